@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint wheel-check screenshots snapshots
+
+demo: .venv/.run
+	$(BIN)/agenttop demo
+
+test: .venv/.dev
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+wheel-check: .venv/.dev
+	$(BIN)/python scripts/check_wheel.py
+
+screenshots: .venv/.dev
+	$(BIN)/python scripts/screenshots.py
+
+# Accepts the screen as it is now: read the change before you commit it.
+snapshots: .venv/.dev
+	$(BIN)/pytest -q tests/test_snapshots.py --snapshot-update
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.run: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e .
+	touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e '.[dev]'
+	touch $@ .venv/.run

@@ -1,0 +1,115 @@
+"""List prices and context windows, from genai-prices' bundled data."""
+
+from __future__ import annotations
+
+import re
+from datetime import UTC, datetime
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from agenttop.model.agent import Agent
+from agenttop.model.usage import Request
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo
+
+US_ONLY_FACTOR = 1.1
+LONG_WINDOW = 1_000_000
+_DAY = 86_400
+
+
+class Rates(NamedTuple):
+    """Dollars per million tokens, in the order of `Tokens`, and per thousand web searches."""
+
+    input: float
+    output: float
+    cache_read: float
+    cache_write_5m: float
+    cache_write_1h: float
+    searches: float = 10.0
+
+
+Tiers = tuple[tuple[int, Rates], ...]  # Rates above a prompt size, the highest first.
+
+
+def price(request: Request) -> float | None:
+    """None for a model with no known price, never zero."""
+    fresh, output, read, write_5m, write_1h = request.tokens
+    prompt = fresh + read + write_5m + write_1h
+    for above, rates in _tiers(request.model, request.fast, int(request.at // _DAY)):
+        if prompt > above:
+            cost = fresh * rates[0] + output * rates[1] + read * rates[2] + write_5m * rates[3] + write_1h * rates[4]
+            return cost * (US_ONLY_FACTOR if request.us_only else 1) / 1e6 + request.searches * rates[5] / 1e3
+    return None
+
+
+def context_window(agent: Agent) -> int | None:
+    latest = agent.work.latest
+    model = _model(latest.model) if latest else None
+    if latest is None or model is None or not model.context_window:
+        return None
+    # Some models have a long window as an option, and the transcript shows it only by using it.
+    longest = max(request.tokens.prompt for request in agent.work.requests if request.model == latest.model)
+    if latest.model.endswith("[1m]") or longest > model.context_window:
+        return max(LONG_WINDOW, model.context_window)
+    return model.context_window
+
+
+def context_fill(agent: Agent) -> float | None:
+    window, latest = context_window(agent), agent.work.latest
+    return latest.tokens.prompt / window if window and latest else None
+
+
+@cache
+def _model(name: str) -> ModelInfo | None:
+    from genai_prices.data_snapshot import get_snapshot  # Slow to import, so not before the first price.
+
+    name = re.sub(r"\[\w+\]$", "", name).lower()
+    if "anthropic.claude" in name:
+        attempts: list[tuple[str, str | None]] = [(name, "aws")]
+    else:
+        # Vertex writes the date after an @, and gateways put the maker's name first.
+        attempts = [(name.removeprefix("anthropic/").replace("@", "-"), "anthropic"), (name, None)]
+    for reference, provider in attempts:
+        try:
+            model = get_snapshot().find_provider_model(reference, None, provider, None)[1]
+        except LookupError:
+            continue
+        return model if _same_release(reference, model.id) else None
+    return None
+
+
+def _same_release(name: str, listed: str) -> bool:
+    """The price list matches by prefix, which would give a future claude-opus-5-9 the price of claude-opus-5."""
+
+    def release(text: str) -> list[str]:
+        found = re.search(r"claude-[a-z]+((?:[-.]\d{1,2}(?!\d))+)", text)
+        return [number for number in re.findall(r"\d+", found[1]) if number != "0"] if found else []
+
+    return not release(listed) or not release(name) or release(name) == release(listed)
+
+
+@cache
+def _tiers(name: str, fast: bool, day: int) -> Tiers:
+    model = _model(name)
+    if model is None:
+        return ()
+    listed = model.get_prices(datetime.fromtimestamp(day * _DAY, UTC), {"speed": "fast"} if fast else None)
+    prices: list[Any] = [
+        getattr(listed, f"{kind}_mtok") for kind in ("input", "output", "cache_read", "cache_write", "cache_write_1h")
+    ]
+    if prices[0] is None or prices[1] is None:
+        return ()
+    starts = {-1, *(tier.start for each in prices for tier in getattr(each, "tiers", ()))}
+    return tuple((start, _rates_above(start, prices, listed)) for start in sorted(starts, reverse=True))
+
+
+def _rates_above(start: int, prices: list[Any], listed: Any) -> Rates:
+    def rate(each: Any) -> float:
+        reached = [tier.price for tier in getattr(each, "tiers", ()) if tier.start <= start]
+        return float(reached[-1] if reached else getattr(each, "base", each))
+
+    fresh = rate(prices[0])
+    defaults = (fresh, 0.0, fresh, fresh * 1.25, fresh * 2)
+    rates = [default if each is None else rate(each) for each, default in zip(prices, defaults, strict=True)]
+    return Rates(*rates, *([float(listed.web_searches_kcount)] if listed.web_searches_kcount else []))

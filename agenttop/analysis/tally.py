@@ -1,0 +1,67 @@
+"""Counts and spend over any group of agents."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection
+from itertools import takewhile
+from typing import NamedTuple, Protocol
+
+from agenttop.model.agent import Agent, Status
+from agenttop.model.session import Session
+from agenttop.model.usage import Spend
+
+BURN_WINDOW_SECONDS = 120
+_URGENCY = {status: rank for rank, status in enumerate(Status)}
+
+
+class Counted(Protocol):
+    @property
+    def status(self) -> Status: ...
+    @property
+    def own(self) -> Spend: ...
+
+
+class Tally(NamedTuple):
+    statuses: tuple[tuple[Status, int], ...] = ()  # The most urgent first.
+    spend: Spend = Spend()
+
+    @property
+    def agents(self) -> int:
+        return sum(count for _, count in self.statuses)
+
+    @classmethod
+    def of(cls, agents: Collection[Counted]) -> Tally:
+        return cls._from(Counter([agent.status for agent in agents]), [agent.own for agent in agents])
+
+    @classmethod
+    def sum(cls, parts: Collection[Tally]) -> Tally:
+        counts = sum((Counter(dict(part.statuses)) for part in parts), Counter[Status]())
+        return cls._from(counts, [part.spend for part in parts])
+
+    @classmethod
+    def _from(cls, counts: Counter[Status], spends: list[Spend]) -> Tally:
+        return cls(tuple((status, counts[status]) for status in _URGENCY if status in counts), Spend.sum(spends))
+
+
+def by_depth(session: Session) -> dict[int, list[Agent]]:
+    levels: dict[int, list[Agent]] = {}
+    for agent in session.agents.values():
+        levels.setdefault(agent.depth, []).append(agent)
+    return levels
+
+
+def worst(statuses: Collection[Status]) -> Status:
+    return min(statuses, key=_URGENCY.__getitem__)
+
+
+def burn_rate(session: Session, now: float) -> float:
+    """Dollars a minute over the last two, or since the start of a younger session."""
+    window = min(BURN_WINDOW_SECONDS, max(now - (session.main.started or now), 30))
+    recent = (
+        request.cost or 0.0
+        for agent in session.agents.values()
+        if (agent.work.last_at or 0) > now - window
+        for request in takewhile(lambda request: request.at > now - window, reversed(agent.work.requests))
+    )
+    return sum(recent) * 60 / window

@@ -1,0 +1,100 @@
+"""Which type may spawn which, and which did."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import median
+from typing import NamedTuple
+
+from agenttop.analysis.tally import Tally
+from agenttop.model.agent import MAIN, WENT_WRONG, Status
+from agenttop.model.run import Run
+from agenttop.model.types import AgentType, Catalog
+
+MAIN_TYPE = AgentType(MAIN, "The main conversation.", "built-in")
+
+
+class Edge(NamedTuple):
+    parent: str
+    child: str
+    declared: bool
+    observed: Tally
+    off_list: bool  # It happened, though the parent's Agent(...) names others.
+    dangling: bool  # No such type exists.
+    denied_by: str | None  # The settings file.
+
+
+class Record(NamedTuple):
+    """How a type's instances went."""
+
+    tally: Tally = Tally()
+    runs: int = 0
+    failures: int = 0
+    models: tuple[str, ...] = ()
+    median_tokens: float | None = None
+    median_cost: float | None = None
+
+    @classmethod
+    def of(cls, instances: Sequence[Run]) -> Record:
+        spends = [run.own for run in instances if run.own.requests]
+        costs = [spend.priced for spend in spends if not spend.unpriced]
+        return cls(
+            Tally.of(instances),
+            sum([run.status is not Status.REFUSED for run in instances]),
+            sum([run.status in WENT_WRONG for run in instances]),
+            tuple({model: None for run in instances for model in run.models}),
+            median([spend.tokens.total for spend in spends]) if spends else None,
+            median(costs) if costs else None,
+        )
+
+
+class TypeGraph(NamedTuple):
+    catalog: Catalog
+    root: str
+    types: Mapping[str, AgentType]
+    edges: Mapping[str, tuple[Edge, ...]]
+    records: Mapping[str, Record]
+
+    def name_of(self, asked: str) -> str:
+        """The type's own spelling of a name."""
+        return _name_of(self.catalog, asked)
+
+
+def _name_of(catalog: Catalog, asked: str) -> str:
+    found = None if asked == MAIN else catalog.find(asked)
+    return found.name if found else asked
+
+
+def type_graph(catalog: Catalog, runs: Iterable[Run] = (), listed: Iterable[str] = (), root: str = MAIN) -> TypeGraph:
+    types = {MAIN: MAIN_TYPE} | {each.name: each for each in catalog.types}
+    by_type: dict[str, list[Run]] = {}
+    by_edge: dict[str, dict[str, list[Run]]] = {}
+    for run in runs:
+        if run.type:
+            name = _name_of(catalog, run.type)
+            by_type.setdefault(name, []).append(run)
+            if run.parent_type:
+                by_edge.setdefault(_name_of(catalog, run.parent_type), {}).setdefault(name, []).append(run)
+    records = {name: Record.of(instances) for name, instances in by_type.items()}
+    root = _name_of(catalog, root)
+    for name in (*listed, *(name for name, record in records.items() if record.runs), root):
+        if _name_of(catalog, name) not in types:
+            types[name] = AgentType(name, "Known only from a session.", "session", can_spawn=name in by_edge)
+
+    def edges_of(parent: AgentType) -> tuple[Edge, ...]:
+        declared = dict.fromkeys(_name_of(catalog, name) for name in parent.declared or ())
+        observed = by_edge.get(parent.name, {})
+        return tuple(
+            Edge(
+                parent.name,
+                child,
+                child in declared,
+                Tally.of(observed[child]) if child in observed else Tally(),
+                bool(declared) and child not in declared,
+                child not in types,
+                catalog.settings.denier(child),
+            )
+            for child in {**observed, **declared}
+        )
+
+    return TypeGraph(catalog, root, types, {name: edges_of(each) for name, each in types.items()}, records)

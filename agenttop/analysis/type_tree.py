@@ -1,0 +1,110 @@
+"""The type graph laid out as a tree: each type opens once, and the ones in use come first."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Mapping
+from pathlib import PurePath
+from typing import Literal, NamedTuple
+
+from agenttop.analysis.type_graph import Edge, TypeGraph
+from agenttop.model.agent import MAIN
+from agenttop.model.types import AgentType, Skipped
+
+_FEW = 8  # More unused types than this in one place go into a group.
+
+
+class TypeNode(NamedTuple):
+    label: str
+    children: tuple[str, ...] = ()
+    type: AgentType | None = None  # None for a group, a skipped file and a dangling name.
+    edge: Edge | None = None
+    repeat: Literal["cycle", "shared"] | None = None
+    shadowed: bool = False
+    skipped: Skipped | None = None
+    folded: bool = False  # To begin with.
+
+
+class TypeTree(NamedTuple):
+    roots: tuple[str, ...]
+    nodes: Mapping[str, TypeNode]
+
+
+def node_id(type_name: str) -> str:
+    """The row at which a type opens."""
+    return f"type:{type_name}"
+
+
+def type_tree(graph: TypeGraph) -> TypeTree:
+    homes, tops = _homes(graph)
+    nodes: dict[str, TypeNode] = {}
+    in_use = any(edge.observed.agents for edge in graph.edges[graph.root])
+    crowded = len(graph.types) > 3 * _FEW
+
+    def group(key: str, label: str, members: Iterable[str], folded: bool) -> list[str]:
+        nodes[key] = TypeNode(label, tuple(members), folded=folded)
+        return [key] if nodes[key].children else []
+
+    def row_of(edge: Edge) -> str:
+        if homes.get(edge.child) is edge:
+            return node_id(edge.child)
+        key = f"edge:{edge.parent}>{edge.child}"
+        above: Edge | None = edge
+        while above is not None and above.parent != edge.child:
+            above = homes[above.parent]
+        repeat: Literal["cycle", "shared"] = "cycle" if above else "shared"
+        nodes[key] = TypeNode(edge.child, (), graph.types.get(edge.child), edge, None if edge.dangling else repeat)
+        return key
+
+    for name, home in homes.items():
+        used = [row_of(edge) for edge in graph.edges[name] if edge.observed.agents]
+        unused = [row_of(edge) for edge in graph.edges[name] if not edge.observed.agents]
+        if used and len(unused) > _FEW:
+            unused = group(f"group:unused:{name}", "not used", unused, True)
+        folded = crowded and not used and name != graph.root
+        nodes[node_id(name)] = TypeNode(name, (*used, *unused), graph.types[name], home, folded=folded)
+
+    roots = [node_id(graph.root)]
+    written = [name for name in tops if graph.types[name].path or name == MAIN]
+    if graph.root == MAIN and len(written) <= _FEW:
+        root = nodes[roots[0]]
+        nodes[roots[0]] = root._replace(children=(*root.children, *map(node_id, written)))
+        tops = [name for name in tops if name not in written]
+    for scope in ("managed", "project", "user", "plugin", "session", "built-in"):
+        members = (node_id(name) for name in tops if graph.types[name].scope == scope)
+        label = "listed by the session" if scope == "session" else scope
+        roots += group(f"group:{scope}", label, members, in_use or scope in ("session", "built-in"))
+    shadowed = {
+        f"shadowed:{each.path or each.name}": TypeNode(each.name, type=each, shadowed=True)
+        for each in graph.catalog.shadowed
+    }
+    skipped = {
+        f"skipped:{each.path}": TypeNode(PurePath(each.path).name, skipped=each)
+        for each in (*graph.catalog.settings.unreadable, *graph.catalog.skipped)
+    }
+    roots += group("group:shadowed", "shadowed", shadowed, True) + group("group:skipped", "not loaded", skipped, True)
+    return TypeTree(tuple(roots), nodes | shadowed | skipped)
+
+
+def _homes(graph: TypeGraph) -> tuple[dict[str, Edge | None], list[str]]:
+    """The edge under which each type opens, and the types that open under none."""
+    homes: dict[str, Edge | None] = {graph.root: None}
+
+    def spread(start: Iterable[str], observed_only: bool) -> None:
+        queue = deque(start)
+        while queue:
+            for edge in graph.edges[queue.popleft()]:
+                if edge.child not in homes and not edge.dangling and (edge.observed.agents or not observed_only):
+                    homes[edge.child] = edge
+                    queue.append(edge.child)
+
+    spread([graph.root], observed_only=True)
+    spread(list(homes), observed_only=False)
+    wanted = {edge.child for edges in graph.edges.values() for edge in edges if edge.child != edge.parent}
+    tops = []
+    for name in sorted(graph.types, key=lambda name: (name in wanted, not graph.edges[name], name.lower())):
+        if name not in homes and (name != MAIN or MAIN in graph.records):
+            homes[name] = None
+            tops.append(name)
+            spread([name], observed_only=False)
+    return homes, tops

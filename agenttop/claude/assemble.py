@@ -1,0 +1,122 @@
+"""Logs to an immutable `Session`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from agenttop.claude.link import Node, Sidecar, link
+from agenttop.claude.log import Log
+from agenttop.claude.status import Judge, Verdict
+from agenttop.model.agent import ACTIVE, MAIN, Agent, Ref, Status, Step, Work
+from agenttop.model.session import Liveness, Session
+from agenttop.model.usage import Spend
+
+_NO_WORK = Work()
+_SIDE_LABELS = {"aside": "Side question", "acomp": "Compaction"}
+
+
+def assemble(
+    session_id: str, path: str, logs: Mapping[str, Log], sidecars: Mapping[str, Sidecar], liveness: Liveness, now: float
+) -> Session:
+    tree = link(logs, sidecars)
+    verdicts = Judge(tree, liveness, now).verdicts
+    agents: dict[str, Agent] = {}
+    for node in reversed(tree):
+        agents[node.id] = _agent(node, verdicts[node.id], [agents[child.id] for child in node.children])
+    agents = dict(reversed(agents.items()))
+    main = logs[MAIN]
+    first_message = _opening(tree[0])
+    reported = main.facts.get("cost")
+    return Session(
+        session_id,
+        path,
+        main.facts.get("cwd"),
+        main.facts.get("title") or main.facts.get("ai-title") or (first_message.summary if first_message else ""),
+        main.facts.get("version"),
+        liveness,
+        agents,
+        max(log.last_at for log in logs.values()) or None,
+        reported,
+        None if reported is None else _unattributed(reported, main, agents),
+        listed_types=main.facts.get("listed", ()),
+    )
+
+
+def _unattributed(reported: float, main: Log, agents: Mapping[str, Agent]) -> float | None:
+    """Claude Code's total covers the session up to its last exit."""
+    spend = agents[MAIN].subtree
+    if main.resumed_at > main.closed_at:
+        spend = Spend.of([r for agent in agents.values() for r in agent.work.requests if r.at < main.resumed_at])
+    return None if spend.unpriced else max(0.0, round(reported - spend.priced, 8))
+
+
+def _agent(node: Node, verdict: Verdict, children: list[Agent]) -> Agent:
+    log, spawn, sidecar, kind = node.log, node.spawn, node.sidecar, node.kind
+    status = verdict.status
+    work = log.work() if log else _NO_WORK
+    own = work.spend
+    # It answered, so it was billed, but no transcript says for what.
+    if not own.requests and kind != "main" and (status is Status.DONE or (log is None and kind == "teammate")):
+        own = Spend(lower_bound=True)
+    opening = _opening(node)
+    started = node.started or None
+    if kind == "main":
+        agent_type, description = log.facts.get("type", MAIN) if log else MAIN, MAIN
+    else:
+        agent_type = sidecar.type or (spawn.type if spawn else None)
+        description = sidecar.description or _description(node, opening)
+    return Agent(
+        node.id,
+        None if kind == "main" else node.parent,
+        node.depth,
+        kind,
+        agent_type,
+        description,
+        status,
+        verdict.reason,
+        started,
+        None if status in ACTIVE or started is None else max(verdict.at, started),
+        (spawn.prompt if spawn else None) or (opening.body if opening else None),
+        _result(log, verdict),
+        work,
+        own,
+        Spend.sum([own, *[child.subtree for child in children]]) if children else own,
+        1 + sum([child.size for child in children]),
+        tuple([child.id for child in children]),
+        verdict.doing,
+        verdict.may_be_asking,
+        node.linked,
+        sidecar.background or (node.outcome is not None and node.outcome.state == "launched"),
+        spawn.id if spawn else None,
+        spawn.model if spawn else None,
+        _group(node),
+    )
+
+
+def _opening(node: Node) -> Step | None:
+    """The message that set the task."""
+    if node.log is None or not node.log.opening:
+        return None
+    return node.log.opening[-1 if node.sidecar.run else 0]
+
+
+def _description(node: Node, opening: Step | None) -> str:
+    if node.warm_up:
+        return "Warm-up"
+    if node.kind == "side":
+        return _SIDE_LABELS[node.id[:5]]
+    if node.spawn and node.spawn.description and not node.sidecar.run:
+        return node.spawn.description
+    return opening.summary if opening else f"Agent {node.id}"
+
+
+def _result(log: Log | None, verdict: Verdict) -> tuple[Ref, ...]:
+    own = () if log is None else log.answer if verdict.status in (Status.DONE, Status.IDLE) else log.certain_answer
+    return own or ((verdict.result,) if verdict.result and verdict.result.size else ())
+
+
+def _group(node: Node) -> str | None:
+    if node.sidecar.run:
+        workflow = (node.outcome.workflow if node.outcome else "") or node.sidecar.run
+        return " · ".join(filter(None, (workflow, node.sidecar.phase)))
+    return node.sidecar.teammate or None

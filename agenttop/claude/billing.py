@@ -1,0 +1,91 @@
+"""A response's `usage`, and the traps in counting it."""
+
+from __future__ import annotations
+
+from agenttop.claude.values import Json, as_count, as_dict, as_list, as_str
+from agenttop.model.usage import Request, Tokens
+
+SYNTHETIC = "<synthetic>"
+
+
+def tokens_of(usage: Json) -> Tokens:
+    split = as_dict(usage.get("cache_creation"))
+    hour = as_count(split.get("ephemeral_1h_input_tokens"))
+    total = usage.get("cache_creation_input_tokens")
+    written = hour + as_count(split.get("ephemeral_5m_input_tokens")) if total is None else as_count(total)
+    if hour > written:
+        hour = written
+    return Tokens(
+        as_count(usage.get("input_tokens")),
+        as_count(usage.get("output_tokens")),
+        as_count(usage.get("cache_read_input_tokens")),
+        written - hour,
+        hour,
+    )
+
+
+def requests_of(key: str, model: str, at: float, usage: Json) -> list[Request]:
+    """The response itself, then whatever else was billed inside it."""
+    fast, us_only = usage.get("speed") == "fast", usage.get("inference_geo") == "us"
+    searches = as_count(as_dict(usage.get("server_tool_use")).get("web_search_requests"))
+    requests = [Request(key, model, at, tokens_of(usage), fast, us_only, searches)]
+    for number, item in enumerate(map(as_dict, as_list(usage.get("iterations")))):
+        if item.get("type") in ("advisor_message", "compaction"):
+            its_model = as_str(item.get("model")) or model
+            its_speed = fast and item["type"] == "compaction"
+            requests.append(Request(f"{key}#{number}", its_model, at, tokens_of(item), its_speed, us_only, extra=True))
+    return requests
+
+
+def merged(old: Request, new: Request) -> Request:
+    """Counts grow from row to row and copies may be zeroed, so each field's maximum is the truth."""
+    a, b = old.tokens, new.tokens
+    if a != b:
+        hour = max(a.cache_write_1h, b.cache_write_1h)
+        written = max(a.cache_write_5m + a.cache_write_1h, b.cache_write_5m + b.cache_write_1h)
+        a = Tokens(max(a[0], b[0]), max(a[1], b[1]), max(a[2], b[2]), written - hour, hour)
+    return Request(
+        old.id,
+        old.model,
+        max(old.at, new.at),
+        a,
+        old.fast or new.fast,
+        old.us_only or new.us_only,
+        max(old.searches, new.searches),
+        old.extra,
+    )
+
+
+def is_placeholder(output_tokens: int, characters: int) -> bool:
+    """Whether an output count is too small for what was written, and so is not the final one."""
+    return output_tokens <= 10 or output_tokens * 20 < characters
+
+
+class GatewayKeys:
+    """Tells one agent's responses apart where their ids cannot: a gateway may give them all the same."""
+
+    def __init__(self) -> None:
+        self._key = self._id = self._request = ""
+        self._prompt = 0
+        self._stopped = self.input_came = False
+
+    def key_for(self, row: Json, message: Json, fallback: str) -> str:
+        message_id, request = as_str(message.get("id")), as_str(row.get("requestId"))
+        prompt = tokens_of(as_dict(message.get("usage"))).prompt
+        if not self._key or message_id != self._id:
+            continues = False
+        elif request and self._request:
+            continues = request == self._request
+        elif "apiBlockIndex" in row:
+            continues = row["apiBlockIndex"] != 0
+        elif self.input_came:
+            # Calls run while the response streams, so results can lie between its rows. A new prompt would be longer.
+            opens_with = as_dict(next(iter(as_list(message.get("content"))), None)).get("type")
+            continues = 0 < prompt == self._prompt and opens_with == "tool_use"
+        else:
+            continues = prompt == self._prompt or not self._stopped
+        if not continues:
+            self._key = f"{message_id}:{as_str(row.get('uuid')) or fallback}"
+        self._id, self._request, self._prompt = message_id, request, prompt
+        self._stopped, self.input_came = bool(message.get("stop_reason")), False
+        return self._key

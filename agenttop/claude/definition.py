@@ -1,0 +1,91 @@
+"""One Markdown file to one agent type."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from agenttop.claude.front_matter import Document, Unloadable, parse
+from agenttop.claude.values import as_str, as_strings, cause_of, read_small
+from agenttop.model.types import AgentType, Scope, Skipped
+
+MAX_DEFINITION_BYTES = 1 << 20
+
+_ENTRY = re.compile(r"(?:[^\s,(]|\([^)]*\)?)+")
+_SPAWN_ENTRY = re.compile(r"(?:Agent|Task)(?:\((.*)\))?", re.S)
+_MEMORY_TOOLS = ("Write", "Edit", "Read")
+_NOTES_FOR_PEOPLE = {"readme", "claude", "agents", "changelog", "contributing", "license", "index", "notes", "todo"}
+
+
+def read_definition(path: Path, scope: Scope, prefix: str = "") -> AgentType | Skipped:
+    """A plugin's types are named with a prefix, and load without front matter."""
+    try:
+        text = read_small(path, MAX_DEFINITION_BYTES)
+    except OSError as error:
+        return Skipped(str(path), f"agenttop cannot read it: {cause_of(error)}", "Make it a readable text file.")
+    try:
+        document = parse(text)
+        if not prefix:
+            _require(document, "name")
+            _require(document, "description")
+    except Unloadable as fault:
+        if not prefix:
+            return Skipped(str(path), fault.reason, fault.fix, fault.line, _looks_like_agent(path, text))
+        document = Document({}, {}, text)
+    fields = document.fields
+    tools, disallowed = _entries(fields.get("tools")), _entries(fields.get("disallowedTools")) or []
+    if tools is not None:
+        tools += [tool for tool in _MEMORY_TOOLS if fields.get("memory") and tool not in tools]
+        removed = set(map(_tool_of, disallowed))
+        tools = [tool for tool in tools if _tool_of(tool) not in removed]
+    spawning = [match[1] for tool in tools or () if (match := _SPAWN_ENTRY.fullmatch(tool))]
+    can_spawn = bool(spawning) if tools is not None else "Agent" not in map(_tool_of, disallowed)
+    names = [name.strip() for listed in spawning for name in (listed or "").split(",") if name.strip()]
+    return AgentType(
+        prefix + (as_str(fields.get("name")) or path.stem),
+        as_str(fields.get("description")).strip(),
+        scope,
+        str(path),
+        as_str(fields.get("model")).strip() or None,
+        None if tools is None else tuple(tools),
+        tuple(disallowed),
+        can_spawn,
+        tuple(dict.fromkeys(names)) if names and all(spawning) else None,
+        document.body,
+        document.lines,
+    )
+
+
+def _require(document: Document, key: str) -> None:
+    value = document.fields.get(key)
+    if isinstance(value, str) and value.strip():
+        return
+    if value is not None and not isinstance(value, str):
+        raise Unloadable(f"its {key} is not text to YAML", "Put the value in quotes.", document.lines[key])
+    for other, line in document.lines.items():
+        if other != key and other.strip().lower() == key:
+            raise Unloadable(f"it has `{other}`, not `{key}`", f"Write the key as `{key}`.", line)
+    raise Unloadable(f"it has no {key}", f"Add `{key}: …` to the front matter.", document.lines.get(key, 1))
+
+
+def _entries(value: object) -> list[str] | None:
+    """None for every tool."""
+    if value is None or value == "":
+        return None
+    entries = [entry for text in as_strings(value) or [as_str(value)] for entry in _ENTRY.findall(text)]
+    return None if "*" in entries else entries
+
+
+def _tool_of(entry: str) -> str:
+    return "Agent" if _SPAWN_ENTRY.fullmatch(entry) else entry.partition("(")[0]
+
+
+def _looks_like_agent(path: Path, text: str) -> bool:
+    """Notes kept among the definitions are no fault."""
+    start = text[:4000].replace("\0", "").lstrip("\ufffd")
+    keys = r"(?:^|\r)\s*(?:name|description|tools|model)\s*:"
+    if start.lstrip().startswith("---") and re.search(keys, start, re.I | re.M):
+        return True
+    if path.stem.lower().partition(".")[0] in _NOTES_FOR_PEOPLE:
+        return False
+    return bool(re.search(keys, start[:500], re.I | re.M) or re.search(r"^You are\b", start[:500], re.M))

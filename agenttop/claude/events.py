@@ -1,0 +1,79 @@
+"""What a transcript's rows mean. With `Step`, these are all that is kept of a file."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple
+
+from agenttop.model.agent import Ref, Step
+from agenttop.model.usage import Request
+
+
+class Billed(NamedTuple):
+    """One row of a response. It comes before the steps of that row."""
+
+    at: float
+    request: Request
+    stop_reason: str
+
+
+class Spawn(NamedTuple):
+    """A call that may start agents."""
+
+    at: float
+    id: str
+    tool: str
+    type: str | None
+    description: str
+    prompt: Ref | None
+    prompt_digest: int | None
+    model: str | None
+
+
+class Returned(NamedTuple):
+    at: float
+    id: str
+    output: Ref
+    error: str
+
+
+class Outcome(NamedTuple):
+    """What a spawn's result says."""
+
+    at: float
+    id: str
+    state: Literal["launched", "teammate", "completed", "failed", "stopped"]
+    agent: str
+    error: str
+    result: Ref
+    run: str = ""
+    task: str = ""
+    workflow: str = ""
+
+
+class Notified(NamedTuple):
+    at: float
+    task: str
+    status: str
+    summary: str
+    queued: bool  # Written as the task ended. A delivery can come much later.
+    result: Ref | None
+
+
+class Touched(NamedTuple):
+    at: float
+    id: str
+    path: str
+    changes: bool
+
+
+class Fact(NamedTuple):
+    """Something learnt about the agent or its session. The latest of each name holds."""
+
+    at: float
+    name: Literal[
+        "cwd", "version", "title", "ai-title", "type", "listed", "context", "instructions", "call", "turn-ended", "cost"
+    ]
+    value: Any = True
+
+
+Event = Step | Billed | Spawn | Returned | Outcome | Notified | Touched | Fact

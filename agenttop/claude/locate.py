@@ -1,0 +1,147 @@
+"""Where Claude Code keeps a project's sessions, and a session's files."""
+
+from __future__ import annotations
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from agenttop.claude.tail import Tail
+from agenttop.claude.values import as_str
+
+_SLUG_CHARS = 200
+_HEAD_BYTES = 1 << 20
+_SUBAGENT_FOLDER_DEPTH = 4
+
+
+class NoSuchSession(Exception):
+    """The message names the cause and where we looked."""
+
+
+class Head(NamedTuple):
+    """What a transcript's first message says of it."""
+
+    session: str = ""
+    cwd: str = ""
+    uuid: str = ""
+
+
+class Heads:
+    """Remembers each file's head, which appends do not change."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, Head] = {}
+
+    def of(self, path: str) -> Head:
+        if path not in self._known:
+            with suppress(OSError):
+                for _, row in Tail(path).read(_HEAD_BYTES):
+                    if row.get("type") in ("user", "assistant"):
+                        self._known[path] = Head(*(as_str(row.get(key)) for key in ("sessionId", "cwd", "uuid")))
+                        break
+        return self._known.get(path, Head())
+
+
+def slug(folder: str) -> str:
+    """The start of a project's folder name: a longer one is cut and given a hash."""
+    text = unicodedata.normalize("NFC", folder)
+    # JavaScript counts a character beyond the BMP as two.
+    return re.sub(r"[^a-zA-Z0-9]", lambda match: "--" if ord(match[0]) > 0xFFFF else "-", text)[:_SLUG_CHARS]
+
+
+def entries(folder: str | Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as found:
+            return list(found)
+    except OSError:
+        return []
+
+
+def project_folders(config: Path) -> list[str]:
+    return sorted(entry.path for entry in entries(config / "projects") if os.path.isdir(entry))
+
+
+def main_transcripts(folder: str) -> list[str]:
+    return [
+        entry.path
+        for entry in entries(folder)
+        if entry.name.endswith(".jsonl")
+        and not entry.name.startswith("agent-")
+        and ".orphaned-" not in entry.name
+        and ".superseded-" not in entry.name
+    ]
+
+
+def flat_agents(folder: str) -> list[str]:
+    """2.0.x keeps subagents beside the main transcripts; their rows say whose they are."""
+    return [e.path for e in entries(folder) if e.name.startswith("agent-") and e.name.endswith(".jsonl")]
+
+
+def session_id(transcript: str) -> str:
+    return os.path.basename(transcript).removesuffix(".jsonl")
+
+
+def subagent_files(session_folder: str) -> Iterator[str]:
+    """Transcripts and sidecars, those of workflows included."""
+    folders = [(os.path.join(session_folder, "subagents"), 0)]
+    while folders:
+        folder, depth = folders.pop()
+        for entry in entries(folder):
+            if entry.name.startswith("agent-") and entry.name.endswith((".jsonl", ".meta.json")):
+                yield entry.path
+            elif depth < _SUBAGENT_FOLDER_DEPTH and entry.is_dir(follow_symlinks=False):
+                folders.append((entry.path, depth + 1))
+
+
+def session_folders(config: Path, transcript: str) -> list[str]:
+    """With worktrees, a session's folder can lie under other projects too."""
+    projects = {os.path.dirname(transcript), *project_folders(config)}
+    candidates = (os.path.join(project, session_id(transcript)) for project in sorted(projects))
+    return list({os.path.realpath(folder): folder for folder in candidates if os.path.isdir(folder)}.values())
+
+
+def session_files(config: Path, transcript: str, heads: Heads) -> list[str]:
+    session = session_id(transcript)
+    flat = [path for path in flat_agents(os.path.dirname(transcript)) if heads.of(path).session == session]
+    nested = [path for folder in session_folders(config, transcript) for path in subagent_files(folder)]
+    return [transcript, *flat, *nested]
+
+
+def workflow_run(path: str) -> str:
+    folder, run = os.path.split(os.path.dirname(path))
+    return run if os.path.basename(folder) == "workflows" and run != "subagents" else ""
+
+
+def find_session(config: Path, name: str) -> str:
+    """The main transcript for an id, a unique start of one, or a path."""
+    if name.endswith(".jsonl") or os.sep in name or "/" in name:
+        return _transcript_at(os.path.abspath(os.path.expanduser(name)))
+    found = [path for folder in project_folders(config) for path in main_transcripts(folder)]
+    found = [path for path in found if session_id(path).lower().startswith(name.lower())]
+    found = [path for path in found if session_id(path) == name] or found
+    ids = sorted({session_id(path) for path in found})
+    if not ids:
+        raise NoSuchSession(f"no session starts with {name!r} in {config / 'projects'}")
+    if len(ids) > 1:
+        shown = ", ".join(ids[:3]) + (", …" if len(ids) > 3 else "")
+        raise NoSuchSession(f"{len(ids)} sessions start with {name!r} in {config / 'projects'}: {shown}")
+    return max(found, key=_size)
+
+
+def _size(path: str) -> int:
+    return os.path.getsize(path) if os.path.isfile(path) else 0
+
+
+def _transcript_at(path: str) -> str:
+    if not os.path.isfile(path):
+        raise NoSuchSession(f"no transcript at {path}: {'not a file' if os.path.exists(path) else 'no such file'}")
+    if not path.endswith(".jsonl"):
+        raise NoSuchSession(f"{path} is no transcript: those end in .jsonl")
+    if os.path.basename(path).startswith("agent-"):
+        session = Heads().of(path).session or "its session"
+        raise NoSuchSession(f"{path} is one subagent's transcript: name {session} instead")
+    return path

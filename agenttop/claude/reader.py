@@ -1,0 +1,141 @@
+"""Reads one session's files, a little or all at a time, and says how it stands."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from agenttop.claude.assemble import assemble
+from agenttop.claude.ledger import Ledger
+from agenttop.claude.link import Sidecar
+from agenttop.claude.liveness import Probe, liveness, read_registry
+from agenttop.claude.locate import Heads, session_files, session_id, workflow_run
+from agenttop.claude.tail import Rewritten, signature
+from agenttop.claude.transcript import Transcript, agent_of
+from agenttop.claude.values import cause_of, read_json
+from agenttop.model.session import Damage, Liveness, Session
+from agenttop.model.usage import Pricer
+
+_SLICE_BYTES = 2 << 20
+
+
+class SessionReader:
+    def __init__(self, config: Path, path: str, price: Pricer) -> None:
+        self.config = config
+        self.path = path
+        self.id = session_id(path)
+        self._heads = Heads()
+        self._ledger = Ledger(price)
+        self._transcripts = {path: Transcript(path)}
+        self._sidecars: dict[str, Sidecar] = {}
+        self._signatures: dict[str, tuple[int, int, int]] = {}
+        self._unread: dict[str, int] = {}  # Path to size.
+        self._unreadable: dict[str, str] = {}
+        self._removed = False
+
+    @property
+    def progress(self) -> float | None:
+        """The share of the session's bytes that has been read, or None when all have."""
+        if not self._unread:
+            return None
+        done = sum(transcript.tail.offset for transcript in self._transcripts.values())
+        return min(1.0, done / max(1, sum(size for _, size, _ in self._signatures.values())))
+
+    def knows(self, path: str) -> bool:
+        return path in self._signatures
+
+    def scan(self, files: Iterable[str] | None = None) -> None:
+        """Look for files that are new, changed or gone."""
+        present = dict.fromkeys(session_files(self.config, self.path, self._heads) if files is None else files)
+        for path in (self._signatures.keys() | self._unreadable.keys()) - present.keys():
+            self._forget(path)
+        self.check(present)
+
+    def check(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            try:
+                now = signature(os.stat(path))
+            except OSError as error:
+                if path in self._signatures:
+                    self._forget(path)
+                if path == self.path or not isinstance(error, FileNotFoundError):
+                    self._unreadable[path] = cause_of(error)
+                continue
+            before = self._signatures.get(path)
+            if now != before:
+                # Another file under the same name, or a change that was no append.
+                if before and path in self._transcripts and (now[0] != before[0] or now[1] <= before[1]):
+                    self._transcripts[path] = Transcript(path)
+                self._signatures[path] = now
+                self._unread[path] = now[1]
+
+    def read(self, seconds: float = float("inf")) -> bool:
+        """Read what changed, for about that long at most. True if there was anything."""
+        changed, self._removed = bool(self._unread) or self._removed, False
+        deadline = time.monotonic() + seconds
+        for path in list(self._unread):
+            while path in self._unread:
+                self._read_slice(path)
+                if time.monotonic() > deadline:
+                    return True
+        return changed
+
+    def liveness(self, probe: Probe, now: float) -> Liveness:
+        last_at = max(transcript.last_at for transcript in self._transcripts.values())
+        entries = read_registry(self.config).get(self.id, [])
+        return liveness(entries, probe, self._transcripts[self.path].closed, last_at, now)
+
+    def snapshot(self, state: Liveness, now: float) -> Session:
+        logs = self._ledger.logs(self._transcripts.values())
+        sidecars = {agent_of(path): sidecar for path, sidecar in sorted(self._sidecars.items())}
+        return assemble(self.id, self.path, logs, sidecars, state, now)._replace(damage=self._damage())
+
+    def _damage(self) -> tuple[Damage, ...]:
+        found = [Damage(path, f"unreadable file ({cause})", 1) for path, cause in self._unreadable.items()]
+        for path, transcript in self._transcripts.items():
+            if transcript.tail.skipped:
+                found += [Damage(path, cause, times) for cause, times in transcript.tail.skipped.items()]
+        return tuple(sorted(found))
+
+    def _forget(self, path: str) -> None:
+        for known in (self._signatures, self._unread, self._unreadable, self._sidecars, self._transcripts):
+            known.pop(path, None)
+        self._transcripts.setdefault(self.path, Transcript(self.path))
+        self._removed = True
+
+    def _read_slice(self, path: str) -> None:
+        self._unreadable.pop(path, None)
+        try:
+            if path.endswith(".meta.json"):
+                # An empty file is one that is being rewritten.
+                if meta := read_json(path):
+                    self._sidecars[path] = Sidecar.parse(meta, workflow_run(path))
+            elif self._read_transcript(path):
+                return
+        except (OSError, ValueError) as error:
+            self._unreadable[path] = cause_of(error) if isinstance(error, OSError) else "not valid JSON"
+        del self._unread[path]
+
+    def _read_transcript(self, path: str) -> bool:
+        """True if there may be more."""
+        if path not in self._transcripts:
+            self._transcripts[path] = Transcript(path)
+            if run := workflow_run(path):
+                self._sidecars.setdefault(path.removesuffix(".jsonl") + ".meta.json", Sidecar(run=run))
+        transcript = self._transcripts[path]
+        start = transcript.tail.offset
+        try:
+            transcript.read(_SLICE_BYTES)
+        except Rewritten:
+            self._transcripts[path] = Transcript(path)
+            return True
+        return transcript.tail.offset - start >= _SLICE_BYTES
+
+
+def read_session(config: Path, path: str, price: Pricer, probe: Probe, now: float) -> Session:
+    reader = SessionReader(config, path, price)
+    reader.scan()
+    reader.read()
+    return reader.snapshot(reader.liveness(probe, now), now)

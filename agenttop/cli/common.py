@@ -1,0 +1,69 @@
+"""Options and output that the commands share."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+
+import click
+
+from agenttop.claude.locate import NoSuchSession
+from agenttop.present.safe import one_line
+from agenttop.world import World
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+PIPE_WIDTH = 120
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+session_argument = click.argument("session", required=False)
+
+
+def place_options(command: Command) -> Command:
+    config = click.option("--config-dir", metavar="DIR", help="Default: $CLAUDE_CONFIG_DIR, else ~/.claude.")
+    project = click.option(
+        "--project", metavar="DIR", help="Whose sessions and definitions. Default: the session's folder, else this one."
+    )
+    return config(project(command))
+
+
+def say(message: str) -> None:
+    click.echo(f"agenttop: {one_line(message)}", err=True)
+
+
+def fail(message: str) -> NoReturn:
+    say(message)
+    sys.exit(1)
+
+
+def world_of(config_dir: str | None, project: str | None) -> World:
+    return World.here(config_dir, project)
+
+
+def locate(session: str | None, config_dir: str | None, project: str | None) -> tuple[World, str]:
+    world = world_of(config_dir, project)
+    try:
+        transcript = world.find(session)
+    except NoSuchSession as error:
+        fail(str(error))
+    return world.at_session(transcript) if session and not project else world, transcript
+
+
+def print_json(document: dict[str, Any]) -> None:
+    # ASCII only, so that no control character in a transcript reaches a terminal.
+    click.echo(json.dumps({"schema": 1, **document}))
+
+
+def print_lines(report: Callable[[int], Iterable[Text]]) -> None:
+    """Print the lines that `report` makes for the width at hand."""
+    from agenttop.themes.palettes import TERMINAL
+
+    console = TERMINAL.console(width=None if sys.stdout.isatty() else PIPE_WIDTH)
+    for line in report(console.width):
+        line.rstrip()
+        console.print(line, soft_wrap=not sys.stdout.isatty())

@@ -1,0 +1,68 @@
+"""The model as JSON."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+from typing import Any
+
+from agenttop.analysis.prices import context_fill
+from agenttop.claude.bodies import read_body
+from agenttop.model.agent import Agent
+from agenttop.model.session import Session
+from agenttop.model.usage import Spend
+
+
+def iso(at: float | None) -> str | None:
+    if at is None:
+        return None
+    return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def spend_json(spend: Spend) -> dict[str, Any]:
+    priced = round(spend.priced, 8)
+    return {
+        "requests": spend.requests,
+        "tokens": spend.tokens._asdict(),
+        "cost_usd": None if spend.unpriced else priced,
+        "priced_cost_usd": priced,
+        "lower_bound": spend.lower_bound,
+    }
+
+
+def session_json(session: Session) -> dict[str, Any]:
+    return {
+        "id": session.id,
+        "path": session.path,
+        "cwd": session.cwd,
+        "title": session.title,
+        "claude_code": session.version,
+        "live": session.liveness.live,
+        "waiting_for": session.liveness.waiting_for,
+        "reported_cost_usd": session.reported_cost,
+        "unattributed_cost_usd": session.unattributed,
+        "damage": [damage._asdict() for damage in session.damage],
+    }
+
+
+def agent_json(agent: Agent) -> dict[str, Any]:
+    return {
+        "id": agent.id,
+        "parent": agent.parent,
+        "depth": agent.depth,
+        "kind": agent.kind,
+        "type": agent.type,
+        "description": agent.description,
+        "group": agent.group,
+        "linked": agent.linked,
+        "status": agent.status.value,
+        "reason": agent.reason,
+        "may_be_asking": agent.may_be_asking,
+        "prompt": read_body(agent.prompt) if agent.prompt else None,
+        "result": "\n\n".join(map(read_body, agent.result)) or None,
+        "started": iso(agent.started),
+        "ended": iso(agent.ended),
+        "models": agent.work.models,
+        **spend_json(agent.own),
+        "context_fill": context_fill(agent),
+        "subtree": {"agents": agent.size, **spend_json(agent.subtree)},
+    }

@@ -1,0 +1,1 @@
+"""Keeps a session current: the file watcher and the reader thread."""

@@ -1,0 +1,1 @@
+"""Plain data, shared by the reader, the commands and the screen. No I/O."""

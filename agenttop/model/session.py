@@ -1,0 +1,63 @@
+"""A session at one moment."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from agenttop.model.agent import MAIN, Agent
+
+
+class Liveness(NamedTuple):
+    live: bool = False
+    certain: bool = False  # The process was looked at; otherwise the records decided.
+    waiting_for: str | None = None
+    idle_since: float | None = None
+    process_started: float | None = None
+
+
+class Damage(NamedTuple):
+    path: str
+    cause: str
+    times: int
+
+
+class Session(NamedTuple):
+    id: str
+    path: str
+    cwd: str | None
+    title: str
+    version: str | None
+    liveness: Liveness
+    agents: Mapping[str, Agent]  # Parents first, siblings in spawn order.
+    last_at: float | None
+    reported_cost: float | None = None
+    unattributed: float | None = None  # The part of `reported_cost` that no transcript explains.
+    damage: tuple[Damage, ...] = ()
+    listed_types: tuple[str, ...] = ()
+
+    @property
+    def main(self) -> Agent:
+        return self.agents[MAIN]
+
+    @property
+    def deepest(self) -> int:
+        """The depth of the deepest agent that ran."""
+        return max(agent.depth for agent in self.agents.values() if agent.work.steps or agent.depth == 0)
+
+    def path_to(self, agent: Agent) -> list[Agent]:
+        """From the main conversation down to the agent."""
+        path = [agent]
+        while (parent := path[-1].parent) is not None:
+            path.append(self.agents[parent])
+        return path[::-1]
+
+    def subtree(self, agent: Agent) -> Iterator[Agent]:
+        stack = [agent]
+        while stack:
+            agent = stack.pop()
+            yield agent
+            stack.extend(self.agents[child] for child in reversed(agent.children))
+
+    def children(self, agent: Agent) -> list[Agent]:
+        return [self.agents[child] for child in agent.children]

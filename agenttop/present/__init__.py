@@ -1,0 +1,1 @@
+"""Wording and layout that the screen and the printed commands share. No Textual."""

@@ -1,0 +1,81 @@
+"""Numbers, times and names, short enough for a column."""
+
+from __future__ import annotations
+
+import math
+import re
+from datetime import datetime, tzinfo
+from pathlib import PurePath
+
+from agenttop.model.usage import Spend
+
+
+def count(number: float) -> str:
+    for unit, size in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
+        if number >= size * 0.9995:
+            return f"{number / size:.{int(number < size * 9.95)}f}{unit}"
+    return f"{number:.0f}"
+
+
+def tokens(spend: Spend) -> str:
+    return ("≥" if spend.lower_bound else "") + count(spend.tokens.total)
+
+
+def dollars(amount: float, sign: str = "$", exact: bool = False) -> str:
+    if exact:
+        return f"{sign}{amount:,.4f}"
+    if 0 < amount < 0.005:
+        return f"<{sign}0.01"
+    return f"{sign}{amount:,.2f}" if sign or amount < 99.995 else f"{amount:.0f}"
+
+
+def cost(spend: Spend, sign: str = "$", exact: bool = False) -> str:
+    """A cost that leaves something out starts with ≥, and is rounded down so that this stays true."""
+    if not spend.priced and (spend.unpriced or spend.lower_bound):
+        return f"{sign}?"
+    if spend.unpriced or spend.lower_bound:
+        scale = 10_000 if exact else 100 if sign or spend.priced < 100 else 1
+        return "≥" + dollars(math.floor(spend.priced * scale + 1e-9) / scale, sign, exact)
+    return dollars(spend.priced, sign, exact)
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    whole = int(seconds)
+    if whole < 60:
+        return f"{whole}s"
+    if whole < 3600:
+        return f"{whole // 60}m{whole % 60:02}"
+    return f"{whole // 3600}h{whole // 60 % 60:02}" if whole < 100 * 3600 else f"{whole // 86_400}d"
+
+
+def brief_duration(seconds: float) -> str:
+    return f"{max(seconds, 0):.1f}s" if seconds < 9.95 else duration(round(seconds))
+
+
+def clock(at: float, zone: tzinfo | None, pattern: str = "%H:%M:%S") -> str:
+    return datetime.fromtimestamp(at, zone).strftime(pattern)
+
+
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.0%}"
+
+
+def plural(number: int, noun: str, several: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else several or noun + 's'}"
+
+
+def model(name: str) -> str:
+    return re.sub(r"^.*claude-|[-@]\d{8}.*$", "", name) or name
+
+
+def folder_name(path: str | None) -> str:
+    return re.split(r"[\\/]", (path or "").rstrip("\\/"))[-1]
+
+
+def short_path(path: str, project: PurePath, home: PurePath) -> str:
+    full = PurePath(path)
+    if project in full.parents:
+        return str(full.relative_to(project))
+    return str("~" / full.relative_to(home)) if full.is_relative_to(home) else path

@@ -1,0 +1,182 @@
+"""One simulated agent. Each keeps its own clock, so siblings that are scripted in turn run side by side."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+from typing import Any
+
+from agenttop.sim.script import Script
+
+OPUS, SONNET, HAIKU = "claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5"
+_SYSTEM_PROMPT_TOKENS = 11_000
+
+
+class Actor:
+    def __init__(self, script: Script, model: str = OPUS, parent: Actor | None = None) -> None:
+        self.script = script
+        self.model = model
+        self.parent = parent
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.now: float = parent.now if parent else script.start
+        self.id = script.new_id("a", 16) if parent else "main"
+        self.path = script.transcript
+        if parent:
+            self.path = self.path.with_suffix("") / "subagents" / f"agent-{self.id}.jsonl"
+        self.call_id = self.description = self.last_word = ""
+        self.background = False
+        self.outcome = "completed"
+        self.think_seconds = 1.0
+        self._last_row: str | None = None
+        self._cached = 0
+        self._unsent = _SYSTEM_PROMPT_TOKENS
+        self._response: dict[str, Any] | None = None
+
+    @classmethod
+    def main(cls, script: Script, prompt: str, model: str = OPUS) -> Actor:
+        actor = cls(script, model)
+        actor.hear(prompt)
+        return actor
+
+    def row(self, kind: str, **fields: Any) -> None:
+        row = {
+            "parentUuid": self._last_row,
+            "isSidechain": self.parent is not None,
+            **({"agentId": self.id} if self.parent else {}),
+            "type": kind,
+            "uuid": self.script.uuid(),
+            "timestamp": self._timestamp(),
+            "cwd": str(self.script.project),
+            "sessionId": self.script.session,
+            "version": self.script.version,
+            **fields,
+        }
+        self._last_row = row["uuid"]
+        self.script.append(self.now, self.path, row)
+
+    def wait(self, seconds: float) -> Actor:
+        self.now += seconds
+        return self
+
+    def hear(self, text: str) -> None:
+        self._input(text, len(text))
+
+    def say(self, text: str) -> Actor:
+        """Words on the way to a call."""
+        self._reply({"type": "text", "text": text}, "tool_use")
+        return self
+
+    def answer(self, text: str) -> Actor:
+        self._response, self.last_word = None, text
+        self._reply({"type": "text", "text": text}, "end_turn")
+        return self
+
+    def begin(self, tool: str, **arguments: Any) -> str:
+        call = self.script.new_id("toolu_")
+        self._reply({"type": "tool_use", "id": call, "name": tool, "input": arguments}, "tool_use")
+        return call
+
+    def finish(self, call: str, output: str, error: bool = False, **fields: Any) -> None:
+        block = {"type": "tool_result", "tool_use_id": call, "content": output, "is_error": error}
+        self._input([block], len(output), **fields)
+
+    def use(self, tool: str, output: str = "ok", seconds: float = 0.2, error: bool = False, **arguments: Any) -> Actor:
+        call = self.begin(tool, **arguments)
+        self.wait(seconds).finish(call, output, error)
+        return self
+
+    def spawn(
+        self, agent_type: str, description: str, prompt: str, model: str = SONNET, background: bool = False, **more: Any
+    ) -> Actor:
+        call = self.begin("Agent", description=description, prompt=prompt, subagent_type=agent_type, **more)
+        child = Actor(self.script, model, self)
+        child.call_id, child.description, child.background = call, description, background
+        child.think_seconds = self.think_seconds
+        sidecar = {
+            "agentType": agent_type,
+            "description": description,
+            "toolUseId": call,
+            **({"parentAgentId": self.id} if self.parent else {}),
+            "spawnDepth": child.depth,
+            "requestShape": "background" if background else "foreground",
+        }
+        self.script.replace(self.now, child.path.with_suffix(".meta.json"), sidecar)
+        child.hear(prompt)
+        if background:
+            response, receipt = self._response, {"status": "async_launched", "agentId": child.id}
+            self.finish(call, f"Async agent launched successfully.\nagentId: {child.id}", toolUseResult=receipt)
+            self._response = response
+        return child
+
+    def be_refused(self, agent_type: str, description: str, prompt: str, error: str) -> None:
+        self.use("Agent", error, 0.01, True, description=description, prompt=prompt, subagent_type=agent_type)
+
+    def fail(self, error: str) -> Actor:
+        self.outcome, self.last_word = "failed", error
+        message = {"id": self.script.uuid(), "model": "<synthetic>", "content": [{"type": "text", "text": error}]}
+        self.wait(self.think_seconds).row("assistant", message=message, isApiErrorMessage=True)
+        return self
+
+    def interrupt(self) -> Actor:
+        self.outcome = "killed"
+        self.hear("[Request interrupted by user]")
+        return self
+
+    def collect(self, *children: Actor) -> Actor:
+        """Wait for the children, and take in how each ended."""
+        for child in sorted(children, key=lambda child: child.now):
+            self.now = max(self.now, child.now + 0.01)
+            if child.background:
+                self._notify(child)
+            elif child.outcome == "completed":
+                details = {"status": "completed", "agentId": child.id}
+                self.finish(child.call_id, f"{child.last_word}\nagentId: {child.id}", toolUseResult=details)
+            else:
+                self.finish(child.call_id, f"Agent terminated early: {child.last_word}", error=True)
+        return self
+
+    def close(self, reported_cost: float | None = None) -> None:
+        """Claude Code exits."""
+        self.script.append(self.now, self.path, {"type": "cost-state", "totalCostUSD": reported_cost})
+
+    def _notify(self, child: Actor) -> None:
+        how = {"completed": "finished", "failed": "failed", "killed": "was stopped"}[child.outcome]
+        text = (
+            f"<task-notification>\n<task-id>{child.id}</task-id>\n<status>{child.outcome}</status>\n"
+            f'<summary>Agent "{child.description}" {how}</summary>\n<result>{child.last_word}</result>\n'
+            "</task-notification>"
+        )
+        queued = {"type": "queue-operation", "operation": "enqueue", "timestamp": self._timestamp(), "content": text}
+        self.script.append(self.now, self.script.transcript, queued)
+        self.hear(text)
+
+    def _input(self, content: Any, characters: int, **fields: Any) -> None:
+        self._response = None
+        self._unsent += characters // 4
+        self.row("user", message={"role": "user", "content": content}, **fields)
+
+    def _reply(self, block: dict[str, Any], stop_reason: str) -> None:
+        """Blocks with no input between them belong to one response."""
+        if self._response is None:
+            self.now += self.think_seconds
+            output = 60 + len(str(block)) // 3 + self.script.random.randrange(300)
+            lifetime = "ephemeral_5m_input_tokens" if self.parent else "ephemeral_1h_input_tokens"
+            usage = {
+                "input_tokens": self.script.random.randrange(3, 40),
+                "cache_creation_input_tokens": self._unsent,
+                "cache_read_input_tokens": self._cached,
+                "cache_creation": {lifetime: self._unsent},
+                "output_tokens": output,
+            }
+            self._cached, self._unsent = self._cached + self._unsent, output
+            self._response = {
+                "id": self.script.new_id("msg_"),
+                "role": "assistant",
+                "model": self.model,
+                "usage": usage,
+            }
+        else:
+            self.now += self.think_seconds / 4
+        self.row("assistant", message={**self._response, "content": [block], "stop_reason": stop_reason})
+
+    def _timestamp(self) -> str:
+        return datetime.fromtimestamp(self.now, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

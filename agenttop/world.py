@@ -1,0 +1,67 @@
+"""Everything outside the program that it depends on, so that tests and the demo can hand in their own."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable
+from datetime import tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from agenttop.analysis import prices
+from agenttop.claude.liveness import Probe, probe_process
+from agenttop.claude.locate import Heads, NoSuchSession, find_session
+from agenttop.claude.project import Project
+from agenttop.claude.reader import read_session
+from agenttop.model.session import Session
+from agenttop.model.usage import Pricer
+
+if TYPE_CHECKING:
+    from agenttop.claude.catalog import Definitions
+
+
+class World(NamedTuple):
+    config: Path
+    folder: Path  # The project, or a folder inside it.
+    home: Path
+    managed: Path | None = None  # None for this system's.
+    clock: Callable[[], float] = time.time
+    zone: tzinfo | None = None  # None for the local one.
+    probe: Probe = probe_process
+    price: Pricer = prices.price
+
+    @classmethod
+    def here(cls, config: str | None, project: str | None) -> World:
+        home = Path.home()
+        config = config or os.environ.get("CLAUDE_CONFIG_DIR") or str(home / ".claude")
+        return cls(Path(os.path.abspath(os.path.expanduser(config))), _real(project or "."), _real(str(home)))
+
+    def at_session(self, transcript: str) -> World:
+        """With the session's own folder as the project."""
+        cwd = Heads().of(transcript).cwd
+        return self._replace(folder=Path(cwd)) if os.path.isabs(cwd) and "\0" not in cwd else self
+
+    def project(self) -> Project:
+        return Project(self.config, self.folder, self.home)
+
+    def definitions(self) -> Definitions:
+        from agenttop.claude.catalog import Definitions, managed_folder  # YAML is slow to import.
+
+        return Definitions(self.config, self.folder, self.home, self.managed or managed_folder())
+
+    def find(self, name: str | None) -> str:
+        """The named session's transcript, or that of the project's newest. Raises NoSuchSession."""
+        if name:
+            return find_session(self.config, name)
+        project = self.project()
+        if (newest := project.newest()) is None:
+            raise NoSuchSession(f"no session of {project.root} in {self.config / 'projects'}")
+        return newest
+
+    def read(self, transcript: str) -> Session:
+        return read_session(self.config, transcript, self.price, self.probe, self.clock())
+
+
+def _real(path: str) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))

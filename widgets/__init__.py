@@ -1,0 +1,1 @@
+"""One widget a file. Each is handed model data and reads no file."""

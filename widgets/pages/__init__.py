@@ -1,0 +1,1 @@
+"""What the inspector says: model data in, rich renderables out."""
