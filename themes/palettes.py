@@ -32,6 +32,7 @@ class Palette(NamedTuple):
         return {
             "muted": self.muted,
             "faint": self.faint,
+            "border": "bright_black" if self.faint == "dim" else self.faint,
             "strong": "bold",
             "accent": self.blue,
             "heading": f"bold {self.blue}",

@@ -51,7 +51,8 @@ class Definitions:
         self._parsed: dict[tuple[object, ...], AgentType | Skipped] = {}
 
     def watched(self) -> list[Path]:
-        return [self._config, *(folder / ".claude" for folder in self._folders)]
+        places = [self._config, *(folder / ".claude" for folder in self._folders)]
+        return [place / name for place in places for name in ("agents", "settings.json", "settings.local.json")]
 
     def settings(self) -> Settings:
         names = ("settings.json", "settings.local.json")

@@ -85,13 +85,17 @@ def session_id(transcript: str) -> str:
     return os.path.basename(transcript).removesuffix(".jsonl")
 
 
+def is_subagent_file(path: str) -> bool:
+    return path.endswith((".jsonl", ".meta.json")) and path.rpartition(os.sep)[2].startswith("agent-")
+
+
 def subagent_files(session_folder: str) -> Iterator[str]:
     """Transcripts and sidecars, those of workflows included."""
     folders = [(os.path.join(session_folder, "subagents"), 0)]
     while folders:
         folder, depth = folders.pop()
         for entry in entries(folder):
-            if entry.name.startswith("agent-") and entry.name.endswith((".jsonl", ".meta.json")):
+            if is_subagent_file(entry.name):
                 yield entry.path
             elif depth < _SUBAGENT_FOLDER_DEPTH and entry.is_dir(follow_symlinks=False):
                 folders.append((entry.path, depth + 1))

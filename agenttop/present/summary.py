@@ -48,7 +48,7 @@ def depth_strip(levels: Mapping[int, Tally], limit: Limit, width: int) -> Text:
         most = max(1, min(len(depths), width // 12))
         yield line(strip("depth ", "  │  ", most), "  ", long)
         yield line(strip("depth ", " │ ", most), "  ", long)
-        yield line(strip("d", " │ ", most), "  ", long)
+        yield line(strip("depth ", " │ ", most), "  ", short)
         for shown in range(most, 0, -1):
             yield line(strip("d", " │ ", shown), " ", short)
             yield line(strip("d", "│", shown, with_counts=False), " ", short)

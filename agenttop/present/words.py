@@ -13,7 +13,7 @@ from agenttop.model.usage import Spend
 def count(number: float) -> str:
     for unit, size in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
         if number >= size * 0.9995:
-            return f"{number / size:.{int(number < size * 9.95)}f}{unit}"
+            return f"{number / size:.{int(number < size * 9.95)}f}".removesuffix(".0") + unit
     return f"{number:.0f}"
 
 

@@ -64,13 +64,13 @@ def write_demo(home: Path, start: float) -> Script:
 def _delegate(parent: Actor, agent_type: str, description: str, question: str) -> Actor:
     model = HAIKU if agent_type == "log-searcher" else SONNET
     child = parent.spawn(agent_type, description, f"{_CONTEXT}\n\n{question}", model)
-    child.think_seconds = 1.7
+    child.think_seconds = 2.6
     return child
 
 
 def _read(actor: Actor, path: str, lines: int, seconds: float = 0.8) -> None:
     text = "".join(f"{number}\t# line {number} of {path}, simulated for the demo\n" for number in range(1, lines))
-    actor.use("Read", text, seconds, file_path=str(actor.script.project / path))
+    actor.use("Read", text, seconds, file_path=path)
 
 
 def _grep(actor: Actor, pattern: str, log: str, hit: str, seconds: float) -> None:
@@ -119,8 +119,7 @@ def _deploy(lead: Actor) -> Actor:
     reader = _delegate(agent, "code-reader", "Read the loyalty code", "What does shop/loyalty.py do at each checkout?")
     _read(reader, "shop/loyalty.py", 300, 2)
     _read(reader, "shop/checkout.py", 520, 3)
-    missing = str(lead.script.project / "migrations/0412_loyalty.sql")
-    reader.use("Read", "File does not exist.", 0.3, error=True, file_path=missing)
+    reader.use("Read", "File does not exist.", 0.3, error=True, file_path="migrations/0412_loyalty.sql")
     reader.use("Grep", "No matches found", 4, pattern="INDEX.*customer_email", path="migrations")
     reader.answer("`points_for()` loads every past order by `customer_email`. **No migration** adds an index on it.")
     return agent.collect(reader).wait(3).answer("**Confirmed.** `loyalty.py` adds an unindexed query to checkout.")

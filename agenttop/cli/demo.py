@@ -1,0 +1,48 @@
+"""`agenttop demo`."""
+
+from __future__ import annotations
+
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import click
+
+from agenttop.cli.common import place_options
+from agenttop.cli.watch import has_terminal, run_screen
+from agenttop.sim.demo import write_demo
+from agenttop.sim.script import Script
+from agenttop.world import World
+
+_HEAD_START = 2.0  # So that the first frame has something in it.
+_RUN_SECONDS = 90.0
+
+
+@click.command()
+@place_options
+@click.pass_context
+def demo(ctx: click.Context, /, **_: str | None) -> None:
+    """Watch a simulated run. It touches none of your files."""
+    with tempfile.TemporaryDirectory(prefix="agenttop-demo-") as folder:
+        home = Path(folder).resolve()
+        script = write_demo(home, time.time() - (_HEAD_START if has_terminal() else _RUN_SECONDS))
+        if not has_terminal():
+            from agenttop.cli.tree import tree
+
+            script.play()
+            ctx.invoke(tree, config_dir=str(script.config), project=str(script.project))
+            return
+        stop = threading.Event()
+        player = threading.Thread(target=_play, args=(script, stop), daemon=True)
+        player.start()
+        try:
+            run_screen(World(script.config, script.project, home, managed=home / "managed"), None)
+        finally:
+            stop.set()
+            player.join()
+
+
+def _play(script: Script, stop: threading.Event) -> None:
+    while (due := script.play(time.time())) is not None and not stop.wait(due - time.time()):
+        pass

@@ -1,0 +1,11 @@
+"""agenttop's own folders. None lies under Claude Code's config folder."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import platformdirs
+
+
+def preferences_folder() -> Path:
+    return platformdirs.user_config_path("agenttop", appauthor=False)

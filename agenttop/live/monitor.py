@@ -1,0 +1,181 @@
+"""The one reader thread: it follows the files and posts a frame when something has changed."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING
+
+from agenttop.analysis.frame import Frame, frame_of
+from agenttop.claude.locate import is_subagent_file, session_folders, slug
+from agenttop.claude.reader import SessionReader
+from agenttop.claude.settings import depth_limit
+from agenttop.live.follower import Follower
+from agenttop.model.agent import ACTIVE
+from agenttop.model.session import Liveness
+from agenttop.model.types import Catalog
+from agenttop.world import World
+
+if TYPE_CHECKING:
+    from agenttop.live.watcher import Watcher
+
+_TICK = 2.0  # Processes die and time passes with no event to say so.
+_POLL = 0.5  # Between scans where events do not arrive.
+_POLL_FOR = 120.0
+_SCAN_SHARE = 0.003  # Of one core, for scans while events do arrive.
+_COALESCE = 0.05
+_READ_SECONDS = 0.3
+_OTHERS_EVERY = 0.25
+
+
+class Monitor:
+    def __init__(self, world: World, transcript: str | None, post: Callable[[Frame], object]) -> None:
+        self._world = world
+        self._post = post
+        self._inbox: SimpleQueue[str | Callable[[], None]] = SimpleQueue()  # Changed paths, and requests.
+        self._asked = self._taken = self._answered = 0
+        self._stopping = False
+        self._thread = threading.Thread(target=self._run, name="reader", daemon=True)
+        self._reader = SessionReader(world.config, transcript, world.price) if transcript else None
+        self._catalog = Catalog()
+        self._liveness = Liveness()
+        self._frame: Frame | None = None
+        self._stale = True
+        self._scan_at = self._poll_until = self._built_at = self._looked_at = 0.0
+        self._session_folders: tuple[str, ...] = ()
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._inbox.put(lambda: None)
+        if self._thread.is_alive():
+            self._thread.join(0.5)
+
+    def open(self, transcript: str) -> None:
+        self._ask(lambda: self._open(transcript))
+
+    def is_idle(self) -> bool:
+        """Whether every request so far has had its frame."""
+        return self._asked == self._answered
+
+    def _ask(self, request: Callable[[], None]) -> None:
+        self._asked += 1
+        self._inbox.put(request)
+
+    def _open(self, transcript: str) -> None:
+        self._reader = SessionReader(self._world.config, transcript, self._world.price)
+        self._follower.newer, self._stale, self._scan_at = None, True, 0.0
+
+    def _run(self) -> None:
+        try:
+            from agenttop.live.watcher import Watcher  # Kept off the first frame.
+
+            self._project = self._world.project()
+            self._definitions = self._world.definitions()
+            self._follower = Follower(self._project)
+            watcher = Watcher(self._inbox.put)
+            try:
+                self._follow(watcher)
+            finally:
+                watcher.close()
+        except Exception as error:
+            # The last frame must not pass for a live one.
+            frame = self._frame or frame_of(None, Catalog(), depth_limit(Catalog().settings))
+            self._post(frame._replace(failure=f"{type(error).__name__}: {str(error)[:200]}"))
+
+    def _follow(self, watcher: Watcher) -> None:
+        while not self._stopping:
+            loading = self._reader is not None and self._reader.progress is not None
+            self._take_inbox(0 if loading else min(_TICK, self._scan_at - time.monotonic()))
+            if time.monotonic() >= self._scan_at:
+                self._scan(watcher)
+            if self._reader is not None and self._reader.read(_READ_SECONDS):
+                self._stale = True
+            started = time.monotonic()
+            published = self._publish()
+            self._answered = self._taken
+            if published and not loading:
+                time.sleep(max(_COALESCE, time.monotonic() - started))
+
+    def _take_inbox(self, wait: float) -> None:
+        items = []
+        try:
+            items.append(self._inbox.get(timeout=max(wait, 0)))
+            items += [self._inbox.get_nowait() for _ in range(self._inbox.qsize())]
+        except Empty:
+            return
+        registry = str(self._world.config / "sessions") + os.sep
+        for item in dict.fromkeys(items):
+            if not isinstance(item, str):
+                item()
+                self._taken += 1
+            elif self._reader and (
+                self._reader.knows(item) or (item.startswith(self._session_folders) and is_subagent_file(item))
+            ):
+                self._reader.check([item])
+            elif not item.startswith(registry):
+                self._scan_at = min(self._scan_at, self._looked_at + _OTHERS_EVERY)
+
+    def _scan(self, watcher: Watcher) -> None:
+        """Look at everything, since events can be lost and mounts send none."""
+        started = time.thread_time()
+        routine = self._scan_at > self._looked_at + _OTHERS_EVERY
+        if (catalog := self._definitions.load()) != self._catalog:
+            self._catalog, self._stale = catalog, True
+        newer = self._follower.newer
+        newest = self._follower.look(self._reader.path if self._reader else None, self._liveness.live)
+        if self._reader is None and newest:
+            self._open(newest)
+        self._stale |= newer != self._follower.newer
+        all_watched = watcher.watch(self._targets())
+        self._looked_at = time.monotonic()
+        if self._reader is not None:
+            caught_up = self._reader.progress is None
+            self._reader.scan()
+            if routine and caught_up and self._reader.progress is not None and self._inbox.empty():
+                self._poll_until = self._looked_at + _POLL_FOR
+        cost = time.thread_time() - started
+        if all_watched and self._looked_at > self._poll_until:
+            self._scan_at = self._looked_at + min(max(_TICK, cost / _SCAN_SHARE), 5 * _TICK)
+        else:
+            self._scan_at = self._looked_at + max(_POLL, min(10 * cost, _TICK))
+
+    def _targets(self) -> dict[Path, bool]:
+        projects = self._world.config / "projects"
+        shallow = [projects, projects / slug(str(self._project.root)), self._world.config / "sessions"]
+        # A repository can have hundreds of worktrees, and the system only so many watches. Scans find the rest.
+        shallow += map(Path, self._project.session_folders()[:8])
+        deep = self._definitions.watched()
+        if self._reader is not None:
+            path = self._reader.path
+            folders = {path.removesuffix(".jsonl"), *session_folders(self._world.config, path)}
+            self._session_folders = tuple(os.path.join(folder, "subagents", "") for folder in folders)
+            shallow.append(Path(path).parent)
+            deep += map(Path, self._session_folders)
+        return dict.fromkeys(shallow, False) | dict.fromkeys(deep, True)
+
+    def _publish(self) -> bool:
+        now, reader = self._world.clock(), self._reader
+        liveness = reader.liveness(self._world.probe, now) if reader else Liveness()
+        shown = self._frame.session if self._frame else None
+        # Some verdicts depend on how long an agent has been silent.
+        ageing = shown and shown.main.status in ACTIVE and time.monotonic() - self._built_at > 2 * _TICK
+        if not (self._stale or ageing or liveness != self._liveness):
+            return False
+        self._stale, self._liveness, self._built_at = False, liveness, time.monotonic()
+        session = reader.snapshot(liveness, now) if reader else None
+        settings = self._catalog.settings
+        limit = depth_limit(settings, session.version, session.deepest) if session else depth_limit(settings)
+        frame = frame_of(session, self._catalog, limit)._replace(
+            project=str(self._project.root), newer=self._follower.newer, progress=reader.progress if reader else None
+        )
+        if frame != self._frame:
+            self._frame = frame
+            self._post(frame)
+        return True

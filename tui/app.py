@@ -1,0 +1,88 @@
+"""The app: themes, the command palette, and the reader thread's life."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding
+from textual.message import Message
+from textual.screen import Screen
+
+from agenttop.analysis.frame import Frame
+from agenttop.live.monitor import Monitor
+from agenttop.present.safe import one_line
+from agenttop.themes.textual_themes import STYLESHEET, THEMES
+from agenttop.tui import keys
+from agenttop.tui.main_screen import MainScreen
+from agenttop.tui.preferences import load_theme, save_theme
+from agenttop.world import World
+
+
+class AgentTop(App[None]):
+    TITLE = "agenttop"
+    CSS_PATH = STYLESHEET
+    BINDINGS = [Binding("ctrl+z", "suspend_process", show=False)]
+
+    class FrameReady(Message):
+        pass
+
+    def __init__(self, world: World, preferences: Path, transcript: str | None = None) -> None:
+        super().__init__()
+        self._preferences = preferences
+        self._latest: Frame | None = None
+        self.monitor = Monitor(world, transcript, self._receive)
+        self.main = MainScreen(world, self.monitor, pinned=transcript is not None)
+        built_in = list(self.available_themes)
+        for theme in THEMES:
+            self.register_theme(theme)
+        self.theme = load_theme(preferences)
+        for name in built_in:
+            self.unregister_theme(name)
+
+    def get_default_screen(self) -> Screen[None]:
+        return self.main
+
+    def on_ready(self) -> None:
+        self.monitor.start()
+
+    def on_unmount(self) -> None:
+        self.monitor.stop()
+
+    def _receive(self, frame: Frame) -> None:
+        """Called on the reader thread. Frames that the screen had no time for are passed over."""
+        self._latest = frame
+        self.post_message(self.FrameReady())
+
+    def on_agent_top_frame_ready(self) -> None:
+        if self._latest is not None and self._latest is not self.main.frame and self.main.is_attached:
+            self.main.show(self._latest)
+
+    def action_next_theme(self) -> None:
+        names = [theme.name for theme in THEMES]
+        self._choose_theme(names[(names.index(self.theme) + 1) % len(names)])
+
+    def _choose_theme(self, name: str) -> None:
+        self.theme = name
+        self.call_after_refresh(self.main.draw)
+        try:
+            save_theme(self._preferences, name)
+        except OSError as error:
+            self.notify(one_line(f"The theme cannot be remembered: {error}"), severity="warning", markup=False)
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        if screen is self.main:
+            for key in keys.KEYS.values():
+                if key not in keys.GROUPS["Move"] and key.id != "palette":
+                    yield SystemCommand(key.help, f"key: {key.shown}", partial(screen.run_action, key.action))
+        for theme in THEMES:
+            yield SystemCommand(f"Theme: {theme.name}", "", partial(self._choose_theme, theme.name))
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints local variables, which hold transcript text. It has no switch for that."""
+        from rich.traceback import Traceback
+
+        self.panic(Traceback(show_locals=False))

@@ -1,0 +1,59 @@
+"""Hands the terminal to the user's editor or pager."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import subprocess
+from collections.abc import Callable
+from pathlib import PurePath
+from typing import Any
+
+from textual.app import App, SuspendNotSupported
+
+from agenttop.present.safe import one_line
+
+_WINDOWS = os.name == "nt"
+
+
+def editor_command(editor: str, path: str, line: int) -> list[str]:
+    command = _split(editor)
+    name = PurePath(command[0]).stem.lower()
+    if name in ("code", "code-insiders", "codium", "cursor", "windsurf"):
+        return [*command, "--goto", f"{path}:{line}"]
+    if name in ("subl", "zed", "hx"):
+        return [*command, f"{path}:{line}"]
+    return [*command, path] if name in ("notepad", "open") else [*command, f"+{line}", path]
+
+
+def edit(app: App[Any], path: str, line: int) -> None:
+    editor = _chosen("VISUAL", "EDITOR") or ("notepad" if _WINDOWS else "vi")
+    _run(app, "EDITOR", lambda: editor_command(editor, path, line), None)
+
+
+def page(app: App[Any], text: str) -> None:
+    """Through a pipe, so that no copy of a transcript is left on disk."""
+    pager = _chosen("PAGER") or ("more.com" if _WINDOWS else "less -+F")
+    _run(app, "PAGER", lambda: _split(pager), f"{text}\n".encode())
+
+
+def _chosen(*variables: str) -> str:
+    return next(filter(None, (os.environ.get(name, "").strip() for name in variables)), "")
+
+
+def _split(command: str) -> list[str]:
+    return [word.strip('"') for word in shlex.split(command, posix=not _WINDOWS)]
+
+
+def _run(app: App[Any], variable: str, command: Callable[[], list[str]], stdin: bytes | None) -> None:
+    failure: Exception | None = None
+    try:
+        with app.suspend():
+            try:  # An exception that left the block would leave the terminal suspended.
+                subprocess.run(command(), input=stdin, check=False)
+            except (OSError, ValueError) as error:
+                failure = error
+    except SuspendNotSupported as error:
+        failure = error
+    if failure:
+        app.notify(one_line(f"Cannot start ${variable}: {failure}"), severity="error", markup=False)

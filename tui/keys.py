@@ -1,0 +1,76 @@
+"""The one table of keys. It feeds the bindings, the key bar, the help, the command palette and the docs."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from textual.binding import Binding, BindingType
+
+from agenttop.widgets.key_bar import Hint
+
+
+class Key(NamedTuple):
+    id: str
+    keys: str  # Textual's names.
+    shown: str
+    action: str
+    label: str  # For the key bar.
+    help: str
+
+
+def _move(name: str, keys: str, shown: str, help: str, label: str = "") -> Key:
+    return Key(name, keys, shown, f"navigate('{name}')", label, help)
+
+
+def _tab(name: str, help: str) -> Key:
+    return Key(name, name[0], name[0], f"tab('{name}')", name, help)
+
+
+GROUPS = {
+    "Move": (
+        _move("down", "down,j", "↓ j", "Down"),
+        _move("up", "up,k", "↑ k", "Up"),
+        _move("left", "left,h", "← h", "Fold, or go to the parent"),
+        _move("right", "right,l", "→ l", "Unfold"),
+        _move("top", "home,g", "g", "First row"),
+        _move("bottom", "end,G", "G", "Last row"),
+        _move("page_down", "pagedown", "pgdn", "Page down"),
+        _move("page_up", "pageup", "pgup", "Page up"),
+        _move("toggle", "space", "space", "Fold or unfold", "fold"),
+        _move("fold_all", "minus", "-", "Fold all"),
+        _move("unfold_all", "equals_sign,plus", "=", "Unfold all"),
+        Key("next_pane", "tab", "tab", "pane(1)", "pane", "Next pane"),
+        Key("previous_pane", "shift+tab", "⇧tab", "pane(-1)", "", "Previous pane"),
+    ),
+    "Inspect": (
+        _tab("overview", "Overview"),
+        _tab("prompt", "Prompt and later messages"),
+        _tab("result", "Result"),
+        _tab("activity", "Messages and tool calls"),
+        _tab("tokens", "Tokens and cost"),
+        Key("open", "enter", "enter", "open", "open", "Zoom in, or open a step"),
+        Key("back", "escape", "esc", "back", "back", "Back"),
+        Key("inspector_down", "J", "J", "scroll_inspector('down')", "", "Scroll the inspector down"),
+        Key("inspector_up", "K", "K", "scroll_inspector('up')", "", "Scroll the inspector up"),
+        Key("copy", "y", "y", "copy", "copy", "Copy what is shown"),
+        Key("external", "e", "e", "external", "pager", "Open in $EDITOR or $PAGER"),
+    ),
+    "View": (
+        Key("by_depth", "d", "d", "by_depth", "by depth", "Tree, or grouped by depth"),
+        Key("follow", "f", "f", "follow", "follow", "Follow the newest activity"),
+        Key("newer", "L", "L", "newer", "", "Go to the newer session"),
+        Key("theme", "T", "T", "app.next_theme", "", "Next theme"),
+        Key("palette", "ctrl+p", "^p", "app.command_palette", "", "Command palette"),
+        Key("help", "question_mark", "?", "help", "help", "Help"),
+        Key("quit", "q,ctrl+c", "q", "app.quit", "quit", "Quit"),
+    ),
+}
+KEYS = {key.id: key for group in GROUPS.values() for key in group}
+
+
+def bindings(*ids: str) -> list[BindingType]:
+    return [Binding(KEYS[name].keys, KEYS[name].action, KEYS[name].help, show=False, id=name) for name in ids]
+
+
+def hints(*ids: str, **labels: str) -> list[Hint]:
+    return [Hint(KEYS[name].shown, labels.get(name, KEYS[name].label), KEYS[name].action) for name in ids]

@@ -1,0 +1,24 @@
+"""How the screen is shared out, as a function of its size."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+SIDE_BY_SIDE_FROM = 70
+
+
+class Layout(NamedTuple):
+    stacked: bool
+    panes_height: int
+    types_size: int  # Its width, or stacked its height.
+
+
+def layout_for(width: int, height: int, types_focused: bool) -> Layout:
+    body = max(0, height - 3)  # Less the header, the depth strip and the keys.
+    if width >= SIDE_BY_SIDE_FROM:
+        return Layout(False, max(body - max(8, body // 2 - 2), body * 6 // 10), min(max(26, width // 4 + 2), 46))
+    panes = body - max(4, body // 3)
+    if panes >= 16:
+        return Layout(True, panes, panes // 3 + 1)
+    # Too low for both: the pane without the focus shrinks to its title.
+    return Layout(True, panes, max(panes - 1, 1) if types_focused else 1)

@@ -1,0 +1,68 @@
+"""An agent's messages and tool calls, one a line."""
+
+from __future__ import annotations
+
+from rich.text import Text
+
+from agenttop.model.agent import ACTIVE, Agent, Step
+from agenttop.present import words
+from agenttop.present.lines import Part, line, spread
+from agenttop.present.outline import Row
+from agenttop.widgets.paint import Surroundings
+from agenttop.widgets.tree_view import TreeView
+
+_LABELS = {
+    "message": ("» told", "accent"),
+    "notice": ("» notice", "muted"),
+    "text": ("« said", "accent"),
+    "thinking": ("~ thought", "muted"),
+    "error": ("✗ error", "failed"),
+    "interrupt": ("■ stopped", "stopped"),
+}
+_WIDTH_FOR_CLOCK = 60
+
+
+class ActivityView(TreeView):
+    def __init__(self, around: Surroundings) -> None:
+        super().__init__(id="activity")
+        self.placeholder = [line(("Nothing in its transcript.", "muted"))]
+        self._around = around
+        self._agent: Agent | None = None
+        self._now = 0.0
+
+    @property
+    def step(self) -> Step | None:
+        return self._agent.work.steps[self.index] if self._agent and self.rows else None
+
+    def update(self, agent: Agent, now: float) -> None:
+        """With the cursor on the last step, it stays on the last."""
+        follows = self._agent is None or self._agent.id != agent.id or self.index >= len(self.rows) - 1
+        self._agent, self._now = agent, now
+        if len(agent.work.steps) == len(self.rows):
+            self.repaint()
+        else:
+            self.set_tree([str(index) for index in range(len(agent.work.steps))], lambda _: ())
+        if follows and self.index < len(self.rows) - 1:
+            self.move_to(len(self.rows))
+            self.call_after_refresh(self.keep_in_view, self.index)
+
+    def is_linked(self, row: Row) -> bool:
+        return row.id == self.cursor
+
+    def row_text(self, row: Row, width: int) -> Text:
+        assert self._agent is not None
+        step = self._agent.work.steps[int(row.id)]
+        clock = (words.clock(step.at, self._around.zone) + " ", "muted") if width >= _WIDTH_FOR_CLOCK else None
+        if step.kind != "call":
+            label, style = _LABELS[step.kind]
+            summary = (step.summary, "" if style == "accent" else style)
+            return spread(line(clock, (label.ljust(9), style), " ", summary), Text(), width)
+        mark: Part = ("✗", "failed") if step.error else ("✓", "done")
+        took = "" if step.ended is None else words.brief_duration(step.ended - step.at)
+        if step.ended is None:
+            at_work = self._agent.status in ACTIVE and step.at >= self._agent.work.requests[-1].asked
+            mark = ("●", "running") if at_work else ("†", "lost")
+            took = words.duration(max(0, self._now - step.at)) if at_work else ""
+        left = line(clock, mark, " ", (step.tool.ljust(7), "strong"), " ", step.summary, (f"  {step.error}", "failed"))
+        left.rstrip()
+        return spread(left, line((f" {took}", "muted")), width)

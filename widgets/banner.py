@@ -1,0 +1,33 @@
+"""A line across the screen for what must not be missed."""
+
+from __future__ import annotations
+
+from agenttop.analysis.frame import Frame
+from agenttop.model.agent import Status
+from agenttop.model.session import Session
+from agenttop.present.lines import fit, line
+from agenttop.widgets.bar import Bar
+
+
+class Banner(Bar):
+    def update(self, frame: Frame) -> None:
+        message, style = "", ""
+        if frame.failure:
+            message, style = f"✗ Not updating: the reader failed. Restart agenttop. {frame.failure}", "banner.error"
+        elif frame.session and frame.session.liveness.waiting_for:
+            message, style = _asking(frame.session), "banner.alert"
+        elif frame.newer:
+            message, style = "A newer session has begun. Press L to go to it.", "banner.note"
+        self.display = bool(message)
+        self.show(lambda width: line((fit(line(" ", message), width).plain, style)))
+
+
+def _asking(session: Session) -> str:
+    waiting_for = session.liveness.waiting_for or ""
+    need = "permission" if waiting_for.startswith("permission") else f"you ({waiting_for})"
+    candidates = [agent for agent in session.agents.values() if agent.status is Status.ASKING or agent.may_be_asking]
+    if len(candidates) > 1:
+        return f"? Claude Code needs {need} for one of {len(candidates)} agents, marked ?"
+    if candidates and (call := candidates[0].doing):
+        return f"? {candidates[0].description} needs {need}: {call.tool} {call.summary}"
+    return f"? Claude Code needs {need}"

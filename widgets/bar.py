@@ -1,0 +1,33 @@
+"""A widget of one line."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from rich.text import Text
+from textual.strip import Strip
+from textual.widget import Widget
+
+from agenttop.widgets.paint import strip_of
+
+
+class Bar(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._draw: Callable[[int], Text] = lambda _: Text()
+        self._shown = Text()
+
+    def show(self, draw: Callable[[int], Text]) -> None:
+        """`draw` makes the line for a width. Nothing repaints if it is the same line."""
+        self._draw = draw
+        if (text := draw(self.size.width)) != self._shown:
+            self._shown = text
+            self.refresh()
+
+    def on_resize(self) -> None:
+        self.show(self._draw)
+
+    def render_line(self, y: int) -> Strip:
+        return strip_of(self, self._shown, self.size.width)

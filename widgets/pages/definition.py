@@ -1,0 +1,53 @@
+"""A type: its definition, where that comes from, and its instances' totals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from agenttop.analysis.frame import Frame
+from agenttop.analysis.type_graph import Record
+from agenttop.analysis.type_tree import TypeNode
+from agenttop.model.types import AgentType
+from agenttop.present import words
+from agenttop.present.lines import joined, line
+from agenttop.present.type_rows import MARKS, marks_of
+from agenttop.widgets.pages.blocks import Block, Body, Field, heading
+from agenttop.widgets.pages.overview import tally_fields
+from agenttop.widgets.paint import Surroundings
+
+
+def definition(frame: Frame, node: TypeNode, around: Surroundings, width: int) -> Iterator[Block]:
+    graph, found = frame.graph, node.type
+    if node.skipped:
+        yield Field("file", around.short(node.skipped.path))
+        yield Field("skipped", (node.skipped.reason, "error" if node.skipped.meant_as_agent else "muted"))
+        yield Field("fix", node.skipped.fix if node.skipped.meant_as_agent else "None: it does not look like an agent.")
+        return
+    for mark in marks_of(node, graph):
+        if mark not in "*↑":
+            yield Field(mark, (MARKS[mark][1], MARKS[mark][0]))
+    if found is None:
+        if node.children:
+            yield Field("holds", joined((frame.types.nodes[child].label for child in node.children), ", "))
+        return
+    if node.shadowed:
+        yield Field("unused", line(("shadowed by ", "warning"), _source(graph.types[found.name], around)))
+    record = Record() if node.shadowed else graph.records.get(found.name, Record())
+    if record.tally.agents:
+        yield from tally_fields(record.tally)
+    yield Field("from", _source(found, around))
+    ran_as = ", ".join(map(words.model, record.models))
+    yield Field("model", joined([found.model or "inherited", ran_as and f"ran as {ran_as}"]))
+    yield Field("spawns", ", ".join(found.declared or ["any type"]) if found.can_spawn else "nothing")
+    if found.path or found.tools:
+        every = "all" + (f" but {', '.join(found.disallowed)}" if found.disallowed else "")
+        yield Field("tools", every if found.tools is None else ", ".join(found.tools) or "none")
+    yield Field("for", found.description)
+    if found.body:
+        yield from (Text(), heading("Instructions", width), Body(found.body, markdown=True))
+
+
+def _source(found: AgentType, around: Surroundings) -> Text:
+    return joined([found.scope, found.path and line((around.short(found.path), "muted"))])

@@ -1,0 +1,81 @@
+"""An agent at a glance."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from rich.text import Text
+
+from agenttop.analysis.tally import Tally
+from agenttop.model.agent import ACTIVE, Agent, Status
+from agenttop.model.session import Session
+from agenttop.model.usage import Spend
+from agenttop.present import words
+from agenttop.present.agent_rows import activity
+from agenttop.present.lines import joined, line, status_word
+from agenttop.present.summary import caveats, damage_notes
+from agenttop.widgets.pages.blocks import Block, Field
+from agenttop.widgets.paint import Surroundings
+
+_MAX_FILES = 200
+_MAX_PATH = 12
+
+
+def overview(session: Session, agent: Agent, now: float, around: Surroundings) -> Iterator[Block]:
+    is_main = agent.parent is None
+    yield Field("status", _status(session, agent, now))
+    yield Field("task", (session.title if is_main else agent.description, "strong"))
+    traits = [
+        agent.type or "unknown type",
+        ", ".join(map(words.model, agent.work.models)),
+        f"Claude Code {session.version}" if is_main and session.version else f"depth {agent.depth}",
+        "background" if agent.background else None,
+        None if agent.kind in ("main", "subagent") else agent.kind,
+        agent.group,
+    ]
+    yield Field("agent", joined(traits))
+    if not is_main:
+        above = [each.description for each in session.path_to(agent)[:-1]]
+        above = above if len(above) <= _MAX_PATH else [above[0], "…", *above[2 - _MAX_PATH :]]
+        yield Field("under", line(joined(above, " › "), None if agent.linked else (" (parent not known yet)", "muted")))
+    if agent.status is not Status.REFUSED:
+        yield Field("own", spend_line(agent.own))
+    if agent.children:
+        yield Field("tree", joined([spend_line(agent.subtree), words.plural(agent.size - 1, "subagent")]))
+    if is_main:
+        yield from (Field("skipped", (note, "warning")) for note in damage_notes(session))
+        yield from (Field("note", (note, "muted")) for note in caveats(session))
+    if agent.started is not None:
+        end = "now" if agent.ended is None else words.clock(agent.ended, around.zone)
+        yield Field("time", f"{words.clock(agent.started, around.zone, '%Y-%m-%d %H:%M:%S')} to {end}")
+    for label, files in (("changed", agent.work.files_changed), ("read", agent.work.files_read)):
+        if files:
+            more = f"and {len(files) - _MAX_FILES} more" if len(files) > _MAX_FILES else None
+            yield Field(label, joined([*files[:_MAX_FILES], more], ", "))
+    yield Field("id", (session.id if is_main else agent.id, "muted"))
+
+
+def group_overview(members: Sequence[Agent]) -> Iterator[Block]:
+    yield from tally_fields(Tally.of(members))
+    yield Field("types", joined({agent.type or "unknown": None for agent in members}, ", "))
+
+
+def tally_fields(tally: Tally) -> Iterator[Block]:
+    yield Field("agents", joined(line(status_word(status), f" {number}") for status, number in tally.statuses))
+    yield Field("spend", spend_line(tally.spend))
+
+
+def spend_line(spend: Spend) -> Text:
+    cost = words.cost(spend, exact=0 < spend.priced < 0.01)
+    return joined([(cost, "strong"), f"{words.tokens(spend)} tokens", words.plural(spend.requests, "request")])
+
+
+def _status(session: Session, agent: Agent, now: float) -> Text:
+    took = words.duration(agent.seconds(now))
+    time = f" · {took} so far" if agent.status in ACTIVE else f" after {took}"
+    detail = activity(agent) if agent.reason or agent.doing else Text()
+    if agent.status is Status.WAITING:
+        busy = [child for child in session.children(agent) if child.status in ACTIVE]
+        detail = line((f"for {busy[0].description if len(busy) == 1 else f'{len(busy)} agents'}" * bool(busy), "muted"))
+    shows_time = took and agent.status not in (Status.REFUSED, Status.IDLE)
+    return joined([line(status_word(agent.status), time if shows_time else None), detail])

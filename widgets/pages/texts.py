@@ -1,0 +1,54 @@
+"""An agent's prompt, its result, and one step in full."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from agenttop.model.agent import ACTIVE, Agent, Step
+from agenttop.present import words
+from agenttop.present.lines import line, status_word
+from agenttop.widgets.pages.blocks import Block, Body, heading
+from agenttop.widgets.paint import Surroundings
+
+
+def later_messages(agent: Agent) -> list[Step]:
+    replied = agent.work.requests[0].at if agent.work.requests else float("inf")
+    messages = [step for step in agent.work.steps if step.kind == "message" and step.body != agent.prompt]
+    return messages if agent.parent is None else [step for step in messages if step.at > replied]
+
+
+def prompt(agent: Agent, around: Surroundings, width: int) -> Iterator[Block]:
+    yield Body(around.read(agent.prompt)) if agent.prompt else line(("Its prompt is not on disk.", "muted"))
+    for step in later_messages(agent):
+        yield Text()
+        yield heading(f"Later message, {words.clock(step.at, around.zone)}", width)
+        yield Body(around.read(step.body))
+
+
+def result(agent: Agent, around: Surroundings) -> Iterator[Block]:
+    if agent.reason and agent.status not in ACTIVE:
+        yield line(status_word(agent.status), f": {agent.reason}")
+    if not agent.result:
+        yield line(("No answer yet." if agent.status in ACTIVE else "It gave no answer.", "muted"))
+        return
+    if agent.status in ACTIVE or agent.reason:
+        yield line(("It has not finished. Its latest answer:" if agent.status in ACTIVE else "Before that:", "muted"))
+    for ref in agent.result:
+        text = around.read(ref)
+        yield Body(text, markdown=not text.startswith("{"))
+
+
+def step_in_full(step: Step, around: Surroundings, width: int) -> Iterator[Block]:
+    when = words.clock(step.at, around.zone)
+    yield heading(f"{step.tool if step.kind == 'call' else step.kind.capitalize()}, {when}", width)
+    yield Body(around.read(step.body), markdown=step.kind == "text")
+    if step.output and step.ended is not None:
+        yield Text()
+        yield heading(
+            f"{'Error' if step.error else 'Output'}, after {words.brief_duration(step.ended - step.at)}", width
+        )
+        yield Body(around.read(step.output))
+    elif step.kind == "call":
+        yield from (Text(), line(("No output on disk.", "muted")))

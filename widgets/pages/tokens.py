@@ -1,0 +1,86 @@
+"""Where an agent's tokens and dollars went."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from agenttop.analysis.prices import context_window
+from agenttop.model.agent import Agent
+from agenttop.model.session import Session
+from agenttop.model.usage import Request, Spend, Tokens
+from agenttop.present import words
+from agenttop.present.lines import Part, bar, line, sparkline, table
+from agenttop.present.summary import caveats, unpriced_note
+from agenttop.widgets.pages.blocks import Block, Field, heading
+from agenttop.widgets.paint import Surroundings
+
+_KINDS = ("input", "output", "cache read", "write 5m", "write 1h")
+_REQUEST_TITLES = ("time", "model", "input", "output", "read", "written", "cost")
+_MAX_REQUESTS = 500
+_WIDE = 72
+
+
+def tokens(session: Session, agent: Agent, around: Surroundings, width: int) -> Iterator[Block]:
+    requests = agent.work.requests
+    spends = {"own": agent.own} | ({"tree": agent.subtree} if agent.children else {})
+    rows = [[(name, "muted"), *_cells(spend)] for name, spend in spends.items()]
+    titles = ("", *_KINDS, "total", "cost")
+    if width >= _WIDE:
+        yield from table(titles, rows, width)
+    else:
+        turned = [[(title, "muted"), *(row[index] for row in rows)] for index, title in enumerate(titles) if index]
+        yield from table(("", *spends), turned, width)
+    if latest := agent.work.latest:
+        sent, window = agent.own.tokens.prompt, context_window(agent)
+        hits = agent.own.tokens.cache_read / sent if sent else 0
+        yield Field("cache", line(bar(hits, 12), f" {hits:.0%} of its input was read from cache"))
+        size = words.count(latest.tokens.prompt)
+        if window:
+            fill = latest.tokens.prompt / window
+            yield Field("context", line(bar(fill, 12), f" {fill:.0%} full, {size} of {words.count(window)}"))
+        else:
+            yield Field("context", f"{size}, in a window of unknown size")
+        sizes = [request.tokens.total for request in requests]
+        about = f" tokens a request, up to {words.count(max(sizes))}"
+        yield Field("trend", line((sparkline(sizes, width - 9 - len(about)), "accent"), about))
+        yield Text()
+        shown = requests[-_MAX_REQUESTS:]
+        yield heading(
+            "Requests" if shown == requests else f"The last {len(shown)} of {len(requests):,} requests", width
+        )
+        lines = [_request(each, around) for each in shown]
+        if width >= _WIDE:
+            yield from table(_REQUEST_TITLES, lines, width, left=(0, 1))
+        else:
+            yield from table(_REQUEST_TITLES[2:], [cells[2:] for cells in lines], width)
+    yield Text()
+    if agent.parent is None:
+        yield from (line((note, "muted")) for note in caveats(session))
+    elif unpriced := {request.model for request in requests if request.cost is None}:
+        yield line((unpriced_note(unpriced), "muted"))
+    elif agent.subtree.lower_bound:
+        yield line(("≥ marks a lower bound: some token counts never reached the disk.", "muted"))
+    yield line(("Costs are at list prices.", "muted"))
+
+
+def _cells(spend: Spend) -> list[Part]:
+    cells: list[Part] = [f"{number:,}" for number in (*spend.tokens, spend.tokens.total)]
+    for index in (Tokens._fields.index("output"), -1) if spend.lower_bound else ():
+        cells[index] = f"≥{cells[index]}"
+    return [*cells, (words.cost(spend, exact=spend.priced < 10), "strong")]
+
+
+def _request(request: Request, around: Surroundings) -> list[Part]:
+    counts = request.tokens
+    traits = " fast" * request.fast + " (extra)" * request.extra
+    return [
+        (words.clock(request.at, around.zone), "muted"),
+        (words.model(request.model) + traits, "muted"),
+        f"{counts.input:,}",
+        f"{'≥' * request.lower_bound}{counts.output:,}",
+        f"{counts.cache_read:,}",
+        f"{counts.cache_write_5m + counts.cache_write_1h:,}",
+        words.cost(Spend.of([request]), exact=True),
+    ]

@@ -1,0 +1,47 @@
+"""From styled lines to what Textual draws."""
+
+from __future__ import annotations
+
+from datetime import tzinfo
+from functools import cache
+from pathlib import PurePath
+from typing import NamedTuple
+
+from rich.console import Console
+from rich.segment import Segment
+from rich.text import Text
+from textual.strip import Strip
+from textual.widget import Widget
+
+from agenttop.model.agent import ReadBody
+from agenttop.present import words
+from agenttop.themes.palettes import DARK, PALETTES, Palette
+
+
+class Surroundings(NamedTuple):
+    """What widgets need of the outside world."""
+
+    read: ReadBody
+    zone: tzinfo | None
+    project: PurePath
+    home: PurePath
+
+    def short(self, path: str) -> str:
+        return words.short_path(path, self.project, self.home)
+
+
+def palette_of(widget: Widget) -> Palette:
+    return PALETTES.get(widget.app.theme, DARK)
+
+
+@cache
+def console_of(palette: Palette) -> Console:
+    return palette.console(force_terminal=True, legacy_windows=False)
+
+
+def strip_of(widget: Widget, text: Text, width: int, highlight: str = "") -> Strip:
+    console = console_of(palette_of(widget))
+    strip = Strip(text.render(console)).adjust_cell_length(width)
+    if highlight:
+        strip = Strip(Segment.apply_style(strip, post_style=console.get_style(highlight)), width)
+    return strip.apply_style(widget.rich_style)
