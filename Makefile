@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint wheel-check screenshots snapshots
+.PHONY: demo test lint wheel-check screenshots snapshots docs
 
 demo: .venv/.run
 	$(BIN)/agenttop demo
@@ -14,6 +14,10 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/doc_tables.py --check
+
+docs: .venv/.dev
+	$(BIN)/python scripts/doc_tables.py
 
 wheel-check: .venv/.dev
 	$(BIN)/python scripts/check_wheel.py

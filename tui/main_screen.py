@@ -64,7 +64,6 @@ class MainScreen(Screen[None]):
 
     def on_mount(self) -> None:
         self._ticker = self.set_interval(1, self.draw, pause=True)
-        self._types_pane.entitle(line("Types"))
         self._agents_pane.entitle(line("Agents"))
         self._header.show(lambda _: line((" agenttop", "heading")))
         self._keys.update(keys.hints("help", "quit"))
@@ -133,11 +132,12 @@ class MainScreen(Screen[None]):
             ids = ["next_pane", "toggle", "open", "external"]
         else:
             ids = ["prompt", "result", "activity", "tokens", "by_depth", "open", "follow", "next_pane"]
-        labels = {"external": "edit"} if on_types else {}
+        labels = {"external": "edit"} if self._file_to_edit() else {}
         return keys.hints(*ids, "help", "quit", **labels)
 
     def _share_out(self) -> None:
         layout = layout_for(self.size.width, self.size.height, self._source is self.types)
+        self._types_pane.entitle(line("Types", (" (tab opens)" * (layout.types_size == 1), "muted")))
         self._panes.set_class(layout.stacked, "stacked")
         self._panes.styles.height = layout.panes_height
         self._types_pane.styles.width = "1fr" if layout.stacked else layout.types_size
@@ -241,13 +241,16 @@ class MainScreen(Screen[None]):
         self.notify(f"Sent {words.plural(len(text), 'character')} to the terminal's clipboard.", timeout=2)
 
     async def action_external(self) -> None:
-        node = self.types.node if self._source is self.types or self.agents.session is None else None
-        if node and node.skipped:
-            external.edit(self.app, node.skipped.path, node.skipped.line)
-        elif node and node.type and node.type.path:
-            external.edit(self.app, node.type.path, 1)
+        if place := self._file_to_edit():
+            external.edit(self.app, *place)
         else:
             await self._with_text(lambda text: external.page(self.app, text))
+
+    def _file_to_edit(self) -> tuple[str, int] | None:
+        node = self.types.node if self._source is self.types or self.agents.session is None else None
+        if node and node.skipped:
+            return node.skipped.path, node.skipped.line
+        return (node.type.path, 1) if node and node.type and node.type.path else None
 
     async def _with_text(self, use: Callable[[str], None]) -> None:
         page = self.inspector.page

@@ -111,7 +111,7 @@ class AgentsView(TreeView):
             name, members = self._groups[row.id]
             tally = Tally.of(members)
             left = line((guide, "faint"), ("▸ " if row.folded else "▾ ", "muted"), (name, "strong"), " ", counts(tally))
-            return spread(left, line(" ", (words.cost(tally.spend, ""), "strong")), width)
+            return spread(left, line(" ", (words.cost(tally.spend), "strong")), width)
         agent = self.session.agents[row.id]
         return agent_row(agent, guide, self._marks(agent, row), self._columns(), width, self._now)
 

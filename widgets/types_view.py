@@ -54,7 +54,7 @@ class TypesView(TreeView):
 def _figures(tally: Tally, width: int, room: int) -> Text:
     if not tally.agents:
         return Text()
-    cost = (words.cost(tally.spend, "").rjust(6), "muted") if width >= _WIDTH_FOR_COST else None
+    cost = (words.cost(tally.spend).rjust(7), "muted") if width >= _WIDTH_FOR_COST else None
     tight = counts(tally).split(" ")
     choices = (
         line(" ", counts(tally), cost),

@@ -72,7 +72,7 @@ def type_tree(graph: TypeGraph) -> TypeTree:
         tops = [name for name in tops if name not in written]
     for scope in ("managed", "project", "user", "plugin", "session", "built-in"):
         members = (node_id(name) for name in tops if graph.types[name].scope == scope)
-        label = "listed by the session" if scope == "session" else scope
+        label = "not on disk" if scope == "session" else scope
         roots += group(f"group:{scope}", label, members, in_use or scope in ("session", "built-in"))
     shadowed = {
         f"shadowed:{each.path or each.name}": TypeNode(each.name, type=each, shadowed=True)

@@ -38,7 +38,7 @@ class Sidecar(NamedTuple):
             field("customAgentType") if in_team else field("agentType"),
             field("description"),
             field("toolUseId"),
-            field("parentAgentId"),
+            field("parentAgentId") or (MAIN if meta.get("spawnDepth") == 1 else ""),
             field("requestShape") == "background",
             (field("name") or field("agentType")) if in_team else "",
             field("workflowPhase"),

@@ -80,7 +80,7 @@ class Judge:
         stays = self._liveness.live and (node.id == MAIN or (node.kind == "teammate" and at >= self._restarted))
         if log.phase == "failed":
             return Verdict(Status.FAILED, log.error, at)
-        if ending and ending.status is not Status.DONE:
+        if ending and (ending.status is Status.STOPPED or (ending.reason and log.phase != "interrupted")):
             return ending._replace(at=at if log.phase == "interrupted" else max(at, ending.at))
         if log.phase == "interrupted" and not stays:
             return Verdict(Status.STOPPED, "interrupted", at)

@@ -42,7 +42,10 @@ def fail(message: str) -> NoReturn:
 
 
 def world_of(config_dir: str | None, project: str | None) -> World:
-    return World.here(config_dir, project)
+    try:
+        return World.here(config_dir, project)
+    except FileNotFoundError:
+        fail("the current folder no longer exists")
 
 
 def locate(session: str | None, config_dir: str | None, project: str | None) -> tuple[World, str]:

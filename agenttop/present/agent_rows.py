@@ -8,6 +8,7 @@ from rich.text import Text
 
 from agenttop.analysis.prices import context_fill
 from agenttop.model.agent import ACTIVE, Agent, Status
+from agenttop.model.usage import Spend
 from agenttop.present import words
 from agenttop.present.lines import Column, Part, fit, glyph, line, spread
 
@@ -16,12 +17,12 @@ MODEL = Column("model", 10, left=True)
 CONTEXT = Column("ctx", 4)
 TOKENS = Column("tokens", 6)
 TIME = Column("time", 5)
-OWN = Column("own $", 5)
-TREE = Column("tree $", 6)
+OWN = Column("own", 6)
+TREE = Column("tree", 6)
 
 _ORDER = (TYPE, MODEL, CONTEXT, TOKENS, TIME, OWN, TREE)
 # Each column with the room that must be left for the task, beyond what its description needs.
-_PRIORITY = ((TIME, -8), (OWN, 0), (TYPE, 4), (TOKENS, 10), (MODEL, 16), (CONTEXT, 20))
+_PRIORITY = ((TIME, -4), (OWN, 0), (TYPE, 4), (TOKENS, 6), (MODEL, 8), (CONTEXT, 8))
 _LONGEST_TASK = 44
 
 
@@ -33,7 +34,8 @@ def columns_for(width: int, task_widths: Iterable[int], subtrees: bool = True) -
     for column, spare in _PRIORITY:
         if column not in chosen:
             room -= column.width + 1
-            if room < needed + spare:
+            # The columns of a wide screen do not come and go as agents arrive.
+            if room < (_LONGEST_TASK if spare > 0 else needed) + spare:
                 break
             chosen.append(column)
     return sorted(chosen, key=_ORDER.index)
@@ -76,6 +78,8 @@ def _cell(agent: Agent, column: Column, shows_own: bool, now: float) -> Part:
         return agent.type or "", "muted"
     if agent.status is Status.REFUSED:
         return None
+    if column is not TIME and agent.subtree == Spend():
+        return None
     if column is MODEL:
         return (words.model(agent.work.latest.model), "muted") if agent.work.latest else None
     if column is CONTEXT:
@@ -85,7 +89,5 @@ def _cell(agent: Agent, column: Column, shows_own: bool, now: float) -> Part:
     if column is TIME:
         return words.duration(agent.seconds(now)), "" if agent.status in ACTIVE else "muted"
     if column is OWN:
-        return words.cost(agent.own, "")
-    return (
-        (words.cost(agent.subtree, ""), "strong" if agent.children else "") if agent.children or not shows_own else None
-    )
+        return words.cost(agent.own)
+    return (words.cost(agent.subtree), "strong" if agent.children else "") if agent.children or not shows_own else None

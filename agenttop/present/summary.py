@@ -38,7 +38,7 @@ def depth_strip(levels: Mapping[int, Tally], limit: Limit, width: int) -> Text:
             groups.append((name, Tally.sum([levels[depth] for depth in rest])))
         cells = (
             joined(
-                [(name, "muted"), counts(tally) if with_counts else f"×{tally.agents}", words.cost(tally.spend)], " "
+                [(name, "muted"), counts(tally) if with_counts else f"({tally.agents})", words.cost(tally.spend)], " "
             )
             for name, tally in groups
         )
@@ -51,10 +51,11 @@ def depth_strip(levels: Mapping[int, Tally], limit: Limit, width: int) -> Text:
         yield line(strip("depth ", " │ ", most), "  ", short)
         for shown in range(most, 0, -1):
             yield line(strip("d", " │ ", shown), " ", short)
+            yield line(strip("d", "│", shown), " ", short)
             yield line(strip("d", "│", shown, with_counts=False), " ", short)
 
     depths = sorted(depth for depth in levels if depth)
-    long = line((limit_label(limit), "warning" if depths and depths[-1] == limit.depth else "muted"))
+    long = line((limit_label(limit), "muted"))
     short = line((f"limit {limit.depth or '?'}", "muted"))
     chosen = first_that_fits(choices(), width)
     end = long if chosen.plain.endswith(long.plain) else short

@@ -21,22 +21,22 @@ def tokens(spend: Spend) -> str:
     return ("≥" if spend.lower_bound else "") + count(spend.tokens.total)
 
 
-def dollars(amount: float, sign: str = "$", exact: bool = False) -> str:
-    if exact:
-        return f"{sign}{amount:,.4f}"
-    if 0 < amount < 0.005:
-        return f"<{sign}0.01"
-    return f"{sign}{amount:,.2f}" if sign or amount < 99.995 else f"{amount:.0f}"
+def dollars(amount: float, exact: bool = False) -> str:
+    return "<$0.01" if 0 < amount < 0.005 and not exact else f"${amount:,.{_decimals(amount, exact)}f}"
 
 
-def cost(spend: Spend, sign: str = "$", exact: bool = False) -> str:
+def cost(spend: Spend, exact: bool = False) -> str:
     """A cost that leaves something out starts with ≥, and is rounded down so that this stays true."""
-    if not spend.priced and (spend.unpriced or spend.lower_bound):
-        return f"{sign}?"
-    if spend.unpriced or spend.lower_bound:
-        scale = 10_000 if exact else 100 if sign or spend.priced < 100 else 1
-        return "≥" + dollars(math.floor(spend.priced * scale + 1e-9) / scale, sign, exact)
-    return dollars(spend.priced, sign, exact)
+    if not (spend.unpriced or spend.lower_bound):
+        return dollars(spend.priced, exact)
+    if not spend.priced:
+        return "$?"
+    scale = 10 ** _decimals(spend.priced, exact)
+    return "≥" + dollars(math.floor(spend.priced * scale + 1e-9) / scale, exact)
+
+
+def _decimals(amount: float, exact: bool) -> int:
+    return 4 if exact else 2 if amount < 99.995 else 0
 
 
 def duration(seconds: float | None) -> str:

@@ -30,7 +30,8 @@ so each checkout scans 9 million rows and holds its connection for seconds.
 ## Fix
 
 ```sql
-CREATE INDEX CONCURRENTLY orders_customer_email ON orders (customer_email);
+CREATE INDEX CONCURRENTLY orders_customer_email
+    ON orders (customer_email);
 ```
 """
 

@@ -42,8 +42,12 @@ def tokens(session: Session, agent: Agent, around: Surroundings, width: int) -> 
             yield Field("context", line(bar(fill, 12), f" {fill:.0%} full, {size} of {words.count(window)}"))
         else:
             yield Field("context", f"{size}, in a window of unknown size")
-        sizes = [request.tokens.total for request in requests]
-        about = f" tokens a request, up to {words.count(max(sizes))}"
+        if agent.own.unpriced:
+            sizes = [float(request.tokens.total) for request in requests]
+            about = f" tokens of each request, up to {words.count(max(sizes))}"
+        else:
+            sizes = [request.cost or 0.0 for request in requests]
+            about = f" cost of each request, up to {words.dollars(max(sizes), exact=True)}"
         yield Field("trend", line((sparkline(sizes, width - 9 - len(about)), "accent"), about))
         yield Text()
         shown = requests[-_MAX_REQUESTS:]

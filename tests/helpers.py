@@ -1,0 +1,92 @@
+import json
+
+from click.testing import CliRunner
+
+from agenttop.cli.group import agenttop
+from agenttop.sim.actor import Actor
+from agenttop.sim.script import Script
+from agenttop.tui.app import AgentTop
+from agenttop.tui.still import START, still_world
+
+DAY = 86_400
+
+
+class Stage:
+    """A scratch project with one simulated session, whose main conversation has had its prompt."""
+
+    def __init__(self, home):
+        self.home = home
+        self.config = home / ".claude"
+        self.project = home / "shop"
+        (self.project / ".git").mkdir(parents=True)
+        self.script, self.main = self.session("Do the job.")
+
+    def session(self, prompt, start=START, seed=0, project=None):
+        script = Script(self.config, project or self.project, start, seed)
+        return script, Actor.main(script, prompt)
+
+    def world(self, now=START + DAY):
+        return still_world(self.home, self.project, now)
+
+    def read(self, now=START + DAY, **changes):
+        """By default a day later, when the session is dead."""
+        self.script.play(now)
+        return self.world(now)._replace(**changes).read(str(self.script.transcript))
+
+    def live(self, seconds=60):
+        return self.read(START + seconds)
+
+    def app(self, seconds=60, named=False):
+        self.script.play(START + seconds)
+        transcript = str(self.script.transcript) if named else None
+        return AgentTop(self.world(START + seconds), self.home / "preferences", transcript)
+
+    def write(self, name, content, root=None):
+        path = (root or self.project) / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        content = content if isinstance(content, str | bytes) else json.dumps(content)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def define(self, name, root=None, file=None, **fields):
+        head = "".join(f"{key}: {value}\n" for key, value in {"name": name, "description": "Works.", **fields}.items())
+        return self.write(f".claude/agents/{file or name}.md", f"---\n{head}---\nDo the work.\n", root)
+
+    def catalog(self):
+        return self.world().definitions().load()
+
+    def run(self, *words, **options):
+        return CliRunner().invoke(agenttop, [*words, "--project", str(self.project)], catch_exceptions=False, **options)
+
+    def json(self, *words):
+        result = self.run(*words, "--json")
+        assert result.stdout, result.stderr
+        return json.loads(result.stdout)
+
+
+def named(session, description):
+    (agent,) = (agent for agent in session.agents.values() if agent.description == description)
+    return agent
+
+
+def statuses(session):
+    return {agent.description: agent.status.value for agent in session.agents.values()}
+
+
+def respond(actor, content="Done.", id=None, stop="end_turn", model="claude-sonnet-5-6", row=None, **usage):
+    """One assistant row with exactly this usage."""
+    blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    message = {"id": id or actor.script.new_id("msg_"), "model": model, "content": blocks, "stop_reason": stop}
+    actor.wait(1).row("assistant", message={**message, "usage": usage}, **(row or {}))
+
+
+def rewrite(script, change):
+    """Alter the writes that are still to be made. `change` takes a path and a row, and returns them or None."""
+    altered = ((write, change(write.path, json.loads(write.data))) for write in script.pending)
+    script.pending = [
+        write._replace(path=new[0], data=json.dumps(new[1]).encode() + b"\n") for write, new in altered if new
+    ]
+
+
+def screen_text(app):
+    return "\n".join(strip.text for strip in app.screen._compositor.render_strips())

@@ -1,0 +1,109 @@
+import pytest
+
+from agenttop.claude.settings import DEPTH_VARIABLE, depth_limit
+from agenttop.model.types import Limit
+
+
+def load(stage, text):
+    stage.write(".claude/agents/file.md", text)
+    catalog = stage.catalog()
+    return catalog.skipped[0] if catalog.skipped else catalog.types[0]
+
+
+def block(lines):
+    return f"---\nname: a\ndescription: Works.\n{lines}\n---\nBody.\n"
+
+
+@pytest.mark.parametrize(
+    ("lines", "tools", "can_spawn", "declared"),
+    [
+        ("", None, True, None),
+        ("tools:", None, True, None),
+        ("tools: *", None, True, None),
+        ("tools: []", (), False, None),
+        ("tools: Read Grep", ("Read", "Grep"), False, None),
+        ("tools: Agent(b, c), Bash(git log:*)", ("Agent(b, c)", "Bash(git log:*)"), True, ("b", "c")),
+        ("tools: Task(b), Agent(c)", ("Task(b)", "Agent(c)"), True, ("b", "c")),
+        ("tools: Agent(b), Agent", ("Agent(b)", "Agent"), True, None),
+        ("tools:\n\t- Read\n\t- Agent", ("Read", "Agent"), True, None),
+        ("tools: Read\ntools: Grep", ("Grep",), False, None),
+        ("tools: Read\nmemory: project\ndisallowedTools: Edit", ("Read", "Write"), False, None),
+        ("disallowedTools: Agent(b)", None, False, None),
+        ("tools: Agent(b), Read\ndisallowedTools: Task", ("Read",), False, None),
+    ],
+)
+def test_tools(stage, lines, tools, can_spawn, declared):
+    found = load(stage, block(lines))
+    assert (found.tools, found.can_spawn, found.declared) == (tools, can_spawn, declared)
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "description"),
+    [
+        ("\ufeff---\r\nname: a\r\ndescription: Für größere.\r\n---\r\n", "a", "Für größere."),
+        ("---\nname: 審查員\ndescription: Use when: it's [late]\n---", "審查員", "Use when: it's [late]"),
+        ("---  \n\nname: no\ndescription: 2026-01-01\n---\n", "no", "2026-01-01"),
+        ("---\nname: a\ndescription: >\n  Two\n  lines.\n---\n---\n", "a", "Two lines."),
+    ],
+)
+def test_files_as_people_save_them(stage, text, name, description):
+    assert load(stage, text)[:2] == (name, description)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "line"),
+    [
+        ("\n" + block(""), "line 1", 1),
+        ("---\nname: a\ndescription: b\n", "never closes", 1),
+        ("---\nname: a\n---\n", "no description", 1),
+        ("---\n\ndescription: b\nname: 42\n---\n", "not text", 4),
+        ("---\nName: a\ndescription: b\n---\n", "`Name`", 2),
+        (block("<example>\nuser: hi"), "not valid YAML", 4),
+        (block("").encode("utf-16"), "UTF-16", 1),
+        (block("").replace("\n", "\r"), "carriage return", 1),
+    ],
+)
+def test_a_skipped_file_names_the_cause(stage, text, cause, line):
+    skipped = load(stage, text)
+    assert cause in skipped.reason
+    assert (skipped.line, skipped.meant_as_agent) == (line, True)
+
+
+def test_precedence(stage):
+    inner = stage.project / "packages" / "web"
+    for root in (stage.home / "managed", inner, stage.project, stage.home):
+        stage.define("everywhere", root)
+    stage.define("near", inner, file="sub/other-file-name")
+    stage.define("near", stage.project)
+    stage.define("Explore", stage.home)
+    catalog = stage.world()._replace(folder=inner).definitions().load()
+    assert catalog.find("everywhere").scope == "managed"
+    assert catalog.find("near").path.endswith("other-file-name.md")
+    assert catalog.find("explore").scope == "user"
+    assert [each.scope for each in catalog.shadowed] == ["project", "project", "project", "user", "built-in"]
+
+
+def test_enabled_plugins_load_from_a_moved_config_folder(stage):
+    installed = {
+        f"{name}@shop": [{"installPath": f"/gone/.claude/plugins/cache/{name}"}] for name in ("kit", "off", "own")
+    }
+    stage.write("plugins/installed_plugins.json", {"plugins": installed}, stage.config)
+    stage.write("settings.json", {"enabledPlugins": dict.fromkeys(installed, True)}, stage.config)
+    stage.write(".claude/settings.local.json", {"enabledPlugins": {"off@shop": False}})
+    for name in ("kit/agents/review/bare.md", "off/agents/a.md", "own/agents/unlisted.md", "own/extra/b.md"):
+        stage.write(f"plugins/cache/{name}", "No front matter.", stage.config)
+    stage.write("plugins/cache/own/.claude-plugin/plugin.json", {"name": "x", "agents": ["./extra/b.md"]}, stage.config)
+    assert [each.name for each in stage.catalog().types if each.scope == "plugin"] == ["kit:review:bare", "x:b"]
+
+
+@pytest.mark.parametrize(
+    ("version", "depth"), [("2.0.55", 1), ("2.1.172", None), ("2.1.200", 5), ("2.1.218", 1), ("2.1.219", 3), (None, 3)]
+)
+def test_the_depth_limit_of_each_release(stage, version, depth):
+    assert depth_limit(stage.catalog().settings, version) == Limit(depth, "default")
+
+
+def test_a_limit_from_settings_names_its_file_and_one_from_the_shell_is_inferred(stage):
+    assert depth_limit(stage.catalog().settings, deepest=4) == Limit(None, "raised above 3")
+    stage.write(".claude/settings.json", {"env": {DEPTH_VARIABLE: "5"}})
+    assert depth_limit(stage.catalog().settings) == Limit(5, "settings.json")

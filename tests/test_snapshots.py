@@ -1,0 +1,47 @@
+"""`make snapshots` accepts a change."""
+
+import pytest
+from helpers import START
+
+from agenttop.tui.app import AgentTop
+from agenttop.tui.still import demo_at, press
+
+SMALL, USUAL, LARGE = (50, 15), (80, 24), (160, 45)
+# Seconds into the demo, size, keys.
+VIEWS = {
+    "usual": (24, USUAL, ""),
+    "small": (24, SMALL, "j j"),
+    "small-types": (24, SMALL, "tab j j"),
+    "large": (24, LARGE, "j j j j j j"),
+    "stacked": (24, (60, 40), "j j"),
+    "asking": (42, USUAL, "j j"),
+    "folded": (24, USUAL, "j j space j space"),
+    "by-depth": (24, USUAL, "d"),
+    "types": (24, USUAL, "tab j j"),
+    "overview": (80, USUAL, "j j j j j j enter"),
+    "prompt": (80, USUAL, "j p"),
+    "result": (80, USUAL, "j r enter"),
+    "activity": (42, USUAL, "j j a enter"),
+    "step": (80, USUAL, "j j a enter k enter"),
+    "tokens": (80, USUAL, "j j t enter"),
+    "tokens-small": (80, SMALL, "j j t enter"),
+    "help": (24, USUAL, "question_mark"),
+    "light": (24, USUAL, "T"),
+    "terminal": (24, USUAL, "T T"),
+}
+
+
+def keys(text):
+    return lambda pilot: press(pilot, *text.split())
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_demo(snap_compare, scratch_home, view):
+    seconds, size, pressed = VIEWS[view]
+    assert snap_compare(demo_at(scratch_home, seconds), terminal_size=size, run_before=keys(pressed))
+
+
+def test_empty(snap_compare, stage):
+    stage.define("lead", tools="Agent(worker)")
+    stage.define("worker", tools="Read")
+    assert snap_compare(AgentTop(stage.world(START), stage.home / "preferences"), run_before=keys(""))
