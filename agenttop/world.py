@@ -14,6 +14,8 @@ from agenttop.claude.liveness import Probe, probe_process
 from agenttop.claude.locate import Heads, NoSuchSession, find_session
 from agenttop.claude.project import Project
 from agenttop.claude.reader import read_session
+from agenttop.config import Config, load_config
+from agenttop.folders import preferences_folder
 from agenttop.model.session import Session
 from agenttop.model.usage import Pricer
 
@@ -30,12 +32,19 @@ class World(NamedTuple):
     zone: tzinfo | None = None  # None for the local one.
     probe: Probe = probe_process
     price: Pricer = prices.price
+    options: Config = Config()
 
     @classmethod
     def here(cls, config: str | None, project: str | None) -> World:
+        """Raises ConfigError."""
         home = Path.home()
         config = config or os.environ.get("CLAUDE_CONFIG_DIR") or str(home / ".claude")
-        return cls(Path(os.path.abspath(os.path.expanduser(config))), _real(project or "."), _real(str(home)))
+        return cls(
+            Path(os.path.abspath(os.path.expanduser(config))),
+            _real(project or "."),
+            _real(str(home)),
+            options=load_config(preferences_folder()),
+        )
 
     def at_session(self, transcript: str) -> World:
         """With the session's own folder as the project."""

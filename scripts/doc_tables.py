@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from agenttop.model.finding import LINT_RULES, Rule
 from agenttop.present.type_rows import MARKS
 from agenttop.tui.keys import KEYS
 
@@ -16,7 +17,12 @@ def table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "".join([lines[0], "|---" * len(titles) + "|\n", *lines[1:]])
 
 
+def rules(them: Mapping[str, Rule]) -> str:
+    return table(["Rule", "Severity", "Meaning"], ([f"`{name}`", *rule] for name, rule in them.items()))
+
+
 TABLES = {
+    "lint": rules(LINT_RULES),
     "keys": table(["Key", "Action"], ([f"`{key.shown}`", key.help] for key in KEYS.values())),
     "marks": table(["Mark", "Meaning"], ([f"`{mark}`", meaning] for mark, (_, meaning) in MARKS.items())),
 }

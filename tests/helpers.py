@@ -3,6 +3,7 @@ import json
 from click.testing import CliRunner
 
 from agenttop.cli.group import agenttop
+from agenttop.folders import preferences_folder
 from agenttop.sim.actor import Actor
 from agenttop.sim.script import Script
 from agenttop.tui.app import AgentTop
@@ -51,6 +52,9 @@ class Stage:
     def define(self, name, root=None, file=None, **fields):
         head = "".join(f"{key}: {value}\n" for key, value in {"name": name, "description": "Works.", **fields}.items())
         return self.write(f".claude/agents/{file or name}.md", f"---\n{head}---\nDo the work.\n", root)
+
+    def configure(self, text):
+        return self.write("config.toml", text, preferences_folder())
 
     def catalog(self):
         return self.world().definitions().load()

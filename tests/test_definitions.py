@@ -1,7 +1,7 @@
 import pytest
 
-from agenttop.claude.settings import DEPTH_VARIABLE, depth_limit
-from agenttop.model.types import Limit
+from agenttop.claude.settings import depth_limit
+from agenttop.model.types import DEPTH_VARIABLE, Limit
 
 
 def load(stage, text):
@@ -28,6 +28,7 @@ def block(lines):
         ("tools:\n\t- Read\n\t- Agent", ("Read", "Agent"), True, None),
         ("tools: Read\ntools: Grep", ("Grep",), False, None),
         ("tools: Read\nmemory: project\ndisallowedTools: Edit", ("Read", "Write"), False, None),
+        ("tools: Bash\ndisallowedTools: Bash(rm *)", ("Bash",), False, None),
         ("disallowedTools: Agent(b)", None, False, None),
         ("tools: Agent(b), Read\ndisallowedTools: Task", ("Read",), False, None),
     ],
@@ -43,6 +44,8 @@ def test_tools(stage, lines, tools, can_spawn, declared):
         ("\ufeff---\r\nname: a\r\ndescription: Für größere.\r\n---\r\n", "a", "Für größere."),
         ("---\nname: 審查員\ndescription: Use when: it's [late]\n---", "審查員", "Use when: it's [late]"),
         ("---  \n\nname: no\ndescription: 2026-01-01\n---\n", "no", "2026-01-01"),
+        ("---\nname: a\ndescription: Cut --- here\n---\n", "a", "Cut"),
+        ("---\nname: a\ndescription: Pasted\x1a.\n---\n", "a", "Pasted\ufffd."),
         ("---\nname: a\ndescription: >\n  Two\n  lines.\n---\n---\n", "a", "Two lines."),
     ],
 )
@@ -54,6 +57,7 @@ def test_files_as_people_save_them(stage, text, name, description):
     ("text", "cause", "line"),
     [
         ("\n" + block(""), "line 1", 1),
+        ("-" + block(""), "more than three dashes", 1),
         ("---\nname: a\ndescription: b\n", "never closes", 1),
         ("---\nname: a\n---\n", "no description", 1),
         ("---\n\ndescription: b\nname: 42\n---\n", "not text", 4),
@@ -81,6 +85,12 @@ def test_precedence(stage):
     assert catalog.find("near").path.endswith("other-file-name.md")
     assert catalog.find("explore").scope == "user"
     assert [each.scope for each in catalog.shadowed] == ["project", "project", "project", "user", "built-in"]
+
+
+def test_of_two_files_with_one_name_the_later_path_wins(stage):
+    for file in ("a", "z", "m/z"):
+        stage.define("twin", file=file)
+    assert stage.catalog().find("twin").path == str(stage.project / ".claude/agents/z.md")
 
 
 def test_enabled_plugins_load_from_a_moved_config_folder(stage):

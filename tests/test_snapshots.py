@@ -45,3 +45,15 @@ def test_empty(snap_compare, stage):
     stage.define("lead", tools="Agent(worker)")
     stage.define("worker", tools="Read")
     assert snap_compare(AgentTop(stage.world(START), stage.home / "preferences"), run_before=keys(""))
+
+
+@pytest.mark.parametrize("pressed", ["tab j", "tab G l j enter"], ids=["type", "skipped-file"])
+def test_lint(snap_compare, stage, pressed):
+    stage.define("lead", tools="Agent(worker, serch, Plan)", model="sonet")
+    stage.define("worker", tools="Agent(lead, search)")
+    stage.define("search", allowedTools="Read")
+    stage.define("search", stage.home)
+    stage.write(".claude/agents/draft.md", "---\nname: draft\n---\n")
+    stage.write(".claude/settings.json", {"permissions": {"deny": ["Agent(Plan)"]}})
+    stage.main.spawn("lead", "Lead the work", "Lead.").use("Read", file_path="a.py")
+    assert snap_compare(stage.app(), run_before=keys(pressed))

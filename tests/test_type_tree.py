@@ -19,6 +19,13 @@ def test_cycles_and_shared_children_open_once(stage):
     assert drawn(stage) == ["main", " ping", "  pong", "   ping↻", "   leaf↑", "   ghost∅", "  leaf", "built-in"]
 
 
+def test_a_grandchild_that_the_root_lists_for_as_agent_opens_under_its_real_parent(stage):
+    stage.define("root", tools="Agent(middle, leaf)")
+    stage.define("middle", tools="Agent(leaf)")
+    stage.define("leaf", tools="Read")
+    assert drawn(stage) == ["main", " root", "  middle", "   leaf", "  leaf↑", "built-in"]
+
+
 def test_edges_that_happened_are_added_and_marked(stage):
     stage.define("lead", tools="Agent(leaf)")
     stage.define("leaf", tools="Read")

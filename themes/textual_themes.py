@@ -38,8 +38,9 @@ def _theme(palette: Palette) -> Theme:
 
 
 _ANSI = BUILTIN_THEMES["ansi-dark"]
+_ANSI_EDGES = {"border": "ansi_blue", "border-blurred": "ansi_bright_black", "scrollbar": "ansi_bright_black"}
 THEMES = (
     _theme(DARK),
     _theme(LIGHT),
-    replace(_ANSI, name=TERMINAL.name, variables={**_ANSI.variables, "border-blurred": "ansi_bright_black"}),
+    replace(_ANSI, name=TERMINAL.name, variables=_ANSI.variables | _ANSI_EDGES),
 )

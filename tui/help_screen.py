@@ -37,6 +37,7 @@ _FIGURES = {
     "≥": "a lower bound",
     "$?": "no price or count is known",
     "ctx": "context window in use",
+    "▲ △ ◇": "error, warning, note",
     "▸3": "three agents folded away",
 }
 

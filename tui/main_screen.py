@@ -248,9 +248,10 @@ class MainScreen(Screen[None]):
 
     def _file_to_edit(self) -> tuple[str, int] | None:
         node = self.types.node if self._source is self.types or self.agents.session is None else None
-        if node and node.skipped:
-            return node.skipped.path, node.skipped.line
-        return (node.type.path, 1) if node and node.type and node.type.path else None
+        file = node and (node.skipped or node.type)
+        if node is None or file is None or file.path is None or self.frame is None:
+            return None
+        return file.path, next((finding.line or 1 for finding in self.frame.lint_on(node)), 1)
 
     async def _with_text(self, use: Callable[[str], None]) -> None:
         page = self.inspector.page

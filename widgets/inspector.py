@@ -79,7 +79,7 @@ class Inspector(Pane):
 
     def show_type(self, frame: Frame, node: TypeNode) -> None:
         self._plain_title(node.label)
-        version = (node, frame.graph.records.get(node.label))
+        version = (node, frame.graph.records.get(node.label), frame.lint)
         self._show(("type", node.label), version, lambda width: definition(frame, node, self.around, width))
 
     def show_group(self, name: str, members: Sequence[Agent]) -> None:

@@ -8,6 +8,7 @@ from agenttop.analysis.frame import Frame
 from agenttop.analysis.tally import Tally
 from agenttop.analysis.type_tree import TypeNode
 from agenttop.present import words
+from agenttop.present.findings import worst_mark
 from agenttop.present.lines import counts, first_that_fits, fit, glyph, line, spread
 from agenttop.present.outline import Row
 from agenttop.present.type_rows import instances, type_marks, type_name
@@ -44,7 +45,9 @@ class TypesView(TreeView):
         node, graph = self._frame.types.nodes[row.id], self._frame.graph
         fold = ("▸ " if row.folded else "▾ ") if row.foldable else "  "
         left = line(" " * min(row.level, width // 4), (fold, "muted"), type_name(node, graph))
-        marks = type_marks(node, graph)
+        # Notes would mark nearly every nested type. They are in the inspector.
+        faults = [each for each in self._frame.lint_on(node) if each.severity != "note" and not node.repeat]
+        marks = line(type_marks(node, graph), worst_mark(faults))
         marks = line(" ", marks) if marks else marks
         right = _figures(instances(node, graph), width, width - min(left.cell_len, 15) - marks.cell_len)
         room = width - right.cell_len - marks.cell_len

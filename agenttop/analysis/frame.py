@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from agenttop.analysis.tally import Tally, by_depth
 from agenttop.analysis.type_graph import TypeGraph, type_graph
-from agenttop.analysis.type_tree import TypeTree, type_tree
+from agenttop.analysis.type_tree import TypeNode, TypeTree, type_tree
 from agenttop.model.agent import MAIN
+from agenttop.model.finding import Finding
 from agenttop.model.run import runs_of
 from agenttop.model.session import Session
 from agenttop.model.types import Catalog, Limit
@@ -20,16 +21,23 @@ class Frame(NamedTuple):
     types: TypeTree
     levels: Mapping[int, Tally]
     limit: Limit
+    lint: tuple[Finding, ...] = ()
     project: str = ""
     newer: str | None = None  # The transcript of a session that began after this one.
     progress: float | None = None  # While files are still being read.
     failure: str | None = None  # Why the reader stopped.
 
+    def lint_on(self, node: TypeNode) -> list[Finding]:
+        """The findings in a row's file, or in those of a group."""
+        if node.type is None and node.skipped is None:
+            return [finding for child in node.children for finding in self.lint_on(self.types.nodes[child])]
+        path = node.skipped.path if node.skipped else node.type and node.type.path
+        return [finding for finding in self.lint if finding.path == path]
+
 
 def frame_of(session: Session | None, catalog: Catalog, limit: Limit) -> Frame:
     if session is None:
-        agent = catalog.settings.main_agent
-        graph = type_graph(catalog, root=agent.value if agent else MAIN)
+        graph = type_graph(catalog)
         return Frame(None, graph, type_tree(graph), {}, limit)
     graph = type_graph(catalog, runs_of(session), session.listed_types, session.main.type or MAIN)
     levels = {depth: Tally.of(agents) for depth, agents in by_depth(session).items()}

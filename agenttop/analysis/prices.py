@@ -60,6 +60,10 @@ def context_fill(agent: Agent) -> float | None:
     return latest.tokens.prompt / window if window and latest else None
 
 
+def is_claude_model(name: str) -> bool:
+    return "claude" in name and _model(name) is not None
+
+
 @cache
 def _model(name: str) -> ModelInfo | None:
     from genai_prices.data_snapshot import get_snapshot  # Slow to import, so not before the first price.

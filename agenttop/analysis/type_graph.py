@@ -9,7 +9,7 @@ from typing import NamedTuple
 from agenttop.analysis.tally import Tally
 from agenttop.model.agent import MAIN, WENT_WRONG, Status
 from agenttop.model.run import Run
-from agenttop.model.types import AgentType, Catalog
+from agenttop.model.types import AgentType, Catalog, Scope
 
 MAIN_TYPE = AgentType(MAIN, "The main conversation.", "built-in")
 
@@ -22,6 +22,7 @@ class Edge(NamedTuple):
     off_list: bool  # It happened, though the parent's Agent(...) names others.
     dangling: bool  # No such type exists.
     denied_by: str | None  # The settings file.
+    indirect: bool  # Listed for `claude --agent`, and meant for a child to spawn.
 
 
 class Record(NamedTuple):
@@ -65,7 +66,10 @@ def _name_of(catalog: Catalog, asked: str) -> str:
     return found.name if found else asked
 
 
-def type_graph(catalog: Catalog, runs: Iterable[Run] = (), listed: Iterable[str] = (), root: str = MAIN) -> TypeGraph:
+def type_graph(
+    catalog: Catalog, runs: Iterable[Run] = (), listed: Iterable[tuple[str, bool]] = (), root: str | None = None
+) -> TypeGraph:
+    """The root is by default what the settings make the main agent."""
     types = {MAIN: MAIN_TYPE} | {each.name: each for each in catalog.types}
     by_type: dict[str, list[Run]] = {}
     by_edge: dict[str, dict[str, list[Run]]] = {}
@@ -76,10 +80,13 @@ def type_graph(catalog: Catalog, runs: Iterable[Run] = (), listed: Iterable[str]
             if run.parent_type:
                 by_edge.setdefault(_name_of(catalog, run.parent_type), {}).setdefault(name, []).append(run)
     records = {name: Record.of(instances) for name, instances in by_type.items()}
-    root = _name_of(catalog, root)
-    for name in (*listed, *(name for name, record in records.items() if record.runs), root):
+    main_agent = catalog.settings.main_agent
+    root = _name_of(catalog, root or (main_agent.value if main_agent else MAIN))
+    built_in = dict(listed)
+    for name in (*built_in, *(name for name, record in records.items() if record.runs), root):
         if _name_of(catalog, name) not in types:
-            types[name] = AgentType(name, "Known only from a session.", "session", can_spawn=name in by_edge)
+            scope: Scope = "built-in" if built_in.get(name) else "session"
+            types[name] = AgentType(name, "Known only from a session.", scope, can_spawn=name in by_edge)
 
     def edges_of(parent: AgentType) -> tuple[Edge, ...]:
         declared = dict.fromkeys(_name_of(catalog, name) for name in parent.declared or ())
@@ -91,8 +98,9 @@ def type_graph(catalog: Catalog, runs: Iterable[Run] = (), listed: Iterable[str]
                 child in declared,
                 Tally.of(observed[child]) if child in observed else Tally(),
                 bool(declared) and child not in declared,
-                child not in types,
+                child not in types or (child in declared and not catalog.find(child) and child not in built_in),
                 catalog.settings.denier(child),
+                child in catalog.indirect.get(parent.name, ()) and child not in observed,
             )
             for child in {**observed, **declared}
         )

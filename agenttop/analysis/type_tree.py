@@ -53,7 +53,9 @@ def type_tree(graph: TypeGraph) -> TypeTree:
         while above is not None and above.parent != edge.child:
             above = homes[above.parent]
         repeat: Literal["cycle", "shared"] = "cycle" if above else "shared"
-        nodes[key] = TypeNode(edge.child, (), graph.types.get(edge.child), edge, None if edge.dangling else repeat)
+        nodes[key] = TypeNode(
+            edge.child, (), graph.types.get(edge.child), edge, repeat if edge.child in homes else None
+        )
         return key
 
     for name, home in homes.items():
@@ -94,7 +96,8 @@ def _homes(graph: TypeGraph) -> tuple[dict[str, Edge | None], list[str]]:
         queue = deque(start)
         while queue:
             for edge in graph.edges[queue.popleft()]:
-                if edge.child not in homes and not edge.dangling and (edge.observed.agents or not observed_only):
+                leads_on = edge.observed.agents if observed_only else not edge.indirect
+                if leads_on and edge.child in graph.types and edge.child not in homes:
                     homes[edge.child] = edge
                     queue.append(edge.child)
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from agenttop.claude.link import Node, Sidecar, link
 from agenttop.claude.log import Log
+from agenttop.claude.rows import summary_of
 from agenttop.claude.status import Judge, Verdict
 from agenttop.model.agent import ACTIVE, MAIN, Agent, Ref, Status, Step, Work
 from agenttop.model.session import Liveness, Session
@@ -25,13 +26,16 @@ def assemble(
         agents[node.id] = _agent(node, verdicts[node.id], [agents[child.id] for child in node.children])
     agents = dict(reversed(agents.items()))
     main = logs[MAIN]
-    first_message = _opening(tree[0])
+    first = _opening(tree[0])
+    title = (
+        main.facts.get("title") or main.facts.get("ai-title") or ((first.summary, first.body) if first else ("", None))
+    )
     reported = main.facts.get("cost")
     return Session(
         session_id,
         path,
         main.facts.get("cwd"),
-        main.facts.get("title") or main.facts.get("ai-title") or (first_message.summary if first_message else ""),
+        summary_of(title[0]),
         main.facts.get("version"),
         liveness,
         agents,
@@ -39,6 +43,7 @@ def assemble(
         reported,
         None if reported is None else _unattributed(reported, main, agents),
         listed_types=main.facts.get("listed", ()),
+        title_ref=title[1],
     )
 
 

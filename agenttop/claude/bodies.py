@@ -39,6 +39,8 @@ def _block_at(ref: Ref) -> Json | None:
     match row.get("type"):
         case "progress":
             row = as_dict(as_dict(row.get("data")).get("message"))
+        case "custom-title" | "ai-title":
+            return {"text": row.get("customTitle") or row.get("aiTitle")}
         case "queue-operation":
             return row
         case "attachment":

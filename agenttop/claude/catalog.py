@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from agenttop.claude.definition import read_definition
 from agenttop.claude.locate import entries
@@ -24,6 +24,7 @@ BUILT_IN = (
     AgentType("fork", "A copy of its parent's conversation, given one task.", "built-in"),
     AgentType("Explore", "Searches the code and changes nothing.", "built-in", can_spawn=False),
     AgentType("Plan", "Studies the code for a plan and changes nothing.", "built-in", can_spawn=False),
+    AgentType("claude-code-guide", "Answers questions about Claude Code.", "built-in", can_spawn=False),
     AgentType("statusline-setup", "Sets up the status line.", "built-in", tools=("Read", "Edit"), can_spawn=False),
     AgentType("workflow-subagent", "One step of a workflow script.", "built-in", can_spawn=False),
 )
@@ -65,22 +66,23 @@ class Definitions:
         settings = self.settings()
         in_force: dict[str, AgentType] = {}
         shadowed, skipped, parsed = [], [], {}
-        for path, scope, prefix in self._files(settings):
+        for path, (source, scope, prefix) in self._files(settings):
             key: tuple[object, ...] = (path, scope, prefix)
             with suppress(OSError):
                 key += signature(os.stat(path))
-            found = parsed[key] = self._parsed.get(key) or read_definition(Path(path), scope, prefix)
+            found = parsed[key] = self._parsed.get(key) or read_definition(Path(path), scope, str(source), prefix)
             if isinstance(found, Skipped):
                 skipped.append(found)
             elif in_force.setdefault(found.name, found) is not found:
                 shadowed.append(found)
         self._parsed = parsed
         shadowed += [each for each in BUILT_IN if in_force.setdefault(each.name, each) is not each]
+        types = sorted(in_force.values(), key=lambda each: (get_args(Scope).index(each.scope), each.path or ""))
         memories = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", ".claude/rules")
         has_claude_md = any(os.path.exists(folder / name) for folder in self._folders for name in memories)
-        return Catalog(tuple(in_force.values()), tuple(shadowed), tuple(skipped), settings, has_claude_md)
+        return Catalog(tuple(types), tuple(shadowed), tuple(sorted(skipped)), settings, has_claude_md)
 
-    def _files(self, settings: Settings) -> Iterator[tuple[str, Scope, str]]:
+    def _files(self, settings: Settings) -> Iterator[tuple[str, _Source]]:
         user = self._config / "agents"
         projects = [folder / ".claude" / "agents" for folder in self._folders]
         sources = [
@@ -91,8 +93,10 @@ class Definitions:
         ]
         seen: set[str] = set()
         for source in sources:
-            for path, subfolders in _markdown_files(str(source.path), seen):
-                yield path, source.scope, source.prefix and source.prefix + "".join(f"{name}:" for name in subfolders)
+            # Of two files with one name, Claude Code keeps the one whose path sorts last.
+            for path, subfolders in sorted(_markdown_files(str(source.path), seen), reverse=True):
+                prefix = source.prefix and source.prefix + "".join(f"{name}:" for name in subfolders)
+                yield path, source._replace(prefix=prefix)
 
     def _plugins(self, settings: Settings) -> Iterator[_Source]:
         installed = as_dict(_json_or_empty(self._config / "plugins" / "installed_plugins.json").get("plugins"))

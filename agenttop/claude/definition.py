@@ -17,7 +17,7 @@ _MEMORY_TOOLS = ("Write", "Edit", "Read")
 _NOTES_FOR_PEOPLE = {"readme", "claude", "agents", "changelog", "contributing", "license", "index", "notes", "todo"}
 
 
-def read_definition(path: Path, scope: Scope, prefix: str = "") -> AgentType | Skipped:
+def read_definition(path: Path, scope: Scope, source: str, prefix: str = "") -> AgentType | Skipped:
     """A plugin's types are named with a prefix, and load without front matter."""
     try:
         text = read_small(path, MAX_DEFINITION_BYTES)
@@ -34,12 +34,16 @@ def read_definition(path: Path, scope: Scope, prefix: str = "") -> AgentType | S
         document = Document({}, {}, text)
     fields = document.fields
     tools, disallowed = _entries(fields.get("tools")), _entries(fields.get("disallowedTools")) or []
+    wants_to_spawn = any(map(_SPAWN_ENTRY.fullmatch, tools or ()))
+    denials = [entry for entry in disallowed if _SPAWN_ENTRY.fullmatch(entry)]
+    # A bare `Agent` says what it means, unless `tools` says the opposite.
+    overreach = all("(" in entry for entry in denials) if tools is None else wants_to_spawn
     if tools is not None:
         tools += [tool for tool in _MEMORY_TOOLS if fields.get("memory") and tool not in tools]
         removed = set(map(_tool_of, disallowed))
         tools = [tool for tool in tools if _tool_of(tool) not in removed]
     spawning = [match[1] for tool in tools or () if (match := _SPAWN_ENTRY.fullmatch(tool))]
-    can_spawn = bool(spawning) if tools is not None else "Agent" not in map(_tool_of, disallowed)
+    can_spawn = bool(spawning) if tools is not None else not denials
     names = [name.strip() for listed in spawning for name in (listed or "").split(",") if name.strip()]
     return AgentType(
         prefix + (as_str(fields.get("name")) or path.stem),
@@ -53,6 +57,10 @@ def read_definition(path: Path, scope: Scope, prefix: str = "") -> AgentType | S
         tuple(dict.fromkeys(names)) if names and all(spawning) else None,
         document.body,
         document.lines,
+        source,
+        denials[0] if denials and overreach else None,
+        fields.get("omitClaudeMd") in (True, "true"),
+        document.cut_at,
     )
 
 
@@ -77,7 +85,8 @@ def _entries(value: object) -> list[str] | None:
 
 
 def _tool_of(entry: str) -> str:
-    return "Agent" if _SPAWN_ENTRY.fullmatch(entry) else entry.partition("(")[0]
+    """Denying `Bash(rm *)` leaves Bash, but denying `Agent(x)` takes all of Agent."""
+    return "Agent" if _SPAWN_ENTRY.fullmatch(entry) else entry
 
 
 def _looks_like_agent(path: Path, text: str) -> bool:

@@ -12,6 +12,8 @@ MAX_NESTING = 50
 MAX_ALIASES = 200
 MAX_BLOCK_CHARS = 256 << 10
 
+_OPENING = re.compile(r"---[ \t]*\n")
+_NOT_FOR_PYYAML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")  # Claude Code takes them.
 _KEY = re.compile(r"""["']?([^\s:#"'<-][^:"']*?)["']?\s*:(?:\s|$)""")
 _PLAIN_PAIR = re.compile(r"([\w-]+):\s+(.+)")
 _NEEDS_QUOTES = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
@@ -27,6 +29,7 @@ class Document(NamedTuple):
     fields: dict[Any, Any]
     lines: dict[str, int]
     body: str
+    cut_at: int | None = None  # The line in whose middle the block ended.
 
 
 class _Yaml12(yaml.CSafeLoader):
@@ -46,17 +49,17 @@ for _tag, _pattern in (
 def parse(text: str) -> Document:
     """Raises Unloadable."""
     text = text.replace("\r\n", "\n")
-    handler = YAMLHandler()
-    if not handler.detect(text):
+    if not _OPENING.match(text):
         raise _no_opening(text)
+    # Claude Code ends the block at the next three dashes, even in the middle of a line.
+    handler = YAMLHandler(fm_boundary=re.compile("---"))
     try:
         block, body = handler.split(text)
     except ValueError:
         raise Unloadable("the front matter never closes", "End the block with a line of three dashes.") from None
     if len(block) > MAX_BLOCK_CHARS:
         raise Unloadable(f"agenttop reads at most {MAX_BLOCK_CHARS >> 10} KB of front matter", "Shorten it.")
-    # The opening marker takes the blank lines after it along.
-    block = "\n" * text.count("\n", 0, text.index(block, 3)) + block
+    block = _NOT_FOR_PYYAML.sub("\ufffd", block)
     try:
         fields = _load(handler, block)
     except (yaml.YAMLError, ValueError, LookupError, AttributeError):  # PyYAML raises all of these on a wrong tag.
@@ -67,7 +70,8 @@ def parse(text: str) -> Document:
     fields = fields if isinstance(fields, dict) else {}
     keys = ((_KEY.match(line), number) for number, line in enumerate(block.split("\n"), 1))
     lines = {match[1]: number for match, number in keys if match}
-    return Document(fields, {str(key): lines.get(str(key), 1) for key in fields}, body.strip())
+    cut_at = block.count("\n") + 1 if block.rpartition("\n")[2].strip() else None
+    return Document(fields, {str(key): lines.get(str(key), 1) for key in fields}, body.lstrip("-").strip(), cut_at)
 
 
 def _load(handler: YAMLHandler, block: str) -> object:
@@ -96,6 +100,8 @@ def _repaired(line: str) -> str:
 def _no_opening(text: str) -> Unloadable:
     if "\0" in text[:8]:
         return Unloadable("it is saved as UTF-16", "Save it as UTF-8.")
+    if re.match(r"---[^\r\n]", text):
+        return Unloadable("line 1 is more than three dashes", "Put --- alone on line 1.")
     if text.startswith("---\r"):
         return Unloadable("its lines end in a bare carriage return", "Save it with LF or CRLF line ends.")
     if re.search(r"^\W*---\s*\n(?:.*\n){0,10}?\s*(?:name|description):", text[:2000], re.M):

@@ -90,7 +90,8 @@ class SessionReader:
     def snapshot(self, state: Liveness, now: float) -> Session:
         logs = self._ledger.logs(self._transcripts.values())
         sidecars = {agent_of(path): sidecar for path, sidecar in sorted(self._sidecars.items())}
-        return assemble(self.id, self.path, logs, sidecars, state, now)._replace(damage=self._damage())
+        session = assemble(self.id, self.path, logs, sidecars, state, now)
+        return session._replace(damage=self._damage(), opened=self._transcripts[self.path].opened_at)
 
     def _damage(self) -> tuple[Damage, ...]:
         found = [Damage(path, f"unreadable file ({cause})", 1) for path, cause in self._unreadable.items()]

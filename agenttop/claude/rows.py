@@ -11,9 +11,9 @@ from agenttop.claude.billing import SYNTHETIC, GatewayKeys, requests_of
 from agenttop.claude.events import Billed, Event, Fact, Notified, Outcome, Returned, Spawn, Touched
 from agenttop.claude.values import Json, as_dict, as_list, as_str
 from agenttop.model.agent import Ref, Step
+from agenttop.model.types import DEFAULT_TYPE
 
 AGENT_TOOLS = ("Agent", "Task")
-DEFAULT_TYPE = "general-purpose"
 SUMMARY_CHARS = 120
 ERROR_CHARS = 400
 

@@ -7,13 +7,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from agenttop.claude.values import as_dict, as_str, as_strings, cause_of, read_json
-from agenttop.model.types import Limit, Setting, Settings, Skipped, loose
-
-DEPTH_VARIABLE = "CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH"
-MODEL_VARIABLE = "CLAUDE_CODE_SUBAGENT_MODEL"
+from agenttop.model.types import DEPTH_VARIABLE, MODEL_VARIABLE, Limit, Setting, Settings, Skipped, loose
 
 _DEFAULT_DEPTHS = (((2, 1, 219), 3), ((2, 1, 217), 1), ((2, 1, 181), 5), ((2, 1, 172), None), ((), 1))
 _SETTABLE_SINCE = (2, 1, 217)
+_FIX = "Save them as plain JSON in UTF-8, with no comments or trailing commas."
 
 
 def read_settings(paths: Iterable[Path]) -> Settings:
@@ -46,9 +44,6 @@ def read_settings(paths: Iterable[Path]) -> Settings:
         if name := as_str(content.get("agent")):
             main_agent = Setting(name, str(path))
     return Settings(env, denied, None if models is None else tuple(models), main_agent, plugins, tuple(unreadable))
-
-
-_FIX = "Save them as plain JSON in UTF-8, with no comments or trailing commas."
 
 
 def depth_limit(settings: Settings, version: str | None = None, deepest: int = 0) -> Limit:

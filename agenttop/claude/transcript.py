@@ -8,7 +8,7 @@ from agenttop.claude.events import Event, Fact
 from agenttop.claude.rows import Stream
 from agenttop.claude.tail import Tail
 from agenttop.claude.values import Json, as_dict, as_str, as_strings, as_time
-from agenttop.model.agent import MAIN
+from agenttop.model.agent import MAIN, Ref
 
 
 def agent_of(path: str) -> str:
@@ -30,7 +30,7 @@ class Transcript:
         self._seen: set[int] = set()
         self._chains: dict[str, Stream] = {}
         self._cwd = self._version = ""
-        self._listed: dict[str, None] = {}
+        self._listed: dict[str, bool] = {}
 
     def read(self, max_bytes: float = float("inf")) -> None:
         """Raises OSError or Rewritten."""
@@ -75,7 +75,7 @@ class Transcript:
             self._progress(offset, row)
         elif kind == "fork-context-ref":
             stream.replaying = True
-        elif (fact := self._fact(row)) is not None:
+        elif (fact := self._fact(offset, row)) is not None:
             stream.events.append(fact)
 
     def _repeats(self, row: Json) -> bool:
@@ -99,10 +99,11 @@ class Transcript:
             case "queued_command":
                 stream.queued_command(self._at, offset, attachment.get("prompt"))
             case "agent_listing_delta":
-                self._listed.update(dict.fromkeys(as_strings(attachment.get("addedTypes"))))
+                built_in = set(as_strings(attachment.get("builtInTypes")))
+                self._listed |= {name: name in built_in for name in as_strings(attachment.get("addedTypes"))}
                 for name in as_strings(attachment.get("removedTypes")):
                     self._listed.pop(name, None)
-                stream.events.append(Fact(self._at, "listed", tuple(self._listed)))
+                stream.events.append(Fact(self._at, "listed", tuple(self._listed.items())))
             case "session_context":
                 stream.events.append(Fact(self._at, "context"))
             case "instructions" if attachment.get("files"):
@@ -120,16 +121,16 @@ class Transcript:
         if inner.get("type") in ("user", "assistant"):
             self._take(offset, inner, stream)
 
-    def _fact(self, row: Json) -> Event | None:
+    def _fact(self, offset: int, row: Json) -> Event | None:
         match row:
             case {"type": "system", "subtype": "turn_duration"}:
                 return Fact(self._at, "turn-ended")
             case {"type": "agent-setting", "agentSetting": str(name)}:
                 return Fact(self._at, "type", name)
             case {"type": "custom-title", "customTitle": str(title)}:
-                return Fact(self._at, "title", title)
+                return Fact(self._at, "title", (title, Ref(self.path, offset, 0, "text", len(title))))
             case {"type": "ai-title", "aiTitle": str(title)}:
-                return Fact(self._at, "ai-title", title)
+                return Fact(self._at, "ai-title", (title, Ref(self.path, offset, 0, "text", len(title))))
             case {"type": "cost-state"}:
                 self.closed = True
                 cost = row.get("totalCostUSD")

@@ -5,11 +5,14 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 
 from agenttop.claude.locate import NoSuchSession
+from agenttop.config import ConfigError
+from agenttop.model.finding import RULES
 from agenttop.present.safe import one_line
 from agenttop.world import World
 
@@ -21,6 +24,9 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 PIPE_WIDTH = 120
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+ignore_option = click.option(
+    "--ignore", multiple=True, metavar="RULE", type=click.Choice(list(RULES)), help="Turn a rule off. Can be repeated."
+)
 session_argument = click.argument("session", required=False)
 
 
@@ -46,6 +52,18 @@ def world_of(config_dir: str | None, project: str | None) -> World:
         return World.here(config_dir, project)
     except FileNotFoundError:
         fail("the current folder no longer exists")
+    except ConfigError as error:
+        fail(str(error))
+
+
+def project_settings_folder(world: World, named: bool) -> Path:
+    """The project's `.claude`, for a command that writes there."""
+    root = world.folder if named else world.project().root
+    if not root.is_dir():
+        fail(f"{root} is no folder")
+    if (root / ".claude").resolve().is_relative_to(world.config.resolve()) or root == world.home:
+        fail(f"{root / '.claude'} is Claude Code's own config folder, where agenttop never writes: go to a project")
+    return root / ".claude"
 
 
 def locate(session: str | None, config_dir: str | None, project: str | None) -> tuple[World, str]:

@@ -8,6 +8,7 @@ from typing import Any
 from agenttop.analysis.prices import context_fill
 from agenttop.claude.bodies import read_body
 from agenttop.model.agent import Agent
+from agenttop.model.finding import Finding
 from agenttop.model.session import Session
 from agenttop.model.usage import Spend
 
@@ -66,3 +67,7 @@ def agent_json(agent: Agent) -> dict[str, Any]:
         "context_fill": context_fill(agent),
         "subtree": {"agents": agent.size, **spend_json(agent.subtree)},
     }
+
+
+def finding_json(finding: Finding, *place: str) -> dict[str, Any]:
+    return {field: getattr(finding, field) for field in ("rule", "severity", "message", "fix", *place)}

@@ -10,7 +10,7 @@ import click
 
 from agenttop import __version__
 
-COMMANDS = ("demo", "tree")
+COMMANDS = ("demo", "tree", "types", "lint", "plan", "init")
 _DEFAULT = "watch"
 
 

@@ -11,11 +11,13 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
 from agenttop.analysis.frame import Frame, frame_of
+from agenttop.analysis.lint import lint
 from agenttop.claude.locate import is_subagent_file, session_folders, slug
 from agenttop.claude.reader import SessionReader
 from agenttop.claude.settings import depth_limit
 from agenttop.live.follower import Follower
 from agenttop.model.agent import ACTIVE
+from agenttop.model.finding import Finding
 from agenttop.model.session import Liveness
 from agenttop.model.types import Catalog
 from agenttop.world import World
@@ -44,6 +46,8 @@ class Monitor:
         self._catalog = Catalog()
         self._liveness = Liveness()
         self._frame: Frame | None = None
+        self._linted: object = None
+        self._lint: tuple[Finding, ...] = ()
         self._stale = True
         self._scan_at = self._poll_until = self._built_at = self._looked_at = 0.0
         self._session_folders: tuple[str, ...] = ()
@@ -172,8 +176,14 @@ class Monitor:
         session = reader.snapshot(liveness, now) if reader else None
         settings = self._catalog.settings
         limit = depth_limit(settings, session.version, session.deepest) if session else depth_limit(settings)
+        linted = (self._catalog, limit, [name for name, _ in session.listed_types] if session else [])
+        if linted != self._linted:
+            self._linted, self._lint = linted, tuple(lint(*linted, self._world.options.ignore))
         frame = frame_of(session, self._catalog, limit)._replace(
-            project=str(self._project.root), newer=self._follower.newer, progress=reader.progress if reader else None
+            lint=self._lint,
+            project=str(self._project.root),
+            newer=self._follower.newer,
+            progress=reader.progress if reader else None,
         )
         if frame != self._frame:
             self._frame = frame

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agenttop.model.agent import Status
 from agenttop.model.session import Session
-from agenttop.model.usage import Spend
+from agenttop.model.usage import Request, Spend
 
 
 class Run(NamedTuple):
@@ -16,6 +16,8 @@ class Run(NamedTuple):
     status: Status
     own: Spend
     models: tuple[str, ...]
+    requests: tuple[Request, ...]
+    started: float | None
     children: int  # Those that ran.
 
 
@@ -29,6 +31,8 @@ def runs_of(session: Session) -> list[Run]:
             agent.status,
             agent.own,
             agent.work.models,
+            agent.work.requests,
+            agent.started,
             sum([agents[child].status is not Status.REFUSED for child in agent.children]),
         )
         for agent in agents.values()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from agenttop.model.agent import MAIN, Agent
+from agenttop.model.agent import MAIN, Agent, Ref
 
 
 class Liveness(NamedTuple):
@@ -34,7 +34,9 @@ class Session(NamedTuple):
     reported_cost: float | None = None
     unattributed: float | None = None  # The part of `reported_cost` that no transcript explains.
     damage: tuple[Damage, ...] = ()
-    listed_types: tuple[str, ...] = ()
+    listed_types: tuple[tuple[str, bool], ...] = ()  # Each with whether it is built in.
+    title_ref: Ref | None = None
+    opened: float | None = None  # The time of the first row, which in a branch may be later than its history.
 
     @property
     def main(self) -> Agent:

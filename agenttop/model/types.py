@@ -5,13 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 # "session": on no disk that we can see, but a session listed it or ran it.
 Scope = Literal["managed", "project", "user", "plugin", "built-in", "session"]
 
+DEFAULT_TYPE = "general-purpose"
+DEPTH_VARIABLE = "CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH"
+MODEL_VARIABLE = "CLAUDE_CODE_SUBAGENT_MODEL"
+KNOWN_KEYS = (
+    *("name", "description", "tools", "disallowedTools", "model", "permissionMode", "maxTurns", "skills"),
+    *("mcpServers", "hooks", "memory", "background", "effort", "isolation", "color", "initialPrompt"),
+    *("omitClaudeMd", "autoCompactWindow", "experimental"),
+)
 
+
+@lru_cache(maxsize=4096)
 def loose(name: str) -> str:
     """Claude Code matches type names ignoring case and separators."""
     return re.sub(r"[\s_-]", "", name).lower()
@@ -29,6 +39,10 @@ class AgentType(NamedTuple):
     declared: tuple[str, ...] | None = None  # The names in its Agent(...), or None for any.
     body: str = ""
     lines: Mapping[str, int] = {}  # Where each key of the front matter stands.
+    source: str = ""  # The agents folder that it was found under.
+    cancels_spawning: str | None = None  # The entry of `disallowedTools` that takes away more than was meant.
+    omits_claude_md: bool = False
+    cut_at: int | None = None  # The line on which three dashes ended the front matter early.
 
 
 class Skipped(NamedTuple):
@@ -79,3 +93,29 @@ class Catalog:
 
     def find(self, name: str) -> AgentType | None:
         return self._by_name.get(name) or self._by_name.get(loose(name))
+
+    @cached_property
+    def children(self) -> dict[str, tuple[str, ...]]:
+        """The declared children that exist."""
+        found = {each.name: [self.find(name) for name in each.declared or ()] for each in self.types}
+        return {name: tuple({child.name: None for child in its if child}) for name, its in found.items()}
+
+    @cached_property
+    def reach(self) -> dict[str, set[str]]:
+        """Every type that declared edges lead to."""
+        reach = {}
+        for name, children in self.children.items():
+            seen, frontier = set(children), set(children)
+            while frontier := set().union(*(self.children[each] for each in frontier)) - seen:
+                seen |= frontier
+            reach[name] = seen
+        return reach
+
+    @cached_property
+    def indirect(self) -> dict[str, set[str]]:
+        """Children that are listed for the sake of `claude --agent`, and are really a grandchild or deeper."""
+        acyclic = {name for name, below in self.reach.items() if name not in below}
+        return {
+            name: set().union(*(self.reach[child] for child in children if child in acyclic))
+            for name, children in self.children.items()
+        }

@@ -14,16 +14,19 @@ from agenttop.present import words
 from agenttop.present.lines import joined, line
 from agenttop.present.type_rows import MARKS, marks_of
 from agenttop.widgets.pages.blocks import Block, Body, Field, heading
+from agenttop.widgets.pages.findings import finding_fields
 from agenttop.widgets.pages.overview import tally_fields
 from agenttop.widgets.paint import Surroundings
 
 
 def definition(frame: Frame, node: TypeNode, around: Surroundings, width: int) -> Iterator[Block]:
     graph, found = frame.graph, node.type
+    faults = frame.lint_on(node) if found or node.skipped else []
+    yield from finding_fields(each for each in faults if each.severity != "note")
     if node.skipped:
         yield Field("file", around.short(node.skipped.path))
-        yield Field("skipped", (node.skipped.reason, "error" if node.skipped.meant_as_agent else "muted"))
-        yield Field("fix", node.skipped.fix if node.skipped.meant_as_agent else "None: it does not look like an agent.")
+        if not faults:
+            yield Field("skipped", node.skipped.reason)
         return
     for mark in marks_of(node, graph):
         if mark not in "*↑":
@@ -37,6 +40,10 @@ def definition(frame: Frame, node: TypeNode, around: Surroundings, width: int) -
     record = Record() if node.shadowed else graph.records.get(found.name, Record())
     if record.tally.agents:
         yield from tally_fields(record.tally)
+    if record.median_tokens:
+        cost = "$?" if record.median_cost is None else words.dollars(record.median_cost)
+        typical = f"median {words.count(record.median_tokens)} tokens, {cost}"
+        yield Field("runs", joined([str(record.runs), f"{record.failures} went wrong", typical]))
     yield Field("from", _source(found, around))
     ran_as = ", ".join(map(words.model, record.models))
     yield Field("model", joined([found.model or "inherited", ran_as and f"ran as {ran_as}"]))
@@ -45,6 +52,7 @@ def definition(frame: Frame, node: TypeNode, around: Surroundings, width: int) -
         every = "all" + (f" but {', '.join(found.disallowed)}" if found.disallowed else "")
         yield Field("tools", every if found.tools is None else ", ".join(found.tools) or "none")
     yield Field("for", found.description)
+    yield from finding_fields(each for each in faults if each.severity == "note")
     if found.body:
         yield from (Text(), heading("Instructions", width), Body(found.body, markdown=True))
 

@@ -1,0 +1,67 @@
+"""`agenttop plan`."""
+
+from __future__ import annotations
+
+from difflib import get_close_matches
+from typing import Any
+
+import click
+
+from agenttop.analysis.forecast import Level, Size, forecast
+from agenttop.analysis.type_graph import type_graph
+from agenttop.claude.settings import depth_limit
+from agenttop.cli.common import fail, json_option, place_options, print_json, print_lines, world_of
+from agenttop.cli.past import past_sessions
+from agenttop.present.plan_report import plan_report
+
+
+@click.command()
+@click.argument("name", metavar="TYPE")
+@click.option(
+    "--fanout", type=click.IntRange(0, 1000), help="Children for each spawning agent. Default: as in past runs."
+)
+@click.option("--as-agent", is_flag=True, help="Run TYPE as the main conversation, as `claude --agent` does.")
+@place_options
+@json_option
+def plan(
+    name: str, fanout: int | None, as_agent: bool, config_dir: str | None, project: str | None, as_json: bool
+) -> None:
+    """Forecast the agents, tokens and dollars of a run of TYPE."""
+    world = world_of(config_dir, project)
+    catalog = world.definitions().load()
+    if (root := catalog.find(name)) is None:
+        close = get_close_matches(name, [each.name for each in catalog.types], 1)
+        fail(
+            f"no type is named {name!r} in {world.folder}; "
+            + (f"did you mean {close[0]}?" if close else "see `agenttop types`")
+        )
+    past = past_sessions(world)
+    runs = [run for summary in past for run in summary.runs]
+    limit = depth_limit(catalog.settings)
+    result = forecast(type_graph(catalog, runs), runs, root.name, fanout, limit.depth, as_agent)
+    if not as_json:
+        print_lines(lambda width: plan_report(result, limit, len(past), width))
+        return
+    print_json(
+        {
+            "levels": [_level(level) for level in result.levels],
+            "agents": result.agents,
+            **_size(result.below),
+            "root": _level(result.root),
+            "multiple": result.multiple,
+            "limit": limit._asdict(),
+            "cut": result.cut,
+            "refused": result.refused,
+            "fanouts": {each: {"children": n, "source": source} for each, (n, source) in result.fanouts.items()},
+            "past_runs": result.past_runs,
+        }
+    )
+
+
+def _level(level: Level) -> dict[str, Any]:
+    return {"depth": level.depth, "types": list(level.types), "agents": level.agents, **_size(level.size)}
+
+
+def _size(size: Size) -> dict[str, Any]:
+    cost = None if size.cost is None else round(size.cost, 8)
+    return {"tokens": size.tokens and size.tokens._asdict(), "cost_usd": cost, "lower_bound": size.lower_bound}

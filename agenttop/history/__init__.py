@@ -1,0 +1,1 @@
+"""Many sessions at once, reduced to their figures."""

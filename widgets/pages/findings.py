@@ -1,0 +1,17 @@
+"""Findings, with their evidence and fix."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from agenttop.model.finding import Finding
+from agenttop.present.findings import SEVERITY_MARKS
+from agenttop.present.lines import line
+from agenttop.widgets.pages.blocks import Block, Field
+
+
+def finding_fields(findings: Iterable[Finding]) -> Iterator[Block]:
+    for finding in findings:
+        name = f"{SEVERITY_MARKS[finding.severity]} {finding.rule}" + (f", line {finding.line}" if finding.line else "")
+        yield Field(finding.severity, line((name, finding.severity), ": ", finding.message))
+        yield Field("fix", finding.fix)
