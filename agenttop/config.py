@@ -18,6 +18,8 @@ class ConfigError(Exception):
 
 class Config(NamedTuple):
     ignore: frozenset[str] = frozenset()
+    bell: bool = True
+    budget: float | None = None  # Dollars a session.
 
 
 def load_config(folder: Path) -> Config:
@@ -40,7 +42,17 @@ def _checked(content: Mapping[str, Any]) -> Config:
         raise ValueError('ignore must be a list of rule names, such as ["cycle"]')
     if unknown := set(ignore) - RULES.keys():
         raise ValueError(f"ignore names no such rule: {', '.join(sorted(unknown))}")
-    return Config(frozenset(ignore))
+    if not isinstance(bell := content.get("bell", True), bool):
+        raise ValueError("bell must be true or false, without quotes")
+    return Config(
+        frozenset(ignore), bell, _dollars(content["budget"], "budget") or None if "budget" in content else None
+    )
+
+
+def _dollars(value: object, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 1e9:
+        raise ValueError(f"{name} must be a number of dollars, such as 2.5, without quotes")
+    return float(value)
 
 
 def _only(table: Mapping[str, Any], keys: tuple[str, ...], where: str) -> None:

@@ -13,10 +13,10 @@ from agenttop.analysis import prices
 from agenttop.claude.liveness import Probe, probe_process
 from agenttop.claude.locate import Heads, NoSuchSession, find_session
 from agenttop.claude.project import Project
-from agenttop.claude.reader import read_session
+from agenttop.claude.reader import SessionReader
 from agenttop.config import Config, load_config
 from agenttop.folders import preferences_folder
-from agenttop.model.session import Session
+from agenttop.model.session import Inheritance, Session
 from agenttop.model.usage import Pricer
 
 if TYPE_CHECKING:
@@ -68,8 +68,12 @@ class World(NamedTuple):
             raise NoSuchSession(f"no session of {project.root} in {self.config / 'projects'}")
         return newest
 
-    def read(self, transcript: str) -> Session:
-        return read_session(self.config, transcript, self.price, self.probe, self.clock())
+    def read(self, transcript: str, inheritance: Inheritance | None = None, files: list[str] | None = None) -> Session:
+        reader, now = SessionReader(self.config, transcript, self.price), self.clock()
+        reader.inheritance = inheritance
+        reader.scan(files)
+        reader.read()
+        return reader.snapshot(reader.liveness(self.probe, now), now)
 
 
 def _real(path: str) -> Path:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from agenttop.model.finding import LINT_RULES, Rule
+from agenttop.model.finding import LINT_RULES, RUN_RULES, Rule
 from agenttop.present.type_rows import MARKS
 from agenttop.tui.keys import KEYS
 
@@ -22,6 +22,7 @@ def rules(them: Mapping[str, Rule]) -> str:
 
 
 TABLES = {
+    "findings": rules(RUN_RULES),
     "lint": rules(LINT_RULES),
     "keys": table(["Key", "Action"], ([f"`{key.shown}`", key.help] for key in KEYS.values())),
     "marks": table(["Mark", "Meaning"], ([f"`{mark}`", meaning] for mark, (_, meaning) in MARKS.items())),

@@ -21,6 +21,11 @@ SHOTS = {
     "tokens": (80, (80, 24), "j j t enter"),
     "types": (24, (80, 24), "tab j j"),
     "by-depth-light": (24, (80, 24), "T j j j d"),
+    "problem": (80, (80, 24), "exclamation_mark"),
+    "find": (80, (80, 24), "slash p o o l enter n n n"),
+    "timeline": (80, (80, 24), "w j j"),
+    "replay": (80, (80, 24), "R greater_than_sign greater_than_sign greater_than_sign greater_than_sign"),
+    "sessions": (42, (80, 24), "s"),
     "help": (24, (80, 24), "question_mark"),
 }
 

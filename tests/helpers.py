@@ -7,7 +7,7 @@ from agenttop.folders import preferences_folder
 from agenttop.sim.actor import Actor
 from agenttop.sim.script import Script
 from agenttop.tui.app import AgentTop
-from agenttop.tui.still import START, still_world
+from agenttop.tui.still import START, still_world, until
 
 DAY = 86_400
 
@@ -94,3 +94,7 @@ def rewrite(script, change):
 
 def screen_text(app):
     return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
+
+
+async def sees(app, text, seconds=10):
+    await until(lambda: text in screen_text(app), seconds)

@@ -57,6 +57,7 @@ def test_files_as_people_save_them(stage, text, name, description):
     ("text", "cause", "line"),
     [
         ("\n" + block(""), "line 1", 1),
+        (block("tools:\xa0Read"), "non-breaking space", 4),
         ("-" + block(""), "more than three dashes", 1),
         ("---\nname: a\ndescription: b\n", "never closes", 1),
         ("---\nname: a\n---\n", "no description", 1),

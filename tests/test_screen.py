@@ -1,7 +1,7 @@
 """The running app, on real files and the real watcher."""
 
 import pytest
-from helpers import START, screen_text
+from helpers import START, screen_text, sees
 
 from agenttop.tui.app import AgentTop
 from agenttop.tui.external import editor_command
@@ -11,10 +11,6 @@ from agenttop.widgets.paint import console_of, palette_of
 
 pytestmark = pytest.mark.anyio
 NASTY = "[/x] [bold]\x1b]0;title\x07\x9b2J\u202e &#x202e; <tag> end"
-
-
-async def sees(app, text, seconds=10):
-    await until(lambda: text in screen_text(app), seconds)
 
 
 async def test_it_waits_for_the_config_folder_and_then_follows_appends(stage):
@@ -68,7 +64,7 @@ async def test_the_cursor_its_place_and_the_folds_survive_updates(stage):
             return next(y for y, text in enumerate(screen_text(app).split("\n")) if "● job 2 " in text)
 
         before = place()
-        assert "job 0 ▸1 ✗" in screen_text(app)
+        assert "▸1 ✗" in screen_text(app)
         first.spawn("worker", "newcomer", "d")
         stage.script.play()
         await until(lambda: len(app.main.agents.rows) == 28)
@@ -123,7 +119,7 @@ async def test_the_mouse_selects_rows_and_tabs_and_presses_keys(scratch_home):
         assert app.main.agents.agent.description == "Find the checkout fault"
         await pilot.click(offset=(screen_text(app).split("\n")[15].index("Result"), 15))
         await sees(app, "Cause")
-        await pilot.click(offset=(2, 23))
+        await pilot.click(offset=(screen_text(app).split("\n")[23].index("prompt"), 23))
         await sees(app, "Checkout has timed out")
 
 

@@ -34,6 +34,7 @@ class AgentTop(App[None]):
         super().__init__()
         self._preferences = preferences
         self._latest: Frame | None = None
+        self._passed_on: Frame | None = None
         self.monitor = Monitor(world, transcript, self._receive)
         self.main = MainScreen(world, self.monitor, pinned=transcript is not None)
         built_in = list(self.available_themes)
@@ -58,7 +59,8 @@ class AgentTop(App[None]):
         self.post_message(self.FrameReady())
 
     def on_agent_top_frame_ready(self) -> None:
-        if self._latest is not None and self._latest is not self.main.frame and self.main.is_attached:
+        if self._latest is not None and self._latest is not self._passed_on and self.main.is_attached:
+            self._passed_on = self._latest
             self.main.show(self._latest)
 
     def action_next_theme(self) -> None:

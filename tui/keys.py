@@ -55,6 +55,23 @@ GROUPS = {
         Key("copy", "y", "y", "copy", "copy", "Copy what is shown"),
         Key("external", "e", "e", "external", "pager", "Open in $EDITOR or $PAGER"),
     ),
+    "Debug": (
+        Key("problem", "exclamation_mark", "!", "problem", "problem", "Next problem or finding"),
+        Key("find", "slash", "/", "find", "find", "Find agents, or text shown"),
+        Key("next_match", "n", "n", "match(1)", "next", "Next match"),
+        Key("previous_match", "N", "N", "match(-1)", "previous", "Previous match"),
+        Key("sort", "c", "c", "sort", "sort", "Sort by cost, time or spawn"),
+        Key("timeline", "w", "w", "timeline", "timeline", "Timeline"),
+        Key("sessions", "s", "s", "sessions", "sessions", "Other sessions"),
+    ),
+    "Replay": (
+        Key("replay", "R", "R", "replay", "leave", "Start or end the replay"),
+        Key("play", "P", "P", "play", "play", "Play or pause"),
+        Key("step_back", "comma", ",", "step(-1)", "back", "One step back"),
+        Key("step_on", "full_stop", ".", "step(1)", "step", "One step on"),
+        Key("seek_back", "less_than_sign", "<", "seek(-1)", "rewind", "A tenth back"),
+        Key("seek_on", "greater_than_sign", ">", "seek(1)", "skip", "A tenth on"),
+    ),
     "View": (
         Key("by_depth", "d", "d", "by_depth", "by depth", "Tree, or grouped by depth"),
         Key("follow", "f", "f", "follow", "follow", "Follow the newest activity"),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
+
 from rich.text import Text
 
 from agenttop.model.agent import ACTIVE, Agent, Step
@@ -45,6 +47,22 @@ class ActivityView(TreeView):
         if follows and self.index < len(self.rows) - 1:
             self.move_to(len(self.rows))
             self.call_after_refresh(self.keep_in_view, self.index)
+
+    def _matching(self) -> list[int]:
+        steps, pattern = self._agent.work.steps if self._agent else (), self.pattern
+        return [
+            i for i, step in enumerate(steps) if pattern and pattern.search(f"{step.tool} {step.summary} {step.error}")
+        ]
+
+    def next_match(self, direction: int) -> None:
+        if found := self._matching():
+            place = bisect_right(found, self.index) if direction > 0 else bisect_left(found, self.index) - 1
+            self.move_to(found[place % len(found)])
+
+    def match_place(self) -> tuple[int, int]:
+        """Which match the cursor is on, or 0, and how many there are."""
+        found = self._matching()
+        return found.index(self.index) + 1 if self.index in found else 0, len(found)
 
     def is_linked(self, row: Row) -> bool:
         return row.id == self.cursor

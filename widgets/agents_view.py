@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import Literal
 
 from rich.text import Text
 
 from agenttop.analysis.frame import Frame
 from agenttop.analysis.tally import Tally, by_depth, worst
+from agenttop.analysis.timeline import Scale, Timeline
 from agenttop.model.agent import ACTIVE, MAIN, Agent, Status
 from agenttop.model.session import Session
-from agenttop.present import words
-from agenttop.present.agent_rows import agent_row, columns_for, titles
+from agenttop.present import waterfall, words
+from agenttop.present.agent_rows import TIME, agent_row, columns_for, titles
+from agenttop.present.findings import row_mark, worst_mark
 from agenttop.present.lines import Column, counts, glyph, joined, line, spread
 from agenttop.present.outline import Row, guide_within
 from agenttop.widgets.tree_view import TreeView
@@ -30,6 +33,11 @@ class AgentsView(TreeView):
         self._groups: dict[str, tuple[str, list[Agent]]] = {}
         self._longest = 0
         self._opened = False
+        self.order: Literal["cost", "time"] | None = None
+        self.matching: Collection[str] | None = None
+        self._kept: set[str] | None = None
+        self._folds_before: dict[str, bool] = {}
+        self._scaled: tuple[object, Scale] | None = None
 
     @property
     def session(self) -> Session | None:
@@ -72,25 +80,49 @@ class AgentsView(TreeView):
             return
         agents = session.agents
         self._longest = max(2 * (1 if self.by_depth else a.depth) + 2 + len(a.description) for a in agents.values())
+        self._kept = None if self.matching is None else _with_ancestors(session, self.matching, self.by_depth)
         if self.by_depth:
             levels = sorted(by_depth(session).items())
             self._groups = {f"group:{depth}": (f"depth {depth}", level) for depth, level in levels}
-            self.set_tree(list(self._groups), self._members)
+            self.set_tree([key for key in self._groups if self._members(key)], self._members)
             return
         warm_ups = [agent for agent in session.children(session.main) if agent.kind == "warm-up"]
-        self._groups = {_WARM_UPS: (words.plural(len(warm_ups), "warm-up"), warm_ups)} if warm_ups else {}
-        top = [*self._groups, *(key for key in session.main.children if agents[key].kind != "warm-up")]
+        self._groups = {_WARM_UPS: (words.plural(len(warm_ups), "warm-up"), warm_ups)}
+        top = [_WARM_UPS] * bool(self._members(_WARM_UPS))
+        top += self._arranged([key for key in session.main.children if agents[key].kind != "warm-up"])
 
         def children(key: str) -> Sequence[str]:
-            return top if key == MAIN else agents[key].children if key in agents else self._members(key)
+            return top if key == MAIN else self._arranged(agents[key].children) if key in agents else self._members(key)
 
         self.set_tree([MAIN], children)
 
-    def _members(self, key: str) -> list[str]:
-        return [agent.id for agent in self._groups[key][1]] if key in self._groups else []
+    def _arranged(self, keys: Sequence[str]) -> Sequence[str]:
+        """Siblings, narrowed to a search and sorted."""
+        if self._kept is not None:
+            keys = [key for key in keys if key in self._kept]
+        if self.order is None or len(keys) < 2 or self.session is None:
+            return keys
+        agents = self.session.agents
+        if self.order == "time":
+            return sorted(keys, key=lambda key: -(agents[key].seconds(self._now) or 0))
+        return sorted(keys, key=lambda key: -(agents[key].own if self.by_depth else agents[key].subtree).priced)
+
+    def narrow(self, matching: Collection[str] | None) -> None:
+        """A search has folds of its own, and leaves the others as they were."""
+        cursor = self.cursor
+        if (matching is None) != (self.matching is None):
+            self.folds, self._folds_before = (self._folds_before, {}) if matching is None else ({}, self.folds)
+        if matching != self.matching:
+            self.matching = matching
+            self.regroup()
+            if matching is None and cursor:
+                self.reveal(cursor)
+
+    def _members(self, key: str) -> Sequence[str]:
+        return self._arranged([agent.id for agent in self._groups[key][1]]) if key in self._groups else []
 
     def starts_folded(self, key: str) -> bool:
-        return key == _WARM_UPS
+        return key == _WARM_UPS and self.matching is None
 
     def is_linked(self, row: Row) -> bool:
         if self.linked_type is None or self._frame is None or self.session is None:
@@ -102,10 +134,20 @@ class AgentsView(TreeView):
         return columns_for(self.row_width, [self._longest], subtrees=not self.by_depth)
 
     def heads(self) -> Text:
+        if self._frame and self._frame.timeline:
+            return waterfall.axis(self._scale(self._frame.timeline))
         return titles(self._columns()) if self.rows else Text()
 
-    def row_text(self, row: Row, width: int) -> Text:
+    def _scale(self, timeline: Timeline) -> Scale:
         assert self.session is not None
+        width = max(4, self.row_width - min(self._longest + 2, self.row_width * 2 // 5) - TIME.width - 2)
+        end = self._now if self.session.main.status in ACTIVE else self.session.last_at or self._now
+        if self._scaled is None or self._scaled[0] != (timeline.busy, end, width):
+            self._scaled = (timeline.busy, end, width), Scale(timeline.busy, end, width)
+        return self._scaled[1]
+
+    def row_text(self, row: Row, width: int) -> Text:
+        assert self._frame is not None and self.session is not None
         guide = guide_within(row, width // 3)
         if row.id in self._groups:
             name, members = self._groups[row.id]
@@ -113,12 +155,30 @@ class AgentsView(TreeView):
             left = line((guide, "faint"), ("▸ " if row.folded else "▾ ", "muted"), (name, "strong"), " ", counts(tally))
             return spread(left, line(" ", (words.cost(tally.spend), "strong")), width)
         agent = self.session.agents[row.id]
-        return agent_row(agent, guide, self._marks(agent, row), self._columns(), width, self._now)
-
-    def _marks(self, agent: Agent, row: Row) -> Text | None:
-        if not row.folded or self.session is None:
-            return None
-        inside = worst({each.status for each in self.session.subtree(agent) if each is not agent})
-        return line(
-            " ", joined([(f"▸{agent.size - 1}", "muted"), None if inside is Status.DONE else glyph(inside)], " ")
+        marks = line(
+            row_mark(self._frame.findings, agent.id), self._hidden(agent, self.session) if row.folded else None
         )
+        if timeline := self._frame.timeline:
+            bars = waterfall.bars(agent, timeline, self._scale(timeline))
+            return line(agent_row(agent, guide, marks, [TIME], width - bars.cell_len - 1, self._now), " ", bars)
+        return agent_row(agent, guide, marks, self._columns(), width, self._now)
+
+    def _hidden(self, agent: Agent, session: Session) -> Text:
+        """What a folded row holds: how many, the worst status, and any warning."""
+        assert self._frame is not None
+        inside = {each.id: each.status for each in session.subtree(agent) if each is not agent}
+        status = worst(set(inside.values()))
+        warnings = worst_mark(f for f in self._frame.findings if f.agent in inside and f.severity != "note")
+        return line(
+            " ", joined([(f"▸{len(inside)}", "muted"), None if status is Status.DONE else glyph(status), warnings], " ")
+        )
+
+
+def _with_ancestors(session: Session, keys: Collection[str], alone: bool) -> set[str]:
+    kept: set[str] = set()
+    for key in keys:
+        above: str | None = key
+        while above and above in session.agents and above not in kept:
+            kept.add(above)
+            above = None if alone else session.agents[above].parent
+    return kept

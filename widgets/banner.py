@@ -16,10 +16,16 @@ class Banner(Bar):
             message, style = f"✗ Not updating: the reader failed. Restart agenttop. {frame.failure}", "banner.error"
         elif frame.session and frame.session.liveness.waiting_for:
             message, style = _asking(frame.session), "banner.alert"
+        elif (runaway := next((f for f in frame.findings if f.rule == "runaway"), None)) and _at_work(frame):
+            message, style = f"△ Runaway. {runaway.message}", "banner.error"
         elif frame.newer:
             message, style = "A newer session has begun. Press L to go to it.", "banner.note"
         self.display = bool(message)
         self.show(lambda width: line((fit(line(" ", message), width).plain, style)))
+
+
+def _at_work(frame: Frame) -> bool:
+    return frame.session is not None and frame.session.main.status is Status.WAITING
 
 
 def _asking(session: Session) -> str:

@@ -8,7 +8,7 @@ from agenttop.analysis.frame import Frame
 from agenttop.analysis.tally import burn_rate
 from agenttop.model.session import Session
 from agenttop.present import words
-from agenttop.present.lines import first_that_fits, joined, line, spread
+from agenttop.present.lines import bar, first_that_fits, joined, line, spread
 from agenttop.present.summary import liveness_label
 from agenttop.widgets.bar import Bar
 
@@ -16,31 +16,37 @@ _TITLE_WIDTH = 18
 
 
 class Header(Bar):
-    def update(self, frame: Frame, now: float) -> None:
+    def update(self, frame: Frame, now: float, budget: float | None) -> None:
         session = frame.session
         name = words.folder_name(session.cwd if session and session.cwd else frame.project)
         left = line(" ", joined([(name or "agenttop", "heading"), session and (session.title, "strong")]))
-        choices = _figures(frame, session, now) if session else [line(("  no session yet ", "muted"))]
+        choices = _figures(frame, session, now, budget) if session else [line(("  no session yet ", "muted"))]
         self.show(lambda width: spread(left, first_that_fits(choices, width - _TITLE_WIDTH), width))
 
 
-def _figures(frame: Frame, session: Session, now: float) -> list[Text]:
+def _figures(frame: Frame, session: Session, now: float, budget: float | None) -> list[Text]:
     total, live = session.main.subtree, session.liveness.live and not frame.failure
     state = liveness_label(session.liveness)
     if frame.failure:
         state = line(("✗ stale", "error"))
     elif frame.progress is not None:
         state, total = line((f"reading {frame.progress:.0%}", "note")), total._replace(lower_bound=True)
+    elif frame.replay:
+        state = line(("« replay", "note"))
     skipped = sum(damage.times for damage in session.damage)
     damage = (f"{skipped} skipped", "warning") if skipped else None
     time = words.duration(session.main.seconds(now))
-    tokens = line(words.tokens(total), (" tok", "muted"))
-    cost = (words.cost(total), "strong")
+    cost, meter = line((words.cost(total), "strong")), None
+    if budget:
+        share = total.priced / budget
+        style = "error" if share >= 1 else "warning" if share >= 0.8 else "accent"
+        cost = line(cost, (f" {'over' if share > 1 else 'of'} {words.dollars(budget)}", style))
+        meter = line(cost, " ", bar(share, 6, style))
     rate = burn_rate(session, now) if live and frame.progress is None else 0
     burn = (f"{words.dollars(rate)}/min", "muted") if rate else None
     choices = (
-        [damage, line(state, " ", time), tokens, cost, burn],
-        [damage, state, words.tokens(total), cost, burn],
+        [damage, line(state, " ", time), line(words.tokens(total), (" tok", "muted")), meter or cost, burn],
+        [damage, state, words.tokens(total), meter or cost, burn],
         [damage, state, words.tokens(total), cost],
         [damage, state, cost],
     )

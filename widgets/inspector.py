@@ -37,6 +37,7 @@ class Inspector(Pane):
         self.around = around
         self.tab = TABS[0]
         self.step_is_open = False
+        self.problem: str | None = None  # The agent that `!` last went to.
         self._agent_id: str | None = None
         self._tabs = Text()
 
@@ -61,8 +62,11 @@ class Inspector(Pane):
         self.entitle(line(agent.description), self._tabs)
         subject = (session.path, agent.id, tab)
         if tab == "overview":
-            version = (agent, session.damage, session.unattributed, agent.status in ACTIVE and int(now))
-            self._show(subject, version, lambda _: overview(session, agent, now, around))
+            findings = [each for each in frame.findings if each.agent == agent.id or agent.id in each.others]
+            notes_first = self.problem == agent.id and not agent.reason
+            tick = agent.status in ACTIVE and int(now)
+            version = (agent, findings, notes_first, session.damage, session.unattributed, tick)
+            self._show(subject, version, lambda _: overview(session, agent, findings, notes_first, now, around))
         elif tab == "prompt":
             messages = texts.later_messages(agent)
             self._show(subject, (agent.prompt, messages), lambda width: texts.prompt(agent, around, width))
@@ -76,6 +80,11 @@ class Inspector(Pane):
         else:
             self._switch_to(self.activity)
             self.activity.update(agent, now)
+
+    def open_step(self, agent: Agent, index: int, now: float) -> None:
+        self.tab, self._agent_id, self.step_is_open = "activity", agent.id, True
+        self.activity.update(agent, now)
+        self.activity.move_to(index)
 
     def show_type(self, frame: Frame, node: TypeNode) -> None:
         self._plain_title(node.label)

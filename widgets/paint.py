@@ -43,5 +43,9 @@ def strip_of(widget: Widget, text: Text, width: int, highlight: str = "") -> Str
     console = console_of(palette_of(widget))
     strip = Strip(text.render(console)).adjust_cell_length(width)
     if highlight:
-        strip = Strip(Segment.apply_style(strip, post_style=console.get_style(highlight)), width)
+        # What has a background of its own, such as a match, keeps it.
+        over = console.get_style(highlight)
+        strip = Strip(
+            [s if s.style and s.style.bgcolor else Segment(s.text, (s.style or over) + over) for s in strip], width
+        )
     return strip.apply_style(widget.rich_style)

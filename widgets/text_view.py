@@ -3,60 +3,105 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
+from rich.segment import Segment
 from textual.geometry import Size
+from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from agenttop.present.lines import line
+from agenttop.themes.palettes import DARK, Palette
 from agenttop.widgets.pages.blocks import Block, Line, lay_out
-from agenttop.widgets.paint import console_of, palette_of, strip_of
+from agenttop.widgets.pages.matches import Matches
+from agenttop.widgets.paint import console_of, palette_of
 
 Page = Callable[[int], Iterable[Block]]  # For a width. It runs in a thread, and may read bodies.
+
+
+class _Wish(NamedTuple):
+    subject: object = None
+    version: object = None
+    width: int = 0
+    palette: Palette = DARK
+    pattern: re.Pattern[str] | None = None
 
 
 class TextView(ScrollView, can_focus=True, inherit_bindings=False):
     ALLOW_SELECT = False
 
+    class Searched(Message):
+        """The matches have changed."""
+
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self.page: Page = lambda _: ()
+        self.pattern: re.Pattern[str] | None = None
         self._lines: list[Line] = []
-        self._wanted: tuple[object, ...] = (None, None)
-        self._shown: tuple[object, ...] = (None, None)
+        self._matches = Matches()
+        self._match = 0
+        self._wanted = self._shown = _Wish()
         self._busy = False
 
     def show(self, subject: object, version: object, page: Page) -> None:
-        """A new subject starts at the top. With the same subject and version, nothing is done."""
+        """A new subject starts at the top, or its first match. With the same subject and version, nothing is done."""
         self.page = page
-        self._wanted = (subject, version, self.scrollable_content_region.width - 1, palette_of(self))
+        self._wanted = _Wish(subject, version, self.scrollable_content_region.width - 1, palette_of(self), self.pattern)
         if self._wanted != self._shown and not self._busy and self.size.width > 2:
             self._busy = True
-            self.run_worker(self._lay_out())
+            self.run_worker(self._catch_up())
 
-    async def _lay_out(self) -> None:
+    def show_again(self) -> None:
+        self.show(self._wanted.subject, self._wanted.version, self.page)
+
+    async def _catch_up(self) -> None:
         # Only the latest wish is served, so a held key does not queue up pages.
-        while (wanted := self._wanted) != self._shown:
-            page, width, palette = self.page, max(4, self.scrollable_content_region.width - 1), palette_of(self)
-            lines = await asyncio.to_thread(lay_out, page, width, console_of(palette), palette.code)
-            is_new, self._shown = wanted[0] != self._shown[0], wanted
-            if is_new:
+        while (wish := self._wanted) != (before := self._shown):
+            lines = self._lines
+            if wish._replace(pattern=before.pattern) != before:
+                console, width = console_of(wish.palette), max(4, wish.width)
+                lines = await asyncio.to_thread(lay_out, self.page, width, console, wish.palette.code)
+            matches = await asyncio.to_thread(Matches.of, lines, wish.pattern) if wish.pattern else Matches()
+            self._shown = wish
+            if wish.subject != before.subject:
                 self.scroll_to(y=0, animate=False, immediate=True)
-            if lines != self._lines:
-                self._lines, self.virtual_size = lines, Size(0, len(lines))
+            if (lines, matches) != (self._lines, self._matches):
+                self._lines, self._matches, self.virtual_size = lines, matches, Size(0, len(lines))
                 self.refresh()
+            if wish.pattern and (wish.subject, wish.pattern) != (before.subject, before.pattern):
+                self._match = 0
+                self.next_match(0)
+                self.post_message(self.Searched())
         self._busy = False
 
+    def next_match(self, direction: int) -> None:
+        if not self._matches.lines:
+            return
+        self._match = (self._match + direction) % len(self._matches.lines)
+        index = self._matches.lines[self._match]
+        if not self.scroll_y <= index < self.scroll_y + self.size.height:
+            self.scroll_to(y=index - self.size.height // 3, animate=False, force=True, immediate=True)
+        self.refresh()
+
+    def match_place(self) -> tuple[int, int]:
+        """Which match is the current one, or 0, and how many there are."""
+        return min(self._match + 1, len(self._matches.lines)), len(self._matches.lines)
+
     def on_resize(self) -> None:
-        self.show(self._wanted[0], self._wanted[1], self.page)
+        self.show_again()
 
     def render_line(self, y: int) -> Strip:
-        index = round(self.scroll_y) + y
+        index, console = round(self.scroll_y) + y, console_of(palette_of(self))
         content = self._lines[index] if index < len(self._lines) else ""
-        if isinstance(content, str):
-            return strip_of(self, line(" ", content), self.size.width)
-        return Strip.join([Strip.blank(1), content]).adjust_cell_length(self.size.width).apply_style(self.rich_style)
+        strip = Strip([Segment(content)]) if isinstance(content, str) else content
+        for number, start, end in self._matches.cells.get(index, ()):
+            style = console.get_style("match.current" if number == self._match else "match")
+            strip = Strip.join(
+                [strip.crop(0, start), Strip([Segment(strip.crop(start, end).text, style)]), strip.crop(end)]
+            )
+        return Strip.join([Strip.blank(1), strip]).adjust_cell_length(self.size.width).apply_style(self.rich_style)
 
     def navigate(self, move: str) -> None:
         page, every = max(1, self.size.height - 1), len(self._lines)

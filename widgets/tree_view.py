@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 
 from rich.text import Text
@@ -31,6 +32,7 @@ class TreeView(ScrollView, can_focus=True, inherit_bindings=False):
         self.index = 0
         self.folds: dict[str, bool] = {}  # Kept by id, so that they outlast updates.
         self.placeholder: Sequence[Text] = ()
+        self.pattern: re.Pattern[str] | None = None  # What to highlight.
         self._roots: Sequence[str] = ()
         self._children_of: Callable[[str], Sequence[str]] = lambda _: ()
         self._strips: dict[int, Strip] = {}
@@ -48,6 +50,10 @@ class TreeView(ScrollView, can_focus=True, inherit_bindings=False):
     @property
     def cursor(self) -> str | None:
         return self.rows[self.index].id if self.rows else None
+
+    @property
+    def shows_cursor(self) -> bool:
+        return self.has_focus
 
     @property
     def row_width(self) -> int:
@@ -89,7 +95,9 @@ class TreeView(ScrollView, can_focus=True, inherit_bindings=False):
             if index < len(self.rows):
                 row = self.rows[index]
                 text = self.row_text(row, self.row_width)
-                if index == self.index and self.has_focus:
+                if self.pattern:
+                    text.highlight_regex(self.pattern, "match")
+                if index == self.index and self.shows_cursor:
                     highlight = "cursor"
                 elif self.is_linked(row):
                     highlight = "linked"

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from bisect import bisect_right
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from agenttop.analysis.diagnose import diagnose, problems
 from agenttop.analysis.tally import Tally, by_depth
+from agenttop.analysis.timeline import Timeline
 from agenttop.analysis.type_graph import TypeGraph, type_graph
 from agenttop.analysis.type_tree import TypeNode, TypeTree, type_tree
 from agenttop.model.agent import MAIN
@@ -15,12 +18,34 @@ from agenttop.model.session import Session
 from agenttop.model.types import Catalog, Limit
 
 
+class Replay(NamedTuple):
+    at: float
+    moments: tuple[float, ...]  # Every time at which the session wrote something.
+
+    @property
+    def at_end(self) -> bool:
+        return self.at >= self.moments[-1]
+
+    @property
+    def share(self) -> float:
+        """Of its moments, so that idle hours take no room."""
+        return (bisect_right(self.moments, self.at) - 1) / max(1, len(self.moments) - 1)
+
+    def now(self, real: float) -> float:
+        """After its last row, a session is as it is today."""
+        return real if self.at_end else self.at
+
+
 class Frame(NamedTuple):
     session: Session | None
     graph: TypeGraph
     types: TypeTree
     levels: Mapping[int, Tally]
     limit: Limit
+    findings: tuple[Finding, ...] = ()
+    problems: tuple[str, ...] = ()
+    timeline: Timeline | None = None  # Only while it is on show.
+    replay: Replay | None = None
     lint: tuple[Finding, ...] = ()
     project: str = ""
     newer: str | None = None  # The transcript of a session that began after this one.
@@ -35,10 +60,13 @@ class Frame(NamedTuple):
         return [finding for finding in self.lint if finding.path == path]
 
 
-def frame_of(session: Session | None, catalog: Catalog, limit: Limit) -> Frame:
+def frame_of(
+    session: Session | None, catalog: Catalog, limit: Limit, now: float = 0, ignored: Collection[str] = ()
+) -> Frame:
     if session is None:
         graph = type_graph(catalog)
         return Frame(None, graph, type_tree(graph), {}, limit)
     graph = type_graph(catalog, runs_of(session), session.listed_types, session.main.type or MAIN)
     levels = {depth: Tally.of(agents) for depth, agents in by_depth(session).items()}
-    return Frame(session, graph, type_tree(graph), levels, limit)
+    findings = diagnose(session, catalog, limit, now, ignored)
+    return Frame(session, graph, type_tree(graph), levels, limit, tuple(findings), tuple(problems(session, findings)))

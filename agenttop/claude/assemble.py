@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from agenttop.claude.link import Node, Sidecar, link
+from agenttop.claude.locate import session_id
 from agenttop.claude.log import Log
 from agenttop.claude.rows import summary_of
 from agenttop.claude.status import Judge, Verdict
 from agenttop.model.agent import ACTIVE, MAIN, Agent, Ref, Status, Step, Work
-from agenttop.model.session import Liveness, Session
+from agenttop.model.session import Inheritance, Liveness, Session
 from agenttop.model.usage import Spend
 
 _NO_WORK = Work()
@@ -17,13 +18,18 @@ _SIDE_LABELS = {"aside": "Side question", "acomp": "Compaction"}
 
 
 def assemble(
-    session_id: str, path: str, logs: Mapping[str, Log], sidecars: Mapping[str, Sidecar], liveness: Liveness, now: float
+    path: str,
+    logs: Mapping[str, Log],
+    sidecars: Mapping[str, Sidecar],
+    liveness: Liveness,
+    now: float,
+    inheritance: Inheritance | None,
 ) -> Session:
     tree = link(logs, sidecars)
     verdicts = Judge(tree, liveness, now).verdicts
     agents: dict[str, Agent] = {}
     for node in reversed(tree):
-        agents[node.id] = _agent(node, verdicts[node.id], [agents[child.id] for child in node.children])
+        agents[node.id] = _agent(node, verdicts[node.id], [agents[child.id] for child in node.children], inheritance)
     agents = dict(reversed(agents.items()))
     main = logs[MAIN]
     first = _opening(tree[0])
@@ -32,18 +38,19 @@ def assemble(
     )
     reported = main.facts.get("cost")
     return Session(
-        session_id,
+        session_id(path),
         path,
-        main.facts.get("cwd"),
+        next((node.log.facts["cwd"] for node in tree if node.log and "cwd" in node.log.facts), None),
         summary_of(title[0]),
         main.facts.get("version"),
         liveness,
         agents,
         max(log.last_at for log in logs.values()) or None,
         reported,
-        None if reported is None else _unattributed(reported, main, agents),
+        None if reported is None or inheritance else _unattributed(reported, main, agents),
         listed_types=main.facts.get("listed", ()),
         title_ref=title[1],
+        inheritance=inheritance,
     )
 
 
@@ -55,13 +62,18 @@ def _unattributed(reported: float, main: Log, agents: Mapping[str, Agent]) -> fl
     return None if spend.unpriced else max(0.0, round(reported - spend.priced, 8))
 
 
-def _agent(node: Node, verdict: Verdict, children: list[Agent]) -> Agent:
+def _agent(node: Node, verdict: Verdict, children: list[Agent], inheritance: Inheritance | None) -> Agent:
     log, spawn, sidecar, kind = node.log, node.spawn, node.sidecar, node.kind
     status = verdict.status
     work = log.work() if log else _NO_WORK
+    inherited = inheritance is not None and kind != "main" and node.started <= inheritance.until
+    if inheritance and (inherited or kind == "main"):
+        requests = tuple(request for request in work.requests if request.id not in inheritance.responses)
+        work = work._replace(requests=requests, spend=Spend.of(requests))
     own = work.spend
     # It answered, so it was billed, but no transcript says for what.
-    if not own.requests and kind != "main" and (status is Status.DONE or (log is None and kind == "teammate")):
+    answered = status is Status.DONE or (log is None and kind == "teammate")
+    if answered and not (own.requests or inherited or kind == "main"):
         own = Spend(lower_bound=True)
     opening = _opening(node)
     started = node.started or None
@@ -95,6 +107,8 @@ def _agent(node: Node, verdict: Verdict, children: list[Agent]) -> Agent:
         spawn.id if spawn else None,
         spawn.model if spawn else None,
         _group(node),
+        (spawn.prompt_digest if spawn else None) or (opening.digest if opening else None),
+        inherited,
     )
 
 

@@ -143,7 +143,7 @@ def _markdown_files(root: str, seen: set[str]) -> Iterator[tuple[str, tuple[str,
         for entry in sorted(entries(folder), key=lambda entry: entry.name):
             if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
                 below.append((entry.path, (*names, entry.name)))
-            elif entry.name.endswith(".md"):
+            elif entry.name.lower().endswith(".md"):
                 target = os.path.realpath(entry.path) if entry.is_symlink() else os.path.join(real, entry.name)
                 if target not in seen:
                     seen.add(target)

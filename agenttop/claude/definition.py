@@ -23,6 +23,8 @@ def read_definition(path: Path, scope: Scope, source: str, prefix: str = "") -> 
         text = read_small(path, MAX_DEFINITION_BYTES)
     except OSError as error:
         return Skipped(str(path), f"agenttop cannot read it: {cause_of(error)}", "Make it a readable text file.")
+    if path.suffix != ".md":
+        return Skipped(str(path), f"it ends in {path.suffix}, not .md", "Rename it.", 1, _looks_like_agent(path, text))
     try:
         document = parse(text)
         if not prefix:

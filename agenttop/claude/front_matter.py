@@ -66,7 +66,7 @@ def parse(text: str) -> Document:
         try:
             fields = _load(handler, "\n".join(map(_repaired, block.split("\n"))))
         except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
-            raise _not_yaml(error) from None
+            raise _not_yaml(error, block) from None
     fields = fields if isinstance(fields, dict) else {}
     keys = ((_KEY.match(line), number) for number, line in enumerate(block.split("\n"), 1))
     lines = {match[1]: number for match, number in keys if match}
@@ -109,7 +109,10 @@ def _no_opening(text: str) -> Unloadable:
     return Unloadable("it has no front matter", "Start it with a --- block that gives a name and a description.")
 
 
-def _not_yaml(error: Exception) -> Unloadable:
+def _not_yaml(error: Exception, block: str) -> Unloadable:
+    if pasted := re.search(r"^[\w-]+:\xa0|^\xa0", block, re.M):
+        line = block.count("\n", 0, pasted.start()) + 1
+        return Unloadable("it has a non-breaking space where YAML needs a plain one", "Type the space anew.", line)
     mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
     problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
     fix = "Quote the value, or write a text of several lines as an indented block after `|`."

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from agenttop.claude.events import Billed, Event, Fact
 from agenttop.claude.log import Log
 from agenttop.claude.rows import Stream
-from agenttop.claude.transcript import Transcript
 from agenttop.model.agent import MAIN, Step
 from agenttop.model.usage import Pricer
 
@@ -41,11 +40,10 @@ class Ledger:
         self._price = price
         self._entries: dict[str, _Entry] = {}
 
-    def logs(self, transcripts: Iterable[Transcript]) -> dict[str, Log]:
+    def logs(self, every: Iterable[tuple[str, Stream]]) -> dict[str, Log]:
         found: dict[str, list[Stream]] = {}
-        for transcript in transcripts:
-            for agent, stream in transcript.streams.items():
-                found.setdefault(agent, []).append(stream)
+        for agent, stream in every:
+            found.setdefault(agent, []).append(stream)
         entries = {}
         for agent, streams in found.items():
             if len(streams) > 1:

@@ -45,6 +45,8 @@ class Log:
         self._texts: tuple[Ref, ...] = ()
         self._answer: tuple[Ref, ...] = ()
         self._answer_is_structured = False
+        self._calls: set[int] = set()
+        self._failed_calls = 0
         self._touching: dict[str, Touched] = {}
         self._files: tuple[dict[str, None], dict[str, None]] = ({}, {})
         self._requests: dict[str, Request] = {}
@@ -96,6 +98,8 @@ class Log:
                 tuple(self._files[True]),
                 self.last_at or None,
                 "instructions" in self.facts or (False if "context" in self.facts and requests else None),
+                frozenset(self._calls),
+                self._failed_calls,
             )
         return self._work
 
@@ -137,6 +141,7 @@ class Log:
         self._seen_at(step.at)
         if kind == "call":
             self.open_calls[step.id] = len(self.steps)
+            self._calls.add(step.digest)
             self.phase, self._texts = "working", ()
             if step.tool == "StructuredOutput" or (step.tool == "SendMessage" and not self._answer):
                 self._answer = (step.body._replace(part="sent"),)
@@ -175,6 +180,7 @@ class Log:
         self._input_at = event.at
         if (place := self.open_calls.pop(event.id, None)) is not None:
             self.steps[place] = Step(*self.steps[place][:7], event.at, event.output, event.error)
+            self._failed_calls += bool(event.error)
         if (touched := self._touching.pop(event.id, None)) and not event.error:
             self._files[touched.changes][touched.path] = None
 

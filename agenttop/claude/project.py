@@ -72,7 +72,7 @@ class Project:
             with suppress(OSError):
                 status = os.stat(path)
                 if self._times.get(path, (None, 0))[0] != signature(status):
-                    self._times[path] = signature(status), _last_time(path, status.st_size)
+                    self._times[path] = signature(status), last_time(path)
                 if self._times[path][1]:
                     times[path] = self._times[path][1]
         return times
@@ -86,9 +86,12 @@ def _normal(path: str) -> str:
     return os.path.normcase(unicodedata.normalize("NFC", path))
 
 
-def _last_time(path: str, size: int) -> float:
-    for length in _TAIL_BYTES:
-        times = [as_time(row.get("timestamp")) or 0.0 for _, row in Tail(path, max(0, size - length)).read()]
-        if any(times) or length >= size:
-            return max(times, default=0.0)
+def last_time(path: str) -> float:
+    """From the end of the file. 0 if it has no time, or cannot be read."""
+    with suppress(OSError):
+        size = os.path.getsize(path)
+        for length in _TAIL_BYTES:
+            times = [as_time(row.get("timestamp")) or 0.0 for _, row in Tail(path, max(0, size - length)).read()]
+            if any(times) or length >= size:
+                return max(times, default=0.0)
     return 0.0

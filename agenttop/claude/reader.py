@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from agenttop.claude import replay
 from agenttop.claude.assemble import assemble
 from agenttop.claude.ledger import Ledger
 from agenttop.claude.link import Sidecar
 from agenttop.claude.liveness import Probe, liveness, read_registry
 from agenttop.claude.locate import Heads, session_files, session_id, workflow_run
+from agenttop.claude.log import Log
 from agenttop.claude.tail import Rewritten, signature
 from agenttop.claude.transcript import Transcript, agent_of
 from agenttop.claude.values import cause_of, read_json
-from agenttop.model.session import Damage, Liveness, Session
+from agenttop.model.session import Damage, Inheritance, Liveness, Session
 from agenttop.model.usage import Pricer
 
 _SLICE_BYTES = 2 << 20
@@ -26,6 +28,9 @@ class SessionReader:
         self.config = config
         self.path = path
         self.id = session_id(path)
+        self.inheritance: Inheritance | None = None
+        self._price = price
+        self._past: tuple[replay.Cutter, Ledger] | None = None
         self._heads = Heads()
         self._ledger = Ledger(price)
         self._transcripts = {path: Transcript(path)}
@@ -88,9 +93,23 @@ class SessionReader:
         return liveness(entries, probe, self._transcripts[self.path].closed, last_at, now)
 
     def snapshot(self, state: Liveness, now: float) -> Session:
-        logs = self._ledger.logs(self._transcripts.values())
+        self._past = None
+        return self._assembled(self._ledger.logs(self._streams()), state, now)
+
+    def snapshot_at(self, moment: float, state: Liveness, now: float) -> Session:
+        """From the rows written up to that moment."""
+        cutter, ledger = self._past = self._past or (replay.Cutter(), Ledger(self._price))
+        return self._assembled(ledger.logs(cutter.until(self._streams(), moment)), state, now)
+
+    def moments(self) -> tuple[float, ...]:
+        return replay.moments(self._streams())
+
+    def _streams(self) -> replay.Streams:
+        return (pair for transcript in self._transcripts.values() for pair in transcript.streams.items())
+
+    def _assembled(self, logs: Mapping[str, Log], state: Liveness, now: float) -> Session:
         sidecars = {agent_of(path): sidecar for path, sidecar in sorted(self._sidecars.items())}
-        session = assemble(self.id, self.path, logs, sidecars, state, now)
+        session = assemble(self.path, logs, sidecars, state, now, self.inheritance)
         return session._replace(damage=self._damage(), opened=self._transcripts[self.path].opened_at)
 
     def _damage(self) -> tuple[Damage, ...]:
@@ -133,10 +152,3 @@ class SessionReader:
             self._transcripts[path] = Transcript(path)
             return True
         return transcript.tail.offset - start >= _SLICE_BYTES
-
-
-def read_session(config: Path, path: str, price: Pricer, probe: Probe, now: float) -> Session:
-    reader = SessionReader(config, path, price)
-    reader.scan()
-    reader.read()
-    return reader.snapshot(reader.liveness(probe, now), now)

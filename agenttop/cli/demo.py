@@ -9,8 +9,8 @@ from pathlib import Path
 
 import click
 
-from agenttop.cli.common import place_options
-from agenttop.cli.watch import has_terminal, run_screen
+from agenttop.cli.common import place_options, world_of
+from agenttop.cli.watch import has_terminal, run_screen, screen_options
 from agenttop.sim.demo import write_demo
 from agenttop.sim.script import Script
 from agenttop.world import World
@@ -20,9 +20,12 @@ _RUN_SECONDS = 90.0
 
 
 @click.command()
+@screen_options
 @place_options
 @click.pass_context
-def demo(ctx: click.Context, /, **_: str | None) -> None:
+def demo(
+    ctx: click.Context, /, budget: float | None, bell: bool | None, ignore: tuple[str, ...], **_: str | None
+) -> None:
     """Watch a simulated run. It touches none of your files."""
     with tempfile.TemporaryDirectory(prefix="agenttop-demo-") as folder:
         home = Path(folder).resolve()
@@ -37,7 +40,8 @@ def demo(ctx: click.Context, /, **_: str | None) -> None:
         player = threading.Thread(target=_play, args=(script, stop), daemon=True)
         player.start()
         try:
-            run_screen(World(script.config, script.project, home, managed=home / "managed"), None)
+            world = World(script.config, script.project, home, home / "managed", options=world_of(None, None).options)
+            run_screen(world, None, budget, bell, ignore)
         finally:
             stop.set()
             player.join()

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from agenttop.analysis.prices import context_fill
+from agenttop.analysis.shape import Shape
 from agenttop.claude.bodies import read_body
 from agenttop.model.agent import Agent
 from agenttop.model.finding import Finding
@@ -41,6 +42,7 @@ def session_json(session: Session) -> dict[str, Any]:
         "waiting_for": session.liveness.waiting_for,
         "reported_cost_usd": session.reported_cost,
         "unattributed_cost_usd": session.unattributed,
+        "branched_from": session.inheritance and session.inheritance.origin,
         "damage": [damage._asdict() for damage in session.damage],
     }
 
@@ -55,6 +57,7 @@ def agent_json(agent: Agent) -> dict[str, Any]:
         "description": agent.description,
         "group": agent.group,
         "linked": agent.linked,
+        "inherited": agent.inherited,
         "status": agent.status.value,
         "reason": agent.reason,
         "may_be_asking": agent.may_be_asking,
@@ -71,3 +74,15 @@ def agent_json(agent: Agent) -> dict[str, Any]:
 
 def finding_json(finding: Finding, *place: str) -> dict[str, Any]:
     return {field: getattr(finding, field) for field in ("rule", "severity", "message", "fix", *place)}
+
+
+def shape_json(shape: Shape | None) -> dict[str, Any] | None:
+    return shape and {
+        "width": shape.width,
+        "length": shape.length,
+        "depth": shape.depth,
+        "tokens_taken_in": shape.taken_in,
+        "tokens_handed_back_estimate": shape.handed_back,
+        "cost_usd": spend_json(shape.spend)["cost_usd"],
+        "prompt_tokens_estimate": shape.prompts,
+    }

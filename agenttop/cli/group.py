@@ -10,7 +10,7 @@ import click
 
 from agenttop import __version__
 
-COMMANDS = ("demo", "tree", "types", "lint", "plan", "init")
+COMMANDS = ("demo", "tree", "types", "lint", "plan", "init", "sessions", "usage")
 _DEFAULT = "watch"
 
 

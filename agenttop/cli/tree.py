@@ -4,24 +4,71 @@ from __future__ import annotations
 
 import click
 
+from agenttop.analysis.diagnose import diagnose
+from agenttop.analysis.shape import shapes
 from agenttop.claude.settings import depth_limit
-from agenttop.cli.common import json_option, locate, place_options, print_json, print_lines, session_argument
-from agenttop.cli.documents import agent_json, session_json
+from agenttop.cli.common import (
+    fail,
+    ignore_option,
+    json_option,
+    locate,
+    place_options,
+    print_json,
+    print_lines,
+    session_argument,
+)
+from agenttop.cli.documents import agent_json, finding_json, session_json, shape_json
+from agenttop.history.branch import read_whole
+from agenttop.model.agent import Agent
+from agenttop.model.finding import Finding
+from agenttop.model.session import Session
+from agenttop.model.types import Limit
+from agenttop.world import World
 
 
 @click.command()
 @session_argument
+@click.option("--agent", metavar="ID", help="Only the subtree of the agent with this id, or the start of it.")
+@ignore_option
 @place_options
 @json_option
-def tree(session: str | None, config_dir: str | None, project: str | None, as_json: bool) -> None:
-    """Print one session's agents."""
+def tree(
+    session: str | None,
+    agent: str | None,
+    ignore: tuple[str, ...],
+    config_dir: str | None,
+    project: str | None,
+    as_json: bool,
+) -> None:
+    """Print one session's agents and findings."""
     world, transcript = locate(session, config_dir, project)
-    read = world.read(transcript)
-    limit = depth_limit(world.definitions().settings(), read.version, read.deepest)
+    read, limit, findings = examine(world, transcript, ignore)
+    root = _agent_named(read, agent) if agent else read.main
+    shown = {each.id: each for each in read.subtree(root)}
+    findings = [each for each in findings if not shown.keys().isdisjoint([each.agent, *each.others])]
+    shaped = shapes(read, root)
     if as_json:
-        agents = [agent_json(agent) for agent in read.agents.values()]
-        print_json({"session": session_json(read), "agents": agents, "findings": []})
+        print_json(
+            {
+                "session": {**session_json(read), "depth_limit": limit._asdict()},
+                "agents": [{**agent_json(each), "shape": shape_json(shaped.get(key))} for key, each in shown.items()],
+                "findings": [finding_json(finding, "agent", "others") for finding in findings],
+            }
+        )
         return
     from agenttop.present.tree_report import tree_report
 
-    print_lines(lambda width: tree_report(read, limit, width, world.clock()))
+    print_lines(lambda width: tree_report(read, root, shaped[root.id], findings, limit, width, world.clock()))
+
+
+def examine(world: World, transcript: str, ignore: tuple[str, ...] = ()) -> tuple[Session, Limit, list[Finding]]:
+    session, catalog = read_whole(world, transcript), world.definitions().load()
+    limit = depth_limit(catalog.settings, session.version, session.deepest)
+    return session, limit, diagnose(session, catalog, limit, world.clock(), {*ignore, *world.options.ignore})
+
+
+def _agent_named(session: Session, start: str) -> Agent:
+    found = [agent for key, agent in session.agents.items() if key.startswith(start)]
+    if start not in session.agents and len(found) != 1:
+        fail(f"{len(found)} agents of session {session.id[:8]} have an id that starts with {start!r}")
+    return session.agents.get(start, found[0])

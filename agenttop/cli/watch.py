@@ -3,38 +3,58 @@
 from __future__ import annotations
 
 import sys
+from typing import Any
 
 import click
 
-from agenttop.cli.common import locate, place_options, session_argument, world_of
+from agenttop.cli.common import Command, ignore_option, locate, place_options, session_argument, world_of
 from agenttop.folders import preferences_folder
 from agenttop.world import World
 
 
+def screen_options(command: Command) -> Command:
+    budget = click.option("--budget", type=_budget, metavar="DOLLARS", help="Show progress towards this much.")
+    bell = click.option("--bell/--no-bell", default=None, help="Ring for a permission prompt, a runaway or the budget.")
+    return budget(bell(ignore_option(command)))
+
+
+def _budget(text: str) -> float:
+    if not 0 < (amount := float(str(text).removeprefix("$"))) < 1e9:
+        raise ValueError("it must be above 0")
+    return amount
+
+
 @click.command()
 @session_argument
+@screen_options
 @place_options
 @click.option("--json", "as_json", is_flag=True, hidden=True)
 @click.pass_context
-def watch(ctx: click.Context, session: str | None, config_dir: str | None, project: str | None, as_json: bool) -> None:
+def watch(ctx: click.Context, /, budget: float | None, bell: bool | None, **shared: Any) -> None:
     """Open the live screen (the default). With no terminal, print the tree."""
-    if as_json or not has_terminal():
+    if shared["as_json"] or not has_terminal():
         from agenttop.cli.tree import tree
 
-        ctx.invoke(tree, session=session, config_dir=config_dir, project=project, as_json=as_json)
-    elif session:
-        run_screen(*locate(session, config_dir, project))
-    else:
-        run_screen(world_of(config_dir, project), None)
+        ctx.invoke(tree, **shared)
+        return
+    place = shared["config_dir"], shared["project"]
+    world, transcript = locate(shared["session"], *place) if shared["session"] else (world_of(*place), None)
+    run_screen(world, transcript, budget, bell, shared["ignore"])
 
 
 def has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def run_screen(world: World, transcript: str | None) -> None:
+def run_screen(
+    world: World, transcript: str | None, budget: float | None, bell: bool | None, ignore: tuple[str, ...]
+) -> None:
     from agenttop.tui.app import AgentTop
 
-    app = AgentTop(world, preferences_folder(), transcript)
+    saved = world.options
+    options = saved._replace(
+        budget=budget or saved.budget, bell=saved.bell if bell is None else bell, ignore=saved.ignore.union(ignore)
+    )
+    app = AgentTop(world._replace(options=options), preferences_folder(), transcript)
     app.run()
     sys.exit(app.return_code or 0)

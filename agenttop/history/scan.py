@@ -14,7 +14,6 @@ from agenttop.claude.locate import (
     session_id,
     subagent_files,
 )
-from agenttop.claude.reader import SessionReader
 from agenttop.history.inherit import counted_once
 from agenttop.model.summary import Summary
 from agenttop.world import World
@@ -51,12 +50,8 @@ def find_sessions(world: World, everywhere: bool) -> Files:
 
 def summaries(world: World, sessions: Files) -> Iterator[Summary]:
     """As they come. A branch still holds what it inherited."""
-    now = world.clock()
     for path, files in sessions.items():
-        reader = SessionReader(world.config, path, world.price)
-        reader.scan(files)
-        reader.read()
-        yield Summary.of(reader.snapshot(reader.liveness(world.probe, now), now))
+        yield Summary.of(world.read(path, files=files))
 
 
 def history(world: World, everywhere: bool, progress: Callable[[int, int], object] = lambda *_: None) -> list[Summary]:

@@ -11,13 +11,13 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
 from agenttop.analysis.frame import Frame, frame_of
-from agenttop.analysis.lint import lint
 from agenttop.claude.locate import is_subagent_file, session_folders, slug
 from agenttop.claude.reader import SessionReader
 from agenttop.claude.settings import depth_limit
+from agenttop.history.branch import inheritance_of
 from agenttop.live.follower import Follower
+from agenttop.live.framer import Framer
 from agenttop.model.agent import ACTIVE
-from agenttop.model.finding import Finding
 from agenttop.model.session import Liveness
 from agenttop.model.types import Catalog
 from agenttop.world import World
@@ -46,8 +46,8 @@ class Monitor:
         self._catalog = Catalog()
         self._liveness = Liveness()
         self._frame: Frame | None = None
-        self._linted: object = None
-        self._lint: tuple[Finding, ...] = ()
+        self._framer = Framer(world.options.ignore)
+        self._lineage_known = False
         self._stale = True
         self._scan_at = self._poll_until = self._built_at = self._looked_at = 0.0
         self._session_folders: tuple[str, ...] = ()
@@ -64,6 +64,13 @@ class Monitor:
     def open(self, transcript: str) -> None:
         self._ask(lambda: self._open(transcript))
 
+    def seek(self, at: float | None) -> None:
+        """Replay the session as it was at that time, or with None follow it live."""
+        self._ask(lambda: setattr(self._framer, "replay_at", at))
+
+    def show_timeline(self, shown: bool) -> None:
+        self._ask(lambda: setattr(self._framer, "with_timeline", shown))
+
     def is_idle(self) -> bool:
         """Whether every request so far has had its frame."""
         return self._asked == self._answered
@@ -72,17 +79,23 @@ class Monitor:
         self._asked += 1
         self._inbox.put(request)
 
+    def _enter(self, world: World) -> None:
+        self._project, self._definitions = world.project(), world.definitions()
+        self._follower = Follower(self._project)
+
     def _open(self, transcript: str) -> None:
+        if transcript not in self._project.transcripts():
+            ours = transcript in self._world.project().transcripts()
+            self._enter(self._world if ours else self._world.at_session(transcript))
         self._reader = SessionReader(self._world.config, transcript, self._world.price)
-        self._follower.newer, self._stale, self._scan_at = None, True, 0.0
+        self._follower.newer = self._framer.replay_at = None
+        self._stale, self._lineage_known, self._scan_at = True, False, 0.0
 
     def _run(self) -> None:
         try:
             from agenttop.live.watcher import Watcher  # Kept off the first frame.
 
-            self._project = self._world.project()
-            self._definitions = self._world.definitions()
-            self._follower = Follower(self._project)
+            self._enter(self._world)
             watcher = Watcher(self._inbox.put)
             try:
                 self._follow(watcher)
@@ -100,12 +113,18 @@ class Monitor:
             if time.monotonic() >= self._scan_at:
                 self._scan(watcher)
             if self._reader is not None and self._reader.read(_READ_SECONDS):
-                self._stale = True
+                self._stale, self._framer.moments = True, ()
+                self._trace_lineage(self._reader)
             started = time.monotonic()
             published = self._publish()
             self._answered = self._taken
             if published and not loading:
                 time.sleep(max(_COALESCE, time.monotonic() - started))
+
+    def _trace_lineage(self, reader: SessionReader) -> None:
+        if not self._lineage_known and reader.progress is None and self._project.heads.of(reader.path).uuid:
+            reader.inheritance = inheritance_of(self._world, reader.path, self._project.heads)
+            self._lineage_known = True
 
     def _take_inbox(self, wait: float) -> None:
         items = []
@@ -118,7 +137,7 @@ class Monitor:
         for item in dict.fromkeys(items):
             if not isinstance(item, str):
                 item()
-                self._taken += 1
+                self._taken, self._stale = self._taken + 1, True
             elif self._reader and (
                 self._reader.knows(item) or (item.startswith(self._session_folders) and is_subagent_file(item))
             ):
@@ -173,18 +192,8 @@ class Monitor:
         if not (self._stale or ageing or liveness != self._liveness):
             return False
         self._stale, self._liveness, self._built_at = False, liveness, time.monotonic()
-        session = reader.snapshot(liveness, now) if reader else None
-        settings = self._catalog.settings
-        limit = depth_limit(settings, session.version, session.deepest) if session else depth_limit(settings)
-        linted = (self._catalog, limit, [name for name, _ in session.listed_types] if session else [])
-        if linted != self._linted:
-            self._linted, self._lint = linted, tuple(lint(*linted, self._world.options.ignore))
-        frame = frame_of(session, self._catalog, limit)._replace(
-            lint=self._lint,
-            project=str(self._project.root),
-            newer=self._follower.newer,
-            progress=reader.progress if reader else None,
-        )
+        frame = self._framer.frame(reader, self._catalog, liveness, now)
+        frame = frame._replace(project=str(self._project.root), newer=self._follower.newer)
         if frame != self._frame:
             self._frame = frame
             self._post(frame)

@@ -71,6 +71,8 @@ class Work(NamedTuple):
     files_changed: tuple[str, ...] = ()
     last_at: float | None = None
     has_instructions: bool | None = None  # Whether a CLAUDE.md reached it; None where the transcript cannot tell.
+    calls: frozenset[int] = frozenset()  # The digests of its distinct calls.
+    failed_calls: int = 0
 
     @property
     def latest(self) -> Request | None:
@@ -102,6 +104,8 @@ class Agent(NamedTuple):
     call_id: str | None = None
     asked_model: str | None = None
     group: str | None = None  # Its workflow and phase, or its name in a team.
+    prompt_digest: int | None = None
+    inherited: bool = False  # It ran in the session that this one was branched from.
 
     def seconds(self, now: float) -> float | None:
         if self.started is None:

@@ -17,6 +17,7 @@ class Finding(NamedTuple):
     type: str | None = None
     path: str | None = None
     line: int | None = None
+    others: tuple[str, ...] = ()  # Further agents with the same cause.
 
 
 class Rule(NamedTuple):
@@ -45,7 +46,33 @@ LINT_RULES = {
     "shadowed": Rule("note", "A definition of higher precedence has the same name"),
     "costlier-child": Rule("note", "A costlier model runs beneath a cheaper one"),
 }
-RULES = LINT_RULES
+RUN_RULES = {
+    "runaway": Rule(
+        "warning",
+        "Agents at least double over three levels, to 30 or more in one job; or subagents' spend doubles three minutes "
+        "running, to $4 a minute or more",
+    ),
+    "off-allowlist": Rule("warning", "A subagent spawned a type that its `Agent(...)` does not name"),
+    "refused-by-root": Rule("warning", "Under `claude --agent`, a spawn was refused because the root's list lacks it"),
+    "model-mismatch": Rule(
+        "warning", "Not the model that the call or definition asks for, or one outside `availableModels`"
+    ),
+    "duplicate-work": Rule(
+        "warning",
+        "Siblings of one type got the same prompt, or share 80% of five or more calls. Retries after a failure or a "
+        "change do not count",
+    ),
+    "looping": Rule("warning", "The same call failed three times with nothing changed in between"),
+    "stalled": Rule("warning", "A running agent wrote nothing for 5 minutes, or 11 during a tool call"),
+    "context-full": Rule("warning", "An agent's context is at least 85% full"),
+    "needless-nesting": Rule("note", "A subagent spawned one child and made no other call"),
+    "thin-prompt": Rule("note", "A prompt is under 60 characters, or under 120 for an agent that spawns"),
+    "no-project-context": Rule("note", "No CLAUDE.md reached an agent, in a release that records this"),
+    "serial": Rule("note", "Three or more children ran one after another for one request"),
+    "noisy-result": Rule("note", "An answer of 4,000 characters or more is 80% to 150% of what the agent read"),
+    "at-depth-limit": Rule("note", "An agent that lists the Agent tool, or tried it, ran at the depth limit"),
+}
+RULES = LINT_RULES | RUN_RULES
 
 
 def in_order(findings: list[Finding]) -> list[Finding]:

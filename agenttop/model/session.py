@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from agenttop.model.agent import MAIN, Agent, Ref
+from agenttop.model.usage import Spend
 
 
 class Liveness(NamedTuple):
@@ -20,6 +21,15 @@ class Damage(NamedTuple):
     path: str
     cause: str
     times: int
+
+
+class Inheritance(NamedTuple):
+    """The history that a branched session copies."""
+
+    origin: str
+    responses: frozenset[str]
+    until: float
+    spend: Spend
 
 
 class Session(NamedTuple):
@@ -37,6 +47,7 @@ class Session(NamedTuple):
     listed_types: tuple[tuple[str, bool], ...] = ()  # Each with whether it is built in.
     title_ref: Ref | None = None
     opened: float | None = None  # The time of the first row, which in a branch may be later than its history.
+    inheritance: Inheritance | None = None  # It is in none of the figures here.
 
     @property
     def main(self) -> Agent:

@@ -46,3 +46,14 @@ class Summary(NamedTuple):
     @property
     def depth(self) -> int:
         return max(run.depth for run in self.runs if run.status is not Status.REFUSED)
+
+
+class Listed(NamedTuple):
+    """A row of the list of sessions."""
+
+    id: str
+    path: str
+    cwd: str | None
+    title: str
+    last_at: float
+    summary: Summary | None  # None until it has been read.

@@ -52,6 +52,8 @@ def activity(agent: Agent) -> Text:
         if agent.status is Status.ASKING or agent.may_be_asking:
             return line((f"{'may be asking' if agent.may_be_asking else 'asks'}: {doing}", "asking"))
         return line((doing, "muted"))
+    if agent.inherited:
+        return line(("inherited", "note"))
     if agent.reason:
         return line((agent.reason, agent.status.value))
     return line((agent.group or ("" if agent.linked else "parent not known yet"), "muted"))
@@ -59,6 +61,7 @@ def activity(agent: Agent) -> Text:
 
 def label(agent: Agent) -> Text:
     style = "asking" if agent.status is Status.ASKING else ""
+    style = "muted" if agent.inherited else style
     return line(glyph(agent.status), ("?", "asking") if agent.may_be_asking else " ", (agent.description, style))
 
 
@@ -69,7 +72,7 @@ def agent_row(agent: Agent, guide: str, marks: Part, columns: Sequence[Column], 
     room = width - right.cell_len - after.cell_len
     if left.cell_len > room:
         left = fit(left, room)
-    detail = line("  ", activity(agent)) if room - left.cell_len >= 12 else None
+    detail = line("  ", activity(agent)) if room - left.cell_len >= 14 else None
     return spread(line(left, after, detail), right, width)
 
 

@@ -19,6 +19,12 @@ def worst_mark(findings: Iterable[Finding]) -> Text:
     return line(next(((SEVERITY_MARKS[each], each) for each in SEVERITIES if each in severities), None))
 
 
+def row_mark(findings: Iterable[Finding], agent: str) -> Text | None:
+    """A warning marks every agent that it is about, and a note only the first."""
+    mark = worst_mark(f for f in findings if f.agent == agent or (f.severity != "note" and agent in f.others))
+    return line(" ", mark) if mark else None
+
+
 def totals(findings: Sequence[Finding]) -> Text:
     numbers = {each: sum(finding.severity == each for finding in findings) for each in SEVERITIES}
     return joined(((words.plural(number, each), each) for each, number in numbers.items() if number), ", ")

@@ -12,9 +12,11 @@ from agenttop.model.types import Limit
 from agenttop.present import words
 from agenttop.present.lines import counts, first_that_fits, joined, line, spread
 
+LOWER_BOUND_NOTE = "≥ marks a lower bound: some token counts never reached the disk."
+
 
 def liveness_label(liveness: Liveness) -> Text:
-    """ "Live" is said only of a process that we can see."""
+    """Only a process that we can see is called live."""
     if liveness.waiting_for:
         return line(("? asking", "asking"))
     if liveness.live:
@@ -69,7 +71,9 @@ def caveats(session: Session) -> Iterator[str]:
         requests = (request for agent in session.agents.values() for request in agent.work.requests)
         yield unpriced_note({request.model for request in requests if request.cost is None})
     if total.lower_bound:
-        yield "≥ marks a lower bound: some token counts never reached the disk."
+        yield LOWER_BOUND_NOTE
+    if session.inheritance:
+        yield f"Branched from session {session.inheritance.origin[:8]}. The history that it inherits is counted there."
     if session.reported_cost is not None and (session.unattributed or 0) >= 0.00005:
         yield (
             f"Claude Code's own total is {words.dollars(session.reported_cost)}: "

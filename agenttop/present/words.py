@@ -51,7 +51,7 @@ def duration(seconds: float | None) -> str:
 
 
 def brief_duration(seconds: float) -> str:
-    return f"{max(seconds, 0):.1f}s" if seconds < 9.95 else duration(round(seconds))
+    return f"{max(seconds, 0):.1f}s" if seconds < 9.95 else duration(max(seconds, 10))
 
 
 def clock(at: float, zone: tzinfo | None, pattern: str = "%H:%M:%S") -> str:
@@ -79,3 +79,8 @@ def short_path(path: str, project: PurePath, home: PurePath) -> str:
     if project in full.parents:
         return str(full.relative_to(project))
     return str("~" / full.relative_to(home)) if full.is_relative_to(home) else path
+
+
+def age(seconds: float) -> str:
+    unit, size = next((pair for pair in (("d", 86_400), ("h", 3600), ("m", 60)) if seconds >= pair[1]), ("s", 1))
+    return f"{max(0, int(seconds // size))}{unit}"

@@ -46,6 +46,7 @@ def write_demo(home: Path, start: float) -> Script:
         head = f"name: {name}\ndescription: {job}\ntools: {tools}\nmodel: {model}"
         (agents / f"{name}.md").write_text(f"---\n{head}\n---\n\n{job} Report what you found, with its evidence.\n")
 
+    _earlier_sessions(home / ".claude", project, start)
     script = Script(home / ".claude", project, start, seed=412)
     script.register(start, "busy")
     main = Actor.main(script, "Why does checkout time out since Friday?")
@@ -60,6 +61,23 @@ def write_demo(home: Path, start: float) -> Script:
     main.collect(lead).wait(1).answer("An unindexed query came in with Friday's release. One index fixes it.")
     script.register(main.now, "idle")
     return script
+
+
+def _earlier_sessions(config: Path, project: Path, now: float) -> None:
+    jobs = {
+        "Draft the notes for release 4.12": (70, 1),
+        "Where do we round prices?": (26, 3),
+        "Rename Cart.sum": (5, 0),
+    }
+    for prompt, (hours, helpers) in jobs.items():
+        script = Script(config, project, now - hours * 3600, seed=hours)
+        main = Actor.main(script, prompt)
+        children = [main.spawn("code-reader", f"Read part {n + 1}", f"{prompt} Part {n + 1}.") for n in range(helpers)]
+        for child in children:
+            _read(child, "shop/checkout.py", 520)
+            child.answer("Read it.")
+        main.collect(*children).answer("Done.").close()
+        script.play()
 
 
 def _delegate(parent: Actor, agent_type: str, description: str, question: str) -> Actor:

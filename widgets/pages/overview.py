@@ -6,24 +6,33 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
+from agenttop.analysis.shape import shapes
 from agenttop.analysis.tally import Tally
 from agenttop.model.agent import ACTIVE, Agent, Status
+from agenttop.model.finding import Finding
 from agenttop.model.session import Session
 from agenttop.model.usage import Spend
 from agenttop.present import words
 from agenttop.present.agent_rows import activity
 from agenttop.present.lines import joined, line, status_word
+from agenttop.present.shape_lines import shape_fields
 from agenttop.present.summary import caveats, damage_notes
 from agenttop.widgets.pages.blocks import Block, Field
+from agenttop.widgets.pages.findings import finding_fields
 from agenttop.widgets.paint import Surroundings
 
 _MAX_FILES = 200
 _MAX_PATH = 12
 
 
-def overview(session: Session, agent: Agent, now: float, around: Surroundings) -> Iterator[Block]:
+def overview(
+    session: Session, agent: Agent, findings: Sequence[Finding], notes_first: bool, now: float, around: Surroundings
+) -> Iterator[Block]:
     is_main = agent.parent is None
     yield Field("status", _status(session, agent, now))
+    # Notes come first only for one who came here for them.
+    urgent = [each for each in findings if each.severity != "note" or notes_first]
+    yield from finding_fields(urgent)
     yield Field("task", (session.title if is_main else agent.description, "strong"))
     traits = [
         agent.type or "unknown type",
@@ -32,6 +41,7 @@ def overview(session: Session, agent: Agent, now: float, around: Surroundings) -
         "background" if agent.background else None,
         None if agent.kind in ("main", "subagent") else agent.kind,
         agent.group,
+        "inherited, and counted in the earlier session" if agent.inherited else None,
     ]
     yield Field("agent", joined(traits))
     if not is_main:
@@ -42,6 +52,9 @@ def overview(session: Session, agent: Agent, now: float, around: Surroundings) -
         yield Field("own", spend_line(agent.own))
     if agent.children:
         yield Field("tree", joined([spend_line(agent.subtree), words.plural(agent.size - 1, "subagent")]))
+    if agent.children and (shape := shapes(session, agent)[agent.id]).depth:
+        yield from (Field(name, text) for name, text in shape_fields(shape).items())
+    yield from finding_fields(each for each in findings if each not in urgent)
     if is_main:
         yield from (Field("skipped", (note, "warning")) for note in damage_notes(session))
         yield from (Field("note", (note, "muted")) for note in caveats(session))

@@ -12,7 +12,7 @@ from agenttop.model.session import Session
 from agenttop.model.usage import Request, Spend, Tokens
 from agenttop.present import words
 from agenttop.present.lines import Part, bar, line, sparkline, table
-from agenttop.present.summary import caveats, unpriced_note
+from agenttop.present.summary import LOWER_BOUND_NOTE, caveats, unpriced_note
 from agenttop.widgets.pages.blocks import Block, Field, heading
 from agenttop.widgets.paint import Surroundings
 
@@ -65,7 +65,7 @@ def tokens(session: Session, agent: Agent, around: Surroundings, width: int) -> 
     elif unpriced := {request.model for request in requests if request.cost is None}:
         yield line((unpriced_note(unpriced), "muted"))
     elif agent.subtree.lower_bound:
-        yield line(("≥ marks a lower bound: some token counts never reached the disk.", "muted"))
+        yield line((LOWER_BOUND_NOTE, "muted"))
     yield line(("Costs are at list prices.", "muted"))
 
 

@@ -1,0 +1,34 @@
+"""A run's findings, and the agents worth a look."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from agenttop.analysis import run_notes, run_warnings
+from agenttop.analysis.run_rules import Evidence
+from agenttop.analysis.shape import ran
+from agenttop.model.agent import WENT_WRONG, Status
+from agenttop.model.finding import Finding
+from agenttop.model.session import Session
+from agenttop.model.types import Catalog, Limit
+
+
+def diagnose(
+    session: Session, catalog: Catalog, limit: Limit, now: float, ignored: Collection[str] = ()
+) -> list[Finding]:
+    """Warnings first."""
+    agents = ran(session.agents.values())
+    families = [(agent, its) for agent in agents if agent.children and (its := ran(session.children(agent)))]
+    evidence = Evidence(session, catalog, limit, now, agents[1:], families)
+    found = (finding for rule in (*run_warnings.RULES, *run_notes.RULES) for finding in rule(evidence))
+    return [finding for finding in found if finding.rule not in ignored]
+
+
+def problems(session: Session, findings: Sequence[Finding]) -> list[str]:
+    """Ids, the most pressing first: who asks, what went wrong, then warnings and notes."""
+    agents = session.agents.values()
+    asking = [agent.id for agent in agents if agent.status is Status.ASKING or agent.may_be_asking]
+    wrong = [agent for agent in agents if agent.status in WENT_WRONG]
+    # A parent that was lost while it waited says less than the child that it waited for.
+    wrong.sort(key=lambda agent: agent.status is Status.LOST and bool(agent.children))
+    return list(dict.fromkeys([*asking, *(agent.id for agent in wrong), *(f.agent for f in findings if f.agent)]))

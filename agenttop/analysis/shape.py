@@ -1,0 +1,94 @@
+"""How a subtree is shaped, and what its nesting bought."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import accumulate, zip_longest
+from operator import itemgetter
+from statistics import median
+from typing import NamedTuple
+
+from agenttop.model.agent import Agent, Status
+from agenttop.model.session import Session
+from agenttop.model.usage import Spend
+
+CHARACTERS_PER_TOKEN = 4
+_PROMPT_LEVELS = 8
+_OPEN = float("inf")
+
+
+class Shape(NamedTuple):
+    """All but the prompts are about the agents below one."""
+
+    width: int  # The most at once.
+    length: int  # The most children of one parent that ran one after another.
+    depth: int
+    taken_in: int  # Input tokens that were new to them: not read from cache.
+    handed_back: int  # An estimate, from the length of its children's answers.
+    spend: Spend
+    prompts: tuple[int | None, ...]  # Estimated tokens: its own prompt, then each level's median.
+
+
+class _Parts(NamedTuple):
+    changes: list[tuple[float, int]]
+    length: int
+    depth: int
+    prompts: list[list[int]]
+
+
+def ran(agents: Iterable[Agent]) -> list[Agent]:
+    """Those that somebody spawned in this session, and that started."""
+    return [
+        agent
+        for agent in agents
+        if agent.status is not Status.REFUSED and agent.kind not in ("warm-up", "side") and not agent.inherited
+    ]
+
+
+def span(agent: Agent) -> tuple[float, float]:
+    return agent.started or 0.0, _OPEN if agent.ended is None else agent.ended
+
+
+def shapes(session: Session, root: Agent) -> dict[str, Shape]:
+    """For the root, and every agent below it that has children."""
+    found: dict[str, Shape] = {}
+    parts: dict[str, _Parts] = {}
+    for agent in reversed(list(session.subtree(root))):
+        children = ran(session.children(agent))
+        below = [parts.pop(child.id) for child in children]
+        changes = [change for part in below for change in part.changes]
+        for start, end in map(span, children):
+            changes += ((start, 1), (max(end, start + 0.001), -1))
+        changes.sort()
+        levels = zip_longest(*(part.prompts[: _PROMPT_LEVELS - 1] for part in below), fillvalue=[])
+        own = [agent.prompt.size] if agent.prompt else []
+        whole = parts[agent.id] = _Parts(
+            changes,
+            max([_one_after_another(children), *(part.length for part in below)]),
+            max((part.depth + 1 for part in below), default=0),
+            [own, *([size for sizes in level for size in sizes] for level in levels)],
+        )
+        if children or agent is root:
+            spend = Spend.sum([child.subtree for child in children])
+            found[agent.id] = Shape(
+                max(accumulate(map(itemgetter(1), changes)), default=0),
+                whole.length,
+                whole.depth,
+                spend.tokens.prompt - spend.tokens.cache_read,
+                _tokens(sum(ref.size for child in children for ref in child.result)),
+                spend,
+                tuple(_tokens(median(sizes)) if sizes else None for sizes in whole.prompts),
+            )
+    return found
+
+
+def _tokens(characters: float) -> int:
+    return round(characters / CHARACTERS_PER_TOKEN)
+
+
+def _one_after_another(children: list[Agent]) -> int:
+    length, free_at = 0, float("-inf")
+    for start, end in sorted(map(span, children), key=itemgetter(1)):
+        if start >= free_at:
+            length, free_at = length + 1, end
+    return length

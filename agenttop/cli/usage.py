@@ -1,0 +1,36 @@
+"""`agenttop usage`."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+import click
+
+from agenttop.analysis.usage import GROUPINGS, usage_by
+from agenttop.cli.common import json_option, place_options, print_json, print_lines, world_of
+from agenttop.cli.documents import spend_json
+from agenttop.cli.past import all_option, past_sessions
+from agenttop.model.usage import Spend
+
+
+@click.command()
+@all_option
+@click.option("--by", type=click.Choice(GROUPINGS), default="type", show_default=True, help="What a row is.")
+@click.option("--since", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="From this local day on: 2026-12-01.")
+@place_options
+@json_option
+def usage(
+    everywhere: bool, by: str, since: datetime | None, config_dir: str | None, project: str | None, as_json: bool
+) -> None:
+    """Add up spend across this project's sessions."""
+    world = world_of(config_dir, project)
+    past = past_sessions(world, everywhere)
+    rows = usage_by(past, by, since.timestamp() if since and since.year > 1970 else 0, world.zone)
+    total = Spend.sum(rows.values())
+    if as_json:
+        documents = [{"key": key, **spend_json(spend)} for key, spend in rows.items()]
+        print_json({"total": spend_json(total), "by": by, "rows": documents, "skipped": sum(s.skipped for s in past)})
+        return
+    from agenttop.present.usage_report import usage_report
+
+    print_lines(lambda width: usage_report(by, rows, total, past, width))

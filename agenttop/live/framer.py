@@ -1,0 +1,46 @@
+"""Makes frames from a reader's state, as it is now or as it was."""
+
+from __future__ import annotations
+
+from agenttop.analysis.frame import Frame, Replay, frame_of
+from agenttop.analysis.lint import lint
+from agenttop.analysis.timeline import timeline
+from agenttop.claude.reader import SessionReader
+from agenttop.claude.settings import depth_limit
+from agenttop.model.finding import Finding
+from agenttop.model.session import Liveness, Session
+from agenttop.model.types import Catalog
+
+
+class Framer:
+    def __init__(self, ignored: frozenset[str]) -> None:
+        self.with_timeline = False
+        self.replay_at: float | None = None
+        self.moments: tuple[float, ...] = ()  # Emptied when the files change.
+        self._ignored = ignored
+        self._linted: object = None
+        self._lint: tuple[Finding, ...] = ()
+
+    def frame(self, reader: SessionReader | None, catalog: Catalog, liveness: Liveness, now: float) -> Frame:
+        session, replay = self._session(reader, liveness, now) if reader else (None, None)
+        limit = depth_limit(catalog.settings, *((session.version, session.deepest) if session else ()))
+        linted = (catalog, limit, [name for name, _ in session.listed_types] if session else [])
+        if linted != self._linted:
+            self._linted, self._lint = linted, tuple(lint(*linted, self._ignored))
+        return frame_of(session, catalog, limit, replay.now(now) if replay else now, self._ignored)._replace(
+            lint=self._lint,
+            replay=replay,
+            timeline=timeline(session) if session and self.with_timeline else None,
+            progress=reader.progress if reader else None,
+        )
+
+    def _session(self, reader: SessionReader, liveness: Liveness, now: float) -> tuple[Session, Replay | None]:
+        if self.replay_at is not None:
+            self.moments = self.moments or reader.moments()
+        if self.replay_at is None or not self.moments:
+            return reader.snapshot(liveness, now), None
+        replay = Replay(min(max(self.replay_at, self.moments[0]), self.moments[-1]), self.moments)
+        # It wrote again later, so it was alive. Permission prompts leave no record.
+        return reader.snapshot_at(
+            replay.at, liveness if replay.at_end else Liveness(live=True), replay.now(now)
+        ), replay
