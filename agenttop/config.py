@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 from agenttop.claude.values import cause_of, read_small
 from agenttop.model.finding import RULES
+from agenttop.model.usage import Rates
 
 FILE_NAME = "config.toml"
+_PRICE_FORM = 'a price is a table [prices."MODEL"], with input and output in dollars per million tokens'
 
 
 class ConfigError(Exception):
@@ -20,6 +22,7 @@ class Config(NamedTuple):
     ignore: frozenset[str] = frozenset()
     bell: bool = True
     budget: float | None = None  # Dollars a session.
+    prices: Mapping[str, Rates] = {}
 
 
 def load_config(folder: Path) -> Config:
@@ -44,9 +47,19 @@ def _checked(content: Mapping[str, Any]) -> Config:
         raise ValueError(f"ignore names no such rule: {', '.join(sorted(unknown))}")
     if not isinstance(bell := content.get("bell", True), bool):
         raise ValueError("bell must be true or false, without quotes")
-    return Config(
-        frozenset(ignore), bell, _dollars(content["budget"], "budget") or None if "budget" in content else None
-    )
+    if not isinstance(prices := content.get("prices", {}), dict):
+        raise ValueError(_PRICE_FORM)
+    budget = _dollars(content.get("budget", 0), "budget") or None
+    return Config(frozenset(ignore), bell, budget, {model: _rates(model, table) for model, table in prices.items()})
+
+
+def _rates(model: str, table: object) -> Rates:
+    if not isinstance(table, dict) or not {"input", "output"} <= table.keys():
+        raise ValueError(f"{model}: {_PRICE_FORM}")
+    _only(table, Rates._fields, f"prices.{model}.")
+    given = {name: _dollars(value, f"prices.{model}.{name}") for name, value in table.items()}
+    usual = {"cache_read": 0.1, "cache_write_5m": 1.25, "cache_write_1h": 2}
+    return Rates(**{name: given["input"] * times for name, times in usual.items()} | given)
 
 
 def _dollars(value: object, name: str) -> float:

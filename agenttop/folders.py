@@ -9,3 +9,7 @@ import platformdirs
 
 def preferences_folder() -> Path:
     return platformdirs.user_config_path("agenttop", appauthor=False)
+
+
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("agenttop", appauthor=False)

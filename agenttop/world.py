@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from agenttop.analysis import prices
-from agenttop.claude.liveness import Probe, probe_process
+from agenttop.claude.liveness import Probe, probe_process, read_registry
 from agenttop.claude.locate import Heads, NoSuchSession, find_session
 from agenttop.claude.project import Project
 from agenttop.claude.reader import SessionReader
 from agenttop.config import Config, load_config
-from agenttop.folders import preferences_folder
+from agenttop.folders import cache_folder, preferences_folder
 from agenttop.model.session import Inheritance, Session
 from agenttop.model.usage import Pricer
 
@@ -31,8 +31,8 @@ class World(NamedTuple):
     clock: Callable[[], float] = time.time
     zone: tzinfo | None = None  # None for the local one.
     probe: Probe = probe_process
-    price: Pricer = prices.price
     options: Config = Config()
+    cache: Path | None = None
 
     @classmethod
     def here(cls, config: str | None, project: str | None) -> World:
@@ -44,7 +44,12 @@ class World(NamedTuple):
             _real(project or "."),
             _real(str(home)),
             options=load_config(preferences_folder()),
+            cache=cache_folder(),
         )
+
+    @property
+    def price(self) -> Pricer:
+        return prices.OwnPrices(self.options.prices) if self.options.prices else prices.price
 
     def at_session(self, transcript: str) -> World:
         """With the session's own folder as the project."""
@@ -68,12 +73,12 @@ class World(NamedTuple):
             raise NoSuchSession(f"no session of {project.root} in {self.config / 'projects'}")
         return newest
 
-    def read(self, transcript: str, inheritance: Inheritance | None = None, files: list[str] | None = None) -> Session:
+    def read(self, transcript: str, inheritance: Inheritance | None = None) -> Session:
         reader, now = SessionReader(self.config, transcript, self.price), self.clock()
         reader.inheritance = inheritance
-        reader.scan(files)
+        reader.scan()
         reader.read()
-        return reader.snapshot(reader.liveness(self.probe, now), now)
+        return reader.snapshot(reader.liveness(read_registry(self.config), self.probe, now), now)
 
 
 def _real(path: str) -> Path:

@@ -149,4 +149,4 @@ def test_the_burn_rate_covers_the_last_two_minutes(stage):
 def test_a_lower_bound_is_never_rounded_up():
     assert words.cost(Spend(priced=0.826, lower_bound=True)) == "≥$0.82"
     assert words.cost(Spend(priced=0.826)) == "$0.83"
-    assert words.cost(Spend(priced=0.001)) == "<$0.01"
+    assert words.cost(Spend(priced=0.001)) == "$0.001"

@@ -175,7 +175,7 @@ def test_problems_come_most_pressing_first(stage):
     thin = stage.main.spawn("worker", "thin", "Go.").answer("Done.")
     failed = spawn(stage.main).fail("API Error")
     stage.main.collect(thin, failed).answer("Done.")
-    assert problems(stage.live(NOW), findings_of(stage)) == [failed.id, thin.id]
+    assert problems(stage.live(NOW), findings_of(stage)) == ((failed.id,), (thin.id,))
 
 
 def test_tree_lists_findings_and_can_ignore_them(stage):

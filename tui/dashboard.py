@@ -137,8 +137,9 @@ class Dashboard(Screen[None]):
     def _agents_title(self, frame: Frame) -> Text:
         agents, problem = self.agents, self.inspector.problem
         modes = ["by depth" * agents.by_depth, f"by {agents.order}" * bool(agents.order), "following" * self.following]
-        if problem and problem == agents.cursor and problem in frame.problems:
-            modes.append(f"{frame.problems.index(problem) + 1} of {len(frame.problems)}")
+        for name, walk in (("problem", frame.problems), ("note", frame.noted)):
+            if problem and problem == agents.cursor and problem in walk:
+                modes.append(f"{name} {walk.index(problem) + 1}/{len(walk)}")
         return joined(["Timeline" if frame.timeline else "Agents", *((mode, "note") for mode in modes)])
 
     def _hints(self, frame: Frame) -> list[Hint]:
@@ -157,9 +158,10 @@ class Dashboard(Screen[None]):
         elif self.at_types:
             ids = ["next_pane", "toggle", "open", "external", "sessions"]
         else:
-            ids = ["problem"] * bool(frame.problems) + ["timeline"] * bool(frame.timeline) + tabs
+            ids = ["problem"] * bool(frame.problems or frame.noted) + ["timeline"] * bool(frame.timeline) + tabs
             ids += ["find", "by_depth", "open", "sort", *["timeline"] * (not frame.timeline), "sessions", "next_pane"]
-            labels |= {"problem": _to_look_at(frame), "timeline": "tree" if frame.timeline else "timeline"}
+            walk = (len(frame.problems), "problem") if frame.problems else (len(frame.noted), "note")
+            labels |= {"problem": words.plural(*walk), "timeline": "tree" if frame.timeline else "timeline"}
         return keys.hints(*ids, "help", "quit", **labels)
 
     def file_to_edit(self) -> tuple[str, int] | None:
@@ -192,11 +194,3 @@ class Dashboard(Screen[None]):
         self.draw_selection()
 
     on_text_view_searched = on_tree_view_changed
-
-
-def _to_look_at(frame: Frame) -> str:
-    assert frame.session is not None
-    warned = {finding.agent for finding in frame.findings if finding.severity != "note"}
-    agents = [frame.session.agents[key] for key in frame.problems]
-    serious = sum(bool(agent.reason or agent.may_be_asking) or agent.id in warned for agent in agents)
-    return words.plural(serious, "problem") if serious else words.plural(len(agents), "note")

@@ -57,7 +57,8 @@ class Finder:
     def _narrow(self) -> None:
         session = self._agents.session
         self._hits = self._search.hits(session) if self._search and session else []
-        self._agents.narrow({hit.agent for hit in self._hits} if self._search else None)
+        where = {hit.agent: "" if hit.tab == "overview" else f"in {hit.tab}" for hit in reversed(self._hits)}
+        self._agents.narrow(where if self._search else None)
 
     async def _look_inside(self) -> None:
         await asyncio.sleep(_TYPING_PAUSE)

@@ -52,7 +52,7 @@ class HelpScreen(Screen[None]):
     def on_mount(self) -> None:
         self.query_one(Pane).entitle(line(f"agenttop {__version__}"))
         self.query_one(TextView).show("help", None, _page)
-        self.query_one(KeyBar).update(keys.hints("down", "back", "quit", down="more"))
+        self.query_one(KeyBar).update(keys.hints("down", "back", "quit", down="scroll"))
 
     def action_navigate(self, move: str) -> None:
         self.query_one(TextView).navigate(move)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 SIDE_BY_SIDE_FROM = 70
+_LOWEST_WITH_INSPECTOR = 9  # Below this the inspector shows only zoomed.
 
 
 class Layout(NamedTuple):
@@ -16,8 +17,9 @@ class Layout(NamedTuple):
 def layout_for(width: int, height: int, types_focused: bool) -> Layout:
     body = max(0, height - 3)  # Less the header, the depth strip and the keys.
     if width >= SIDE_BY_SIDE_FROM:
-        return Layout(False, max(body - max(8, body // 2 - 2), body * 6 // 10), min(max(26, width // 4 + 2), 46))
-    panes = body - max(4, body // 3)
+        panes = max(body - max(8, body // 2 - 2), body * 6 // 10) if body > _LOWEST_WITH_INSPECTOR else body
+        return Layout(False, panes, min(max(26, width // 4 + 2), 46))
+    panes = body - max(4, body // 3) if body > _LOWEST_WITH_INSPECTOR else body
     if panes >= 16:
         return Layout(True, panes, panes // 3 + 1)
     # Too low for both: the pane without the focus shrinks to its title.

@@ -108,6 +108,8 @@ class MainScreen(Dashboard):
         in_inspector = self.focused is self.inspector.view
         if self.focused is self.find_bar.input or (self.finder.query and self.finder.in_text == in_inspector):
             self.finder.set("")
+            if not self.finder.in_text:
+                self.inspector.tab, self.inspector.step_is_open = "overview", False
             self.set_focus(self.inspector.view if self.finder.in_text else self.agents)
         elif self.inspector.step_is_open:
             self.inspector.step_is_open = False
@@ -164,7 +166,7 @@ class MainScreen(Dashboard):
         self.monitor.show_timeline(self.has_class("timeline"))
 
     def action_problem(self) -> None:
-        problems = self.frame.problems if self.frame else ()
+        problems = self.frame.problems + self.frame.noted if self.frame else ()
         if not problems:
             self.notify("No problem and no finding.", timeout=2)
             return
@@ -221,10 +223,10 @@ class MainScreen(Dashboard):
 
     def action_step(self, steps: int) -> None:
         self.replayer.playing = False
-        self.replayer.step(steps)
+        self.replayer.step(steps) if self.replayer.is_on else self.action_replay()
 
     def action_seek(self, tenths: int) -> None:
-        self.replayer.seek(tenths)
+        self.replayer.seek(tenths) if self.replayer.is_on else self.action_replay()
 
     def on_replay_bar_sought(self, event: ReplayBar.Sought) -> None:
         self.replayer.seek_to(event.share)
@@ -235,6 +237,8 @@ class MainScreen(Dashboard):
         if self.frame and self.frame.newer:
             self._pinned = False
             self._open(self.frame.newer)
+        else:
+            self.notify("No newer session has begun. s lists them all.", timeout=2)
 
     def action_sessions(self) -> None:
         from agenttop.tui.sessions_screen import SessionsScreen  # Kept off the first frame.
@@ -244,7 +248,8 @@ class MainScreen(Dashboard):
                 self._pinned = True
                 self._open(transcript)
 
-        self.app.push_screen(SessionsScreen(self.world), chosen)
+        session = self.agents.session
+        self.app.push_screen(SessionsScreen(self.world, session.path if session else None), chosen)
 
     def action_help(self) -> None:
         from agenttop.tui.help_screen import HelpScreen

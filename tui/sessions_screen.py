@@ -38,9 +38,10 @@ class SessionsScreen(Screen[str | None]):
             super().__init__()
             self.everywhere, self.rows = everywhere, rows
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, current: str | None) -> None:
         super().__init__()
         self._world = world
+        self._current = current
         self._everywhere = False
         self._rows: Mapping[str, Listed] | None = None
         self.view, self._find = SessionsView(), FindBar("type to filter by title, project or id")
@@ -55,7 +56,10 @@ class SessionsScreen(Screen[str | None]):
     def _load(self) -> None:
         def read(everywhere: bool = self._everywhere) -> None:
             due, rows = 0.0, {}
-            for rows in listings(self._world, everywhere):
+            world = self._world
+            if self._current and self._current not in world.project().transcripts():
+                world = world.at_session(self._current)
+            for rows in listings(world, everywhere):
                 if get_current_worker().is_cancelled:
                     return
                 if time.monotonic() > due:

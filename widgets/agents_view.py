@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
 from rich.text import Text
@@ -34,7 +34,7 @@ class AgentsView(TreeView):
         self._longest = 0
         self._opened = False
         self.order: Literal["cost", "time"] | None = None
-        self.matching: Collection[str] | None = None
+        self.matching: Mapping[str, str] | None = None
         self._kept: set[str] | None = None
         self._folds_before: dict[str, bool] = {}
         self._scaled: tuple[object, Scale] | None = None
@@ -107,8 +107,8 @@ class AgentsView(TreeView):
             return sorted(keys, key=lambda key: -(agents[key].seconds(self._now) or 0))
         return sorted(keys, key=lambda key: -(agents[key].own if self.by_depth else agents[key].subtree).priced)
 
-    def narrow(self, matching: Collection[str] | None) -> None:
-        """A search has folds of its own, and leaves the others as they were."""
+    def narrow(self, matching: Mapping[str, str] | None) -> None:
+        """Show only these agents, each with where it matched. A search has folds of its own, and leaves the others as they were."""
         cursor = self.cursor
         if (matching is None) != (self.matching is None):
             self.folds, self._folds_before = (self._folds_before, {}) if matching is None else ({}, self.folds)
@@ -158,6 +158,8 @@ class AgentsView(TreeView):
         marks = line(
             row_mark(self._frame.findings, agent.id), self._hidden(agent, self.session) if row.folded else None
         )
+        if where := self.matching and self.matching.get(agent.id):
+            marks = line(marks, (f"  {where}", "note"))
         if timeline := self._frame.timeline:
             bars = waterfall.bars(agent, timeline, self._scale(timeline))
             return line(agent_row(agent, guide, marks, [TIME], width - bars.cell_len - 1, self._now), " ", bars)

@@ -26,13 +26,13 @@ class ReplayBar(Bar):
         self.display = replay is not None
         if replay is None:
             return
-        elapsed, total = (words.duration(at - replay.moments[0]) for at in (replay.at, replay.moments[-1]))
         left = line((" ▶ " if playing else " ‖ ", "key"), words.clock(replay.at, zone), " ")
-        right = line((f" {elapsed.rjust(len(total) + 1)} of {total} ", "muted"))
+        total = str(len(replay.moments))
+        right = line((f" step {replay.step:>{len(total)}} of {total} ", "muted"))
 
         def draw(width: int) -> Text:
             self._track = range(left.cell_len, max(left.cell_len + 2, width - right.cell_len))
-            return line(left, bar(replay.share, len(self._track)), right)
+            return line(left, bar((replay.step - 1) / max(1, len(replay.moments) - 1), len(self._track)), right)
 
         self.show(draw)
 

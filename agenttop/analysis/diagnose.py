@@ -24,11 +24,13 @@ def diagnose(
     return [finding for finding in found if finding.rule not in ignored]
 
 
-def problems(session: Session, findings: Sequence[Finding]) -> list[str]:
-    """Ids, the most pressing first: who asks, what went wrong, then warnings and notes."""
+def problems(session: Session, findings: Sequence[Finding]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Ids of who asks, what went wrong and who has a warning; and of those that have only a note."""
     agents = session.agents.values()
     asking = [agent.id for agent in agents if agent.status is Status.ASKING or agent.may_be_asking]
     wrong = [agent for agent in agents if agent.status in WENT_WRONG]
     # A parent that was lost while it waited says less than the child that it waited for.
     wrong.sort(key=lambda agent: agent.status is Status.LOST and bool(agent.children))
-    return list(dict.fromkeys([*asking, *(agent.id for agent in wrong), *(f.agent for f in findings if f.agent)]))
+    warned = (finding.agent for finding in findings if finding.agent and finding.severity != "note")
+    serious = dict.fromkeys([*asking, *(agent.id for agent in wrong), *warned])
+    return tuple(serious), tuple({f.agent: None for f in findings if f.agent and f.agent not in serious})

@@ -27,9 +27,8 @@ class Replay(NamedTuple):
         return self.at >= self.moments[-1]
 
     @property
-    def share(self) -> float:
-        """Of its moments, so that idle hours take no room."""
-        return (bisect_right(self.moments, self.at) - 1) / max(1, len(self.moments) - 1)
+    def step(self) -> int:
+        return bisect_right(self.moments, self.at)
 
     def now(self, real: float) -> float:
         """After its last row, a session is as it is today."""
@@ -43,7 +42,8 @@ class Frame(NamedTuple):
     levels: Mapping[int, Tally]
     limit: Limit
     findings: tuple[Finding, ...] = ()
-    problems: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()  # Ids of the agents that `!` goes to,
+    noted: tuple[str, ...] = ()  # and after them of those with only a note.
     timeline: Timeline | None = None  # Only while it is on show.
     replay: Replay | None = None
     lint: tuple[Finding, ...] = ()
@@ -69,4 +69,4 @@ def frame_of(
     graph = type_graph(catalog, runs_of(session), session.listed_types, session.main.type or MAIN)
     levels = {depth: Tally.of(agents) for depth, agents in by_depth(session).items()}
     findings = diagnose(session, catalog, limit, now, ignored)
-    return Frame(session, graph, type_tree(graph), levels, limit, tuple(findings), tuple(problems(session, findings)))
+    return Frame(session, graph, type_tree(graph), levels, limit, tuple(findings), *problems(session, findings))

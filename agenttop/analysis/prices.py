@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from datetime import UTC, datetime
+from fnmatch import fnmatchcase
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from agenttop.model.agent import Agent
-from agenttop.model.usage import Request
+from agenttop.model.usage import Rates, Request
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
@@ -18,29 +20,38 @@ LONG_WINDOW = 1_000_000
 _DAY = 86_400
 
 
-class Rates(NamedTuple):
-    """Dollars per million tokens, in the order of `Tokens`, and per thousand web searches."""
-
-    input: float
-    output: float
-    cache_read: float
-    cache_write_5m: float
-    cache_write_1h: float
-    searches: float = 10.0
-
-
 Tiers = tuple[tuple[int, Rates], ...]  # Rates above a prompt size, the highest first.
 
 
 def price(request: Request) -> float | None:
     """None for a model with no known price, never zero."""
-    fresh, output, read, write_5m, write_1h = request.tokens
-    prompt = fresh + read + write_5m + write_1h
+    prompt = sum(request.tokens) - request.tokens[1]
     for above, rates in _tiers(request.model, request.fast, int(request.at // _DAY)):
         if prompt > above:
-            cost = fresh * rates[0] + output * rates[1] + read * rates[2] + write_5m * rates[3] + write_1h * rates[4]
-            return cost * (US_ONLY_FACTOR if request.us_only else 1) / 1e6 + request.searches * rates[5] / 1e3
+            return _cost(request, rates, US_ONLY_FACTOR if request.us_only else 1)
     return None
+
+
+def _cost(request: Request, rates: Rates, factor: float = 1) -> float:
+    fresh, output, read, write_5m, write_1h = request.tokens
+    cost = fresh * rates[0] + output * rates[1] + read * rates[2] + write_5m * rates[3] + write_1h * rates[4]
+    return cost * factor / 1e6 + request.searches * rates[5] / 1e3
+
+
+class OwnPrices:
+    """The user's prices, by model id or a pattern with `*`, before the list's."""
+
+    def __init__(self, rates: Mapping[str, Rates]) -> None:
+        self._rates = {name.lower(): each for name, each in rates.items()}
+        self._found: dict[str, Rates | None] = {}
+
+    def __call__(self, request: Request) -> float | None:
+        if request.model not in self._found:
+            name = request.model.lower()
+            matching = (each for pattern, each in self._rates.items() if fnmatchcase(name, pattern))
+            self._found[request.model] = self._rates.get(name) or next(matching, None)
+        rates = self._found[request.model]
+        return _cost(request, rates) if rates else price(request)
 
 
 def context_window(agent: Agent) -> int | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from pathlib import PurePath
 
 from agenttop.analysis.model_names import is_available, may_be_same
 from agenttop.analysis.prices import context_fill
@@ -23,7 +24,7 @@ FULL_CONTEXT = 0.85
 
 _LOOKS_ONLY = ("Read", "Grep", "Glob", "LS", "WebFetch", "WebSearch", "TodoWrite")
 _WAITS_BY_DESIGN = ("AskUserQuestion", "ExitPlanMode", "TaskOutput", "Monitor")
-_RUNAWAY_FIX = "Stop it in Claude Code. Take the Agent tool from the types that should do the work themselves."
+_RUNAWAY_FIX = "Take the Agent tool from types that should do the work themselves, or cap it with `agenttop guard`."
 
 
 def runaway(evidence: Evidence) -> Iterator[Finding]:
@@ -73,7 +74,8 @@ def off_allowlist(evidence: Evidence) -> Iterator[Finding]:
 
     for (parent, child), agents in by_cause(evidence.subagents, cause).items():
         message = f"{parent} spawned {child}, which its Agent(...) does not name.{and_others(agents)}"
-        yield finding("off-allowlist", agents, message, f"Name the allowed children in the body of {parent}.")
+        fix = "Claude Code does not enforce a subagent's list. `agenttop guard install --allowlists` does."
+        yield finding("off-allowlist", agents, message, fix)
 
 
 def refused_by_root(evidence: Evidence) -> Iterator[Finding]:
@@ -81,12 +83,15 @@ def refused_by_root(evidence: Evidence) -> Iterator[Finding]:
     root = evidence.definition(evidence.session.main)
     if root is None or root.declared is None:
         return
+    file = PurePath(root.path or "").name
     allowed = set(map(loose, root.declared))
     refused = (agent for agent in evidence.session.agents.values() if agent.status is Status.REFUSED)
     for name, agents in by_cause(refused, lambda agent: agent.type).items():
         if evidence.catalog.find(name) and loose(name) not in allowed and "not found" in (agents[0].reason or ""):
             message = f"Under `claude --agent`, the list of {root.name} binds the whole tree, and {name} is not on it."
-            yield finding("refused-by-root", agents, message + and_others(agents), f"Add {name} to its Agent(...).")
+            yield finding(
+                "refused-by-root", agents, message + and_others(agents), f"Add {name} to Agent(...) in {file}."
+            )
 
 
 def model_mismatch(evidence: Evidence) -> Iterator[Finding]:

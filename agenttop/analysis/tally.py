@@ -12,6 +12,7 @@ from agenttop.model.session import Session
 from agenttop.model.usage import Spend
 
 BURN_WINDOW_SECONDS = 120
+_YOUNGEST_SECONDS = 15
 _URGENCY = {status: rank for rank, status in enumerate(Status)}
 
 
@@ -56,8 +57,10 @@ def worst(statuses: Collection[Status]) -> Status:
 
 
 def burn_rate(session: Session, now: float) -> float:
-    """Dollars a minute over the last two, or since the start of a younger session."""
-    window = min(BURN_WINDOW_SECONDS, max(now - (session.main.started or now), 30))
+    """Dollars a minute over the last two, or since the start of a younger session. 0 while it is too young to say."""
+    window = min(BURN_WINDOW_SECONDS, now - (session.main.started or now))
+    if window < _YOUNGEST_SECONDS:
+        return 0.0
     recent = (
         request.cost or 0.0
         for agent in session.agents.values()

@@ -11,7 +11,7 @@ from agenttop.claude import replay
 from agenttop.claude.assemble import assemble
 from agenttop.claude.ledger import Ledger
 from agenttop.claude.link import Sidecar
-from agenttop.claude.liveness import Probe, liveness, read_registry
+from agenttop.claude.liveness import Probe, Registration, liveness
 from agenttop.claude.locate import Heads, session_files, session_id, workflow_run
 from agenttop.claude.log import Log
 from agenttop.claude.tail import Rewritten, signature
@@ -87,10 +87,9 @@ class SessionReader:
                     return True
         return changed
 
-    def liveness(self, probe: Probe, now: float) -> Liveness:
+    def liveness(self, registry: Mapping[str, list[Registration]], probe: Probe, now: float) -> Liveness:
         last_at = max(transcript.last_at for transcript in self._transcripts.values())
-        entries = read_registry(self.config).get(self.id, [])
-        return liveness(entries, probe, self._transcripts[self.path].closed, last_at, now)
+        return liveness(registry.get(self.id, []), probe, self._transcripts[self.path].closed, last_at, now)
 
     def snapshot(self, state: Liveness, now: float) -> Session:
         self._past = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -9,6 +10,8 @@ from importlib import import_module
 import click
 
 from agenttop import __version__
+from agenttop.config import FILE_NAME
+from agenttop.folders import preferences_folder
 
 COMMANDS = ("demo", "tree", "types", "lint", "plan", "init", "sessions", "usage")
 _DEFAULT = "watch"
@@ -21,6 +24,9 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         command: click.Command = getattr(import_module(f"agenttop.cli.{cmd_name}"), cmd_name)
         return command
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.write(f"\nPrices, a budget and rules to ignore can be set in {preferences_folder() / FILE_NAME}\n")
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not args or args[0] not in (_DEFAULT, *COMMANDS, "--help", "-h", "--version"):
@@ -39,5 +45,7 @@ def agenttop() -> None:
 
     With no command, opens the live screen. SESSION is an id, a unique start of one, or a transcript's path.
     """
+    # What is read is kept to the end and holds few cycles, so frequent collections would only cost time.
+    gc.set_threshold(200_000, 50, 100)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")

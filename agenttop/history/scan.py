@@ -3,8 +3,13 @@
 from __future__ import annotations
 
 import os
+import signal
+import threading
 from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
 
+from agenttop.claude.liveness import Registration, read_registry
 from agenttop.claude.locate import (
     Heads,
     entries,
@@ -14,9 +19,16 @@ from agenttop.claude.locate import (
     session_id,
     subagent_files,
 )
+from agenttop.claude.reader import SessionReader
+from agenttop.history.cache import Cache, code_stamp, signatures, stamp_of
+from agenttop.history.codec import decode, encode
 from agenttop.history.inherit import counted_once
 from agenttop.model.summary import Summary
+from agenttop.model.usage import Pricer
 from agenttop.world import World
+
+_MOST_WORKERS = 8
+_WORTH_WORKERS_BYTES = 50 << 20
 
 Files = dict[str, list[str]]  # Each main transcript, with all the files of its session.
 
@@ -48,10 +60,63 @@ def find_sessions(world: World, everywhere: bool) -> Files:
     return found
 
 
+class _Job(NamedTuple):
+    """All that a worker process needs to read one session."""
+
+    config: Path
+    path: str
+    files: list[str]
+    processes: dict[Registration, bool | None]
+    price: Pricer
+    now: float
+
+    def run(self) -> bytes:
+        reader = SessionReader(self.config, self.path, self.price)
+        reader.scan(self.files)
+        reader.read()
+        state = reader.liveness({reader.id: list(self.processes)}, self.processes.get, self.now)
+        return encode(Summary.of(reader.snapshot(state, self.now)))
+
+
 def summaries(world: World, sessions: Files) -> Iterator[Summary]:
-    """As they come. A branch still holds what it inherited."""
+    """Those in the cache first, then the rest as they are read. A branch still holds what it inherited."""
+    registry, now, common = read_registry(world.config), world.clock(), stamp_of(code_stamp(), world.options.prices)
+    jobs, stamps, sizes = {}, {}, {}
     for path, files in sessions.items():
-        yield Summary.of(world.read(path, files=files))
+        processes = {entry: world.probe(entry) for entry in registry.get(session_id(path), ())}
+        jobs[path], found = _Job(world.config, path, files, processes, world.price, now), signatures(files)
+        stamps[path], sizes[path] = stamp_of(common, found, processes), sum(size for _, (_, size, _) in found)
+    is_ours = world.cache and not world.cache.resolve().is_relative_to(world.config.resolve())
+    cache = Cache(world.cache if is_ours else None)
+    cached = cache.load(stamps)
+    yield from map(decode, cached.values())
+    stale = [job for path, job in jobs.items() if path not in cached]
+    ended = []
+    try:
+        for data in _run_all(stale, sum(sizes[job.path] for job in stale)):
+            summary = decode(data)
+            # Only an ended session's statuses hold until its files change.
+            if not summary.liveness.live:
+                ended.append((summary.path, stamps[summary.path], data))
+            yield summary
+    finally:
+        if ended:
+            cache.store(ended)
+
+
+def _run_all(jobs: list[_Job], size: int) -> Iterator[bytes]:
+    workers = min(os.cpu_count() or 1, len(jobs), _MOST_WORKERS)
+    # Under the screen, which has threads and the terminal, no process is started.
+    if workers < 2 or size < _WORTH_WORKERS_BYTES or threading.active_count() > 1:
+        yield from map(_Job.run, jobs)
+        return
+    from concurrent.futures import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
+    try:
+        yield from pool.map(_Job.run, jobs, chunksize=max(1, len(jobs) // (workers * 16)))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def history(world: World, everywhere: bool, progress: Callable[[int, int], object] = lambda *_: None) -> list[Summary]:

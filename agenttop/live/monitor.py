@@ -11,6 +11,7 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
 from agenttop.analysis.frame import Frame, frame_of
+from agenttop.claude.liveness import read_registry
 from agenttop.claude.locate import is_subagent_file, session_folders, slug
 from agenttop.claude.reader import SessionReader
 from agenttop.claude.settings import depth_limit
@@ -85,8 +86,9 @@ class Monitor:
 
     def _open(self, transcript: str) -> None:
         if transcript not in self._project.transcripts():
-            ours = transcript in self._world.project().transcripts()
-            self._enter(self._world if ours else self._world.at_session(transcript))
+            its = self._world.at_session(transcript)
+            is_elsewhere = os.path.isdir(its.folder) and transcript not in self._world.project().transcripts()
+            self._enter(its if is_elsewhere else self._world)
         self._reader = SessionReader(self._world.config, transcript, self._world.price)
         self._follower.newer = self._framer.replay_at = None
         self._stale, self._lineage_known, self._scan_at = True, False, 0.0
@@ -185,7 +187,7 @@ class Monitor:
 
     def _publish(self) -> bool:
         now, reader = self._world.clock(), self._reader
-        liveness = reader.liveness(self._world.probe, now) if reader else Liveness()
+        liveness = reader.liveness(read_registry(self._world.config), self._world.probe, now) if reader else Liveness()
         shown = self._frame.session if self._frame else None
         # Some verdicts depend on how long an agent has been silent.
         ageing = shown and shown.main.status in ACTIVE and time.monotonic() - self._built_at > 2 * _TICK

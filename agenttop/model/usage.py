@@ -76,3 +76,14 @@ class Spend(NamedTuple):
             return cls()
         requests, tokens, priced, unpriced, lower_bound = zip(*parts, strict=True)
         return cls(sum(requests), Tokens.sum(tokens), sum(priced), any(unpriced), any(lower_bound))
+
+
+class Rates(NamedTuple):
+    """Dollars per million tokens, in the order of `Tokens`, and per thousand web searches."""
+
+    input: float
+    output: float
+    cache_read: float
+    cache_write_5m: float
+    cache_write_1h: float
+    searches: float = 10.0

@@ -16,7 +16,9 @@ def shape_fields(shape: Shape) -> dict[str, Text]:
     )
     sizes = joined(("?" if size is None else f"~{words.count(size)}" for size in shape.prompts), " → ")
     return {
-        "shape": joined([f"{shape.width} at once", f"{shape.length} in a row", f"{shape.depth} deep"]),
+        "shape": joined(
+            [f"up to {shape.width} at once", f"{shape.length} one after another", words.plural(shape.depth, "level")]
+        ),
         "worth": line(f"{worth}, for ", (words.cost(shape.spend), "strong")),
         "prompts": line(sizes, (" tokens, level by level (~ estimated)", "muted")),
     }

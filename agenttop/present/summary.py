@@ -12,6 +12,7 @@ from agenttop.model.types import Limit
 from agenttop.present import words
 from agenttop.present.lines import counts, first_that_fits, joined, line, spread
 
+_HOW_TO_PRICE = 'Set input and output under [prices."MODEL"] in the config file that `agenttop --help` names.'
 LOWER_BOUND_NOTE = "≥ marks a lower bound: some token counts never reached the disk."
 
 
@@ -44,7 +45,7 @@ def depth_strip(levels: Mapping[int, Tally], limit: Limit, width: int) -> Text:
             )
             for name, tally in groups
         )
-        return joined(cells, separator) or line(("no subagents yet", "muted"))
+        return joined(cells, separator) or line(("no subagents", "muted"))
 
     def choices() -> Iterator[Text]:
         most = max(1, min(len(depths), width // 12))
@@ -82,7 +83,7 @@ def caveats(session: Session) -> Iterator[str]:
 
 
 def unpriced_note(models: set[str]) -> str:
-    return f"No price is known for {', '.join(sorted(models))}, so costs leave it out."
+    return f"No price is known for {', '.join(sorted(models))}, so costs leave it out. {_HOW_TO_PRICE}"
 
 
 def damage_notes(session: Session) -> Iterator[str]:

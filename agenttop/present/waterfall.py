@@ -41,7 +41,12 @@ def axis(scale: Scale) -> Text:
 
 def legend(width: int) -> Text:
     def entries(chain: str, gap: str) -> Text:
-        parts = ((_WORKING[False], "working"), (_WAITING[False], "waiting"), (_WORKING[True], chain), (_GAP, gap))
+        parts = (
+            (_WORKING[False], "working"),
+            (_WAITING[False], "waiting"),
+            (("█━", _WORKING[True][1]), chain),
+            (_GAP, gap),
+        )
         return line(" ", joined((line(mark, (f" {meaning}", "muted")) for mark, meaning in parts), "  "))
 
     return first_that_fits(

@@ -22,7 +22,7 @@ def tokens(spend: Spend) -> str:
 
 
 def dollars(amount: float, exact: bool = False) -> str:
-    return "<$0.01" if 0 < amount < 0.005 and not exact else f"${amount:,.{_decimals(amount, exact)}f}"
+    return "<$.001" if 0 < amount < 0.0005 and not exact else f"${amount:,.{_decimals(amount, exact)}f}"
 
 
 def cost(spend: Spend, exact: bool = False) -> str:
@@ -36,7 +36,7 @@ def cost(spend: Spend, exact: bool = False) -> str:
 
 
 def _decimals(amount: float, exact: bool) -> int:
-    return 4 if exact else 2 if amount < 99.995 else 0
+    return 4 if exact else 3 if 0 < amount < 0.0095 else 2 if amount < 99.995 else 0
 
 
 def duration(seconds: float | None) -> str:

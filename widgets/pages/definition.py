@@ -32,6 +32,9 @@ def definition(frame: Frame, node: TypeNode, around: Surroundings, width: int) -
         if mark not in "*↑":
             yield Field(mark, (MARKS[mark][1], MARKS[mark][0]))
     if found is None:
+        if node.edge:
+            yield Field("parent", f"{node.edge.parent} {'lists' if node.edge.declared else 'asked for'} it")
+            yield Field("fix", f"Define {node.label} in .claude/agents, or have {node.edge.parent} use another type.")
         if node.children:
             yield Field("holds", joined((frame.types.nodes[child].label for child in node.children), ", "))
         return

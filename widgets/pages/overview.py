@@ -14,7 +14,7 @@ from agenttop.model.session import Session
 from agenttop.model.usage import Spend
 from agenttop.present import words
 from agenttop.present.agent_rows import activity
-from agenttop.present.lines import joined, line, status_word
+from agenttop.present.lines import counts, joined, line, status_word
 from agenttop.present.shape_lines import shape_fields
 from agenttop.present.summary import caveats, damage_notes
 from agenttop.widgets.pages.blocks import Block, Field
@@ -30,6 +30,7 @@ def overview(
 ) -> Iterator[Block]:
     is_main = agent.parent is None
     yield Field("status", _status(session, agent, now))
+    findings = [_as_seen_from(agent, each, session) for each in findings]
     # Notes come first only for one who came here for them.
     urgent = [each for each in findings if each.severity != "note" or notes_first]
     yield from finding_fields(urgent)
@@ -49,9 +50,11 @@ def overview(
         above = above if len(above) <= _MAX_PATH else [above[0], "…", *above[2 - _MAX_PATH :]]
         yield Field("under", line(joined(above, " › "), None if agent.linked else (" (parent not known yet)", "muted")))
     if agent.status is not Status.REFUSED:
-        yield Field("own", spend_line(agent.own))
+        failed = agent.work.failed_calls and (words.plural(agent.work.failed_calls, "failed call"), "failed")
+        yield Field("own", joined([spend_line(agent.own), failed or None]))
     if agent.children:
-        yield Field("tree", joined([spend_line(agent.subtree), words.plural(agent.size - 1, "subagent")]))
+        below = Tally.of(list(session.subtree(agent))[1:])
+        yield Field("tree", joined([spend_line(agent.subtree), line("below ", counts(below))]))
     if agent.children and (shape := shapes(session, agent)[agent.id]).depth:
         yield from (Field(name, text) for name, text in shape_fields(shape).items())
     yield from finding_fields(each for each in findings if each not in urgent)
@@ -92,3 +95,13 @@ def _status(session: Session, agent: Agent, now: float) -> Text:
         detail = line((f"for {busy[0].description if len(busy) == 1 else f'{len(busy)} agents'}" * bool(busy), "muted"))
     shows_time = took and agent.status not in (Status.REFUSED, Status.IDLE)
     return joined([line(status_word(agent.status), time if shows_time else None), detail])
+
+
+def _as_seen_from(agent: Agent, finding: Finding, session: Session) -> Finding:
+    """A finding's evidence is about its first agent."""
+    first = session.agents[finding.agent or agent.id]
+    return (
+        finding
+        if first.id == agent.id
+        else finding._replace(message=f'As for "{first.description}": {finding.message}')
+    )

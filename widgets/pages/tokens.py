@@ -66,7 +66,7 @@ def tokens(session: Session, agent: Agent, around: Surroundings, width: int) -> 
         yield line((unpriced_note(unpriced), "muted"))
     elif agent.subtree.lower_bound:
         yield line((LOWER_BOUND_NOTE, "muted"))
-    yield line(("Costs are at list prices.", "muted"))
+    yield line(("Costs are at list prices, unless your config file sets others.", "muted"))
 
 
 def _cells(spend: Spend) -> list[Part]:

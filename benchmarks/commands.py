@@ -1,0 +1,71 @@
+"""The printed commands against the floor, and against the peers that are on the PATH."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+
+from corpus import AGENTTOP, Corpus, report
+
+TREE = [AGENTTOP, "tree", "--json"]
+USAGE = [AGENTTOP, "usage", "--all", "--json"]
+CCUSAGE = ["ccusage", "daily", "--offline", "--json"]
+
+
+@cache
+def big_session(scratch: Path) -> Corpus:
+    return Corpus(scratch / "big", sessions=1, agents=500, calls=30, result_bytes=4950)
+
+
+@cache
+def long_history(scratch: Path) -> Corpus:
+    return Corpus(scratch / "history", sessions=600, agents=3, calls=20, result_bytes=4750)
+
+
+def _compare(
+    corpus: Corpus, floor: float, work: str, command: Sequence[str], target: str, **more: Callable[[], object]
+) -> None:
+    if shutil.which(command[0]):
+        seconds, megabytes = corpus.time(command, **more)
+        report(work, f"{seconds:.2f} s, {seconds / floor:.2f}× floor, {megabytes:.0f} MB", target)
+
+
+def tree(scratch: Path) -> None:
+    corpus = big_session(scratch)
+    floor = corpus.floor()
+    report(f"floor, 500 agents, {corpus.megabytes:.0f} MB", f"{floor:.2f} s")
+    _compare(corpus, floor, "  tree --json", TREE, "3×, aim 2×")
+    _compare(corpus, floor, "  ccusage", CCUSAGE, "")
+    _compare(corpus, floor, "  agents-tree", ["agents-tree", corpus.script.session, "--json"], "")
+
+
+def usage(scratch: Path) -> None:
+    corpus = long_history(scratch)
+    floor = corpus.floor()
+
+    def forget() -> None:
+        for folder in ("cache", "Library"):
+            shutil.rmtree(corpus.home / folder, ignore_errors=True)
+
+    def change_a_little() -> None:
+        corpus.main.answer("One more thing.")
+        corpus.script.play()
+
+    report(f"floor, 600 sessions, {corpus.megabytes:.0f} MB", f"{floor:.2f} s")
+    _compare(corpus, floor, "  usage --all, first time", USAGE, "2×, aim 1×", before=forget)
+    _compare(corpus, floor, "  usage --all, one session changed", USAGE, "0.5×", before=change_a_little)
+    _compare(corpus, floor, "  ccusage", CCUSAGE, "")
+
+
+def scaling(scratch: Path) -> None:
+    base = Corpus(scratch / "base", 1, 500, 8, 2000)
+    seconds, megabytes = base.time(TREE)
+    report(f"tree --json, 500 agents, {base.megabytes:.0f} MB", f"{seconds:.2f} s, {megabytes:.0f} MB")
+    for name, agents, size in (("agents", 5000, 2000), ("bytes", 500, 35_000)):
+        corpus = Corpus(scratch / name, 1, agents, 8, size)
+        more = corpus.time(TREE, runs=3)
+        measured = f"{more.seconds / seconds:.1f}× the time, {more.megabytes:.0f} MB"
+        report(f"  ten times the {name} ({corpus.megabytes:.0f} MB)", measured, "12×")
+        shutil.rmtree(corpus.home)

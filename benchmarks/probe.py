@@ -1,0 +1,31 @@
+"""Runs agenttop, or a bare Textual app, and logs what each paint showed: probe.py LOG [bare]."""
+
+import sys
+import time
+
+from textual.app import App
+
+
+def log_paint(app):
+    main = getattr(app, "main", None)
+    frame = main and main.frame
+    session = frame and frame.session
+    requests = session.main.subtree.requests if session else -1
+    loading = not session or frame.progress is not None
+    log.write(f"{time.monotonic()} {requests} {int(loading)} {main.agents.index if main else 0}\n")
+
+
+with open(sys.argv.pop(1), "w", buffering=1) as log:
+    App.post_display_hook = log_paint
+    if sys.argv[1:] == ["bare"]:
+        from textual.widgets import Static
+
+        class Bare(App):
+            def compose(self):
+                yield Static("Hello")
+
+        Bare().run()
+    else:
+        from agenttop.__main__ import main
+
+        main()
