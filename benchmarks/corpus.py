@@ -53,7 +53,6 @@ class Corpus:
     def env(self) -> dict[str, str]:
         kept = {name: os.environ[name] for name in ("PATH", "LANG") if name in os.environ}
         own = {"HOME": self.home, "CLAUDE_CONFIG_DIR": self.config, "XDG_CACHE_HOME": self.home / "cache"}
-        # An installed program has its bytecode.
         own["PYTHONPYCACHEPREFIX"] = self.home.parent / "bytecode"
         return {**kept, "TERM": "xterm-256color", **{name: str(path) for name, path in own.items()}}
 

@@ -27,5 +27,6 @@ if __name__ == "__main__":
         sys.exit(f"no benchmark {', '.join(unknown)}: there are {', '.join(by_name)}")
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     with tempfile.TemporaryDirectory(prefix="agenttop-bench-") as scratch:
+        screen.compile_bytecode(Path(scratch).resolve())
         for name in sys.argv[1:] or by_name:
             by_name[name](Path(scratch).resolve())

@@ -80,6 +80,12 @@ class Terminal:
         return self.process.memory_info().rss / 1e6
 
 
+def compile_bytecode(scratch: Path) -> None:
+    """An installed program has been compiled, and compiling the price list alone takes 60 MB."""
+    with Terminal(Corpus(scratch / "warm-up", 1, 3, 2, 100)) as terminal:
+        terminal.wait_for(lambda paint: not paint.loading)
+
+
 def _p95(seconds: Sequence[float]) -> str:
     return f"p95 {statistics.quantiles(seconds, n=20)[-1] * 1000:.0f} ms of {len(seconds)}"
 

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding
 from textual.message import Message
@@ -52,6 +53,11 @@ class AgentTop(App[None]):
 
     def on_unmount(self) -> None:
         self.monitor.stop()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key):
+            self.monitor.give_way()
+        await super().on_event(event)
 
     def _receive(self, frame: Frame) -> None:
         """Called on the reader thread. Frames that the screen had no time for are passed over."""

@@ -11,8 +11,10 @@ from textual.containers import Container
 from textual.screen import Screen
 
 from agenttop.analysis.frame import Frame
+from agenttop.analysis.tally import BURN_WINDOW_SECONDS
 from agenttop.claude.bodies import read_body
 from agenttop.live.monitor import Monitor
+from agenttop.model.agent import ACTIVE
 from agenttop.present import waterfall, words
 from agenttop.present.lines import joined, line
 from agenttop.present.summary import depth_strip
@@ -83,8 +85,6 @@ class Dashboard(Screen[None]):
             self.finder.catch_up()
         if self.following and frame.session:
             self.agents.reveal(max(frame.session.agents.values(), key=lambda agent: agent.work.last_at or 0).id)
-        live = frame.session is not None and frame.session.liveness.live and not frame.failure
-        self._ticker.resume() if live else self._ticker.pause()
 
     def _waiting_for(self, project: str) -> list[Text]:
         short = self.inspector.around.short
@@ -102,6 +102,7 @@ class Dashboard(Screen[None]):
             return
         if not frame.failure:
             self.now = frame.replay.now(self.world.clock()) if frame.replay else self.world.clock()
+        self._ticker.resume() if _changes_with_time(frame, self.now) else self._ticker.pause()
         self._header.update(frame, self.now, self.world.options.budget)
         self._banner.update(frame)
         self._replay_bar.update(frame.replay, self.replayer.playing, self.world.zone)
@@ -194,3 +195,11 @@ class Dashboard(Screen[None]):
         self.draw_selection()
 
     on_text_view_searched = on_tree_view_changed
+
+
+def _changes_with_time(frame: Frame, now: float) -> bool:
+    session = frame.session
+    if session is None or frame.failure or not session.liveness.live:
+        return False
+    is_burning = now - (session.last_at or 0) <= BURN_WINDOW_SECONDS
+    return is_burning or any(status in ACTIVE for tally in frame.levels.values() for status, _ in tally.statuses)

@@ -54,11 +54,14 @@ class HelpScreen(Screen[None]):
         self.query_one(TextView).show("help", None, _page)
         self.query_one(KeyBar).update(keys.hints("down", "back", "quit", down="scroll"))
 
+    def on_screen_resume(self) -> None:
+        self.query_one(TextView).show_again()  # The theme may have changed.
+
     def action_navigate(self, move: str) -> None:
         self.query_one(TextView).navigate(move)
 
     def action_back(self) -> None:
-        self.dismiss()
+        self.app.pop_screen()
 
     action_help = action_back
 

@@ -254,4 +254,7 @@ class MainScreen(Dashboard):
     def action_help(self) -> None:
         from agenttop.tui.help_screen import HelpScreen
 
-        self.app.push_screen(HelpScreen())
+        # One for good: Textual's caches hold on to the lines of every screen that it has closed.
+        if not self.app.is_screen_installed("help"):
+            self.app.install_screen(HelpScreen(), "help")
+        self.app.push_screen("help")

@@ -108,7 +108,7 @@ class AgentsView(TreeView):
         return sorted(keys, key=lambda key: -(agents[key].own if self.by_depth else agents[key].subtree).priced)
 
     def narrow(self, matching: Mapping[str, str] | None) -> None:
-        """Show only these agents, each with where it matched. A search has folds of its own, and leaves the others as they were."""
+        """Show only these agents, each with where it matched. A search has folds of its own."""
         cursor = self.cursor
         if (matching is None) != (self.matching is None):
             self.folds, self._folds_before = (self._folds_before, {}) if matching is None else ({}, self.folds)

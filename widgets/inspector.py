@@ -15,7 +15,7 @@ from agenttop.present.lines import first_that_fits, joined, line
 from agenttop.widgets.activity_view import ActivityView
 from agenttop.widgets.pages import texts
 from agenttop.widgets.pages.definition import definition
-from agenttop.widgets.pages.overview import group_overview, overview
+from agenttop.widgets.pages.overview import Subtrees, group_overview, overview
 from agenttop.widgets.pages.tokens import tokens
 from agenttop.widgets.paint import Surroundings
 from agenttop.widgets.pane import Pane
@@ -38,6 +38,7 @@ class Inspector(Pane):
         self.tab = TABS[0]
         self.step_is_open = False
         self.problem: str | None = None  # The agent that `!` last went to.
+        self._subtrees: Subtrees | None = None
         self._agent_id: str | None = None
         self._tabs = Text()
 
@@ -64,9 +65,12 @@ class Inspector(Pane):
         if tab == "overview":
             findings = [each for each in frame.findings if each.agent == agent.id or agent.id in each.others]
             notes_first = self.problem == agent.id and not agent.reason
+            if self._subtrees is None or self._subtrees.session is not session:
+                self._subtrees = Subtrees(session)
+            subtrees = self._subtrees
             tick = agent.status in ACTIVE and int(now)
             version = (agent, findings, notes_first, session.damage, session.unattributed, tick)
-            self._show(subject, version, lambda _: overview(session, agent, findings, notes_first, now, around))
+            self._show(subject, version, lambda _: overview(subtrees, agent, findings, notes_first, now, around))
         elif tab == "prompt":
             messages = texts.later_messages(agent)
             self._show(subject, (agent.prompt, messages), lambda width: texts.prompt(agent, around, width))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 from rich.text import Text
 from textual import events
+from textual.cache import LRUCache
 from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
@@ -36,6 +37,7 @@ class TreeView(ScrollView, can_focus=True, inherit_bindings=False):
         self._roots: Sequence[str] = ()
         self._children_of: Callable[[str], Sequence[str]] = lambda _: ()
         self._strips: dict[int, Strip] = {}
+        self._paint: LRUCache[int, tuple[object, Strip]] = LRUCache(256)
 
     def row_text(self, row: Row, width: int) -> Text:
         raise NotImplementedError
@@ -105,8 +107,15 @@ class TreeView(ScrollView, can_focus=True, inherit_bindings=False):
                 console, width = console_of(palette_of(self)), max(1, self.row_width)
                 wrapped = [piece for each in self.placeholder for piece in each.wrap(console, width)]
                 text = wrapped[index] if index < len(wrapped) else text
-            self._strips[index] = strip_of(self, line(" ", text), self.size.width, highlight)
+            self._strips[index] = self._painted(index, text, highlight)
         return self._strips[index]
+
+    def _painted(self, index: int, text: Text, highlight: str) -> Strip:
+        """Painting costs more than comparing."""
+        look = (text, highlight, self.size.width)
+        if (known := self._paint.get(index)) is None or known[0] != look:
+            known = self._paint[index] = look, strip_of(self, line(" ", text), self.size.width, highlight)
+        return known[1]
 
     def navigate(self, move: str) -> None:
         if not self.rows:
@@ -184,6 +193,7 @@ class TreeView(ScrollView, can_focus=True, inherit_bindings=False):
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._strips = {}
+        self._paint.clear()
 
     def on_focus(self) -> None:
         self.call_later(self.repaint)

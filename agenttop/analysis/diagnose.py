@@ -9,18 +9,22 @@ from agenttop.analysis.run_rules import Evidence
 from agenttop.analysis.shape import ran
 from agenttop.model.agent import WENT_WRONG, Status
 from agenttop.model.finding import Finding
+from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Session
 from agenttop.model.types import Catalog, Limit
 
 
 def diagnose(
-    session: Session, catalog: Catalog, limit: Limit, now: float, ignored: Collection[str] = ()
+    session: Session, catalog: Catalog, limit: Limit, now: float, ignored: Collection[str] = (), pause: Pause = no_pause
 ) -> list[Finding]:
     """Warnings first."""
     agents = ran(session.agents.values())
     families = [(agent, its) for agent in agents if agent.children and (its := ran(session.children(agent)))]
     evidence = Evidence(session, catalog, limit, now, agents[1:], families)
-    found = (finding for rule in (*run_warnings.RULES, *run_notes.RULES) for finding in rule(evidence))
+    found: list[Finding] = []
+    for rule in (*run_warnings.RULES, *run_notes.RULES):
+        pause()
+        found += rule(evidence)
     return [finding for finding in found if finding.rule not in ignored]
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from agenttop.analysis.diagnose import diagnose, problems
+from agenttop.analysis.diagnose import problems
 from agenttop.analysis.tally import Tally, by_depth
 from agenttop.analysis.timeline import Timeline
 from agenttop.analysis.type_graph import TypeGraph, type_graph
@@ -60,13 +60,10 @@ class Frame(NamedTuple):
         return [finding for finding in self.lint if finding.path == path]
 
 
-def frame_of(
-    session: Session | None, catalog: Catalog, limit: Limit, now: float = 0, ignored: Collection[str] = ()
-) -> Frame:
+def frame_of(session: Session | None, catalog: Catalog, limit: Limit, findings: Sequence[Finding] = ()) -> Frame:
     if session is None:
         graph = type_graph(catalog)
         return Frame(None, graph, type_tree(graph), {}, limit)
     graph = type_graph(catalog, runs_of(session), session.listed_types, session.main.type or MAIN)
     levels = {depth: Tally.of(agents) for depth, agents in by_depth(session).items()}
-    findings = diagnose(session, catalog, limit, now, ignored)
     return Frame(session, graph, type_tree(graph), levels, limit, tuple(findings), *problems(session, findings))

@@ -60,9 +60,9 @@ def context_window(agent: Agent) -> int | None:
     if latest is None or model is None or not model.context_window:
         return None
     # Some models have a long window as an option, and the transcript shows it only by using it.
-    longest = max(request.tokens.prompt for request in agent.work.requests if request.model == latest.model)
-    if latest.model.endswith("[1m]") or longest > model.context_window:
-        return max(LONG_WINDOW, model.context_window)
+    sizes = (request.tokens.prompt for request in agent.work.requests if request.model == latest.model)
+    if model.context_window < LONG_WINDOW and (latest.model.endswith("[1m]") or max(sizes) > model.context_window):
+        return LONG_WINDOW
     return model.context_window
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import PurePath
+from statistics import mode
 
 from agenttop.analysis.model_names import is_available, may_be_same
 from agenttop.analysis.prices import context_fill
@@ -139,15 +140,20 @@ def _same_prompts(siblings: Sequence[Agent]) -> Iterator[tuple[str, list[Agent]]
 
 
 def _same_calls(siblings: Sequence[Agent]) -> Iterator[tuple[str, list[Agent]]]:
-    first_by: dict[tuple[str | None, int], int] = {}
+    by_type: dict[str | None, dict[int, int]] = {}  # Each call, with the first sibling that made it.
     groups: dict[int, list[Agent]] = {}
     for index, agent in enumerate(siblings):
         if len(calls := agent.work.calls) < SAME_CALLS:
             continue
-        ((earlier, _),) = Counter([first_by.setdefault((agent.type, call), index) for call in calls]).most_common(1)
+        first_by = by_type.setdefault(agent.type, {})
+        shared = [first_by[call] for call in first_by.keys() & calls]
+        first_by.update(dict.fromkeys(calls.difference(first_by), index))
+        if len(shared) < SAME_CALLS_SHARE * len(calls):
+            continue
+        earlier = mode(shared)
         other = siblings[earlier]
         alike = len(calls & other.work.calls) >= SAME_CALLS_SHARE * max(len(calls), len(other.work.calls))
-        if earlier != index and alike and agent.prompt_digest != other.prompt_digest:
+        if alike and agent.prompt_digest != other.prompt_digest:
             groups.setdefault(earlier, [other]).append(agent)
     return (("made mostly the same calls", twins) for twins in groups.values())
 

@@ -54,6 +54,10 @@ def shapes(session: Session, root: Agent) -> dict[str, Shape]:
     found: dict[str, Shape] = {}
     parts: dict[str, _Parts] = {}
     for agent in reversed(list(session.subtree(root))):
+        own = [agent.prompt.size] if agent.prompt else []
+        if not agent.children and agent is not root:
+            parts[agent.id] = _Parts([], 0, 0, [own])
+            continue
         children = ran(session.children(agent))
         below = [parts.pop(child.id) for child in children]
         changes = [change for part in below for change in part.changes]
@@ -61,7 +65,6 @@ def shapes(session: Session, root: Agent) -> dict[str, Shape]:
             changes += ((start, 1), (max(end, start + 0.001), -1))
         changes.sort()
         levels = zip_longest(*(part.prompts[: _PROMPT_LEVELS - 1] for part in below), fillvalue=[])
-        own = [agent.prompt.size] if agent.prompt else []
         whole = parts[agent.id] = _Parts(
             changes,
             max([_one_after_another(children), *(part.length for part in below)]),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from agenttop.claude.link import Node, Sidecar, link
 from agenttop.claude.locate import session_id
@@ -10,6 +10,7 @@ from agenttop.claude.log import Log
 from agenttop.claude.rows import summary_of
 from agenttop.claude.status import Judge, Verdict
 from agenttop.model.agent import ACTIVE, MAIN, Agent, Ref, Status, Step, Work
+from agenttop.model.pause import Pause
 from agenttop.model.session import Inheritance, Liveness, Session
 from agenttop.model.usage import Spend
 
@@ -24,12 +25,16 @@ def assemble(
     liveness: Liveness,
     now: float,
     inheritance: Inheritance | None,
+    unreadable: Collection[str],
+    pause: Pause,
 ) -> Session:
-    tree = link(logs, sidecars)
-    verdicts = Judge(tree, liveness, now).verdicts
+    tree = link(logs, sidecars, pause)
+    verdicts = Judge(tree, liveness, now, pause).verdicts
     agents: dict[str, Agent] = {}
     for node in reversed(tree):
-        agents[node.id] = _agent(node, verdicts[node.id], [agents[child.id] for child in node.children], inheritance)
+        pause()
+        children = [agents[child.id] for child in node.children]
+        agents[node.id] = _agent(node, verdicts[node.id], children, inheritance, node.id in unreadable)
     agents = dict(reversed(agents.items()))
     main = logs[MAIN]
     first = _opening(tree[0])
@@ -62,7 +67,9 @@ def _unattributed(reported: float, main: Log, agents: Mapping[str, Agent]) -> fl
     return None if spend.unpriced else max(0.0, round(reported - spend.priced, 8))
 
 
-def _agent(node: Node, verdict: Verdict, children: list[Agent], inheritance: Inheritance | None) -> Agent:
+def _agent(
+    node: Node, verdict: Verdict, children: list[Agent], inheritance: Inheritance | None, unreadable: bool
+) -> Agent:
     log, spawn, sidecar, kind = node.log, node.spawn, node.sidecar, node.kind
     status = verdict.status
     work = log.work() if log else _NO_WORK
@@ -70,7 +77,7 @@ def _agent(node: Node, verdict: Verdict, children: list[Agent], inheritance: Inh
     if inheritance and (inherited or kind == "main"):
         requests = tuple(request for request in work.requests if request.id not in inheritance.responses)
         work = work._replace(requests=requests, spend=Spend.of(requests))
-    own = work.spend
+    own = work.spend._replace(lower_bound=True) if unreadable else work.spend
     # It answered, so it was billed, but no transcript says for what.
     answered = status is Status.DONE or (log is None and kind == "teammate")
     if answered and not (own.requests or inherited or kind == "main"):

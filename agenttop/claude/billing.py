@@ -2,38 +2,37 @@
 
 from __future__ import annotations
 
-from agenttop.claude.values import Json, as_count, as_dict, as_list, as_str
+from agenttop.claude.values import Json, as_count, as_dict, as_list, as_str, make
 from agenttop.model.usage import Request, Tokens
 
 SYNTHETIC = "<synthetic>"
 
 
 def tokens_of(usage: Json) -> Tokens:
-    split = as_dict(usage.get("cache_creation"))
+    get, split = usage.get, as_dict(usage.get("cache_creation"))
     hour = as_count(split.get("ephemeral_1h_input_tokens"))
-    total = usage.get("cache_creation_input_tokens")
+    total = get("cache_creation_input_tokens")
     written = hour + as_count(split.get("ephemeral_5m_input_tokens")) if total is None else as_count(total)
     if hour > written:
         hour = written
-    return Tokens(
-        as_count(usage.get("input_tokens")),
-        as_count(usage.get("output_tokens")),
-        as_count(usage.get("cache_read_input_tokens")),
-        written - hour,
-        hour,
-    )
+    counts = as_count(get("input_tokens")), as_count(get("output_tokens")), as_count(get("cache_read_input_tokens"))
+    return make(Tokens, (*counts, written - hour, hour))
 
 
 def requests_of(key: str, model: str, at: float, usage: Json) -> list[Request]:
     """The response itself, then whatever else was billed inside it."""
     fast, us_only = usage.get("speed") == "fast", usage.get("inference_geo") == "us"
-    searches = as_count(as_dict(usage.get("server_tool_use")).get("web_search_requests"))
-    requests = [Request(key, model, at, tokens_of(usage), fast, us_only, searches)]
-    for number, item in enumerate(map(as_dict, as_list(usage.get("iterations")))):
-        if item.get("type") in ("advisor_message", "compaction"):
-            its_model = as_str(item.get("model")) or model
-            its_speed = fast and item["type"] == "compaction"
-            requests.append(Request(f"{key}#{number}", its_model, at, tokens_of(item), its_speed, us_only, extra=True))
+    tools = usage.get("server_tool_use")
+    searches = as_count(tools.get("web_search_requests")) if type(tools) is dict else 0
+    requests = [make(Request, (key, model, at, tokens_of(usage), fast, us_only, searches, False, False, 0.0, None))]
+    if iterations := usage.get("iterations"):
+        for number, item in enumerate(map(as_dict, as_list(iterations))):
+            if item.get("type") in ("advisor_message", "compaction"):
+                its_model = as_str(item.get("model")) or model
+                its_speed = fast and item["type"] == "compaction"
+                requests.append(
+                    Request(f"{key}#{number}", its_model, at, tokens_of(item), its_speed, us_only, extra=True)
+                )
     return requests
 
 

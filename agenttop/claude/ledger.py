@@ -8,6 +8,7 @@ from agenttop.claude.events import Billed, Event, Fact
 from agenttop.claude.log import Log
 from agenttop.claude.rows import Stream
 from agenttop.model.agent import MAIN, Step
+from agenttop.model.pause import Pause
 from agenttop.model.usage import Pricer
 
 SIDE_QUESTIONS = ("aside_question-", "acompact-")  # Ids of agents whose files replay their parent.
@@ -36,8 +37,8 @@ class _Entry:
 
 
 class Ledger:
-    def __init__(self, price: Pricer) -> None:
-        self._price = price
+    def __init__(self, price: Pricer, pause: Pause) -> None:
+        self._price, self._pause = price, pause
         self._entries: dict[str, _Entry] = {}
 
     def logs(self, every: Iterable[tuple[str, Stream]]) -> dict[str, Log]:
@@ -46,6 +47,7 @@ class Ledger:
             found.setdefault(agent, []).append(stream)
         entries = {}
         for agent, streams in found.items():
+            self._pause()
             if len(streams) > 1:
                 streams.sort(key=lambda stream: (stream.events[0].at if stream.events else 0, stream.path))
             entry = self._entries.get(agent)

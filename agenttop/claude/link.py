@@ -12,6 +12,7 @@ from agenttop.claude.log import Log
 from agenttop.claude.rows import AGENT_TOOLS, summary_of
 from agenttop.claude.values import Json, as_str
 from agenttop.model.agent import MAIN, Kind
+from agenttop.model.pause import Pause
 
 _CLOCK_SLACK = 2.0  # Seconds by which a child's first row may precede the call that spawned it.
 
@@ -98,7 +99,7 @@ class _Call(NamedTuple):
         return self.spawn.at - _CLOCK_SLACK <= at and not (returned and self.outcome and self.outcome.at < at)
 
 
-def link(logs: Mapping[str, Log], sidecars: Mapping[str, Sidecar]) -> list[Node]:
+def link(logs: Mapping[str, Log], sidecars: Mapping[str, Sidecar], pause: Pause) -> list[Node]:
     """The tree, parents first and siblings in spawn order."""
     nodes = {
         agent: Node(agent, log, sidecars.get(agent, Sidecar()))
@@ -110,7 +111,9 @@ def link(logs: Mapping[str, Log], sidecars: Mapping[str, Sidecar]) -> list[Node]
         for agent, log in sorted(logs.items())
         for call, spawn in log.spawns.items()
     }
+    pause()
     strays = _link_by_ids(nodes, free)
+    pause()
     strays = _link_by_prompt(strays, free)
     strays = _link_by_elimination(strays, free)
     _add_bare_calls(nodes, free, strays, sidecars)

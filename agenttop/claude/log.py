@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from agenttop.claude.billing import is_placeholder, merged
 from agenttop.claude.events import Billed, Event, Fact, Notified, Outcome, Returned, Spawn, Touched
+from agenttop.claude.values import make
 from agenttop.model.agent import Ref, Step, Work
 from agenttop.model.usage import Pricer, Request, Spend
 
@@ -113,7 +114,7 @@ class Log:
     def _finished(self, response: _Response) -> Request:
         request = response.request
         short = not response.stop_reason and is_placeholder(request.tokens.output, response.characters)
-        return Request(*request[:8], short and not request.extra, response.asked, self._price(request))
+        return make(Request, (*request[:8], short and not request.extra, response.asked, self._price(request)))
 
     def _billed(self, event: Billed) -> None:
         request = event.request
@@ -179,7 +180,7 @@ class Log:
         self._seen_at(event.at)
         self._input_at = event.at
         if (place := self.open_calls.pop(event.id, None)) is not None:
-            self.steps[place] = Step(*self.steps[place][:7], event.at, event.output, event.error)
+            self.steps[place] = make(Step, (*self.steps[place][:7], event.at, event.output, event.error))
             self._failed_calls += bool(event.error)
         if (touched := self._touching.pop(event.id, None)) and not event.error:
             self._files[touched.changes][touched.path] = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import time
 from collections.abc import Iterable, Mapping
@@ -17,22 +18,24 @@ from agenttop.claude.log import Log
 from agenttop.claude.tail import Rewritten, signature
 from agenttop.claude.transcript import Transcript, agent_of
 from agenttop.claude.values import cause_of, read_json
+from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Damage, Inheritance, Liveness, Session
 from agenttop.model.usage import Pricer
 
-_SLICE_BYTES = 2 << 20
+_SLICE_BYTES = 512 << 10
+_LASTING = (errno.EACCES, errno.EINVAL, errno.EFBIG)
 
 
 class SessionReader:
-    def __init__(self, config: Path, path: str, price: Pricer) -> None:
+    def __init__(self, config: Path, path: str, price: Pricer, pause: Pause = no_pause) -> None:
         self.config = config
         self.path = path
         self.id = session_id(path)
         self.inheritance: Inheritance | None = None
-        self._price = price
+        self._price, self._pause = price, pause
         self._past: tuple[replay.Cutter, Ledger] | None = None
         self._heads = Heads()
-        self._ledger = Ledger(price)
+        self._ledger = Ledger(price, pause)
         self._transcripts = {path: Transcript(path)}
         self._sidecars: dict[str, Sidecar] = {}
         self._signatures: dict[str, tuple[int, int, int]] = {}
@@ -47,6 +50,10 @@ class SessionReader:
             return None
         done = sum(transcript.tail.offset for transcript in self._transcripts.values())
         return min(1.0, done / max(1, sum(size for _, size, _ in self._signatures.values())))
+
+    @property
+    def is_behind(self) -> bool:
+        return bool(self._unread)
 
     def knows(self, path: str) -> bool:
         return path in self._signatures
@@ -80,11 +87,10 @@ class SessionReader:
         """Read what changed, for about that long at most. True if there was anything."""
         changed, self._removed = bool(self._unread) or self._removed, False
         deadline = time.monotonic() + seconds
-        for path in list(self._unread):
-            while path in self._unread:
-                self._read_slice(path)
-                if time.monotonic() > deadline:
-                    return True
+        while self._unread:
+            self._read_slice(next(iter(self._unread)))
+            if time.monotonic() > deadline:
+                break
         return changed
 
     def liveness(self, registry: Mapping[str, list[Registration]], probe: Probe, now: float) -> Liveness:
@@ -97,7 +103,7 @@ class SessionReader:
 
     def snapshot_at(self, moment: float, state: Liveness, now: float) -> Session:
         """From the rows written up to that moment."""
-        cutter, ledger = self._past = self._past or (replay.Cutter(), Ledger(self._price))
+        cutter, ledger = self._past = self._past or (replay.Cutter(), Ledger(self._price, self._pause))
         return self._assembled(ledger.logs(cutter.until(self._streams(), moment)), state, now)
 
     def moments(self) -> tuple[float, ...]:
@@ -108,7 +114,8 @@ class SessionReader:
 
     def _assembled(self, logs: Mapping[str, Log], state: Liveness, now: float) -> Session:
         sidecars = {agent_of(path): sidecar for path, sidecar in sorted(self._sidecars.items())}
-        session = assemble(self.path, logs, sidecars, state, now, self.inheritance)
+        unreadable = {agent_of(path) for path in self._unreadable if path.endswith(".jsonl")}
+        session = assemble(self.path, logs, sidecars, state, now, self.inheritance, unreadable, self._pause)
         return session._replace(damage=self._damage(), opened=self._transcripts[self.path].opened_at)
 
     def _damage(self) -> tuple[Damage, ...]:
@@ -135,6 +142,8 @@ class SessionReader:
                 return
         except (OSError, ValueError) as error:
             self._unreadable[path] = cause_of(error) if isinstance(error, OSError) else "not valid JSON"
+            if isinstance(error, OSError) and error.errno not in _LASTING:
+                del self._signatures[path]  # So that the next scan tries again.
         del self._unread[path]
 
     def _read_transcript(self, path: str) -> bool:

@@ -9,7 +9,7 @@ import orjson
 from agenttop.claude import framing
 from agenttop.claude.billing import SYNTHETIC, GatewayKeys, requests_of
 from agenttop.claude.events import Billed, Event, Fact, Notified, Outcome, Returned, Spawn, Touched
-from agenttop.claude.values import Json, as_dict, as_list, as_str
+from agenttop.claude.values import Json, as_dict, as_str, make
 from agenttop.model.agent import Ref, Step
 from agenttop.model.types import DEFAULT_TYPE
 
@@ -24,11 +24,14 @@ _SUBJECTS = ("file_path", "command", "pattern", "query", "url", "description", "
 
 
 def blocks_of(row: Json) -> list[Any]:
-    content = as_dict(row.get("message")).get("content")
-    return [{"type": "text", "text": content}] if type(content) is str else as_list(content)
+    message = row.get("message")
+    content = message.get("content") if type(message) is dict else None
+    return content if type(content) is list else [{"type": "text", "text": content}] if type(content) is str else []
 
 
 def summary_of(text: str, limit: int = SUMMARY_CHARS) -> str:
+    if len(text) <= limit and text.isprintable():
+        return text.strip()
     line = text[: 2 * limit].strip().replace("\n", " ")
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
@@ -63,7 +66,7 @@ class Stream:
             key = self._gateway.key_for(row, message, f"{self.path}:{offset}")
         stop_reason = as_str(message.get("stop_reason"))
         for request in requests_of(key, model or "unknown", at, as_dict(message.get("usage"))):
-            self.events.append(Billed(at, request, stop_reason))
+            self.events.append(make(Billed, (at, request, stop_reason)))
         if repeated:
             return
         for index, block in enumerate(blocks_of(row)):
@@ -86,10 +89,13 @@ class Stream:
             subject = next((value for value in arguments.values() if type(value) is str), "")
         if cwd and subject.startswith(cwd) and subject[len(cwd) : len(cwd) + 1] in ("/", "\\"):
             subject = subject[len(cwd) + 1 :]
-        body = Ref(self.path, offset, index, "input", len(encoded))
-        self.events.append(Step("call", at, body, summary_of(subject), hash((tool, encoded)), tool or "?", call))
+        digest = hash((tool, encoded))
+        body = make(Ref, (self.path, offset, index, "input", len(encoded)))
+        self.events.append(
+            make(Step, ("call", at, body, summary_of(subject), digest, tool or "?", call, None, None, ""))
+        )
         if tool in _CHANGES_FILE and subject:
-            self.events.append(Touched(at, call, subject[:4096], _CHANGES_FILE[tool]))
+            self.events.append(make(Touched, (at, call, subject[:4096], _CHANGES_FILE[tool])))
         elif tool in _SPAWN_TOOLS:
             self._spawns[call] = tool
             prompt = as_str(arguments.get("prompt")).strip()
@@ -151,7 +157,8 @@ class Stream:
     def _result(self, at: float, offset: int, index: int, block: Json, details: Json) -> None:
         call, text = as_str(block.get("tool_use_id")), framing.text_of(block.get("content"))
         error = (summary_of(framing.bare_error(text), ERROR_CHARS) or "error") if block.get("is_error") is True else ""
-        self.events.append(Returned(at, call, Ref(self.path, offset, index, "output", len(text)), error))
+        output = make(Ref, (self.path, offset, index, "output", len(text)))
+        self.events.append(make(Returned, (at, call, output, error)))
         if (tool := self._spawns.pop(call, None)) is None:
             return
         state: Literal["launched", "teammate", "completed", "failed", "stopped"] = "completed"

@@ -11,6 +11,7 @@ from agenttop.claude.liveness import QUIET_SECONDS
 from agenttop.claude.log import Log
 from agenttop.claude.rows import AGENT_TOOLS
 from agenttop.model.agent import ACTIVE, MAIN, Ref, Status, Step
+from agenttop.model.pause import Pause
 from agenttop.model.session import Liveness
 
 SETTLE_SECONDS = 30  # How long a last word with no stop reason may still be followed by more.
@@ -28,7 +29,7 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    def __init__(self, tree: list[Node], liveness: Liveness, now: float) -> None:
+    def __init__(self, tree: list[Node], liveness: Liveness, now: float, pause: Pause) -> None:
         self._liveness = liveness
         self._now = now
         self._notices = _latest_notices(node.log for node in tree if node.log)
@@ -37,6 +38,7 @@ class Judge:
         self._restarted = liveness.process_started or (main.resumed_at if main else 0.0)
         self.verdicts: dict[str, Verdict] = {}
         for node in reversed(tree):
+            pause()
             self.verdicts[node.id] = self._by_log(node, node.log) if node.log else self._by_call(node)
         if liveness.waiting_for:
             self._find_asker(liveness.waiting_for)

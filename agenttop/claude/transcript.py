@@ -40,12 +40,11 @@ class Transcript:
                 if at > self.last_at:
                     self.opened_at = self.opened_at or at
                     self.last_at, self.closed = at, False
-            self._take(offset, row, self._stream_for(row))
+            in_chain = row.get("isSidechain") is True and self.owner == MAIN
+            self._take(offset, row, self._chain_of(row) if in_chain else self.own)
 
-    def _stream_for(self, row: Json) -> Stream:
-        if self.owner != MAIN or row.get("isSidechain") is not True:
-            return self.own
-        # 1.0.x keeps subagents in the main file, as chains of rows.
+    def _chain_of(self, row: Json) -> Stream:
+        """1.0.x keeps subagents in the main file, as chains of rows."""
         uuid = as_str(row.get("uuid"))
         stream = self._chains.get(as_str(row.get("parentUuid")))
         if stream is None:

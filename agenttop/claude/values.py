@@ -16,6 +16,9 @@ MAX_COUNT = 10**12
 MAX_JSON_BYTES = 4 << 20
 YEAR_3000 = 32_503_680_000
 
+# Makes a named tuple from all its fields in half the time of its constructor, for what is made once a row.
+make = tuple.__new__
+
 
 def as_dict(value: object) -> Json:
     return value if type(value) is dict else {}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from typing import Any
 
@@ -51,6 +52,9 @@ def run_screen(
 ) -> None:
     from agenttop.tui.app import AgentTop
 
+    # The event loop gives up the interpreter at every system call, and would wait 5 ms each time to get it back.
+    sys.setswitchinterval(0.0002)
+    gc.set_threshold(10_000, 10, 10)  # Short collections, so that none holds up a key.
     saved = world.options
     options = saved._replace(
         budget=budget or saved.budget, bell=saved.bell if bell is None else bell, ignore=saved.ignore.union(ignore)

@@ -71,6 +71,7 @@ class Cache:
             raise OSError("not a file")
         db = sqlite3.connect(self._path, timeout=_BUSY_SECONDS)
         try:
+            db.execute("PRAGMA synchronous = OFF")  # A crash can only cost the cache.
             db.execute(f"CREATE TABLE IF NOT EXISTS {_TABLE}")
         except sqlite3.Error:
             db.close()

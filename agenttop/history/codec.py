@@ -7,13 +7,12 @@ from typing import Any
 
 import orjson
 
+from agenttop.claude.values import make
 from agenttop.model.agent import Ref, Status
 from agenttop.model.run import Run
 from agenttop.model.session import Liveness
 from agenttop.model.summary import Summary
 from agenttop.model.usage import Request, Spend, Tokens
-
-_new: Any = tuple.__new__  # Several times quicker than a named tuple's own constructor.
 
 
 def encode(summary: Summary) -> bytes:
@@ -37,8 +36,8 @@ def decode(data: bytes) -> Summary:
 def _run(fields: list[Any]) -> Run:
     agent_type, parent_type, depth, status, own, models, requests, *rest = fields
     for request in requests:
-        request[3] = _new(Tokens, request[3])
-    made = tuple([_new(Request, request) for request in requests])
+        request[3] = make(Tokens, request[3])
+    made = tuple([make(Request, request) for request in requests])
     return Run(agent_type, parent_type, depth, Status(status), _spend(own), tuple(models), made, *rest)
 
 

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+from agenttop.analysis.diagnose import diagnose
 from agenttop.analysis.frame import Frame, Replay, frame_of
 from agenttop.analysis.lint import lint
 from agenttop.analysis.timeline import timeline
 from agenttop.claude.reader import SessionReader
 from agenttop.claude.settings import depth_limit
 from agenttop.model.finding import Finding
+from agenttop.model.pause import Pause
 from agenttop.model.session import Liveness, Session
 from agenttop.model.types import Catalog
 
 
 class Framer:
-    def __init__(self, ignored: frozenset[str]) -> None:
+    def __init__(self, ignored: frozenset[str], pause: Pause) -> None:
         self.with_timeline = False
         self.replay_at: float | None = None
         self.moments: tuple[float, ...] = ()  # Emptied when the files change.
-        self._ignored = ignored
+        self._ignored, self._pause = ignored, pause
         self._linted: object = None
         self._lint: tuple[Finding, ...] = ()
 
@@ -27,11 +29,16 @@ class Framer:
         linted = (catalog, limit, [name for name, _ in session.listed_types] if session else [])
         if linted != self._linted:
             self._linted, self._lint = linted, tuple(lint(*linted, self._ignored))
-        return frame_of(session, catalog, limit, replay.now(now) if replay else now, self._ignored)._replace(
+        progress = reader.progress if reader else None
+        findings: list[Finding] = []
+        if session and progress is None:  # Half a session would give false alarms.
+            findings = diagnose(session, catalog, limit, replay.now(now) if replay else now, self._ignored, self._pause)
+        self._pause()
+        return frame_of(session, catalog, limit, findings)._replace(
             lint=self._lint,
             replay=replay,
             timeline=timeline(session) if session and self.with_timeline else None,
-            progress=reader.progress if reader else None,
+            progress=progress,
         )
 
     def _session(self, reader: SessionReader, liveness: Liveness, now: float) -> tuple[Session, Replay | None]:

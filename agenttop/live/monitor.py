@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import threading
 import time
@@ -32,6 +33,7 @@ _POLL_FOR = 120.0
 _SCAN_SHARE = 0.003  # Of one core, for scans while events do arrive.
 _COALESCE = 0.05
 _READ_SECONDS = 0.3
+_KEY_SECONDS = 0.03
 _OTHERS_EVERY = 0.25
 
 
@@ -40,14 +42,15 @@ class Monitor:
         self._world = world
         self._post = post
         self._inbox: SimpleQueue[str | Callable[[], None]] = SimpleQueue()  # Changed paths, and requests.
+        self._key_at = 0.0
         self._asked = self._taken = self._answered = 0
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name="reader", daemon=True)
-        self._reader = SessionReader(world.config, transcript, world.price) if transcript else None
+        self._reader = SessionReader(world.config, transcript, world.price, self._pause) if transcript else None
         self._catalog = Catalog()
         self._liveness = Liveness()
         self._frame: Frame | None = None
-        self._framer = Framer(world.options.ignore)
+        self._framer = Framer(world.options.ignore, self._pause)
         self._lineage_known = False
         self._stale = True
         self._scan_at = self._poll_until = self._built_at = self._looked_at = 0.0
@@ -72,6 +75,10 @@ class Monitor:
     def show_timeline(self, shown: bool) -> None:
         self._ask(lambda: setattr(self._framer, "with_timeline", shown))
 
+    def give_way(self) -> None:
+        """A key is being handled, and both threads need the one interpreter."""
+        self._key_at = time.monotonic()
+
     def is_idle(self) -> bool:
         """Whether every request so far has had its frame."""
         return self._asked == self._answered
@@ -89,7 +96,8 @@ class Monitor:
             its = self._world.at_session(transcript)
             is_elsewhere = os.path.isdir(its.folder) and transcript not in self._world.project().transcripts()
             self._enter(its if is_elsewhere else self._world)
-        self._reader = SessionReader(self._world.config, transcript, self._world.price)
+        self._reader = SessionReader(self._world.config, transcript, self._world.price, self._pause)
+        gc.unfreeze()
         self._follower.newer = self._framer.replay_at = None
         self._stale, self._lineage_known, self._scan_at = True, False, 0.0
 
@@ -109,22 +117,37 @@ class Monitor:
             self._post(frame._replace(failure=f"{type(error).__name__}: {str(error)[:200]}"))
 
     def _follow(self, watcher: Watcher) -> None:
+        building = 0.0
         while not self._stopping:
-            loading = self._reader is not None and self._reader.progress is not None
+            loading = self._reader is not None and self._reader.is_behind
             self._take_inbox(0 if loading else min(_TICK, self._scan_at - time.monotonic()))
             if time.monotonic() >= self._scan_at:
                 self._scan(watcher)
-            if self._reader is not None and self._reader.read(_READ_SECONDS):
-                self._stale, self._framer.moments = True, ()
-                self._trace_lineage(self._reader)
+            if self._reader is not None:
+                self._read(self._reader, max(_READ_SECONDS, 10 * building))
             started = time.monotonic()
             published = self._publish()
-            self._answered = self._taken
-            if published and not loading:
-                time.sleep(max(_COALESCE, time.monotonic() - started))
+            self._answered, building = self._taken, time.monotonic() - started
+            if published and not loading and self.is_idle():
+                time.sleep(max(_COALESCE, building))
+
+    def _read(self, reader: SessionReader, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while reader.read(0):
+            self._stale, self._framer.moments = True, ()
+            self._pause()
+            if reader.is_behind and not self._lineage_known:
+                gc.freeze()  # What the first reading keeps is kept for good. To sweep it again and again stalls keys.
+            if time.monotonic() > deadline or self._stopping:
+                break
+        self._trace_lineage(reader)
+
+    def _pause(self) -> None:
+        if (wait := self._key_at + _KEY_SECONDS - time.monotonic()) > 0:
+            time.sleep(wait)
 
     def _trace_lineage(self, reader: SessionReader) -> None:
-        if not self._lineage_known and reader.progress is None and self._project.heads.of(reader.path).uuid:
+        if not self._lineage_known and not reader.is_behind and self._project.heads.of(reader.path).uuid:
             reader.inheritance = inheritance_of(self._world, reader.path, self._project.heads)
             self._lineage_known = True
 
@@ -161,9 +184,9 @@ class Monitor:
         all_watched = watcher.watch(self._targets())
         self._looked_at = time.monotonic()
         if self._reader is not None:
-            caught_up = self._reader.progress is None
+            caught_up = not self._reader.is_behind
             self._reader.scan()
-            if routine and caught_up and self._reader.progress is not None and self._inbox.empty():
+            if routine and caught_up and self._reader.is_behind and self._inbox.empty():
                 self._poll_until = self._looked_at + _POLL_FOR
         cost = time.thread_time() - started
         if all_watched and self._looked_at > self._poll_until:

@@ -70,7 +70,8 @@ class Session(NamedTuple):
         while stack:
             agent = stack.pop()
             yield agent
-            stack.extend(self.agents[child] for child in reversed(agent.children))
+            if agent.children:
+                stack += map(self.agents.__getitem__, reversed(agent.children))
 
     def children(self, agent: Agent) -> list[Agent]:
         return [self.agents[child] for child in agent.children]

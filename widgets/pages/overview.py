@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from agenttop.analysis.shape import shapes
+from agenttop.analysis.shape import Shape, shapes
 from agenttop.analysis.tally import Tally
 from agenttop.model.agent import ACTIVE, Agent, Status
 from agenttop.model.finding import Finding
@@ -25,10 +25,24 @@ _MAX_FILES = 200
 _MAX_PATH = 12
 
 
+class Subtrees:
+    """Works out each subtree's figures once for a session's state: a page is drawn far more often."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._known: dict[str, tuple[Tally, Shape]] = {}
+
+    def of(self, agent: Agent) -> tuple[Tally, Shape]:
+        if agent.id not in self._known:
+            below = list(self.session.subtree(agent))[1:]
+            self._known[agent.id] = Tally.of(below), shapes(self.session, agent)[agent.id]
+        return self._known[agent.id]
+
+
 def overview(
-    session: Session, agent: Agent, findings: Sequence[Finding], notes_first: bool, now: float, around: Surroundings
+    subtrees: Subtrees, agent: Agent, findings: Sequence[Finding], notes_first: bool, now: float, around: Surroundings
 ) -> Iterator[Block]:
-    is_main = agent.parent is None
+    session, is_main = subtrees.session, agent.parent is None
     yield Field("status", _status(session, agent, now))
     findings = [_as_seen_from(agent, each, session) for each in findings]
     # Notes come first only for one who came here for them.
@@ -52,10 +66,10 @@ def overview(
     if agent.status is not Status.REFUSED:
         failed = agent.work.failed_calls and (words.plural(agent.work.failed_calls, "failed call"), "failed")
         yield Field("own", joined([spend_line(agent.own), failed or None]))
-    if agent.children:
-        below = Tally.of(list(session.subtree(agent))[1:])
+    below, shape = subtrees.of(agent) if agent.children else (None, None)
+    if below:
         yield Field("tree", joined([spend_line(agent.subtree), line("below ", counts(below))]))
-    if agent.children and (shape := shapes(session, agent)[agent.id]).depth:
+    if shape and shape.depth:
         yield from (Field(name, text) for name, text in shape_fields(shape).items())
     yield from finding_fields(each for each in findings if each not in urgent)
     if is_main:
