@@ -56,6 +56,10 @@ class World(NamedTuple):
         cwd = Heads().of(transcript).cwd
         return self._replace(folder=Path(cwd)) if os.path.isabs(cwd) and "\0" not in cwd else self
 
+    def is_in_config(self, path: Path) -> bool:
+        """agenttop never writes there."""
+        return path.resolve().is_relative_to(self.config.resolve())
+
     def project(self) -> Project:
         return Project(self.config, self.folder, self.home)
 

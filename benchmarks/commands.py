@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import shutil
+import sys
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -45,17 +47,9 @@ def usage(scratch: Path) -> None:
     corpus = long_history(scratch)
     floor = corpus.floor()
 
-    def forget() -> None:
-        for folder in ("cache", "Library"):
-            shutil.rmtree(corpus.home / folder, ignore_errors=True)
-
-    def change_a_little() -> None:
-        corpus.main.answer("One more thing.")
-        corpus.script.play()
-
     report(f"floor, 600 sessions, {corpus.megabytes:.0f} MB", f"{floor:.2f} s")
-    _compare(corpus, floor, "  usage --all, first time", USAGE, "2×, aim 1×", before=forget)
-    _compare(corpus, floor, "  usage --all, one session changed", USAGE, "0.5×", before=change_a_little)
+    _compare(corpus, floor, "  usage --all, first time", USAGE, "2×, aim 1×", before=corpus.forget)
+    _compare(corpus, floor, "  usage --all, one session changed", USAGE, "0.5×", before=corpus.grow)
     _compare(corpus, floor, "  ccusage", CCUSAGE, "")
 
 
@@ -69,3 +63,31 @@ def scaling(scratch: Path) -> None:
         measured = f"{more.seconds / seconds:.1f}× the time, {more.megabytes:.0f} MB"
         report(f"  ten times the {name} ({corpus.megabytes:.0f} MB)", measured, "12×")
         shutil.rmtree(corpus.home)
+
+
+def guard(scratch: Path) -> None:
+    corpus = big_session(scratch)
+    definition = corpus.project / ".claude" / "agents" / "reviewer.md"
+    definition.parent.mkdir(parents=True, exist_ok=True)
+    definition.write_text("---\nname: reviewer\ndescription: Reviews.\ntools: Agent(searcher)\n---\n")
+    caller = next(path for path in corpus.config.rglob("*.meta.json") if "reviewer" in path.read_text())
+    event = {
+        "transcript_path": str(corpus.script.transcript),
+        "cwd": str(corpus.project),
+        "agent_id": caller.name.removeprefix("agent-").removesuffix(".meta.json"),
+        "agent_type": "reviewer",
+        "tool_input": {"subagent_type": "searcher"},
+    }
+
+    def milliseconds(*command: str, before: Callable[[], object] = lambda: None) -> float:
+        return corpus.time(command, before, runs=9, stdin=json.dumps(event).encode()).seconds * 1000
+
+    bare = milliseconds(sys.executable, "-c", "pass")
+    checks = milliseconds(AGENTTOP, "guard", "--allowlists", "--max-depth", "5", "--max-agents", "999")
+    report(
+        "guard: list, depth and count, 500 agents",
+        f"{checks:.0f} ms (bare Python {bare:.0f})",
+        f"{3 * bare + 100:.0f} ms",
+    )
+    for work, before in (("first call", corpus.forget), ("one new response", corpus.grow)):
+        report(f"guard: cost, {work}", f"{milliseconds(AGENTTOP, 'guard', '--max-cost', '999', before=before):.0f} ms")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -26,7 +27,7 @@ for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
 _MEASURE = """
 import os, subprocess, sys, time
 start = time.perf_counter()
-child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stdin=subprocess.DEVNULL)
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
 _, status, usage = os.wait4(child.pid, 0)
 print(time.perf_counter() - start, usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10))
 sys.exit(status != 0)
@@ -56,14 +57,27 @@ class Corpus:
         own["PYTHONPYCACHEPREFIX"] = self.home.parent / "bytecode"
         return {**kept, "TERM": "xterm-256color", **{name: str(path) for name, path in own.items()}}
 
-    def time(self, command: Sequence[str], before: Callable[[], object] = lambda: None, runs: int = 5) -> Timing:
+    def time(
+        self, command: Sequence[str], before: Callable[[], object] = lambda: None, runs: int = 5, stdin: bytes = b""
+    ) -> Timing:
         """The median, after one run that warms the system's file cache."""
         results = []
         for _ in range(runs + 1):
             before()
-            output = subprocess.check_output([sys.executable, "-c", _MEASURE, *command], cwd=self.project, env=self.env)
+            output = subprocess.check_output(
+                [sys.executable, "-c", _MEASURE, *command], cwd=self.project, env=self.env, input=stdin
+            )
             results.append([float(word) for word in output.split()])
         return Timing(*map(statistics.median, zip(*results[1:], strict=True)))
+
+    def forget(self) -> None:
+        """Empty agenttop's cache, on Linux or macOS."""
+        for folder in ("cache", "Library"):
+            shutil.rmtree(self.home / folder, ignore_errors=True)
+
+    def grow(self) -> None:
+        self.main.answer("One more thing.")
+        self.script.play()
 
     def floor(self) -> float:
         return self.time([sys.executable, "-c", FLOOR, str(self.config)]).seconds

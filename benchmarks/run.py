@@ -15,6 +15,7 @@ BENCHMARKS = (
     commands.tree,
     commands.usage,
     commands.scaling,
+    commands.guard,
     screen.first_frame,
     screen.write_to_screen,
     screen.key_to_paint,

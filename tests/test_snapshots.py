@@ -67,3 +67,11 @@ def test_lint(snap_compare, stage, pressed):
     stage.write(".claude/settings.json", {"permissions": {"deny": ["Agent(Plan)"]}})
     stage.main.spawn("lead", "Lead the work", "Lead.").use("Read", file_path="a.py")
     assert snap_compare(stage.app(), run_before=keys(pressed))
+
+
+def test_guard(snap_compare, stage):
+    stage.run("guard", "install", "--allowlists", "--max-depth", "2", "--max-agents", "1", "--max-cost", "5")
+    lead = stage.main.spawn("lead", "Lead the work", "Lead.")
+    reason = "PreToolUse:Agent hook error: agenttop guard: this session has reached its limit on subagents, 1."
+    lead.be_refused("worker", "One more helper", "Help.", reason)
+    assert snap_compare(stage.app(), run_before=keys("exclamation_mark"))

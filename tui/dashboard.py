@@ -16,8 +16,8 @@ from agenttop.claude.bodies import read_body
 from agenttop.live.monitor import Monitor
 from agenttop.model.agent import ACTIVE
 from agenttop.present import waterfall, words
-from agenttop.present.lines import joined, line
-from agenttop.present.summary import depth_strip
+from agenttop.present.lines import fit, joined, line
+from agenttop.present.summary import depth_strip, guard_line
 from agenttop.tui import keys
 from agenttop.tui.alarm import Alarm
 from agenttop.tui.finder import Finder
@@ -56,10 +56,11 @@ class Dashboard(Screen[None]):
         self._types_pane, self._agents_pane = Pane(self.types, id="types-pane"), Pane(self.agents, id="agents-pane")
         self._panes = Container(self._types_pane, self._agents_pane, id="panes")
         self._header, self._banner, self._depths = Header(), Banner(), Bar(id="depths")
-        self._replay_bar, self._keys = ReplayBar(), KeyBar()
+        self._guard, self._replay_bar, self._keys = Bar(id="guard"), ReplayBar(), KeyBar()
 
     def compose(self) -> ComposeResult:
-        yield from (self._header, self._banner, self._replay_bar, self._panes, self._depths, self.inspector, self._keys)
+        yield from (self._header, self._banner, self._replay_bar, self._panes)
+        yield from (self._depths, self._guard, self.inspector, self._keys)
 
     def on_mount(self) -> None:
         self._ticker = self.set_interval(1, self.draw, pause=True)
@@ -79,6 +80,11 @@ class Dashboard(Screen[None]):
             self.agents.placeholder = self._waiting_for(frame.project)
         if self._alarm.is_due(frame) and self.world.options.bell:
             self.app.bell()
+        guards = frame.graph.catalog.settings.guards
+        self.set_class(bool(guards), "guarded")
+        if guards:
+            limits = line(" ", guard_line(guards, frame.session))
+            self._guard.show(lambda width: fit(limits, width))
         self.replayer.follow(frame.replay)
         self.draw()
         if self.finder.query:

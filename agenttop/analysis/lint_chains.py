@@ -38,10 +38,17 @@ def findings(catalog: Catalog, limit: Limit) -> Iterator[Finding]:
         yield from _root_allowlist(catalog, top, top is main)
     for parent in parents:
         yield from _costlier(catalog, parent)
-    if subagents := [each for each in parents if each is not main and each.scope != "plugin"]:
+    subagents = [each for each in parents if each is not main and each.scope != "plugin"]
+    if subagents and not any(guard.allowlists for guard in catalog.settings.guards):
         whose = _some([each.name for each in subagents])
         message = f"Claude Code does not enforce a subagent's Agent(...) list: {whose} can spawn any type."
-        yield at(subagents[0], "tools", "allowlist-not-enforced", message, "Name the children in the body too.")
+        yield at(
+            subagents[0],
+            "tools",
+            "allowlist-not-enforced",
+            message,
+            "`agenttop guard install --allowlists` enforces the lists.",
+        )
 
 
 def _some(names: list[str], separator: str = ", ") -> str:

@@ -170,7 +170,10 @@ def looping(evidence: Evidence) -> Iterator[Finding]:
     looped = (evidence.session.agents[key] for key in loops)
     for agents in by_cause(looped, lambda agent: loops[agent.id][0].digest).values():
         step, times = loops[agents[0].id]
-        message = f"{step.tool} {step.summary} failed {times} times with nothing changed in between: {step.error[:120]}"
+        message = (
+            f"{step.tool} {step.summary}".strip()
+            + f" failed {times} times with nothing changed in between: {step.error[:120]}"
+        )
         fix = "Mend what the call needs, or tell the agent to report a failure and stop."
         yield finding("looping", agents, message.rstrip(".") + "." + and_others(agents), fix)
 

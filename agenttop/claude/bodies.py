@@ -28,6 +28,8 @@ def read_body(ref: Ref) -> str:
             return as_str(arguments.get("prompt"))
         case "sent":
             return as_str(arguments.get("message")) or as_str(arguments.get("content")) or _as_json(arguments, 2)
+        case "json":
+            return _as_json(arguments, None)
         case "input":
             return "\n".join(_argument(name, value) for name, value in arguments.items())
         case _:

@@ -38,6 +38,9 @@ _WRAPPERS = [
         r"The coordinator sent a message[^\n]*\n(?P<body>.*?)(?:\n\nAddress this before[^\n]*)?",
     )
 ]
+_STOCK_REFUSAL = re.compile(
+    r"Agent type '|(?:Error: )?No such tool available|(?:PreToolUse:\w+ hook \w+: )?agenttop guard: "
+)
 _TRAILER = re.compile(r"^agent(?:Id|_id): ([\w-]+)(?: \(.*)?$", re.M)
 
 
@@ -93,6 +96,11 @@ def is_receipt(result: str) -> bool:
 
 def is_by_user(error: str) -> bool:
     return error.startswith((INTERRUPTED, _USER_DECLINED))
+
+
+def is_stock_refusal(error: str) -> bool:
+    """Whether the reason for a refused spawn is Claude Code's or the guard's, and so quotes no prompt."""
+    return bool(_STOCK_REFUSAL.match(error))
 
 
 def notifications(text: str) -> Iterator[tuple[str, str, str]]:

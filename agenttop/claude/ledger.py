@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from agenttop.claude.events import Billed, Event, Fact
+from agenttop.claude.locate import SIDE_QUESTIONS
 from agenttop.claude.log import Log
 from agenttop.claude.rows import Stream
 from agenttop.model.agent import MAIN, Step
 from agenttop.model.pause import Pause
 from agenttop.model.usage import Pricer
-
-SIDE_QUESTIONS = ("aside_question-", "acompact-")  # Ids of agents whose files replay their parent.
 
 
 class _Entry:

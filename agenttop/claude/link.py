@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agenttop.claude.events import Outcome, Spawn
 from agenttop.claude.framing import WARM_UP
-from agenttop.claude.ledger import SIDE_QUESTIONS
+from agenttop.claude.locate import SIDE_QUESTIONS
 from agenttop.claude.log import Log
 from agenttop.claude.rows import AGENT_TOOLS, summary_of
 from agenttop.claude.values import Json, as_str

@@ -12,6 +12,9 @@ from typing import NamedTuple
 
 from agenttop.claude.tail import Tail
 from agenttop.claude.values import as_str
+from agenttop.model.agent import MAIN
+
+SIDE_QUESTIONS = ("aside_question-", "acompact-")  # Ids of agents whose files replay their parent.
 
 _SLUG_CHARS = 200
 _HEAD_BYTES = 1 << 20
@@ -83,6 +86,11 @@ def flat_agents(folder: str) -> list[str]:
 
 def session_id(transcript: str) -> str:
     return os.path.basename(transcript).removesuffix(".jsonl")
+
+
+def agent_of(path: str) -> str:
+    name = os.path.basename(path)
+    return name.removeprefix("agent-").partition(".")[0] if name.startswith("agent-") else MAIN
 
 
 def is_subagent_file(path: str) -> bool:

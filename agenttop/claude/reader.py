@@ -13,10 +13,10 @@ from agenttop.claude.assemble import assemble
 from agenttop.claude.ledger import Ledger
 from agenttop.claude.link import Sidecar
 from agenttop.claude.liveness import Probe, Registration, liveness
-from agenttop.claude.locate import Heads, session_files, session_id, workflow_run
+from agenttop.claude.locate import Heads, agent_of, session_files, session_id, workflow_run
 from agenttop.claude.log import Log
 from agenttop.claude.tail import Rewritten, signature
-from agenttop.claude.transcript import Transcript, agent_of
+from agenttop.claude.transcript import Transcript
 from agenttop.claude.values import cause_of, read_json
 from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Damage, Inheritance, Liveness, Session

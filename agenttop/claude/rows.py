@@ -105,7 +105,7 @@ class Stream:
                     call,
                     tool,
                     summary_of(as_str(arguments.get("subagent_type")) or DEFAULT_TYPE) if tool in AGENT_TOOLS else None,
-                    summary_of(as_str(arguments.get("description")) or as_str(arguments.get("skill")) or prompt),
+                    summary_of(as_str(arguments.get("description")) or as_str(arguments.get("skill"))),
                     Ref(self.path, offset, index, "prompt", len(prompt)) if prompt else None,
                     hash(prompt) if prompt else None,
                     as_str(arguments.get("model")) or None,

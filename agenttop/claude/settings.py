@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from agenttop.claude.values import as_dict, as_str, as_strings, cause_of, read_json
+from agenttop.claude.values import Json, as_dict, as_list, as_str, as_strings, cause_of, read_json
+from agenttop.model.guard import Guard, guard_arguments
 from agenttop.model.types import DEPTH_VARIABLE, MODEL_VARIABLE, Limit, Setting, Settings, Skipped, loose
 
 _DEFAULT_DEPTHS = (((2, 1, 219), 3), ((2, 1, 217), 1), ((2, 1, 181), 5), ((2, 1, 172), None), ((), 1))
@@ -22,6 +25,8 @@ def read_settings(paths: Iterable[Path]) -> Settings:
     models: list[str] | None = None
     main_agent = None
     unreadable = []
+    guards: list[Guard] = []
+    hooks_are_off = False
     for path in paths:
         try:
             content = read_json(path)
@@ -41,9 +46,24 @@ def read_settings(paths: Iterable[Path]) -> Settings:
         if isinstance(content.get("availableModels"), list):
             inherited = [] if path.name == "managed-settings.json" else models or []
             models = [*inherited, *as_strings(content["availableModels"])]
+        guards += _guards(content)
+        hooks_are_off = content.get("disableAllHooks", hooks_are_off) is True
         if name := as_str(content.get("agent")):
             main_agent = Setting(name, str(path))
-    return Settings(env, denied, None if models is None else tuple(models), main_agent, plugins, tuple(unreadable))
+    available = None if models is None else tuple(models)
+    return Settings(
+        env, denied, available, main_agent, plugins, tuple(unreadable), () if hooks_are_off else tuple(guards)
+    )
+
+
+def _guards(content: Json) -> Iterator[Guard]:
+    """A guard with a mistyped option enforces nothing, and so is none."""
+    for group in map(as_dict, as_list(as_dict(content.get("hooks")).get("PreToolUse"))):
+        if not {"Agent", "Task", "*", ".*", ""}.isdisjoint(re.split(r"[|,] *", as_str(group.get("matcher")))):
+            for hook in map(as_dict, as_list(group.get("hooks"))):
+                if (arguments := guard_arguments(as_str(hook.get("command")))) is not None:
+                    with suppress(ValueError):
+                        yield Guard.parse(shlex.split(arguments))
 
 
 def depth_limit(settings: Settings, version: str | None = None, deepest: int = 0) -> Limit:

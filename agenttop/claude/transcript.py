@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-import os
-
 from agenttop.claude.events import Event, Fact
+from agenttop.claude.locate import agent_of
 from agenttop.claude.rows import Stream
 from agenttop.claude.tail import Tail
 from agenttop.claude.values import Json, as_dict, as_str, as_strings, as_time
 from agenttop.model.agent import MAIN, Ref
-
-
-def agent_of(path: str) -> str:
-    name = os.path.basename(path)
-    return name.removeprefix("agent-").partition(".")[0] if name.startswith("agent-") else MAIN
 
 
 class Transcript:

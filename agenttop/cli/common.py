@@ -38,6 +38,13 @@ def place_options(command: Command) -> Command:
     return config(project(command))
 
 
+def dollars(text: str) -> float:
+    """An option's type."""
+    if not 0 < (amount := float(str(text).removeprefix("$"))) < 1e9:
+        raise ValueError("it must be above 0")
+    return amount
+
+
 def say(message: str) -> None:
     click.echo(f"agenttop: {one_line(message)}", err=True)
 
@@ -61,7 +68,7 @@ def project_settings_folder(world: World, named: bool) -> Path:
     root = world.folder if named else world.project().root
     if not root.is_dir():
         fail(f"{root} is no folder")
-    if (root / ".claude").resolve().is_relative_to(world.config.resolve()) or root == world.home:
+    if world.is_in_config(root / ".claude") or root == world.home:
         fail(f"{root / '.claude'} is Claude Code's own config folder, where agenttop never writes: go to a project")
     return root / ".claude"
 

@@ -42,7 +42,8 @@ def tree(
 ) -> None:
     """Print one session's agents and findings."""
     world, transcript = locate(session, config_dir, project)
-    read, limit, findings = examine(world, transcript, ignore)
+    read = read_whole(world, transcript)
+    limit, findings = examine(world, read, ignore)
     root = _agent_named(read, agent) if agent else read.main
     shown = {each.id: each for each in read.subtree(root)}
     findings = [each for each in findings if not shown.keys().isdisjoint([each.agent, *each.others])]
@@ -61,10 +62,10 @@ def tree(
     print_lines(lambda width: tree_report(read, root, shaped[root.id], findings, limit, width, world.clock()))
 
 
-def examine(world: World, transcript: str, ignore: tuple[str, ...] = ()) -> tuple[Session, Limit, list[Finding]]:
-    session, catalog = read_whole(world, transcript), world.definitions().load()
+def examine(world: World, session: Session, ignore: tuple[str, ...] = ()) -> tuple[Limit, list[Finding]]:
+    catalog = world.definitions().load()
     limit = depth_limit(catalog.settings, session.version, session.deepest)
-    return session, limit, diagnose(session, catalog, limit, world.clock(), {*ignore, *world.options.ignore})
+    return limit, diagnose(session, catalog, limit, world.clock(), {*ignore, *world.options.ignore})
 
 
 def _agent_named(session: Session, start: str) -> Agent:

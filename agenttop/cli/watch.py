@@ -8,21 +8,15 @@ from typing import Any
 
 import click
 
-from agenttop.cli.common import Command, ignore_option, locate, place_options, session_argument, world_of
+from agenttop.cli.common import Command, dollars, ignore_option, locate, place_options, session_argument, world_of
 from agenttop.folders import preferences_folder
 from agenttop.world import World
 
 
 def screen_options(command: Command) -> Command:
-    budget = click.option("--budget", type=_budget, metavar="DOLLARS", help="Show progress towards this much.")
+    budget = click.option("--budget", type=dollars, metavar="DOLLARS", help="Show progress towards this much.")
     bell = click.option("--bell/--no-bell", default=None, help="Ring for a permission prompt, a runaway or the budget.")
     return budget(bell(ignore_option(command)))
-
-
-def _budget(text: str) -> float:
-    if not 0 < (amount := float(str(text).removeprefix("$"))) < 1e9:
-        raise ValueError("it must be above 0")
-    return amount
 
 
 @click.command()

@@ -86,8 +86,7 @@ def summaries(world: World, sessions: Files) -> Iterator[Summary]:
         processes = {entry: world.probe(entry) for entry in registry.get(session_id(path), ())}
         jobs[path], found = _Job(world.config, path, files, processes, world.price, now), signatures(files)
         stamps[path], sizes[path] = stamp_of(common, found, processes), sum(size for _, (_, size, _) in found)
-    is_ours = world.cache and not world.cache.resolve().is_relative_to(world.config.resolve())
-    cache = Cache(world.cache if is_ours else None)
+    cache = Cache(None if world.cache and world.is_in_config(world.cache) else world.cache)
     cached = cache.load(stamps)
     yield from map(decode, cached.values())
     stale = [job for path, job in jobs.items() if path not in cached]

@@ -29,7 +29,7 @@ ACTIVE = frozenset({Status.RUNNING, Status.WAITING, Status.ASKING})
 WENT_WRONG = frozenset({Status.FAILED, Status.LOST, Status.REFUSED})
 
 Kind = Literal["main", "subagent", "fork", "skill", "workflow", "teammate", "warm-up", "side"]
-Part = Literal["text", "message", "input", "prompt", "sent", "output", "hand-back"]
+Part = Literal["text", "message", "input", "json", "prompt", "sent", "output", "hand-back"]
 
 
 class Ref(NamedTuple):

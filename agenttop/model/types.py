@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
+from agenttop.model.guard import Guard
+
 # "session": on no disk that we can see, but a session listed it or ran it.
 Scope = Literal["managed", "project", "user", "plugin", "built-in", "session"]
 
@@ -67,6 +69,7 @@ class Settings(NamedTuple):
     main_agent: Setting | None = None
     plugins: Mapping[str, bool] = {}
     unreadable: tuple[Skipped, ...] = ()
+    guards: tuple[Guard, ...] = ()
 
     def denier(self, name: str) -> str | None:
         return self.denied.get(loose(name)) or self.denied.get("*")

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from rich.text import Text
 
+from agenttop.analysis.shape import ran
 from agenttop.analysis.tally import Tally
+from agenttop.model.guard import Guard
 from agenttop.model.session import Liveness, Session
 from agenttop.model.types import Limit
+from agenttop.model.usage import Spend
 from agenttop.present import words
-from agenttop.present.lines import counts, first_that_fits, joined, line, spread
+from agenttop.present.lines import Part, counts, first_that_fits, joined, line, spread
 
 _HOW_TO_PRICE = 'Set input and output under [prices."MODEL"] in the config file that `agenttop --help` names.'
 LOWER_BOUND_NOTE = "≥ marks a lower bound: some token counts never reached the disk."
@@ -63,6 +66,24 @@ def depth_strip(levels: Mapping[int, Tally], limit: Limit, width: int) -> Text:
     chosen = first_that_fits(choices(), width)
     end = long if chosen.plain.endswith(long.plain) else short
     return spread(chosen[: -len(end)], end, width)
+
+
+def guard_line(guards: Sequence[Guard], session: Session | None) -> Text:
+    """The guard's limits, each beside what has been used of it."""
+
+    def limit(used: float, most: float, text: str) -> Part:
+        return text, "warning" if used >= most else ""
+
+    agents = len(ran(session.agents.values())) - 1 if session else 0
+    spend = session.main.subtree if session else Spend()
+    parts: list[Part] = []
+    for guard in guards:
+        if guard.max_agents is not None:
+            parts.append(limit(agents, guard.max_agents, f"{agents} of {guard.max_agents} agents"))
+        if guard.max_cost is not None:
+            parts.append(limit(spend.priced, guard.max_cost, f"{words.cost(spend)} of {words.dollars(guard.max_cost)}"))
+        parts += [None if guard.max_depth is None else f"depth {guard.max_depth}", "allowlists" * guard.allowlists]
+    return line(("guard ", "muted"), joined(parts) or "sets no limit")
 
 
 def caveats(session: Session) -> Iterator[str]:

@@ -30,12 +30,7 @@ def tree_report(
     figures = [words.plural(root.size - 1, "subagent"), f"{words.tokens(total)} tokens"]
     yield joined([session.id[:8], liveness_label(session.liveness), *figures, f"{words.cost(total)} at list prices"])
     yield line()
-    rows = flatten([root.id], lambda key: agents[key].children)
-    columns = columns_for(width, (len(row.guide) + 4 + len(agents[row.id].description) for row in rows))
-    yield spread(line(("task", "muted")), titles(columns), width)
-    for row in rows:
-        agent = agents[row.id]._replace(reason=None)  # Reasons follow in full.
-        yield agent_row(agent, guide_within(row, width // 3), row_mark(findings, agent.id), columns, width, now)
+    yield from agent_table(session, root, findings, width, now)
     yield line()
     levels = by_cause(session.subtree(root), lambda agent: agent.depth)
     yield depth_strip({depth: Tally.of(level) for depth, level in levels.items()}, limit, width)
@@ -50,3 +45,13 @@ def tree_report(
     yield from findings_report(findings, lambda finding: agents[finding.agent or root.id].description)
     yield from (line((note, "warning")) for note in damage_notes(session))
     yield from (line((note, "muted")) for note in caveats(session))
+
+
+def agent_table(session: Session, root: Agent, findings: Sequence[Finding], width: int, now: float) -> Iterator[Text]:
+    agents = session.agents
+    rows = flatten([root.id], lambda key: agents[key].children)
+    columns = columns_for(width, (len(row.guide) + 4 + len(agents[row.id].description) for row in rows))
+    yield spread(line(("task", "muted")), titles(columns), width)
+    for row in rows:
+        agent = agents[row.id]._replace(reason=None)  # Reasons follow in full.
+        yield agent_row(agent, guide_within(row, width // 3), row_mark(findings, agent.id), columns, width, now)

@@ -1,0 +1,61 @@
+"""`agenttop export`."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import click
+
+from agenttop.claude.bodies import read_body
+from agenttop.claude.values import cause_of
+from agenttop.cli.common import fail, locate, place_options, say, session_argument
+from agenttop.cli.tree import examine
+from agenttop.export import markdown, otlp
+from agenttop.export.redact import redacted
+from agenttop.export.spans import trace_of
+from agenttop.history.branch import read_whole
+
+
+@click.command()
+@session_argument
+@click.option("--format", "form", type=click.Choice(["markdown", "otlp"]), required=True, help="A report or a trace.")
+@click.option("--content", is_flag=True, help="Include prompts, results and tool text.")
+@click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Write this file, not standard output.")
+@click.option("--endpoint", metavar="URL", help="Send the trace there, over OTLP/HTTP.")
+@place_options
+def export(
+    session: str | None, form: str, content: bool, output: Path | None, endpoint: str | None, **place: str | None
+) -> None:
+    """Write a run as a Markdown report or an OpenTelemetry trace."""
+    if endpoint is not None and (form != "otlp" or not endpoint.startswith(("http://", "https://"))):
+        raise click.UsageError("--endpoint goes with --format otlp, and starts with http:// or https://.")
+    world, transcript = locate(session, place["config_dir"], place["project"])
+    if output and (world.is_in_config(output) or output.resolve() == Path(transcript).resolve()):
+        fail(f"{output} is among Claude Code's own files, where agenttop never writes")
+    run, read = read_whole(world, transcript), read_body if content else None
+    run = run if content else redacted(run)
+    if form == "markdown":
+        _write(markdown.report(run, examine(world, run)[1], world.clock(), read), output)
+        return
+    trace = trace_of(run, read)
+    if output or not endpoint:
+        _write(otlp.as_json(trace), output)
+    if endpoint:
+        try:
+            otlp.send(trace, endpoint)
+        except (otlp.NotSent, OSError, ValueError) as error:
+            fail(f"the send failed: {error}")
+        say(f"sent trace {trace.id}, {len(trace.spans):,} spans")
+
+
+def _write(text: str, output: Path | None) -> None:
+    if output is None:
+        click.echo(text, nl=False)
+        return
+    try:
+        # As private as the transcripts that it comes from.
+        with open(output, "w", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(text)
+    except OSError as error:
+        fail(f"cannot write {output}: {cause_of(error)}")

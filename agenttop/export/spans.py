@@ -1,0 +1,133 @@
+"""A run as spans, named by OpenTelemetry's GenAI conventions."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from agenttop import __version__
+from agenttop.model.agent import WENT_WRONG, Agent, ReadBody, Step
+from agenttop.model.session import Session
+from agenttop.model.usage import Request
+
+Value = str | int | float | bool
+Attributes = dict[str, Value]
+SCOPE = ("agenttop", __version__)
+
+
+class Span(NamedTuple):
+    id: str
+    parent: str | None
+    name: str
+    start: float
+    end: float
+    attributes: Attributes
+    error: str | None = None
+    is_client: bool = False
+
+    @property
+    def nanoseconds(self) -> tuple[int, int]:
+        start, end = (round(at * 1000) * 1_000_000 for at in (self.start, max(self.start, self.end)))
+        return start, end
+
+
+class Trace(NamedTuple):
+    id: str
+    resource: Attributes
+    spans: list[Span]
+
+
+def trace_of(session: Session, read: ReadBody | None) -> Trace:
+    """With `read`, prompts, results and tool text are included. Ids come from the session's own, so they are stable."""
+    spans: list[Span] = []
+    calls = {(agent.id, step.id) for agent in session.agents.values() for step in agent.work.steps if step.id}
+    for agent in session.agents.values():
+        parent = agent.parent and _id(session.id, "agent", agent.parent)
+        if (agent.parent, agent.call_id) in calls:
+            parent = _id(session.id, "call", agent.parent, agent.call_id)
+        spans.append(own := _agent_span(session, agent, parent, read))
+        spans += (_chat_span(session, agent, own, request) for request in agent.work.requests)
+        spans += _tool_spans(session, agent, own, read)
+    resource = _given({"service.name": "claude-code", "service.version": session.version})
+    return Trace(_id(session.id, size=16), resource, list({span.id: span for span in spans}.values()))
+
+
+def _id(*parts: str | None, size: int = 8) -> str:
+    return hashlib.blake2b(ascii(parts).encode(), digest_size=size).hexdigest()
+
+
+def _given(attributes: Mapping[str, Value | None]) -> Attributes:
+    return {key: value for key, value in attributes.items() if value is not None}
+
+
+def _agent_span(session: Session, agent: Agent, parent: str | None, read: ReadBody | None) -> Span:
+    def messages(role: str, text: str, **more: str) -> str:
+        return json.dumps([{"role": role, "parts": [{"type": "text", "content": text}], **more}], ensure_ascii=False)
+
+    went_wrong = agent.status in WENT_WRONG
+    attributes = _given(
+        {
+            "gen_ai.operation.name": "invoke_agent",
+            "gen_ai.provider.name": "anthropic",
+            "gen_ai.conversation.id": session.id,
+            "gen_ai.agent.id": agent.id,
+            "gen_ai.agent.name": agent.type,
+            "gen_ai.agent.description": agent.description,
+            "error.type": agent.status.value if went_wrong else None,
+            "agenttop.status": agent.status.value,
+            "agenttop.depth": agent.depth,
+            "agenttop.own_cost_usd": agent.own.cost,
+            "agenttop.subtree_cost_usd": agent.subtree.cost,
+            "agenttop.lower_bound": agent.subtree.lower_bound,
+        }
+    )
+    if read and agent.prompt:
+        attributes["gen_ai.input.messages"] = messages("user", read(agent.prompt))
+    if read and agent.result:
+        answer = "\n\n".join(map(read, agent.result))
+        attributes["gen_ai.output.messages"] = messages("assistant", answer, finish_reason="stop")
+    start = agent.started or session.last_at or 0.0
+    name, end = f"invoke_agent {agent.type or ''}".strip(), agent.ended or session.last_at or start
+    return Span(
+        _id(session.id, "agent", agent.id), parent, name, start, end, attributes, agent.reason if went_wrong else None
+    )
+
+
+def _chat_span(session: Session, agent: Agent, parent: Span, request: Request) -> Span:
+    tokens = request.tokens
+    attributes: dict[str, Value | None] = {
+        "gen_ai.operation.name": "chat",
+        "gen_ai.provider.name": "anthropic",
+        "gen_ai.conversation.id": session.id,
+        "gen_ai.request.model": request.model,
+        "gen_ai.response.model": request.model,
+        "gen_ai.response.id": request.id,
+        "gen_ai.usage.input_tokens": tokens.prompt,  # By the conventions, this includes the cached ones.
+        "gen_ai.usage.output_tokens": tokens.output,
+        "gen_ai.usage.cache_read.input_tokens": tokens.cache_read,
+        "gen_ai.usage.cache_creation.input_tokens": tokens.cache_write_5m + tokens.cache_write_1h,
+        "agenttop.depth": agent.depth,
+        "agenttop.cost_usd": request.cost,
+        "agenttop.lower_bound": request.lower_bound,
+    }
+    key, name = _id(session.id, "chat", request.id), f"chat {request.model}"
+    return Span(key, parent.id, name, request.asked, request.at, _given(attributes), is_client=True)
+
+
+def _tool_spans(session: Session, agent: Agent, parent: Span, read: ReadBody | None) -> Iterator[Span]:
+    def span(step: Step) -> Span:
+        attributes = {
+            "gen_ai.operation.name": "execute_tool",
+            "gen_ai.tool.name": step.tool,
+            "gen_ai.tool.call.id": step.id,
+            "gen_ai.tool.call.arguments": read(step.body._replace(part="json")) if read else None,
+            "gen_ai.tool.call.result": read(step.output) if read and step.output else None,
+            "error.type": "tool_error" if step.error else None,
+            "agenttop.depth": agent.depth,
+        }
+        key, name = _id(session.id, "call", agent.id, step.id), f"execute_tool {step.tool}"
+        return Span(key, parent.id, name, step.at, step.ended or parent.end, _given(attributes), step.error or None)
+
+    return (span(step) for step in agent.work.steps if step.kind == "call")

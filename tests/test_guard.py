@@ -1,0 +1,175 @@
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from helpers import respond, rewrite
+
+from agenttop.claude.transcript import Transcript
+from agenttop.folders import cache_folder
+from agenttop.guard.hook import refusal
+from agenttop.model.guard import Guard
+
+SETTINGS = ".claude/settings.local.json"
+
+
+def event(stage, caller=None, caller_type=None, wanted="worker", call=None):
+    stage.script.play()
+    inside = {"agent_id": caller.id, "agent_type": caller_type or "worker"} if caller else {}
+    return {
+        "transcript_path": str(stage.script.transcript),
+        "cwd": str(stage.project),
+        "tool_name": "Agent",
+        "tool_use_id": call or stage.script.new_id("toolu_"),
+        "tool_input": {"subagent_type": wanted},
+        **inside,
+    }
+
+
+def hook(arguments, stdin, *python):
+    command = [sys.executable, *python, "-m", "agenttop", "guard", *arguments.split()]
+    text = stdin if isinstance(stdin, str) else json.dumps(stdin)
+    return subprocess.run(command, input=text, capture_output=True, text=True)
+
+
+def test_a_refusal_is_the_hooks_json_and_a_pass_is_silence(stage):
+    passed, refused = (hook(f"--max-depth {depth}", event(stage)) for depth in (1, 0))
+    assert (passed.returncode, passed.stdout, passed.stderr) == (0, "", "")
+    output = json.loads(refused.stdout)["hookSpecificOutput"]
+    assert (refused.returncode, output["hookEventName"], output["permissionDecision"]) == (0, "PreToolUse", "deny")
+    assert "Do this work yourself" in output["permissionDecisionReason"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin"),
+    [
+        ("--max-dept 0", None),
+        ("--max-depth", None),
+        ("--max-cost=x", None),
+        ("instal", None),
+        ("--max-depth 0", "{"),
+        ("--max-depth 0", "[]"),
+    ],
+)
+def test_any_fault_of_its_own_lets_the_spawn_through_and_says_why(stage, arguments, stdin):
+    result = hook(arguments, stdin or event(stage))
+    assert (result.returncode, result.stdout) == (0, "")
+    assert "letting the spawn through" in result.stderr
+
+
+def test_it_imports_nothing_heavy(stage):
+    caller = stage.main.spawn("worker", "a", "a")
+    imports = hook("--allowlists --max-depth 5 --max-agents 5", event(stage, caller), "-X", "importtime").stderr
+    assert "agenttop.guard.count" in imports
+    assert not any(f" {name}\n" in imports for name in ("textual", "rich", "click", "genai_prices"))
+
+
+def test_allowlists(stage):
+    stage.define("lead", tools="Agent(web-search)")
+    lead, guard = stage.main.spawn("lead", "a", "a"), Guard(allowlists=True)
+    assert refusal(guard, event(stage, lead, "lead", "Web Search")) is None
+    assert "only web-search, not general-purpose" in refusal(guard, event(stage, lead, "lead", None))
+    assert refusal(guard, event(stage, lead, "general-purpose", "Explore")) is None
+    assert refusal(Guard(), event(stage, lead, "lead", "Explore")) is None
+
+
+@pytest.mark.parametrize("dropped", [(), ("spawnDepth", "parentAgentId")], ids=["today", "2.1.172"])
+def test_depth(stage, dropped):
+    second = stage.main.spawn("worker", "a", "a").spawn("worker", "b", "b")
+    rewrite(stage.script, lambda path, row: (path, {key: row[key] for key in row if key not in dropped}))
+    assert refusal(Guard(max_depth=3), event(stage, second)) is None
+    assert "depth 3" in refusal(Guard(max_depth=2), event(stage, second))
+
+
+def test_ten_siblings_at_once_do_not_slip_past_the_count(stage):
+    stage.main.spawn("worker", "earlier", "a").answer("Done.")
+    events = [event(stage) for _ in range(10)]
+    with ThreadPoolExecutor(10) as pool:
+        results = list(pool.map(lambda each: hook("--max-agents 6", each), events))
+    assert ([result.stdout for result in results].count(""), {result.stderr for result in results}) == (5, {""})
+
+
+def test_an_admitted_spawn_counts_once_and_not_at_all_if_it_never_ran(stage):
+    guard = Guard(max_agents=2)
+    first = event(stage, call="toolu_never")
+    assert [refusal(guard, first) for _ in range(3)] == [None] * 3
+    stage.main.finish("toolu_never", "Agent type not found", error=True)
+    for _ in range(2):
+        stage.script.play()
+        child = stage.main.spawn("worker", "a", "a")
+        writes, stage.script.pending = stage.script.pending, []
+        assert refusal(guard, event(stage, call=child.call_id)) is None
+        stage.script.pending = writes
+    assert "limit on subagents, 2" in refusal(guard, event(stage))
+
+
+def test_cost_reads_only_what_is_new_and_agrees_with_the_tree(stage, monkeypatch):
+    child = stage.main.spawn("worker", "a", "a")
+    respond(child, id="msg_1", stop=None, output_tokens=2)
+    assert refusal(Guard(max_cost=1), event(stage)) is None
+    starts, read, size = [], Transcript.read, child.path.stat().st_size
+    respond(child, id="msg_1", output_tokens=200_000)
+    with monkeypatch.context() as patch:
+        patch.setattr(Transcript, "read", lambda self: (starts.append((self.path, self.tail.offset)), read(self)))
+        reason = refusal(Guard(max_cost=1), event(stage))
+    assert starts == [(str(child.path), size)]
+    assert f"has cost ${stage.read().main.subtree.cost:.2f}" in reason
+
+
+def test_a_damaged_memory_lets_one_spawn_through_and_is_made_anew(stage, capsys):
+    guard = Guard(max_agents=0)
+    assert refusal(guard, event(stage))
+    (path,) = (cache_folder() / "guard").iterdir()
+    path.write_bytes(b"garbage" * 1000)
+    assert refusal(guard, event(stage)) is None
+    assert "lets the spawn through" in capsys.readouterr().err
+    assert refusal(guard, event(stage))
+
+
+def test_install_and_uninstall_keep_everything_else_and_can_be_repeated(stage):
+    theirs = {"matcher": "Bash", "hooks": [{"type": "command", "command": "say café"}]}
+    original = (
+        json.dumps({"z": 1, "hooks": {"PreToolUse": [theirs]}, "a": [2**70]}, indent=4, ensure_ascii=False) + "\n"
+    )
+    path = stage.write(SETTINGS, original.replace("\n", "\r\n"))
+    path.chmod(0o640)
+    assert "+" in stage.run("guard", "install", "--max-agents", "9").stdout
+    stage.run("guard", "install", "--allowlists", "--max-cost", "2.50")
+    assert stage.catalog().settings.guards == (Guard(allowlists=True, max_cost=2.5),)
+    assert "no change" in stage.run("guard", "install", "--allowlists", "--max-cost", "2.5").stdout
+    for _ in range(2):
+        assert stage.run("guard", "uninstall").exit_code == 0
+    assert path.read_bytes().decode() == original.replace("\n", "\r\n")
+    assert (os.name == "nt" or path.stat().st_mode & 0o777 == 0o640, os.listdir(path.parent)) == (True, [path.name])
+
+
+def test_the_installed_command_runs(stage):
+    stage.write("agenttop.py", "raise SystemExit(2)")
+    stage.run("guard", "install", "--max-agents", "0")
+    (group,) = json.loads((stage.project / SETTINGS).read_text())["hooks"]["PreToolUse"]
+    command, stdin = group["hooks"][0]["command"], json.dumps(event(stage))
+    assert "deny" in subprocess.check_output(command, shell=True, input=stdin, cwd=stage.project, text=True)
+
+
+@pytest.mark.parametrize("text", [b"{,}", b"[]", b'{"hooks": []}', b'{"a": 1, "a": 2}', b'{"a": "\xe9"}', b"// x\n{}"])
+def test_install_refuses_a_file_that_it_cannot_parse(stage, text):
+    path = stage.write(SETTINGS, text)
+    result = stage.run("guard", "install", "--allowlists")
+    assert (result.exit_code, path.read_bytes(), "left as it is" in result.stderr) == (1, text, True)
+
+
+def test_nothing_is_written_unasked(stage):
+    assert (stage.run("guard", "install").exit_code, stage.run("guard", "uninstall").exit_code) == (2, 0)
+    assert not (stage.project / ".claude").exists()
+
+
+def test_lint_points_here_until_the_lists_are_enforced(stage):
+    stage.define("lead", tools="Agent(Explore)")
+    stage.run("guard", "install", "--max-depth", "2")
+    assert "guard install --allowlists" in stage.run("lint").stdout
+    stage.run("guard", "install", "--allowlists")
+    assert "allowlist-not-enforced" not in stage.run("lint").stdout
+    stage.write(".claude/settings.json", {"disableAllHooks": True})
+    assert "allowlist-not-enforced" in stage.run("lint").stdout
