@@ -28,5 +28,11 @@ def stage(scratch_home):
 
 
 @pytest.fixture
+def events_only(monkeypatch):
+    """With no routine scan, whatever reaches the screen took an event."""
+    monkeypatch.setattr("agenttop.live.monitor._TICK", 1000)
+
+
+@pytest.fixture
 def anyio_backend():
     return "asyncio"

@@ -36,6 +36,15 @@ def test_a_gateway_that_gives_every_response_one_id(stage):
     assert (own.requests, own.tokens) == (3, Tokens(303, 120))
 
 
+def test_a_gateways_response_around_a_result_or_with_changing_request_ids_counts_once(stage):
+    for request in ("first", "second"):
+        respond(stage.main, id="gen-1", stop=None, row={"requestId": request}, input_tokens=100)
+    respond(stage.main, id="gen-2", stop=None, input_tokens=200)
+    stage.main.finish("toolu_1", "a result in between")
+    respond(stage.main, id="gen-2", input_tokens=200)
+    assert stage.read().main.own.tokens == Tokens(300)
+
+
 @pytest.mark.parametrize(
     ("stop", "output", "characters", "lower_bound"),
     [(None, 2, 5, True), (None, 40, 4000, True), (None, 40, 100, False), ("end_turn", 2, 4000, False)],
@@ -132,6 +141,10 @@ def test_claude_codes_own_total_is_compared_and_never_added(stage):
 )
 def test_list_prices(model, tokens, traits, dollars):
     assert price(Request("id", model, START, tokens, **traits)) == pytest.approx(dollars)
+
+
+def test_fast_mode_with_no_listed_price_is_unpriced():
+    assert price(Request("id", "claude-haiku-4-5", START, Tokens(MILLION), fast=True)) is None
 
 
 def test_speed_and_residency_are_read_from_the_usage(stage):

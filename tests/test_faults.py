@@ -194,7 +194,7 @@ def test_a_definition_past_a_limit_is_skipped_and_explained(stage, extra, cause)
 
 
 @pytest.mark.anyio
-async def test_the_whole_folder_removed_and_made_again(stage):
+async def test_the_whole_folder_removed_and_made_again(stage, events_only):
     stage.main.spawn("worker", "before", "Work.")
     app = stage.app()
     async with app.run_test():
@@ -206,7 +206,7 @@ async def test_the_whole_folder_removed_and_made_again(stage):
         await sees(app, "Afresh.")
         main.spawn("worker", "after", "Work.")
         script.play()
-        await sees(app, "● after", seconds=1.5)
+        await sees(app, "● after")
 
 
 @pytest.mark.anyio

@@ -118,6 +118,23 @@ def test_cost_reads_only_what_is_new_and_agrees_with_the_tree(stage, monkeypatch
     assert f"has cost ${stage.read().main.subtree.cost:.2f}" in reason
 
 
+def test_a_gateways_response_counts_once_however_often_the_guard_looks(stage):
+    for _ in range(3):
+        respond(stage.main, id="gen-1", stop=None, input_tokens=300_000)
+        assert refusal(Guard(max_cost=1), event(stage)) is None
+
+
+def test_an_agent_whose_sidecar_is_late_counts_once(stage):
+    assert refusal(Guard(max_agents=2), event(stage)) is None
+    stage.main.spawn("worker", "a", "a")
+    rewrite(stage.script, lambda path, row: None if path.suffix == ".json" else (path, row))
+    assert [bool(refusal(Guard(max_agents=2), event(stage))) for _ in range(2)] == [False, True]
+
+
+def test_a_lone_surrogate_in_the_prompt_does_not_open_the_gate(stage):
+    assert "deny" in hook("--max-depth 0", {**event(stage), "tool_input": {"prompt": "cut \ud83d"}}).stdout
+
+
 def test_a_damaged_memory_lets_one_spawn_through_and_is_made_anew(stage, capsys):
     guard = Guard(max_agents=0)
     assert refusal(guard, event(stage))

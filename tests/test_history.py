@@ -1,5 +1,5 @@
 import pytest
-from helpers import DAY, START, named, respond
+from helpers import DAY, START, named, respond, statuses
 
 from agenttop.history.branch import read_whole
 
@@ -72,3 +72,25 @@ def test_a_branch_is_marked_and_its_history_counted_once(stage):
     assert (session.main.subtree.cost, session.main.subtree.lower_bound) == (4, False)
     assert named(session, "before").inherited
     assert read_whole(stage.world(), str(stage.script.transcript)).inheritance is None
+
+
+def test_a_branch_knows_how_an_agent_ended_in_its_origin(stage):
+    child = stage.main.spawn("worker", "child", "Work.", background=True)
+    stage.main.answer("Started.")
+    branch, main = stage.session("Go on.", START + 10, seed=1)
+    branch.pending += [w._replace(path=branch.transcript) for w in stage.script.pending if w.path == stage.main.path]
+    main.wait(20).answer("Done.")
+    stage.main.collect(child.wait(50).answer("Done.")).answer("Done.")
+    for script in (stage.script, branch):
+        script.play()
+    assert statuses(read_whole(stage.world(), str(branch.transcript))) == {"main": "done", "child": "done"}
+
+
+def test_one_session_under_two_projects_is_one_session(stage):
+    spend(stage.main, 1)
+    stage.script.play()
+    stage.main.path = stage.config / "projects" / "-a-worktree" / stage.main.path.name
+    spend(stage.main, 2)
+    stage.script.play()
+    assert [each["cost_usd"] for each in stage.json("sessions", "--all")["sessions"]] == [3]
+    assert stage.json("tree")["agents"][0]["cost_usd"] == 3

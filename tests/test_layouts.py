@@ -68,6 +68,12 @@ def test_every_layout_gives_the_same_tree(stage, layout):
     assert read_body(named(session, "left").result[0]) == "The left side is fine."
 
 
+def test_a_damaged_row_does_not_split_a_chain_in_the_main_file(stage):
+    stage.main.collect(stage.main.spawn("worker", "child", "Work.").use("Read", "lost row").answer("Done."))
+    rewrite(stage.script, lambda path, row: None if "lost row" in str(row) else one_file(path, row))
+    assert [agent.own.requests for agent in stage.read().agents.values()] == [1, 2]
+
+
 def test_twins_with_one_prompt_each_get_their_own_call(stage):
     stage.main.be_refused("ghost", "refused", "Same.", "not found")
     for name in ("first", "second"):
@@ -171,6 +177,7 @@ def test_an_agent_whose_file_is_gone_has_its_parents_copy_of_the_answer_and_an_u
     agent = named(session, "child")
     assert (agent.status, read_body(agent.result[0])) == ("done", "Line one.\n  Line two.")
     assert session.main.subtree.lower_bound
+    assert stage.json("usage")["total"]["lower_bound"]
 
 
 def test_files_read_and_changed_leave_out_failed_calls(stage):

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.anyio
 NASTY = "[/x] [bold]\x1b]0;title\x07\x9b2J\u202e &#x202e; <tag> end"
 
 
-async def test_it_waits_for_the_config_folder_and_then_follows_appends(stage):
+async def test_it_waits_for_the_config_folder_and_then_follows_appends(stage, events_only):
     app = AgentTop(stage.world(START + 60), stage.home / "preferences")
     async with app.run_test() as pilot:
         await sees(app, "Waiting for a Claude Code session")
@@ -21,8 +21,7 @@ async def test_it_waits_for_the_config_folder_and_then_follows_appends(stage):
         await sees(app, "● main")
         child = stage.main.spawn("worker", "Count the orders", "Count.")
         stage.script.play()
-        # Sooner than a routine scan, so it took an event.
-        await sees(app, "● Count the orders", seconds=1.5)
+        await sees(app, "● Count the orders")
         child.fail("API Error: 529")
         stage.script.play()
         await sees(app, "✗ Count the orders")

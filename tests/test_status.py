@@ -1,10 +1,11 @@
+import json
 import os
 import subprocess
 import sys
 import time
 
 import pytest
-from helpers import DAY, START, named, respond, statuses
+from helpers import DAY, START, named, respond, rewrite, statuses
 
 from agenttop.claude.bodies import read_body
 from agenttop.claude.liveness import Registration, probe_process
@@ -90,18 +91,18 @@ def test_a_closing_total_ends_the_session_at_once(stage):
     assert statuses(stage.live(10)) == {"main": "lost", "child": "lost"}
 
 
-@pytest.mark.parametrize("evidence", ["closing total", "registry"])
+@pytest.mark.parametrize("evidence", ["closing total", "registry", "a long silence"])
 def test_a_resumed_session_does_not_revive_the_agents_that_died_with_it(stage, evidence):
     stage.main.spawn("worker", "child", "Work.", background=True)
     stage.main.answer("Started.")
     if evidence == "registry":
         stage.script.start = START + 30
         stage.script.register(START + 30, "busy")
-    else:
+    elif evidence == "closing total":
         stage.main.close()
-    stage.main.wait(40).hear("Go on.")
+    stage.main.wait(DAY if evidence == "a long silence" else 40).hear("Go on.")
     stage.main.answer("Going on.")
-    assert statuses(stage.live()) == {"main": "idle", "child": "lost"}
+    assert statuses(stage.read(stage.main.now + 5)) == {"main": "idle", "child": "lost"}
 
 
 def test_a_message_wakes_a_finished_agent(stage):
@@ -123,9 +124,67 @@ def test_text_with_no_stop_reason_is_an_answer_only_once_the_parent_has_it(stage
     assert statuses(stage.live(110))["child"] == "done"
 
 
+@pytest.mark.parametrize("stop", [None, "max_tokens"])
+@pytest.mark.parametrize("background", [True, False])
+def test_words_on_the_way_are_no_answer_when_the_session_dies(stage, background, stop):
+    respond(stage.main.spawn("worker", "child", "Work.", background=background), "Now the file.", stop=stop)
+    agent = named(stage.read(), "child")
+    assert (agent.status, agent.result) == ("lost", ())
+
+
+def test_a_busy_main_conversation_with_no_stop_reason_is_still_running(stage):
+    respond(stage.main, "Now the file.", stop=None)
+    assert stage.live().main.status == "idle"
+    stage.script.register(START, "busy")
+    assert stage.live().main.status == "running"
+
+
+def test_a_late_delivery_of_an_old_notification_does_not_end_a_resumed_agent(stage):
+    child = stage.main.spawn("worker", "child", "Work.", background=True).answer("First.")
+    stage.main.collect(child)
+    text = json.loads(stage.script.pending.pop().data)["message"]["content"]
+    child.wait(5).hear("Again.")
+    stage.main.wait(10).hear(text)
+    assert statuses(stage.live(30))["child"] == "running"
+    killed = {"type": "queued_command", "prompt": text.replace("completed", "killed")}
+    stage.main.wait(1).row("attachment", attachment=killed)
+    assert statuses(stage.live(30))["child"] == "stopped"
+
+
+def test_an_old_release_resumes_an_agent_through_a_second_call(stage):
+    child = stage.main.spawn("worker", "child", "Work.")
+    respond(child, "First.", stop=None)
+    call = stage.main.collect(child).begin("Task", description="again", prompt="More.", resume=child.id)
+    child.wait(2).hear("More.")
+    respond(child.wait(20), "Second.", stop=None)
+    stage.main.wait(25).finish(call, "Second.", toolUseResult={"status": "completed", "agentId": child.id})
+    rewrite(stage.script, lambda path, row: None if path.suffix == ".json" else (path, row))
+    assert statuses(stage.live(10)) == {"main": "waiting", "child": "running"}
+    assert read_body(named(stage.live(), "child").result[0]) == "Second."
+
+
+def test_rows_of_any_kind_that_are_appended_again_change_nothing(stage):
+    stage.main.row("attachment", attachment={"type": "queued_command", "prompt": "And this."})
+    stage.main.answer("Done.").row("system", subtype="turn_duration")
+    earlier = list(stage.script.pending)
+    stage.main.hear("More.")
+    stage.main.begin("Bash", command="make")
+    before = stage.live().main
+    stage.script.pending = earlier
+    assert (before.status, stage.live().main) == ("running", before)
+
+
+def test_an_answer_that_is_only_in_a_message_is_the_latest_one(stage):
+    child = stage.main.spawn("worker", "child", "Work.")
+    child.use("SendMessage", to="lead", message="Starting.").use("SendMessage", to="lead", message="It is 42.")
+    respond(child, [])
+    assert read_body(named(stage.read(), "child").result[0]) == "It is 42."
+
+
 def test_a_local_command_starts_no_turn(stage):
     stage.main.answer("Done.")
     stage.main.hear("<command-name>/model</command-name>")
+    stage.main.row("user", message={"content": "## Models"}, isMeta=True)
     stage.main.hear("<local-command-stdout>Set model</local-command-stdout>")
     assert stage.live().main.status == "idle"
 

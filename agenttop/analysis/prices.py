@@ -110,6 +110,8 @@ def _tiers(name: str, fast: bool, day: int) -> Tiers:
     if model is None:
         return ()
     listed = model.get_prices(datetime.fromtimestamp(day * _DAY, UTC), {"speed": "fast"} if fast else None)
+    if fast and listed == model.get_prices(datetime.fromtimestamp(day * _DAY, UTC)):
+        return ()  # Fast mode costs more, and the list does not say how much.
     prices: list[Any] = [
         getattr(listed, f"{kind}_mtok") for kind in ("input", "output", "cache_read", "cache_write", "cache_write_1h")
     ]

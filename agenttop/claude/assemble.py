@@ -29,7 +29,7 @@ def assemble(
     pause: Pause,
 ) -> Session:
     tree = link(logs, sidecars, pause)
-    verdicts = Judge(tree, liveness, now, pause).verdicts
+    verdicts = Judge(tree, liveness, now, inheritance, pause).verdicts
     agents: dict[str, Agent] = {}
     for node in reversed(tree):
         pause()
@@ -79,7 +79,8 @@ def _agent(
         work = work._replace(requests=requests, spend=Spend.of(requests))
     own = work.spend._replace(lower_bound=True) if unreadable else work.spend
     # It answered, so it was billed, but no transcript says for what.
-    answered = status is Status.DONE or (log is None and kind == "teammate")
+    began = log is None and node.outcome is not None and bool(node.outcome.agent) and status not in ACTIVE
+    answered = status is Status.DONE or began
     if answered and not (own.requests or inherited or kind == "main"):
         own = Spend(lower_bound=True)
     opening = _opening(node)

@@ -63,28 +63,30 @@ def is_placeholder(output_tokens: int, characters: int) -> bool:
 class GatewayKeys:
     """Tells one agent's responses apart where their ids cannot: a gateway may give them all the same."""
 
-    def __init__(self) -> None:
-        self._key = self._id = self._request = ""
+    def __init__(self, path: str) -> None:
+        self.offset: int | None = None  # Of the latest response's first row.
+        self.input_came = False
+        self._path = path
+        self._key = self._id = self._request = self._stop_reason = ""
         self._prompt = 0
-        self._stopped = self.input_came = False
 
-    def key_for(self, row: Json, message: Json, fallback: str) -> str:
+    def key_for(self, row: Json, message: Json, offset: int) -> str:
         message_id, request = as_str(message.get("id")), as_str(row.get("requestId"))
         prompt = tokens_of(as_dict(message.get("usage"))).prompt
-        if not self._key or message_id != self._id:
-            continues = False
-        elif request and self._request:
-            continues = request == self._request
-        elif "apiBlockIndex" in row:
-            continues = row["apiBlockIndex"] != 0
-        elif self.input_came:
-            # Calls run while the response streams, so results can lie between its rows. A new prompt would be longer.
-            opens_with = as_dict(next(iter(as_list(message.get("content"))), None)).get("type")
-            continues = 0 < prompt == self._prompt and opens_with == "tool_use"
-        else:
-            continues = prompt == self._prompt or not self._stopped
-        if not continues:
-            self._key = f"{message_id}:{as_str(row.get('uuid')) or fallback}"
+        if not (self._key and message_id == self._id and self._continues(row, message, request, prompt)):
+            self._key, self.offset = f"{message_id}:{as_str(row.get('uuid')) or f'{self._path}:{offset}'}", offset
         self._id, self._request, self._prompt = message_id, request, prompt
-        self._stopped, self.input_came = bool(message.get("stop_reason")), False
+        self._stop_reason, self.input_came = as_str(message.get("stop_reason")), False
         return self._key
+
+    def _continues(self, row: Json, message: Json, request: str, prompt: int) -> bool:
+        if request and request == self._request:
+            return True
+        if "apiBlockIndex" in row:
+            return bool(row["apiBlockIndex"])
+        if not self.input_came:
+            is_another_request = request and self._request and self._stop_reason == "end_turn"
+            return not self._stop_reason or (prompt == self._prompt and not is_another_request)
+        # Calls run while the response streams, so results can lie between its rows. A new prompt would be longer.
+        opens_with = as_dict(next(iter(as_list(message.get("content"))), None)).get("type")
+        return 0 < prompt == self._prompt and not request and (opens_with == "tool_use" or not self._stop_reason)

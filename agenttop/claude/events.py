@@ -27,6 +27,7 @@ class Spawn(NamedTuple):
     prompt: Ref | None
     prompt_digest: int | None
     model: str | None
+    resumes: str  # In older releases, an agent to wake instead of a new one.
 
 
 class Returned(NamedTuple):
@@ -57,6 +58,7 @@ class Notified(NamedTuple):
     summary: str
     queued: bool  # Written as the task ended. A delivery can come much later.
     result: Ref | None
+    digest: int
 
 
 class Touched(NamedTuple):

@@ -38,9 +38,7 @@ _WRAPPERS = [
         r"The coordinator sent a message[^\n]*\n(?P<body>.*?)(?:\n\nAddress this before[^\n]*)?",
     )
 ]
-_STOCK_REFUSAL = re.compile(
-    r"Agent type '|(?:Error: )?No such tool available|(?:PreToolUse:\w+ hook \w+: )?agenttop guard: "
-)
+_STOCK_REFUSAL = re.compile(r"Agent type '|(?:Error: )?No such tool available|agenttop guard: ")
 _TRAILER = re.compile(r"^agent(?:Id|_id): ([\w-]+)(?: \(.*)?$", re.M)
 
 
@@ -50,6 +48,10 @@ def text_of(content: object) -> str:
         return content
     blocks = [as_dict(block) for block in as_list(content)]
     return "\n".join([as_str(block.get("text")) or f"[{as_str(block.get('type'))}]" for block in blocks])
+
+
+def is_local_command(text: str) -> bool:
+    return text.startswith("<command-name>")
 
 
 def role_of(text: str) -> Literal["message", "notification", "interrupt", "aside"]:
@@ -83,6 +85,7 @@ def bare_result(text: str) -> str:
 
 
 def bare_error(text: str) -> str:
+    text = re.sub(r"^PreToolUse:\w+ hook \w+: (?=agenttop guard: )", "", text)
     return text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>").strip()
 
 
@@ -103,11 +106,11 @@ def is_stock_refusal(error: str) -> bool:
     return bool(_STOCK_REFUSAL.match(error))
 
 
-def notifications(text: str) -> Iterator[tuple[str, str, str]]:
-    """Each (task id, status, summary). Results are cut out first, since they may quote a notification."""
+def notifications(text: str) -> Iterator[tuple[str, str, str, int]]:
+    """Each (task id, status, summary, digest). Results are cut out first, since they may quote a notification."""
     for notice in re.sub(r"<result>.*?(?:</result>|\Z)", "", text, flags=re.S).split("<task-notification>")[1:]:
         if (task := tag(notice, "task-id")) and (status := tag(notice, "status")):
-            yield task, status, tag(notice, "summary")
+            yield task, status, tag(notice, "summary"), hash(notice.partition("</task-notification>")[0].strip())
 
 
 def tag(text: str, name: str) -> str:

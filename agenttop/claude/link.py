@@ -129,12 +129,15 @@ def _link_by_ids(nodes: dict[str, Node], free: dict[str, _Call]) -> list[Node]:
     by_agent: dict[str, str] = {}
     by_run: dict[str, _Call] = {}
     for call in sorted(free.values(), key=lambda call: call.spawn.at):
+        agent = (call.outcome.agent if call.outcome else "") or call.spawn.resumes
         if call.outcome and call.outcome.run:
             by_run[call.outcome.run] = call
-        elif call.outcome and call.outcome.agent in by_agent and call.outcome.agent in nodes:
-            del free[call.spawn.id]  # Older releases resume an agent through a second spawn call.
-        elif call.outcome and call.outcome.agent:
-            by_agent[call.outcome.agent] = call.spawn.id
+        elif agent in by_agent:  # Older releases resume an agent through a second spawn call.
+            first = free[by_agent[agent]]
+            free[first.spawn.id] = first._replace(outcome=call.outcome or first.outcome)
+            del free[call.spawn.id]
+        elif agent:
+            by_agent[agent] = call.spawn.id
     strays = []
     for node in sorted(nodes.values(), key=lambda node: (node.started, node.id)):
         if node.id == MAIN or node.log is None:

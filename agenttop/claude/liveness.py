@@ -26,6 +26,7 @@ class Registration(NamedTuple):
     started: float | None
     waiting_for: str | None
     idle_since: float | None
+    busy: bool = False
 
 
 Probe = Callable[[Registration], bool | None]
@@ -47,6 +48,7 @@ def read_registry(config: Path) -> dict[str, list[Registration]]:
                     _seconds(entry.get("startedAt")),
                     (as_str(entry.get("waitingFor")) or None) if status == "waiting" else None,
                     _seconds(entry.get("statusUpdatedAt")) if status == "idle" else None,
+                    status == "busy",
                 )
             )
     return found
@@ -61,13 +63,17 @@ def liveness(entries: list[Registration], probe: Probe, closed: bool, last_at: f
     if entry := next((entry for entry, alive in answers if alive), None):
         # With two processes on one session, agents of the older one are still alive.
         started = min(each.started or 0 for each, alive in answers if alive) or None
-        return Liveness(True, True, entry.waiting_for, entry.idle_since, started)
+        return Liveness(True, True, entry.waiting_for, entry.idle_since, started, entry.busy)
     entry = next((entry for entry, alive in answers if alive is None), None)
     if answers and entry is None:
         return Liveness(False, True)
     if closed or now - last_at > QUIET_SECONDS:
         return Liveness(False, closed)
-    return Liveness(True, False, entry.waiting_for, entry.idle_since, entry.started) if entry else Liveness(True)
+    return (
+        Liveness(True, False, entry.waiting_for, entry.idle_since, entry.started, entry.busy)
+        if entry
+        else Liveness(True)
+    )
 
 
 def probe_process(entry: Registration) -> bool | None:

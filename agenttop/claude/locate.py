@@ -120,7 +120,11 @@ def session_files(config: Path, transcript: str, heads: Heads) -> list[str]:
     session = session_id(transcript)
     flat = [path for path in flat_agents(os.path.dirname(transcript)) if heads.of(path).session == session]
     nested = [path for folder in session_folders(config, transcript) for path in subagent_files(folder)]
-    return [transcript, *flat, *nested]
+    projects = project_folders(config)
+    pieces = (
+        os.path.join(project, f"{session}.jsonl") for project in projects if os.path.dirname(transcript) in projects
+    )
+    return [transcript, *(path for path in pieces if path != transcript and os.path.isfile(path)), *flat, *nested]
 
 
 def workflow_run(path: str) -> str:
@@ -141,11 +145,14 @@ def find_session(config: Path, name: str) -> str:
     if len(ids) > 1:
         shown = ", ".join(ids[:3]) + (", …" if len(ids) > 3 else "")
         raise NoSuchSession(f"{len(ids)} sessions start with {name!r} in {config / 'projects'}: {shown}")
-    return max(found, key=_size)
+    return largest(found)
 
 
-def _size(path: str) -> int:
-    return os.path.getsize(path) if os.path.isfile(path) else 0
+def largest(pieces: list[str]) -> str:
+    """Of a session's main transcripts under several projects, the one that names it."""
+    return (
+        pieces[0] if len(pieces) == 1 else max(pieces, key=lambda path: os.path.isfile(path) and os.path.getsize(path))
+    )
 
 
 def _transcript_at(path: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from agenttop.claude.billing import is_placeholder, merged
 from agenttop.claude.events import Billed, Event, Fact, Notified, Outcome, Returned, Spawn, Touched
+from agenttop.claude.liveness import QUIET_SECONDS
 from agenttop.claude.values import make
 from agenttop.model.agent import Ref, Step, Work
 from agenttop.model.usage import Pricer, Request, Spend
@@ -40,6 +41,7 @@ class Log:
         self.error = ""
         self.first_at: float | None = None
         self.last_at = self.woken_at = self.replied_at = self.closed_at = self.resumed_at = 0.0
+        self.back_at = 0.0  # The latest message to end a long silence.
         self._price = price
         self._response: _Response | None = None
         self._input_at = 0.0
@@ -139,17 +141,19 @@ class Log:
 
     def _step(self, step: Step) -> None:
         kind, response = step.kind, self._response
+        if kind == "message" and self.last_at and step.at - self.last_at > QUIET_SECONDS:
+            self.back_at = step.at
         self._seen_at(step.at)
         if kind == "call":
             self.open_calls[step.id] = len(self.steps)
             self._calls.add(step.digest)
             self.phase, self._texts = "working", ()
-            if step.tool == "StructuredOutput" or (step.tool == "SendMessage" and not self._answer):
+            if step.tool == "StructuredOutput" or (step.tool == "SendMessage" and self._answers_by_message()):
                 self._answer = (step.body._replace(part="sent"),)
                 self._answer_is_structured = step.tool == "StructuredOutput"
         elif kind == "text":
             self._texts += (step.body,)
-            if response is None or not response.stop_reason:
+            if response is None or response.stop_reason in ("", "max_tokens"):
                 self.phase = "spoke"
             elif response.stop_reason not in _STILL_GOING:
                 self._end_turn()
@@ -163,6 +167,9 @@ class Log:
         if response is not None and kind in ("call", "text", "thinking"):
             response.characters += step.body.size
         self.steps.append(step)
+
+    def _answers_by_message(self) -> bool:
+        return not self._answer_is_structured and all(ref.part == "sent" for ref in self._answer)
 
     def _wake(self, step: Step) -> None:
         self._answer, self._answer_is_structured = self.answer, False

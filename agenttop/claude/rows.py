@@ -44,7 +44,8 @@ class Stream:
         self.events: list[Event] = []
         self.relayed = False  # A partial copy, from the parent's `progress` rows.
         self.replaying = False  # A fork's file opens with its parent's message.
-        self._gateway = GatewayKeys()
+        self.gateway = GatewayKeys(path)
+        self._after_command = False
         self._spawns: dict[str, str] = {}
 
     def assistant(self, at: float, offset: int, row: Json, repeated: bool) -> None:
@@ -63,7 +64,7 @@ class Stream:
         if not key.startswith("msg_"):
             if repeated:
                 return
-            key = self._gateway.key_for(row, message, f"{self.path}:{offset}")
+            key = self.gateway.key_for(row, message, offset)
         stop_reason = as_str(message.get("stop_reason"))
         for request in requests_of(key, model or "unknown", at, as_dict(message.get("usage"))):
             self.events.append(make(Billed, (at, request, stop_reason)))
@@ -109,12 +110,16 @@ class Stream:
                     Ref(self.path, offset, index, "prompt", len(prompt)) if prompt else None,
                     hash(prompt) if prompt else None,
                     as_str(arguments.get("model")) or None,
+                    as_str(arguments.get("resume")),
                 )
             )
 
     def user(self, at: float, offset: int, row: Json) -> None:
-        self._gateway.input_came = True
+        self.gateway.input_came = True
         self.replaying = False
+        follows_command, self._after_command = self._after_command, False
+        if follows_command and row.get("isMeta") is True:
+            return  # The output of a command such as /context, which the model is not asked to answer.
         if row.get("isCompactSummary") is True:
             size = len(framing.text_of(blocks_of(row)))
             self.events.append(Step("notice", at, Ref(self.path, offset, 0, "text", size), "Conversation compacted"))
@@ -129,7 +134,7 @@ class Stream:
             self.events.append(Fact(at, "turn-ended"))
 
     def _said(self, at: float, offset: int, index: int, text: str) -> None:
-        role = framing.role_of(text)
+        role, self._after_command = framing.role_of(text), framing.is_local_command(text)
         if role == "message":
             if text.startswith(framing.FORK):
                 self.events = [event for event in self.events if isinstance(event, Fact)]
@@ -151,8 +156,8 @@ class Stream:
         if framing.role_of(text) == "notification":
             size = len(framing.bare_result(text))
             result = Ref(self.path, offset, 0, "hand-back", size) if queued and size else None
-            for task, status, summary in framing.notifications(text):
-                self.events.append(Notified(at, task, status, summary_of(summary, ERROR_CHARS), queued, result))
+            for task, status, summary, digest in framing.notifications(text):
+                self.events.append(Notified(at, task, status, summary_of(summary, ERROR_CHARS), queued, result, digest))
 
     def _result(self, at: float, offset: int, index: int, block: Json, details: Json) -> None:
         call, text = as_str(block.get("tool_use_id")), framing.text_of(block.get("content"))

@@ -12,7 +12,7 @@ from agenttop.claude.log import Log
 from agenttop.claude.rows import AGENT_TOOLS
 from agenttop.model.agent import ACTIVE, MAIN, Ref, Status, Step
 from agenttop.model.pause import Pause
-from agenttop.model.session import Liveness
+from agenttop.model.session import Inheritance, Liveness
 
 SETTLE_SECONDS = 30  # How long a last word with no stop reason may still be followed by more.
 _NOTIFIED = {"completed": Status.DONE, "failed": Status.FAILED, "killed": Status.STOPPED, "stopped": Status.STOPPED}
@@ -29,13 +29,18 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    def __init__(self, tree: list[Node], liveness: Liveness, now: float, pause: Pause) -> None:
+    def __init__(
+        self, tree: list[Node], liveness: Liveness, now: float, inheritance: Inheritance | None, pause: Pause
+    ) -> None:
         self._liveness = liveness
         self._now = now
         self._notices = _latest_notices(node.log for node in tree if node.log)
         main = tree[0].log
         # Agents do not outlive the process that ran them.
-        self._restarted = liveness.process_started or (main.resumed_at if main else 0.0)
+        self._restarted = liveness.process_started or (
+            max(main.resumed_at, main.back_at - QUIET_SECONDS) if main else 0
+        )
+        self._elsewhere = inheritance.endings if inheritance else {}
         self.verdicts: dict[str, Verdict] = {}
         for node in reversed(tree):
             pause()
@@ -57,7 +62,7 @@ class Judge:
             reason = None if status is Status.DONE else notice.summary or notice.status
             endings.append(Verdict(status, reason, notice.at, result=notice.result if not reason else None))
         if outcome and (notice := self._notices.get(outcome.task)) and log and log.phase == "working":
-            endings.append(Verdict(Status.STOPPED, notice.summary or "its workflow ended first", notice.at))
+            endings.append(Verdict(Status.STOPPED, f"its workflow ended first, as {notice.status}", notice.at))
         if not endings:
             return None
         ending = max(endings, key=lambda verdict: verdict.at)
@@ -72,6 +77,8 @@ class Judge:
             return Verdict(Status.REFUSED, outcome.error, outcome.at)
         if ending := self._ending(node):
             return ending
+        if status := self._elsewhere.get(node.started):
+            return Verdict(status, None if status is Status.DONE else "in the earlier session", node.started)
         if node.kind == "teammate" and self._now - node.started > SETTLE_SECONDS:
             return Verdict(Status.IDLE if self._liveness.live else Status.DONE, None, node.started)
         return self._unless_lost(node, Verdict(Status.RUNNING, None, node.started))
@@ -111,14 +118,15 @@ class Judge:
                 return True
             if self._liveness.live and log.last_at < self._restarted:
                 return True
-        if log.phase != "spoke":
+        if log.phase != "spoke" or (node.id == MAIN and self._liveness.busy):
             return False
         if node.warm_up:
             return True
-        if self._liveness.live and node.id != MAIN and node.spawn and node.kind != "teammate":
-            return log.last_at < self._restarted
-        parent_still_waits = node.spawn is not None and node.outcome is None
-        return not parent_still_waits and (not self._liveness.live or self._now - log.last_at > SETTLE_SECONDS)
+        if node.kind == "workflow" and node.outcome and (notice := self._notices.get(node.outcome.task)):
+            return notice.status == "completed" or notice.at - log.last_at > SETTLE_SECONDS
+        if node.spawn and node.kind not in ("teammate", "workflow"):
+            return False  # Its parent would have been told.
+        return not self._liveness.live or self._now - log.last_at > SETTLE_SECONDS
 
     def _at_work(self, log: Log, children: list[tuple[Node, Verdict]]) -> Verdict:
         calls = {child.spawn.id: verdict for child, verdict in children if child.spawn}
@@ -158,14 +166,8 @@ def _was_launched(node: Node) -> bool:
 
 
 def _latest_notices(logs: Iterable[Log]) -> dict[str, Notified]:
-    latest: dict[str, Notified] = {}
-    for log in logs:
-        for notice in log.notices:
-            known = latest.get(notice.task)
-            if notice.status in _NOTIFIED and (known is None or _rank(notice) > _rank(known)):
-                latest[notice.task] = notice
-    return latest
-
-
-def _rank(notice: Notified) -> tuple[bool, float, str]:
-    return notice.queued, notice.at, notice.status
+    """A notification is written when it is queued and again when it is delivered, which can be much later."""
+    every = [notice for log in logs for notice in log.notices if notice.status in _NOTIFIED]
+    queued = {notice.digest for notice in every if notice.queued}
+    firsts = (notice for notice in every if notice.queued or notice.digest not in queued)
+    return {notice.task: notice for notice in sorted(firsts, key=lambda notice: (notice.at, notice.status))}

@@ -41,9 +41,11 @@ class Transcript:
         """1.0.x keeps subagents in the main file, as chains of rows."""
         uuid = as_str(row.get("uuid"))
         stream = self._chains.get(as_str(row.get("parentUuid")))
+        if stream is None and row.get("parentUuid") and not row.get("agentId"):
+            stream = self._chains.get("latest")  # Its parent row was damaged.
         if stream is None:
             stream = self._stream(as_str(row.get("agentId")) or uuid or "sidechain")
-        self._chains[uuid] = stream
+        self._chains[uuid] = self._chains["latest"] = stream
         return stream
 
     def _stream(self, agent: str) -> Stream:
@@ -60,6 +62,8 @@ class Transcript:
                 stream.user(at, offset, row)
             if stream is self.own:
                 self._note_place(row)
+        elif self._repeats(row):
+            return
         elif kind == "attachment":
             self._attachment(offset, as_dict(row.get("attachment")), stream)
         elif kind == "queue-operation" and row.get("operation") == "enqueue":

@@ -28,5 +28,7 @@ def _reason(agent: Agent) -> str | None:
     """The API's and our own words stay. A hook's, or a parent's account of a failure, may quote anything."""
     if agent.status is Status.REFUSED and not is_stock_refusal(agent.reason or ""):
         return "the spawn call returned an error"
+    if agent.status is Status.STOPPED:
+        return "interrupted or killed"
     is_from_api = any(step.kind == "error" and step.summary == agent.reason for step in agent.work.steps)
     return "its parent was told of an error" if agent.status is Status.FAILED and not is_from_api else agent.reason

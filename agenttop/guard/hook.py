@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-
-import orjson
 
 from agenttop.claude.locate import Heads, session_files
 from agenttop.claude.values import Json, as_dict, as_str
@@ -25,9 +24,9 @@ def main(arguments: Sequence[str]) -> None:
         guard = Guard.parse(arguments)
         if sys.stdin.isatty():
             raise ValueError("it is a hook, and reads Claude Code's JSON; see `agenttop guard --help`")
-        if reason := refusal(guard, orjson.loads(sys.stdin.buffer.read())):
+        if reason := refusal(guard, json.loads(sys.stdin.buffer.read().decode(errors="replace"))):
             decision = {"permissionDecision": "deny", "permissionDecisionReason": f"{MARK}: {reason} {_INSTEAD}"}
-            sys.stdout.buffer.write(orjson.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}))
+            print(json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}))
     except Exception as error:
         warn(f"letting the spawn through: {error or type(error).__name__}")
 

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from agenttop.claude.locate import Heads, session_files
+from agenttop.claude.locate import Heads, is_subagent_file, session_files
 from agenttop.claude.values import Json, as_str, read_json
 
 
@@ -23,7 +23,7 @@ class Spawn(NamedTuple):
 
     def agent_files(self) -> list[str]:
         """As they are at this instant."""
-        return session_files(self.config, self.transcript, Heads())[1:]
+        return list(filter(is_subagent_file, session_files(self.config, self.transcript, Heads())))
 
     def file_of(self, agent: str, ending: str) -> str | None:
         return next((path for path in self.files if path.endswith(f"{os.sep}agent-{agent}{ending}")), None)

@@ -68,4 +68,6 @@ def _read_on(db: sqlite3.Connection, path: str, price: Pricer, inode: str, offse
                 request = merged(before._replace(tokens=Tokens._make(before.tokens)), request)
             row = request.id, request.model, price(request), orjson.dumps(request, default=list)
             db.execute("REPLACE INTO responses VALUES (?, ?, ?, ?)", row)
-    db.execute("REPLACE INTO files VALUES (?, ?, ?)", (os.fsencode(path), str(status.st_ino), transcript.tail.offset))
+    # A gateway's response is known by its first row, so the next call has to start there.
+    resume = transcript.tail.offset if transcript.own.gateway.offset is None else transcript.own.gateway.offset
+    db.execute("REPLACE INTO files VALUES (?, ?, ?)", (os.fsencode(path), str(status.st_ino), resume))

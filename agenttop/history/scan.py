@@ -14,6 +14,7 @@ from agenttop.claude.locate import (
     Heads,
     entries,
     flat_agents,
+    largest,
     main_transcripts,
     project_folders,
     session_id,
@@ -41,9 +42,11 @@ def find_sessions(world: World, everywhere: bool) -> Files:
         if everywhere
         else world.project().transcripts()
     )
-    found: Files = {path: [path] for path in sorted(mains)}
-    by_id = {session_id(path): files for path, files in found.items()}
-    near, heads = {os.path.dirname(path) for path in found}, Heads()
+    by_id: dict[str, list[str]] = {}
+    for path in sorted(mains):
+        by_id.setdefault(session_id(path), []).append(path)
+    found: Files = {largest(files): files for files in by_id.values()}
+    near, heads = {os.path.dirname(path) for path in mains}, Heads()
 
     def add(folder: str, session: str, files: list[str]) -> None:
         if files and session not in by_id and everywhere:

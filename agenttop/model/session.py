@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from agenttop.model.agent import MAIN, Agent, Ref
-from agenttop.model.usage import Spend
+from agenttop.model.agent import MAIN, Agent, Ref, Status
 
 
 class Liveness(NamedTuple):
@@ -15,6 +14,7 @@ class Liveness(NamedTuple):
     waiting_for: str | None = None
     idle_since: float | None = None
     process_started: float | None = None
+    busy: bool = False
 
 
 class Damage(NamedTuple):
@@ -29,7 +29,7 @@ class Inheritance(NamedTuple):
     origin: str
     responses: frozenset[str]
     until: float
-    spend: Spend
+    endings: Mapping[float | None, Status]  # How the agents there ended, by when they were spawned.
 
 
 class Session(NamedTuple):
