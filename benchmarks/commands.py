@@ -18,12 +18,12 @@ CCUSAGE = ["ccusage", "daily", "--offline", "--json"]
 
 @cache
 def big_session(scratch: Path) -> Corpus:
-    return Corpus(scratch / "big", sessions=1, agents=500, calls=30, result_bytes=4950)
+    return Corpus(scratch / "big", sessions=1, agents=500, calls=30, result_bytes=5180)
 
 
 @cache
 def long_history(scratch: Path) -> Corpus:
-    return Corpus(scratch / "history", sessions=600, agents=3, calls=20, result_bytes=4750)
+    return Corpus(scratch / "history", sessions=600, agents=3, calls=20, result_bytes=5200)
 
 
 def _compare(
