@@ -267,19 +267,21 @@ def test_suspend_and_resume(stage):
         [sys.executable, "-m", "agenttop"], stdin=slave, stdout=slave, stderr=slave, cwd=stage.project, env=env
     )
 
-    def shows(text):
+    def shows(*texts):
         seen, deadline = b"", time.monotonic() + 20
-        while text not in seen and time.monotonic() < deadline:
+        while not all(text in seen for text in texts) and time.monotonic() < deadline:
             seen += os.read(master, 1 << 16) if select.select([master], [], [], 0.1)[0] else b""
-        return text in seen
+        return all(text in seen for text in texts)
 
     try:
-        assert shows(b"Do the job.")
-        child.send_signal(signal.SIGSTOP)
+        assert shows(b"Do the job.", b"built-in")
+        os.write(master, b"\x1a")
+        assert shows(b"\x1b[?1049l")
+        os.waitpid(child.pid, os.WUNTRACED)
         stage.main.spawn("worker", "Meanwhile", "Work.")
         stage.script.play()
         child.send_signal(signal.SIGCONT)
-        assert shows(b"Meanwhile")
+        assert shows(b"Meanwhile", b"Types", b"quit")
     finally:
         child.kill()
         child.wait()

@@ -50,6 +50,8 @@ class AgentTop(App[None]):
 
     def on_ready(self) -> None:
         self.monitor.start()
+        # After ctrl+z and fg the terminal is blank, and we repaint only what changes.
+        self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
 
     def on_unmount(self) -> None:
         self.monitor.stop()
@@ -83,9 +85,11 @@ class AgentTop(App[None]):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         if screen is self.main:
-            for key in keys.KEYS.values():
-                if key not in keys.GROUPS["Move"] and key.id != "palette":
-                    yield SystemCommand(key.help, f"key: {key.shown}", partial(screen.run_action, key.action))
+            for group in keys.GROUPS.keys() - {"Move"}:
+                for key in (key for key in keys.GROUPS[group] if key.id != "palette"):
+                    yield SystemCommand(
+                        f"{group}: {key.help}", f"key: {key.shown}", partial(screen.run_action, key.action)
+                    )
         for theme in THEMES:
             yield SystemCommand(f"Theme: {theme.name}", "", partial(self._choose_theme, theme.name))
 

@@ -159,7 +159,8 @@ class AgentsView(TreeView):
             row_mark(self._frame.findings, agent.id), self._hidden(agent, self.session) if row.folded else None
         )
         if where := self.matching and self.matching.get(agent.id):
-            marks = line(marks, (f"  {where}", "note"))
+            taken = len(guide) + len(agent.description) + marks.cell_len + titles(self._columns()).cell_len
+            marks = line(marks, (f"  {where}", "note") if taken + len(where) + 4 <= width else None)
         if timeline := self._frame.timeline:
             bars = waterfall.bars(agent, timeline, self._scale(timeline))
             return line(agent_row(agent, guide, marks, [TIME], width - bars.cell_len - 1, self._now), " ", bars)
