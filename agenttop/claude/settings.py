@@ -10,7 +10,7 @@ from pathlib import Path
 
 from agenttop.claude.values import Json, as_dict, as_list, as_str, as_strings, cause_of, read_json
 from agenttop.model.guard import Guard, guard_arguments
-from agenttop.model.types import DEPTH_VARIABLE, MODEL_VARIABLE, Limit, Setting, Settings, Skipped, loose
+from agenttop.model.types import DEPTH_VARIABLE, Limit, Setting, Settings, Skipped, loose
 
 _DEFAULT_DEPTHS = (((2, 1, 219), 3), ((2, 1, 217), 1), ((2, 1, 181), 5), ((2, 1, 172), None), ((), 1))
 _SETTABLE_SINCE = (2, 1, 217)
@@ -36,9 +36,8 @@ def read_settings(paths: Iterable[Path]) -> Settings:
             unreadable.append(Skipped(str(path), f"these settings cannot be read: {cause_of(error)}", _FIX))
             continue
         # The rest of `env` may hold secrets, and is not kept.
-        for name in (DEPTH_VARIABLE, MODEL_VARIABLE):
-            if isinstance(value := as_dict(content.get("env")).get(name), str | int):
-                env[name] = Setting(str(value).strip(), str(path))
+        if isinstance(value := as_dict(content.get("env")).get(DEPTH_VARIABLE), str | int):
+            env[DEPTH_VARIABLE] = Setting(str(value).strip(), str(path))
         for rule in as_strings(as_dict(content.get("permissions")).get("deny")):
             if match := re.fullmatch(r"(?:Agent|Task)(?:\((.*)\))?", rule.strip()):
                 denied[loose(match[1] or "*")] = str(path)

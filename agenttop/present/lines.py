@@ -1,4 +1,4 @@
-"""Styled lines. Every string goes in through `line` or `paragraph`, so none is ever markup or a control."""
+"""Styled lines. Every string goes in through `line`, so none is ever markup or a control."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from rich.text import Text
 
 from agenttop.analysis.tally import Tally
 from agenttop.model.agent import Status
-from agenttop.present.safe import one_line, safe
+from agenttop.present.safe import one_line
 
 Part = str | tuple[str, str] | Text | None
 
@@ -37,10 +37,6 @@ def line(*parts: Part, style: str = "") -> Text:
         elif part:
             text.append(one_line(part[0]), part[1])
     return text
-
-
-def paragraph(text: str, style: str = "") -> Text:
-    return Text(safe(text), style, tab_size=4)
 
 
 def joined(parts: Iterable[Part], separator: str = " · ") -> Text:
