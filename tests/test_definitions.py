@@ -1,7 +1,10 @@
+import subprocess
+import sys
+
 import pytest
 
 from agenttop.claude.settings import depth_limit
-from agenttop.model.types import DEPTH_VARIABLE, Limit
+from agenttop.model.types import DEPTH_VARIABLE, FORCE_VARIABLE, MODEL_VARIABLE, Limit
 
 
 def load(stage, text):
@@ -28,7 +31,7 @@ def block(lines):
         ("tools:\n\t- Read\n\t- Agent", ("Read", "Agent"), True, None),
         ("tools: Read\ntools: Grep", ("Grep",), False, None),
         ("tools: Read\nmemory: project\ndisallowedTools: Edit", ("Read", "Write"), False, None),
-        ("tools: Bash\ndisallowedTools: Bash(rm *)", ("Bash",), False, None),
+        ("tools: Bash\ndisallowedTools: Bash(rm *)", (), False, None),
         ("disallowedTools: Agent(b)", None, False, None),
         ("tools: Agent(b), Read\ndisallowedTools: Task", ("Read",), False, None),
     ],
@@ -62,6 +65,8 @@ def test_files_as_people_save_them(stage, text, name, description):
         ("---\nname: a\ndescription: b\n", "never closes", 1),
         ("---\nname: a\n---\n", "no description", 1),
         ("---\n\ndescription: b\nname: 42\n---\n", "not text", 4),
+        ("---\nname: team:a\ndescription: b\n---\n", "colon", 2),
+        ("---\nname: -a\ndescription: b\n---\n", "starts with a dash", 2),
         ("---\nName: a\ndescription: b\n---\n", "`Name`", 2),
         (block("<example>\nuser: hi"), "not valid YAML", 4),
         (block("").encode("utf-16"), "UTF-16", 1),
@@ -118,3 +123,111 @@ def test_a_limit_from_settings_names_its_file_and_one_from_the_shell_is_inferred
     assert depth_limit(stage.catalog().settings, deepest=4) == Limit(None, "raised above 3")
     stage.write(".claude/settings.json", {"env": {DEPTH_VARIABLE: "5"}})
     assert depth_limit(stage.catalog().settings) == Limit(5, "settings.json")
+
+
+def types(stage):
+    return {each["name"]: each for each in stage.json("types")["types"] if each["path"]}
+
+
+def test_names_that_do_not_load(stage):
+    for number, name in enumerate(["team:a", "-a", "a" * 257, "a" * 256, "a-"]):
+        stage.define(name, file=f"file-{number}")
+    assert set(types(stage)) == {"a" * 256, "a-"}
+
+
+@pytest.mark.parametrize(
+    ("tools", "denied", "listed"),
+    [
+        ("Read, Bash", "Bash(git push *)", ["Read", "Bash"]),
+        ("[Read, Bash]", '["Bash(rm*)"]', ["Read", "Bash"]),
+        ("Read, Bash(git log *)", "Bash", ["Read", "Bash(git log *)"]),
+        ("Read, Bash", "Bash", ["Read"]),
+    ],
+)
+def test_a_denial_takes_the_whole_tool_though_claude_code_may_still_list_it(stage, tools, denied, listed):
+    stage.define("a", tools=tools, disallowedTools=denied)
+    assert (types(stage)["a"]["usable_tools"], types(stage)["a"]["tools"]) == (["Read"], listed)
+
+
+@pytest.mark.parametrize(
+    ("start", "read"),
+    [
+        ("shop", {"shop-shared", "shop-local"}),
+        ("shop/pkg/web", {"web-shared", "web-local", "shop-local"}),
+        ("fix", {"fix-shared", "fix-local", "shop-local"}),
+        ("fix/lib", {"lib-shared", "lib-local", "shop-local"}),
+        ("shop/module", {"module-shared", "module-local"}),
+        ("plain/inner", {"inner-shared", "inner-local"}),
+    ],
+)
+def test_which_settings_are_read_from_where(stage, start, read):
+    stage.write(".git/worktrees/fix/commondir", "../..\n")
+    stage.write("fix/.git", "gitdir: ../shop/.git/worktrees/fix\n", stage.home)
+    stage.write("module/.git", "gitdir: ../.git/modules/module\n")
+    files = {"managed/managed-settings.d/10-a.json": "drop-in", "managed/managed-settings.d/a.json.bak": "backup"}
+    for folder in ("shop", "shop/pkg", "shop/pkg/web", "shop/module", "fix", "fix/lib", "plain", "plain/inner"):
+        name = folder.rpartition("/")[2]
+        files[f"{folder}/.claude/settings.json"] = f"{name}-shared"
+        files[f"{folder}/.claude/settings.local.json"] = f"{name}-local"
+    for file, name in files.items():
+        stage.write(file, {"permissions": {"deny": [f"Agent({name})"]}}, stage.home)
+        stage.define(name, stage.home)
+    stage.project = stage.home / start
+    assert {name for name, each in types(stage).items() if each["denied_by"]} == {*read, "drop-in"}
+
+
+def test_which_settings_win(stage):
+    stage.define("a", stage.home)
+    stage.project /= "pkg"
+    files = [
+        "shop/pkg/.claude/settings.json",
+        "shop/pkg/.claude/settings.local.json",
+        "shop/.claude/settings.local.json",
+    ]
+    files += ["managed/managed-settings.json", "managed/managed-settings.d/1.json", "managed/managed-settings.d/2.json"]
+    for depth, file in enumerate(files, 4):
+        stage.write(file, {"env": {DEPTH_VARIABLE: str(depth)}}, stage.home)
+        assert stage.json("plan", "a")["limit"]["depth"] == depth
+
+
+@pytest.mark.parametrize("value", [True, "true", "false", 1, ["1.0"]])
+def test_only_true_enables_a_plugin(stage, value):
+    installed = {"kit@shop": [{"installPath": "/gone/plugins/cache/kit"}]}
+    stage.write("plugins/installed_plugins.json", {"plugins": installed}, stage.config)
+    stage.write("plugins/cache/kit/agents/a.md", "Work.", stage.config)
+    stage.write(".claude/settings.json", {"enabledPlugins": {"kit@shop": value}})
+    assert ("kit:a" in types(stage)) == (value is True)
+
+
+@pytest.mark.parametrize(
+    ("variable", "force", "defined", "ran", "blamed"),
+    [
+        ("haiku", "1", "opus", "claude-haiku-4-5", None),
+        ("haiku", "true", "opus", "claude-opus-5-6", MODEL_VARIABLE),
+        (None, "1", "opus", "claude-sonnet-5-6", None),
+        ("haiku", "0", "opus", "claude-haiku-4-5", "its definition"),
+        ("haiku", None, "opus", "claude-opus-5-6", None),
+        ("haiku", None, "inherit", "claude-opus-5-6", None),
+        ("haiku", None, "", "claude-haiku-4-5", None),
+        ("haiku", None, "", "claude-opus-5-6", MODEL_VARIABLE),
+    ],
+)
+def test_the_model_that_an_agent_should_run_on(stage, variable, force, defined, ran, blamed):
+    stage.write(".claude/settings.json", {"env": {MODEL_VARIABLE: variable, FORCE_VARIABLE: force}})
+    stage.define("worker", model=defined)
+    stage.main.spawn("worker", "job", "Do it.", model=ran).answer("Done.")
+    stage.script.play()
+    messages = [each["message"] for each in stage.json("tree")["findings"] if each["rule"] == "model-mismatch"]
+    assert [f"but {blamed}" in message for message in messages] == [True] * bool(blamed)
+
+
+def test_yaml_is_imported_only_for_a_definition(stage):
+    def imports_yaml():
+        command = [sys.executable, "-X", "importtime", "-m", "agenttop", "tree", "--project", str(stage.project)]
+        imports = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stderr
+        return " yaml\n" in imports or " frontmatter\n" in imports
+
+    stage.script.play()
+    assert not imports_yaml()
+    stage.define("a")
+    assert imports_yaml()

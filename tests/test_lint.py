@@ -16,6 +16,13 @@ CASES = {
     ),
     "unknown-child": ({"a": {"tools": "Agent(ghost)"}}, {"a": {"tools": "Agent(General Purpose, explore)"}}),
     "duplicate-name": ({"a": {}, "b": {"name": "a"}}, {"a": {}, "b": {}}),
+    "no-tools": ({"a": {"tools": "read, grep"}}, {"a": {"tools": "read, Grep"}, "b": {"tools": "[]"}}),
+    "unknown-tool": ({"a": {"tools": "Read, Websearch"}}, {"a": {"tools": "Read, MultiEdit, CronUpdate, git"}}),
+    "deny-removes-tool": (
+        {"a": {"disallowedTools": "Bash(git push *), Bash(rm *)"}},
+        {"a": {"disallowedTools": "Bash"}, "b": {"tools": "Read", "disallowedTools": "Bash(rm *)"}},
+    ),
+    "invalid-value": ({"a": {"effort": "extreme"}}, {"a": {"effort": "High", "maxTurns": '"20"'}, "b": {"effort": 50}}),
     "cycle": ({**CHAIN, "c": {"tools": "Agent(a)"}}, {**CHAIN, "a": {"tools": "Agent(b, c)"}}),
     "too-deep": (LONG_CHAIN, {**LONG_CHAIN, SETTINGS: {"env": {DEPTH_VARIABLE: "4"}}}),
     "unknown-model": ({"a": {"model": "sonet"}}, {"a": {"model": "claude-haiku-4-5"}, "b": {"model": "Opus[1m]"}}),
@@ -97,3 +104,41 @@ def test_repeats_are_said_once(stage):
         stage.define(f"a{number}", allowedTools="Read")
     output = stage.run("lint").stdout
     assert (output.count("unknown-key"), "26 more" in output) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"tools": "read, web_fetch"}, ("no-tools", "Did you mean Read, WebFetch?")),
+        ({"tools": "Raed"}, ("no-tools", "Read")),
+        ({"tools": "MultiEdit"}, ("no-tools", "Edit")),
+        ({"tools": "git, docker"}, ("no-tools", "Name a tool")),
+        ({"tools": "Read, bash(git *)"}, ("unknown-tool", "Bash")),
+        ({"tools": "Read, mcp_github_search"}, ("unknown-tool", "mcp__")),
+        ({"disallowedTools": "write"}, ("unknown-tool", "Write")),
+        ({"tools": "mcp__git-hub__search, mcp__db__*"}, None),
+        ({"tools": "Teleport"}, None),
+        ({"tools": "Bash(git log:*)"}, None),
+        ({"tools": "Bash", "disallowedTools": "Bash"}, None),
+        ({"maxTurns": 0}, ("invalid-value", "above 0")),
+        ({"maxTurns": -3}, ("invalid-value", "above 0")),
+        ({"maxTurns": 12.5}, ("invalid-value", "whole")),
+        ({"maxTurns": "many"}, ("invalid-value", "whole")),
+        ({"effort": "[high]"}, ("invalid-value", "xhigh")),
+        ({"experimental": "\n  cacheTtl: 60m"}, ("invalid-value", "5m or 1h")),
+        ({"experimental": "\n  cacheTtl: 1H"}, ("invalid-value", "5m or 1h")),
+        ({"experimental": "\n  cacheTtl: 1h", "maxTurns": 100, "effort": "xhigh"}, None),
+        ({"cacheTtl": "1h"}, ("unknown-key", "under `experimental:`")),
+        ({"experimental.cacheTtl": "1h"}, ("unknown-key", "under `experimental:`")),
+    ],
+)
+def test_tool_names_and_values(stage, fields, expected):
+    stage.define("a", **fields)
+    found = stage.json("lint")["findings"]
+    assert [(each["rule"], each["line"]) for each in found] == ([(expected[0], 4)] if expected else [])
+    assert not expected or expected[1] in found[0]["fix"]
+
+
+def test_no_child_is_costlier_under_a_forced_model(stage):
+    forced = {SETTINGS: {"env": {"CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1"}}}
+    assert findings(stage, CASES["costlier-child"][0] | forced, "costlier-child") == []

@@ -40,3 +40,19 @@ def test_among_200_definitions_the_ones_in_use_come_first(stage):
     stage.main.spawn("boss", "a", "a").spawn("type-99", "b", "b")
     stage.main.spawn("type-199", "c", "c")
     assert drawn(stage) == ["main", " boss", "  type-99", "  not used", " type-199", "project", "built-in"]
+
+
+def test_a_kept_layout_follows_new_counts_edges_and_definitions(stage):
+    def spawns():
+        nodes = type_tree(type_graph(stage.catalog(), runs_of(stage.read()))).nodes.values()
+        return {node.edge[:2]: node.edge.observed.agents for node in nodes if node.edge}
+
+    stage.define("lead", tools="Agent(Plan)")
+    lead = stage.main.spawn("lead", "a", "a")
+    assert spawns() == {("main", "lead"): 1, ("lead", "Plan"): 0}
+    for number in (1, 2):
+        stage.main.spawn("Plan", "b", "b")
+        lead.spawn("Plan", "c", "c")
+        assert spawns() == {("main", "lead"): 1, ("main", "Plan"): number, ("lead", "Plan"): number}
+    stage.define("lead", tools="Agent(Plan, Explore)")
+    assert spawns()["lead", "Explore"] == 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
 from statistics import fmean
 from typing import NamedTuple
 
@@ -64,10 +65,11 @@ def forecast(
         if run.type and run.status in (Status.DONE, Status.IDLE) and run.own.requests:
             past[graph.name_of(run.type)].append(run)
     sizes = {name: _typical(its) for name, its in past.items()}
-    allowed = graph.catalog.children[root] if as_agent and graph.types[root].declared else None
+    allowed = set(graph.catalog.children[root]) if as_agent and graph.types[root].declared else None
     fanouts: dict[str, tuple[float, str]] = {}
     refused: dict[str, str] = {}
 
+    @cache
     def children_of(name: str) -> dict[str, float]:
         shares = _shares(graph, name)
         if shares:
@@ -115,7 +117,8 @@ def _shares(graph: TypeGraph, name: str) -> dict[str, float]:
         and (ran := sum(number for status, number in edge.observed.statuses if status is not Status.REFUSED))
     }
     weights = weights or {edge.child: 1 for edge in edges if edge.declared and not edge.indirect} or {DEFAULT_TYPE: 1}
-    return {child: weight / sum(weights.values()) for child, weight in weights.items()}
+    total = sum(weights.values())
+    return {child: weight / total for child, weight in weights.items()}
 
 
 def _fanout(given: int | None, past: Sequence[Run]) -> tuple[float, str]:

@@ -6,21 +6,22 @@ from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 from pathlib import PurePath
 
-from agenttop.analysis import lint_chains, model_names, prices
+from agenttop.analysis import lint_chains, lint_keys, lint_tools, model_names, prices
 from agenttop.analysis.lint_chains import at
 from agenttop.model.finding import Finding, in_order
-from agenttop.model.types import KNOWN_KEYS, AgentType, Catalog, Limit, loose
+from agenttop.model.types import AgentType, Catalog, Limit, loose
 
-_SLIPS = {"allowedtools": "tools", "deniedtools": "disallowedTools", "agents": "tools", "subagents": "tools"}
+_MAX_COMPARISONS = 10_000  # Of names, in search of the one that was meant.
 
 
 def lint(catalog: Catalog, limit: Limit, listed: Iterable[str] = (), ignored: Collection[str] = ()) -> list[Finding]:
     """`listed` are types that a session had, though no file defines them."""
-    known = set(map(loose, listed))
     found = [*_skipped(catalog), *_shadowed(catalog), *lint_chains.findings(catalog, limit)]
+    fixes = _unknown_names(catalog, set(map(loose, listed)))
     for each in catalog.types:
         if each.path:
-            found += [*_children(each, catalog, known), *_model(each, catalog), *_denials(each, catalog), *_keys(each)]
+            found += [*_children(each, fixes), *_model(each, catalog), *_denials(each, catalog)]
+            found += [*lint_tools.findings(each), *lint_keys.findings(each)]
     # What a plugin's author might tidy up is of no use to the plugin's user.
     theirs = {each.path for each in catalog.types if each.scope == "plugin"}
     found = [f for f in found if f.path not in theirs or (f.severity != "note" and f.rule != "unknown-key")]
@@ -51,17 +52,28 @@ def _shadowed(catalog: Catalog) -> Iterator[Finding]:
             yield at(loser, "name", "shadowed", message, "Rename one to have both.")
 
 
-def _children(parent: AgentType, catalog: Catalog, known: set[str]) -> Iterator[Finding]:
+def _unknown_names(catalog: Catalog, known: set[str]) -> dict[str, str]:
+    """Each declared name that is no type's, with its fix."""
+    declared = {name: None for each in catalog.types for name in each.declared or ()}
+    unknown = [name for name in declared if catalog.find(name) is None and loose(name) not in known]
+    names = [each.name for each in catalog.types]
+    files = {loose(PurePath(file.path).stem): PurePath(file.path).name for file in reversed(catalog.skipped)}
+    endings = {name[index + 1 :]: name for name in reversed(names) for index, mark in enumerate(name) if mark == ":"}
+    fixes = {}
+    for number, name in enumerate(unknown):
+        compared = names if number * len(names) < _MAX_COMPARISONS else []
+        if file := files.get(loose(name)):
+            fixes[name] = f"Mend {file}, which is not loaded."
+        elif close := endings.get(name) or next(iter(get_close_matches(name, compared, 1, 0.8)), None):
+            fixes[name] = f"Did you mean {close}?"
+        else:
+            fixes[name] = f"Define {name}, or take it off the list."
+    return fixes
+
+
+def _children(parent: AgentType, fixes: dict[str, str]) -> Iterator[Finding]:
     for name in parent.declared or ():
-        if catalog.find(name) is None and loose(name) not in known:
-            fix = f"Define {name}, or take it off the list."
-            names = [each.name for each in catalog.types]
-            if file := next((file for file in catalog.skipped if loose(PurePath(file.path).stem) == loose(name)), None):
-                fix = f"Mend {PurePath(file.path).name}, which is not loaded."
-            elif close := [each for each in names if each.endswith(f":{name}")] or get_close_matches(
-                name, names, 1, 0.8
-            ):
-                fix = f"Did you mean {close[0]}?"
+        if fix := fixes.get(name):
             yield at(parent, "tools", "unknown-child", f"No type is named {name}, so spawning it is refused.", fix)
 
 
@@ -87,23 +99,3 @@ def _denials(each: AgentType, catalog: Catalog) -> Iterator[Finding]:
     if denied := {name: path for name in each.declared or () if (path := catalog.settings.denier(name))}:
         message = f"permissions.deny in {PurePath(min(denied.values())).name} refuses {', '.join(denied)}."
         yield at(each, "tools", "deny-removes-spawning", message, "Lift the denial, or take the name off the list.")
-
-
-def _keys(each: AgentType) -> Iterator[Finding]:
-    known = {loose(key): key for key in KNOWN_KEYS} | _SLIPS
-    if each.cut_at:
-        message = "Claude Code ends the front matter at the --- in this line, and ignores the keys after it."
-        yield at(each, "", "cut-short", message, "Write the line without three dashes.")._replace(line=each.cut_at)
-    foreign = []
-    for key in each.lines:
-        if key in KNOWN_KEYS:
-            continue
-        if not (close := get_close_matches(loose(key), known, 1, 0.8)):
-            foreign.append(key)
-            continue
-        meant = known[close[0]]
-        effect = ", so this agent has every tool" if meant == "tools" and each.tools is None else ""
-        yield at(each, key, "unknown-key", f"Claude Code ignores `{key}`{effect}.", f"Did you mean `{meant}`?")
-    if foreign:
-        message = f"Claude Code ignores {', '.join(f'`{key}`' for key in foreign)}."
-        yield at(each, foreign[0], "unknown-key", message, "Move what the agent should know into the body.")

@@ -26,18 +26,18 @@ def findings(catalog: Catalog, limit: Limit) -> Iterator[Finding]:
     reach = catalog.reach
     # Where a setup starts: nothing names these. A cycle starts at its member with the most children.
     tops = [each for each in parents if each is main]
-    below = {name for top in tops for name in (top.name, *reach[top.name])}
-    for each in sorted(parents, key=lambda each: (-len(reach[each.name] | {each.name}), -len(each.declared or ()))):
+    below = {name for top in tops for name in (top.name, *reach.below(top.name))}
+    for each in sorted(parents, key=lambda each: (-reach.size(each.name), -len(each.declared or ()))):
         if each.name not in below:
             tops.append(each)
-            below |= reach[each.name]
+            below.update(reach.below(each.name))
     yield from _cycles(catalog, parents)
     yield from _too_deep(catalog, tops, main, limit)
     yield from _no_context(catalog, parents)
     for top in tops:
         yield from _root_allowlist(catalog, top, top is main)
-    for parent in parents:
-        yield from _costlier(catalog, parent)
+    if not catalog.settings.forces_model:
+        yield from _costlier(catalog, parents)
     subagents = [each for each in parents if each is not main and each.scope != "plugin"]
     if subagents and not any(guard.allowlists for guard in catalog.settings.guards):
         whose = _some([each.name for each in subagents])
@@ -57,10 +57,11 @@ def _some(names: list[str], separator: str = ", ") -> str:
 
 
 def _cycles(catalog: Catalog, parents: list[AgentType]) -> Iterator[Finding]:
-    reported: set[str] = set()
+    groups = {name: number for number, group in enumerate(catalog.reach.groups) for name in group}
+    reported: set[int] = set()
     for start in parents:
-        if start.name in catalog.reach[start.name] and start.name not in reported:
-            reported.update(name for name in catalog.reach[start.name] if start.name in catalog.reach[name])
+        if catalog.reach.leads(start.name, start.name) and groups[start.name] not in reported:
+            reported.add(groups[start.name])
             message = f"{_some(_way_back(catalog, start.name), ' → ')}: only the depth limit ends this."
             yield at(start, "tools", "cycle", message, "Break the cycle, or say in the body when to stop.")
 
@@ -74,13 +75,18 @@ def _way_back(catalog: Catalog, start: str) -> list[str]:
 
 
 def _too_deep(catalog: Catalog, tops: list[AgentType], main: AgentType | None, limit: Limit) -> Iterator[Finding]:
-    longest: dict[str, list[str]] = {}
-    # A type reaches more than any type below it. Cycles have their own rule.
-    for name in sorted(catalog.reach, key=lambda name: len(catalog.reach[name] | {name})):
-        onward = [longest[child] for child in catalog.children[name] if name not in catalog.reach[child]]
-        longest[name] = [name, *max(onward, key=len, default=[])]
+    lengths: dict[str, int] = {}
+    onward: dict[str, str | None] = {}
+    for group in catalog.reach.groups:
+        # Only children in the groups below have a length yet. Cycles have their own rule.
+        for name in group:
+            children = filter(lengths.__contains__, catalog.children[name])
+            onward[name] = max(children, key=lengths.__getitem__, default=None)
+        lengths |= {name: 1 + lengths.get(onward[name] or "", 0) for name in group}
     for top in tops:
-        chain = longest[top.name]
+        chain = [top.name]
+        while child := onward[chain[-1]]:
+            chain.append(child)
         depth = len(chain) - (top is main)
         if limit.depth is not None and depth > limit.depth:
             last = chain[limit.depth - depth - 1]
@@ -104,7 +110,7 @@ def _no_context(catalog: Catalog, parents: list[AgentType]) -> Iterator[Finding]
 
 
 def _root_allowlist(catalog: Catalog, top: AgentType, is_main: bool) -> Iterator[Finding]:
-    if refused := sorted(catalog.reach[top.name] - {top.name, *catalog.children[top.name]}):
+    if refused := sorted(set(catalog.reach.below(top.name)) - {top.name, *catalog.children[top.name]}):
         setting = catalog.settings.main_agent
         when = f"Under `claude --agent {top.name}`"
         if is_main and setting:
@@ -114,13 +120,10 @@ def _root_allowlist(catalog: Catalog, top: AgentType, is_main: bool) -> Iterator
         yield finding._replace(severity="error") if is_main else finding
 
 
-def _costlier(catalog: Catalog, parent: AgentType) -> Iterator[Finding]:
-    def rank(definition: AgentType | None) -> int:
-        name = family(definition.model) if definition else None
-        return FAMILIES.index(name) if name else -1
-
-    dearer = [name for name in catalog.children[parent.name] if 0 <= rank(parent) < rank(catalog.find(name))]
-    if dearer:
-        message = f"This runs on {parent.model}, and spawns {_some(dearer)} on a costlier model."
-        fix = "Agents multiply at each level, so put the cheaper model below, unless the hard work is there."
-        yield at(parent, "model", "costlier-child", message, fix)
+def _costlier(catalog: Catalog, parents: list[AgentType]) -> Iterator[Finding]:
+    ranks = {each.name: FAMILIES.index(name) if (name := family(each.model)) else -1 for each in catalog.types}
+    for parent in parents:
+        if dearer := [name for name in catalog.children[parent.name] if 0 <= ranks[parent.name] < ranks[name]]:
+            message = f"This runs on {parent.model}, and spawns {_some(dearer)} on a costlier model."
+            fix = "Agents multiply at each level, so put the cheaper model below, unless the hard work is there."
+            yield at(parent, "model", "costlier-child", message, fix)

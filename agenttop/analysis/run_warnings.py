@@ -14,7 +14,7 @@ from agenttop.analysis.run_rules import Evidence, and_others, by_cause, finding
 from agenttop.analysis.shape import span
 from agenttop.model.agent import ACTIVE, Agent, Status, Step
 from agenttop.model.finding import Finding
-from agenttop.model.types import MODEL_VARIABLE, loose
+from agenttop.model.types import DEFAULT_TYPE, MODEL_VARIABLE, loose
 
 RUNAWAY_AGENTS = 30
 RUNAWAY_DOLLARS_A_MINUTE = 4.0
@@ -98,14 +98,26 @@ def refused_by_root(evidence: Evidence) -> Iterator[Finding]:
 def model_mismatch(evidence: Evidence) -> Iterator[Finding]:
     settings = evidence.catalog.settings
 
+    def choice(agent: Agent) -> tuple[str, str] | None:
+        """The model that it should run on, and who says so."""
+        variable = settings.env.get(MODEL_VARIABLE)
+        default = (variable.value, f"{MODEL_VARIABLE} in {PurePath(variable.path).name}") if variable else None
+        if settings.forces_model:
+            return default
+        if agent.asked_model:
+            return agent.asked_model, "its call"
+        if (definition := evidence.definition(agent)) and definition.model:
+            return definition.model, "its definition"
+        # Skills, workflows and the other built-in types can name a model where we do not see it.
+        is_plain = agent.kind == "subagent" and definition and (definition.path or definition.name == DEFAULT_TYPE)
+        return default if is_plain else None
+
     def cause(agent: Agent) -> str | None:
         if (latest := agent.work.latest) is None:
             return None
-        definition = evidence.definition(agent)
-        asked = None if agent.kind == "fork" else agent.asked_model or (definition and definition.model)
-        if asked and not may_be_same(asked, latest.model):
-            whose = "its call" if agent.asked_model else "its definition"
-            return f"{agent.type} ran on {latest.model}, but {whose} asks for {asked}."
+        asked = None if agent.kind in ("fork", "side", "warm-up") else choice(agent)
+        if asked and not may_be_same(asked[0], latest.model):
+            return f"{agent.type} ran on {latest.model}, but {asked[1]} asks for {asked[0]}."
         if not is_available(latest.model, settings.available_models):
             return f"{latest.model} answered, though it is not in availableModels."
         return None

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from statistics import median
 from typing import NamedTuple
 
+from agenttop.analysis.latest import Latest
 from agenttop.analysis.tally import Tally
 from agenttop.model.agent import MAIN, WENT_WRONG, Status
 from agenttop.model.run import Run
@@ -18,11 +20,11 @@ class Edge(NamedTuple):
     parent: str
     child: str
     declared: bool
-    observed: Tally
-    off_list: bool  # It happened, though the parent's Agent(...) names others.
-    dangling: bool  # No such type exists.
-    denied_by: str | None  # The settings file.
-    indirect: bool  # Listed for `claude --agent`, and meant for a child to spawn.
+    observed: Tally = Tally()
+    off_list: bool = False  # It happened, though the parent's Agent(...) names others.
+    dangling: bool = False  # No such type exists.
+    denied_by: str | None = None  # The settings file.
+    indirect: bool = False  # Listed for `claude --agent`, and meant for a child to spawn.
 
 
 class Record(NamedTuple):
@@ -49,16 +51,29 @@ class Record(NamedTuple):
         )
 
 
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The graph before any run. It is made once for all the frames that share it, and compared by identity."""
+
+    types: Mapping[str, AgentType]
+    edges: Mapping[str, tuple[Edge, ...]]
+
+
 class TypeGraph(NamedTuple):
     catalog: Catalog
     root: str
     types: Mapping[str, AgentType]
     edges: Mapping[str, tuple[Edge, ...]]
     records: Mapping[str, Record]
+    design: Design
+    observed: tuple[Edge, ...]
 
     def name_of(self, asked: str) -> str:
         """The type's own spelling of a name."""
         return _name_of(self.catalog, asked)
+
+
+_designs: Latest[Design] = Latest()
 
 
 def _name_of(catalog: Catalog, asked: str) -> str:
@@ -70,7 +85,6 @@ def type_graph(
     catalog: Catalog, runs: Iterable[Run] = (), listed: Iterable[tuple[str, bool]] = (), root: str | None = None
 ) -> TypeGraph:
     """The root is by default what the settings make the main agent."""
-    types = {MAIN: MAIN_TYPE} | {each.name: each for each in catalog.types}
     by_type: dict[str, list[Run]] = {}
     by_edge: dict[str, dict[str, list[Run]]] = {}
     for run in runs:
@@ -83,26 +97,59 @@ def type_graph(
     main_agent = catalog.settings.main_agent
     root = _name_of(catalog, root or (main_agent.value if main_agent else MAIN))
     built_in = dict(listed)
+    unwritten: dict[str, AgentType] = {}
     for name in (*built_in, *(name for name, record in records.items() if record.runs), root):
-        if _name_of(catalog, name) not in types:
+        if name != MAIN and catalog.find(name) is None:
             scope: Scope = "built-in" if built_in.get(name) else "session"
-            types[name] = AgentType(name, "Known only from a session.", scope, can_spawn=name in by_edge)
+            unwritten[name] = AgentType(name, "Known only from a session.", scope, can_spawn=name in by_edge)
+    key = catalog, list(unwritten.values()), set(built_in)
+    design = _designs.get(key, lambda: _design(catalog, unwritten, set(built_in)))
+    edges, observed = dict(design.edges), []
+    for parent in filter(edges.__contains__, by_edge):
+        declared = {edge.child: edge for edge in edges[parent]}
+        is_bound = bool(declared)
+        taken = []
+        for child, instances in by_edge[parent].items():
+            edge = declared.pop(child, None) or Edge(
+                parent=parent,
+                child=child,
+                declared=False,
+                off_list=is_bound,
+                dangling=child not in design.types,
+                denied_by=catalog.settings.denier(child),
+            )
+            taken.append(edge._replace(observed=Tally.of(instances), indirect=False))
+        edges[parent] = (*taken, *declared.values())
+        observed += taken
+    return TypeGraph(
+        catalog=catalog,
+        root=root,
+        types=design.types,
+        edges=edges,
+        records=records,
+        design=design,
+        observed=tuple(observed),
+    )
+
+
+def _design(catalog: Catalog, unwritten: Mapping[str, AgentType], listed: set[str]) -> Design:
+    types = {MAIN: MAIN_TYPE, **{each.name: each for each in catalog.types}, **unwritten}
+    declared = {name for each in catalog.types for name in each.declared or ()}
+    names = {name: _name_of(catalog, name) for name in declared}
+    deniers = {name: catalog.settings.denier(name) for name in names.values()}
+    dangling = {name for name in deniers if not catalog.find(name) and name not in listed}
 
     def edges_of(parent: AgentType) -> tuple[Edge, ...]:
-        declared = dict.fromkeys(_name_of(catalog, name) for name in parent.declared or ())
-        observed = by_edge.get(parent.name, {})
         return tuple(
             Edge(
-                parent.name,
-                child,
-                child in declared,
-                Tally.of(observed[child]) if child in observed else Tally(),
-                bool(declared) and child not in declared,
-                child not in types or (child in declared and not catalog.find(child) and child not in built_in),
-                catalog.settings.denier(child),
-                child in catalog.indirect.get(parent.name, ()) and child not in observed,
+                parent=parent.name,
+                child=child,
+                declared=True,
+                dangling=child in dangling,
+                denied_by=deniers[child],
+                indirect=catalog.reach.is_indirect(parent.name, child),
             )
-            for child in {**observed, **declared}
+            for child in dict.fromkeys(map(names.__getitem__, parent.declared or ()))
         )
 
-    return TypeGraph(catalog, root, types, {name: edges_of(each) for name, each in types.items()}, records)
+    return Design(types=types, edges={name: edges_of(each) for name, each in types.items()})

@@ -7,11 +7,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from typing import Literal, NamedTuple
 
+from agenttop.analysis.latest import Latest
 from agenttop.analysis.type_graph import Edge, TypeGraph
 from agenttop.model.agent import MAIN
 from agenttop.model.types import AgentType, Skipped
 
 _FEW = 8  # More unused types than this in one place go into a group.
+_MANY_EDGES = 2000  # Beyond these, a long run of repeats is one row.
 
 
 class TypeNode(NamedTuple):
@@ -35,11 +37,30 @@ def node_id(type_name: str) -> str:
     return f"type:{type_name}"
 
 
+_layouts: Latest[TypeTree] = Latest()
+
+
 def type_tree(graph: TypeGraph) -> TypeTree:
+    """The layout changes only when a new edge is taken. Between those times, only the counts do."""
+    shape = graph.design, graph.root, MAIN in graph.records, [edge[:2] for edge in graph.observed]
+    layout = _layouts.get(shape, lambda: _layout(graph))
+    nodes = dict(layout.nodes)
+    for edge in graph.observed:
+        key = _repeat_id(edge) if _repeat_id(edge) in nodes else node_id(edge.child)
+        nodes[key] = nodes[key]._replace(edge=edge)
+    return TypeTree(roots=layout.roots, nodes=nodes)
+
+
+def _repeat_id(edge: Edge) -> str:
+    return f"edge:{edge.parent}>{edge.child}"
+
+
+def _layout(graph: TypeGraph) -> TypeTree:
     homes, tops = _homes(graph)
     nodes: dict[str, TypeNode] = {}
     in_use = any(edge.observed.agents for edge in graph.edges[graph.root])
     crowded = len(graph.types) > 3 * _FEW
+    tangled = sum(map(len, graph.edges.values())) > _MANY_EDGES
 
     def group(key: str, label: str, members: Iterable[str], folded: bool) -> list[str]:
         nodes[key] = TypeNode(label, tuple(members), folded=folded)
@@ -48,7 +69,7 @@ def type_tree(graph: TypeGraph) -> TypeTree:
     def row_of(edge: Edge) -> str:
         if homes.get(edge.child) is edge:
             return node_id(edge.child)
-        key = f"edge:{edge.parent}>{edge.child}"
+        key = _repeat_id(edge)
         above: Edge | None = edge
         while above is not None and above.parent != edge.child:
             above = homes[above.parent]
@@ -58,9 +79,17 @@ def type_tree(graph: TypeGraph) -> TypeTree:
         )
         return key
 
+    def idle_rows(name: str) -> list[str]:
+        idle = [edge for edge in graph.edges[name] if not edge.observed.statuses]
+        new = [edge for edge in idle if homes.get(edge.child, edge) is edge]
+        if not tangled or (repeats := len(idle) - len(new)) <= _FEW:
+            return list(map(row_of, idle))
+        nodes[f"more:{name}"] = TypeNode(label=f"and {repeats} that open elsewhere")
+        return [*map(row_of, new), f"more:{name}"]
+
     for name, home in homes.items():
-        used = [row_of(edge) for edge in graph.edges[name] if edge.observed.agents]
-        unused = [row_of(edge) for edge in graph.edges[name] if not edge.observed.agents]
+        used = [row_of(edge) for edge in graph.edges[name] if edge.observed.statuses]
+        unused = idle_rows(name)
         if used and len(unused) > _FEW:
             unused = group(f"group:unused:{name}", "not used", unused, True)
         folded = crowded and not used and name != graph.root
@@ -96,7 +125,7 @@ def _homes(graph: TypeGraph) -> tuple[dict[str, Edge | None], list[str]]:
         queue = deque(start)
         while queue:
             for edge in graph.edges[queue.popleft()]:
-                leads_on = edge.observed.agents if observed_only else not edge.indirect
+                leads_on = edge.observed.statuses if observed_only else not edge.indirect
                 if leads_on and edge.child in graph.types and edge.child not in homes:
                     homes[edge.child] = edge
                     queue.append(edge.child)

@@ -10,10 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, get_args
 
-from agenttop.claude.definition import read_definition
 from agenttop.claude.locate import entries
 from agenttop.claude.project import folders_up
 from agenttop.claude.settings import read_settings
+from agenttop.claude.settings_files import SettingsFiles, settings_files
 from agenttop.claude.tail import signature
 from agenttop.claude.values import Json, as_dict, as_list, as_str, as_strings, read_json
 from agenttop.model.types import AgentType, Catalog, Scope, Settings, Skipped
@@ -25,7 +25,14 @@ BUILT_IN = (
     AgentType("Explore", "Searches the code and changes nothing.", "built-in", can_spawn=False),
     AgentType("Plan", "Studies the code for a plan and changes nothing.", "built-in", can_spawn=False),
     AgentType("claude-code-guide", "Answers questions about Claude Code.", "built-in", can_spawn=False),
-    AgentType("statusline-setup", "Sets up the status line.", "built-in", tools=("Read", "Edit"), can_spawn=False),
+    AgentType(
+        "statusline-setup",
+        "Sets up the status line.",
+        "built-in",
+        tools=("Read", "Edit"),
+        listed_tools=("Read", "Edit"),
+        can_spawn=False,
+    ),
     AgentType("workflow-subagent", "One step of a workflow script.", "built-in", can_spawn=False),
 )
 
@@ -46,31 +53,31 @@ class Definitions:
 
     def __init__(self, config: Path, project: Path, home: Path, managed: Path) -> None:
         self._config = config
-        self._managed = managed
+        self._project, self._home, self._managed = project, home, managed
         # A .claude in the home folder is the user's, not a project's.
         self._folders = [folder for folder in folders_up(project, home) if folder != home] or [project]
         self._parsed: dict[tuple[object, ...], AgentType | Skipped] = {}
 
     def watched(self) -> list[Path]:
+        files = self.settings_files()
         places = [self._config, *(folder / ".claude" for folder in self._folders)]
-        return [place / name for place in places for name in ("agents", "settings.json", "settings.local.json")]
+        return [*(place / "agents" for place in places), files.user, files.shared, *files.local]
+
+    def settings_files(self) -> SettingsFiles:
+        return settings_files(self._config, self._project, self._home, self._managed)
 
     def settings(self) -> Settings:
-        names = ("settings.json", "settings.local.json")
-        nearest = [folder / ".claude" for folder in self._folders]
-        own = next((place for place in nearest if any(os.path.exists(place / name) for name in names)), nearest[0])
-        paths = [self._config / names[0], *(own / name for name in names), self._managed / "managed-settings.json"]
-        return read_settings(paths)
+        return read_settings(self.settings_files())
 
     def load(self) -> Catalog:
         settings = self.settings()
         in_force: dict[str, AgentType] = {}
         shadowed, skipped, parsed = [], [], {}
-        for path, (source, scope, prefix) in self._files(settings):
-            key: tuple[object, ...] = (path, scope, prefix)
+        for path, source in self._files(settings):
+            key: tuple[object, ...] = (path, source.scope, source.prefix)
             with suppress(OSError):
                 key += signature(os.stat(path))
-            found = parsed[key] = self._parsed.get(key) or read_definition(Path(path), scope, str(source), prefix)
+            found = parsed[key] = self._parsed.get(key) or _read(path, source)
             if isinstance(found, Skipped):
                 skipped.append(found)
             elif in_force.setdefault(found.name, found) is not found:
@@ -120,6 +127,12 @@ class Definitions:
         if match := re.search(r"[\\/]plugins[\\/]((?:cache|marketplaces)[\\/].*)", recorded):
             return Path(os.path.normpath(self._config / "plugins" / match[1].replace("\\", "/")))
         return Path(recorded)
+
+
+def _read(path: str, source: _Source) -> AgentType | Skipped:
+    from agenttop.claude.definition import read_definition  # YAML is slow to import, and many projects need none.
+
+    return read_definition(Path(path), source.scope, str(source.path), source.prefix)
 
 
 def _json_or_empty(path: Path) -> Json:

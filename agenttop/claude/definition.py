@@ -6,10 +6,11 @@ import re
 from pathlib import Path
 
 from agenttop.claude.front_matter import Document, Unloadable, parse
-from agenttop.claude.values import as_str, as_strings, cause_of, read_small
-from agenttop.model.types import AgentType, Scope, Skipped
+from agenttop.claude.values import as_dict, as_str, as_strings, cause_of, read_small
+from agenttop.model.types import AgentType, Scope, Skipped, tool_of
 
 MAX_DEFINITION_BYTES = 1 << 20
+MAX_NAME_CHARS = 256
 
 _ENTRY = re.compile(r"(?:[^\s,(]|\([^)]*\)?)+")
 _SPAWN_ENTRY = re.compile(r"(?:Agent|Task)(?:\((.*)\))?", re.S)
@@ -30,6 +31,7 @@ def read_definition(path: Path, scope: Scope, source: str, prefix: str = "") -> 
         if not prefix:
             _require(document, "name")
             _require(document, "description")
+            _check_name(document)
     except Unloadable as fault:
         if not prefix:
             return Skipped(str(path), fault.reason, fault.fix, fault.line, _looks_like_agent(path, text))
@@ -40,30 +42,59 @@ def read_definition(path: Path, scope: Scope, source: str, prefix: str = "") -> 
     denials = [entry for entry in disallowed if _SPAWN_ENTRY.fullmatch(entry)]
     # A bare `Agent` says what it means, unless `tools` says the opposite.
     overreach = all("(" in entry for entry in denials) if tools is None else wants_to_spawn
+    removed = dict.fromkeys(map(tool_of, disallowed))
+    had = set(removed)
+    listed = None
     if tools is not None:
         tools += [tool for tool in _MEMORY_TOOLS if fields.get("memory") and tool not in tools]
-        removed = set(map(_tool_of, disallowed))
-        tools = [tool for tool in tools if _tool_of(tool) not in removed]
+        had = set(map(tool_of, tools))
+        listed = [tool for tool in tools if tool not in disallowed and not (denials and tool_of(tool) == "Agent")]
+        tools = [tool for tool in tools if tool_of(tool) not in removed]
     spawning = [match[1] for tool in tools or () if (match := _SPAWN_ENTRY.fullmatch(tool))]
     can_spawn = bool(spawning) if tools is not None else not denials
-    names = [name.strip() for listed in spawning for name in (listed or "").split(",") if name.strip()]
+    names = [name.strip() for inside in spawning for name in (inside or "").split(",") if name.strip()]
     return AgentType(
-        prefix + (as_str(fields.get("name")) or path.stem),
-        as_str(fields.get("description")).strip(),
-        scope,
-        str(path),
-        as_str(fields.get("model")).strip() or None,
-        None if tools is None else tuple(tools),
-        tuple(disallowed),
-        can_spawn,
-        tuple(dict.fromkeys(names)) if names and all(spawning) else None,
-        document.body,
-        document.lines,
-        source,
-        denials[0] if denials and overreach else None,
-        fields.get("omitClaudeMd") in (True, "true"),
-        document.cut_at,
+        name=prefix + (as_str(fields.get("name")) or path.stem),
+        description=as_str(fields.get("description")).strip(),
+        scope=scope,
+        path=str(path),
+        model=as_str(fields.get("model")).strip() or None,
+        tools=None if tools is None else tuple(tools),
+        listed_tools=None if listed is None else tuple(listed),
+        disallowed=tuple(removed),
+        lost_to_patterns=tuple(tool for tool in removed if tool in had and tool not in (*disallowed, "Agent")),
+        can_spawn=can_spawn,
+        declared=tuple(dict.fromkeys(names)) if names and all(spawning) else None,
+        body=document.body,
+        lines=document.lines,
+        source=source,
+        cancels_spawning=denials[0] if denials and overreach else None,
+        omits_claude_md=fields.get("omitClaudeMd") in (True, "true"),
+        cut_at=document.cut_at,
+        options=_options(document),
     )
+
+
+def _options(document: Document) -> dict[str, str]:
+    values = {key: document.fields.get(key) for key in ("effort", "maxTurns")}
+    values["experimental.cacheTtl"] = as_dict(document.fields.get("experimental")).get("cacheTtl")
+    return {key: _as_written(value) for key, value in values.items() if value not in (None, "")}
+
+
+def _as_written(value: object) -> str:
+    if isinstance(value, float | bool):
+        return str(value).removesuffix(".0").lower()
+    return value if isinstance(value, str) else "[…]"  # With aliases, a small list can stand for a huge one.
+
+
+def _check_name(document: Document) -> None:
+    name, line = document.fields["name"], document.lines["name"]
+    if ":" in name:
+        raise Unloadable("its name has a colon, which is kept for plugins", "Use a dash instead.", line)
+    if name.startswith("-"):
+        raise Unloadable("its name starts with a dash", "Start it with a letter.", line)
+    if len(name) > MAX_NAME_CHARS:
+        raise Unloadable(f"its name is over {MAX_NAME_CHARS} characters", "Shorten it.", line)
 
 
 def _require(document: Document, key: str) -> None:
@@ -84,11 +115,6 @@ def _entries(value: object) -> list[str] | None:
         return None
     entries = [entry for text in as_strings(value) or [as_str(value)] for entry in _ENTRY.findall(text)]
     return None if "*" in entries else entries
-
-
-def _tool_of(entry: str) -> str:
-    """Denying `Bash(rm *)` leaves Bash, but denying `Agent(x)` takes all of Agent."""
-    return "Agent" if _SPAWN_ENTRY.fullmatch(entry) else entry
 
 
 def _looks_like_agent(path: Path, text: str) -> bool:

@@ -59,9 +59,11 @@ def _document(graph: TypeGraph, sessions: int) -> dict[str, Any]:
 
 def _type(each: AgentType, graph: TypeGraph) -> dict[str, Any]:
     record = graph.records.get(each.name, Record())
-    fields = ("name", "description", "model", "path", "scope", "tools", "can_spawn", "declared")
+    fields = ("name", "description", "model", "path", "scope", "can_spawn", "declared")
     return {
         **{field: getattr(each, field) for field in fields},
+        "tools": each.listed_tools,
+        "usable_tools": each.tools,
         "denied_by": graph.catalog.settings.denier(each.name),
         "runs": record.runs,
         "failures": record.failures,

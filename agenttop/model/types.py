@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from agenttop.model.guard import Guard
+from agenttop.model.reach import Reach
 
 # "session": on no disk that we can see, but a session listed it or ran it.
 Scope = Literal["managed", "project", "user", "plugin", "built-in", "session"]
@@ -16,6 +17,7 @@ Scope = Literal["managed", "project", "user", "plugin", "built-in", "session"]
 DEFAULT_TYPE = "general-purpose"
 DEPTH_VARIABLE = "CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH"
 MODEL_VARIABLE = "CLAUDE_CODE_SUBAGENT_MODEL"
+FORCE_VARIABLE = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE"
 KNOWN_KEYS = (
     *("name", "description", "tools", "disallowedTools", "model", "permissionMode", "maxTurns", "skills"),
     *("mcpServers", "hooks", "memory", "background", "effort", "isolation", "color", "initialPrompt"),
@@ -29,6 +31,12 @@ def loose(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).lower()
 
 
+def tool_of(entry: str) -> str:
+    """The tool that an entry such as `Bash(git *)` is about. Task is Agent's earlier name."""
+    name = entry.partition("(")[0] or entry
+    return "Agent" if name == "Task" else name
+
+
 class AgentType(NamedTuple):
     name: str
     description: str
@@ -36,7 +44,7 @@ class AgentType(NamedTuple):
     path: str | None = None
     model: str | None = None
     tools: tuple[str, ...] | None = None  # None where it inherits every tool.
-    disallowed: tuple[str, ...] = ()
+    disallowed: tuple[str, ...] = ()  # Whole tools, since a denied pattern takes all of its tool.
     can_spawn: bool = True
     declared: tuple[str, ...] | None = None  # The names in its Agent(...), or None for any.
     body: str = ""
@@ -45,6 +53,9 @@ class AgentType(NamedTuple):
     cancels_spawning: str | None = None  # The entry of `disallowedTools` that takes away more than was meant.
     omits_claude_md: bool = False
     cut_at: int | None = None  # The line on which three dashes ended the front matter early.
+    listed_tools: tuple[str, ...] | None = None  # As Claude Code's list of types has them, which overlooks patterns.
+    lost_to_patterns: tuple[str, ...] = ()  # Tools of which it was meant to lose only some calls.
+    options: Mapping[str, str] = {}  # Its effort, maxTurns and experimental.cacheTtl, as written.
 
 
 class Skipped(NamedTuple):
@@ -69,7 +80,14 @@ class Settings(NamedTuple):
     main_agent: Setting | None = None
     plugins: Mapping[str, bool] = {}
     unreadable: tuple[Skipped, ...] = ()
-    guards: tuple[Guard, ...] = ()
+    guards: tuple[Guard, ...] = ()  # Those in force.
+    hooks_off: Setting | None = None  # The key that turns the user's hooks off.
+
+    @property
+    def forces_model(self) -> bool:
+        """Then neither a call nor a definition chooses a subagent's model."""
+        force = self.env.get(FORCE_VARIABLE)
+        return force is not None and force.value.lower() in ("1", "true", "yes", "on")
 
     def denier(self, name: str) -> str | None:
         return self.denied.get(loose(name)) or self.denied.get("*")
@@ -100,25 +118,9 @@ class Catalog:
     @cached_property
     def children(self) -> dict[str, tuple[str, ...]]:
         """The declared children that exist."""
-        found = {each.name: [self.find(name) for name in each.declared or ()] for each in self.types}
+        found = {each.name: map(self.find, each.declared or ()) for each in self.types}
         return {name: tuple({child.name: None for child in its if child}) for name, its in found.items()}
 
     @cached_property
-    def reach(self) -> dict[str, set[str]]:
-        """Every type that declared edges lead to."""
-        reach = {}
-        for name, children in self.children.items():
-            seen, frontier = set(children), set(children)
-            while frontier := set().union(*(self.children[each] for each in frontier)) - seen:
-                seen |= frontier
-            reach[name] = seen
-        return reach
-
-    @cached_property
-    def indirect(self) -> dict[str, set[str]]:
-        """Children that are listed for the sake of `claude --agent`, and are really a grandchild or deeper."""
-        acyclic = {name for name, below in self.reach.items() if name not in below}
-        return {
-            name: set().union(*(self.reach[child] for child in children if child in acyclic))
-            for name, children in self.children.items()
-        }
+    def reach(self) -> Reach:
+        return Reach(self.children)

@@ -90,7 +90,8 @@ def mermaid(graph: TypeGraph) -> str:
 
 
 def _arrow(edge: Edge) -> str:
-    notes = {"denied": edge.denied_by, "off list": edge.off_list, f"×{edge.observed.agents}": edge.observed.agents}
+    spawns = edge.observed.agents
+    notes = {"denied": edge.denied_by, "off list": edge.off_list, f"×{spawns}": spawns}
     label = ", ".join(note for note, applies in notes.items() if applies)
     arrow = "--x" if edge.dangling or edge.denied_by else "-->" if edge.declared else "-.->"
     return f'{arrow}|"{label}"|' if label else arrow
