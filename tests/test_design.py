@@ -124,3 +124,30 @@ def test_init_never_writes_under_the_config_folder(stage):
     stage.project = stage.home
     assert stage.run("init", "research").exit_code == 1
     assert not stage.config.exists()
+
+
+@pytest.mark.parametrize("scope", ["user", "managed"])
+def test_init_neither_shadows_a_type_nor_writes_one_that_is_shadowed(stage, scope):
+    theirs = stage.define("claim-verifier", stage.home if scope == "user" else stage.home / "managed", file="mine")
+    result = stage.run("init", "research")
+    assert (result.exit_code, str(theirs) in result.stderr) == (1, True)
+    assert not (stage.project / ".claude").exists()
+
+
+def test_types_that_all_name_each_other_take_a_row_or_two_each(stage):
+    names = [f"type-{number}" for number in range(60)]
+    for name in names:
+        stage.define(
+            name, tools=f"Agent({', '.join(names)}, ghost)" if name == "type-7" else f"Agent({', '.join(names)})"
+        )
+    output = stage.run("types").stdout
+    assert len(output.splitlines()) < 3 * len(names)
+    assert ("and 60 that open elsewhere" in output, "ghost ∅" in output) == (True, True)
+    assert len(stage.json("types")["edges"]) == 60 * 60 + 1
+    assert [each["rule"] for each in stage.json("lint")["findings"]].count("cycle") == 1
+
+
+def test_a_chain_longer_than_pythons_stack(stage):
+    for number in range(1100):
+        stage.define(f"type-{number}", tools=f"Agent(type-{number + 1})")
+    assert "needs depth 1100" in stage.run("lint").stdout

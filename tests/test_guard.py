@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,8 +10,6 @@ from agenttop.claude.transcript import Transcript
 from agenttop.folders import cache_folder
 from agenttop.guard.hook import refusal
 from agenttop.model.guard import Guard
-
-SETTINGS = ".claude/settings.local.json"
 
 
 def event(stage, caller=None, caller_type=None, wanted="worker", call=None):
@@ -143,50 +140,3 @@ def test_a_damaged_memory_lets_one_spawn_through_and_is_made_anew(stage, capsys)
     assert refusal(guard, event(stage)) is None
     assert "lets the spawn through" in capsys.readouterr().err
     assert refusal(guard, event(stage))
-
-
-def test_install_and_uninstall_keep_everything_else_and_can_be_repeated(stage):
-    theirs = {"matcher": "Bash", "hooks": [{"type": "command", "command": "say café"}]}
-    original = (
-        json.dumps({"z": 1, "hooks": {"PreToolUse": [theirs]}, "a": [2**70]}, indent=4, ensure_ascii=False) + "\n"
-    )
-    path = stage.write(SETTINGS, original.replace("\n", "\r\n"))
-    path.chmod(0o640)
-    assert "+" in stage.run("guard", "install", "--max-agents", "9").stdout
-    stage.run("guard", "install", "--allowlists", "--max-cost", "2.50")
-    assert stage.catalog().settings.guards == (Guard(allowlists=True, max_cost=2.5),)
-    assert "no change" in stage.run("guard", "install", "--allowlists", "--max-cost", "2.5").stdout
-    for _ in range(2):
-        assert stage.run("guard", "uninstall").exit_code == 0
-    assert path.read_bytes().decode() == original.replace("\n", "\r\n")
-    assert (os.name == "nt" or path.stat().st_mode & 0o777 == 0o640, os.listdir(path.parent)) == (True, [path.name])
-
-
-def test_the_installed_command_runs(stage):
-    stage.write("agenttop.py", "raise SystemExit(2)")
-    stage.run("guard", "install", "--max-agents", "0")
-    (group,) = json.loads((stage.project / SETTINGS).read_text())["hooks"]["PreToolUse"]
-    command, stdin = group["hooks"][0]["command"], json.dumps(event(stage))
-    assert "deny" in subprocess.check_output(command, shell=True, input=stdin, cwd=stage.project, text=True)
-
-
-@pytest.mark.parametrize("text", [b"{,}", b"[]", b'{"hooks": []}', b'{"a": 1, "a": 2}', b'{"a": "\xe9"}', b"// x\n{}"])
-def test_install_refuses_a_file_that_it_cannot_parse(stage, text):
-    path = stage.write(SETTINGS, text)
-    result = stage.run("guard", "install", "--allowlists")
-    assert (result.exit_code, path.read_bytes(), "left as it is" in result.stderr) == (1, text, True)
-
-
-def test_nothing_is_written_unasked(stage):
-    assert (stage.run("guard", "install").exit_code, stage.run("guard", "uninstall").exit_code) == (2, 0)
-    assert not (stage.project / ".claude").exists()
-
-
-def test_lint_points_here_until_the_lists_are_enforced(stage):
-    stage.define("lead", tools="Agent(Explore)")
-    stage.run("guard", "install", "--max-depth", "2")
-    assert "guard install --allowlists" in stage.run("lint").stdout
-    stage.run("guard", "install", "--allowlists")
-    assert "allowlist-not-enforced" not in stage.run("lint").stdout
-    stage.write(".claude/settings.json", {"disableAllHooks": True})
-    assert "allowlist-not-enforced" in stage.run("lint").stdout

@@ -32,9 +32,13 @@ def init(recipe: str, config_dir: str | None, project: str | None) -> None:
     try:
         new = {path: data for path, data in wanted.items() if not (path.is_file() and path.read_bytes() == data)}
         for path in new:
-            rival = catalog.find(path.stem)
-            if os.path.lexists(path) or (rival and rival.source == str(folder)):
-                fail(f"{rival.path if rival else path} is in the way, so nothing was written")
+            if os.path.lexists(path):
+                fail(f"{path} is in the way, so nothing was written")
+            if rival := catalog.find(path.stem):
+                fail(
+                    f"{rival.path} already defines the {rival.scope} type {rival.name}, and one would shadow "
+                    "the other, so nothing was written. Rename or move it first"
+                )
         folder.mkdir(parents=True, exist_ok=True)
         for path, data in new.items():
             with path.open("xb") as file:
