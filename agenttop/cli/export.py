@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
@@ -12,8 +14,10 @@ from agenttop.claude.values import cause_of
 from agenttop.cli.common import fail, locate, place_options, say, session_argument
 from agenttop.cli.tree import examine
 from agenttop.export import markdown, otlp
+from agenttop.export.endpoint import traces_url
 from agenttop.export.redact import redacted
-from agenttop.export.spans import trace_of
+from agenttop.export.settings import settings_of
+from agenttop.export.spans import Trace, trace_of
 from agenttop.history.branch import read_whole
 
 
@@ -28,34 +32,44 @@ def export(
     session: str | None, form: str, content: bool, output: Path | None, endpoint: str | None, **place: str | None
 ) -> None:
     """Write a run as a Markdown report or an OpenTelemetry trace."""
-    if endpoint is not None and (form != "otlp" or not endpoint.startswith(("http://", "https://"))):
-        raise click.UsageError("--endpoint goes with --format otlp, and starts with http:// or https://.")
+    url = None if endpoint is None else traces_url(endpoint)
+    if endpoint is not None and (form != "otlp" or url is None):
+        raise click.UsageError("--endpoint goes with --format otlp, and is a URL that starts with http:// or https://.")
     world, transcript = locate(session, place["config_dir"], place["project"])
     if output and (world.is_in_config(output) or output.resolve() == Path(transcript).resolve()):
         fail(f"{output} is among Claude Code's own files, where agenttop never writes")
     run, read = read_whole(world, transcript), read_body if content else None
     run = run if content else redacted(run)
     if form == "markdown":
-        _write(markdown.report(run, examine(world, run)[1], world.clock(), read), output)
+        _write([markdown.report(run, examine(world, run)[1], world.clock(), read)], output)
         return
-    trace = trace_of(run, read)
-    if output or not endpoint:
-        _write(otlp.as_json(trace), output)
-    if endpoint:
-        try:
-            otlp.send(trace, endpoint)
-        except (otlp.NotSent, OSError, ValueError) as error:
-            fail(f"the send failed: {error}")
-        say(f"sent trace {trace.id}, {len(trace.spans):,} spans")
+    trace = trace_of(run, read, settings_of(os.environ, warn=say))
+    if output or not url:
+        _write(otlp.json_pieces(trace), output)
+    if url:
+        _send(trace, url)
 
 
-def _write(text: str, output: Path | None) -> None:
+def _send(trace: Trace, url: str) -> None:
+    try:
+        from agenttop.export.send import NotSent, send
+    except ImportError:
+        fail("--endpoint needs OpenTelemetry's exporter: install agenttop with its [otlp] extra")
+    try:
+        send(trace, url, warn=say)
+    except NotSent as error:
+        fail(f"the send failed: {error}")
+    say(f"sent trace {trace.id}, {trace.span_count:,} spans")
+
+
+def _write(pieces: Iterable[str], output: Path | None) -> None:
     if output is None:
-        click.echo(text, nl=False)
+        sys.stdout.writelines(pieces)
+        sys.stdout.flush()
         return
     try:
         # As private as the transcripts that it comes from.
         with open(output, "w", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.write(text)
+            file.writelines(pieces)
     except OSError as error:
         fail(f"cannot write {output}: {cause_of(error)}")

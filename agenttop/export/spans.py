@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from agenttop import __version__
+from agenttop.export.settings import Settings
 from agenttop.model.agent import WENT_WRONG, Agent, ReadBody, Step
 from agenttop.model.session import Session
 from agenttop.model.usage import Request
@@ -36,22 +37,44 @@ class Span(NamedTuple):
 class Trace(NamedTuple):
     id: str
     resource: Attributes
-    spans: list[Span]
+    span_count: int
+    spans: Callable[[], Iterator[Span]]  # Made as they are asked for: with content, all of them outweigh the session.
 
 
-def trace_of(session: Session, read: ReadBody | None) -> Trace:
+def trace_of(session: Session, read: ReadBody | None, settings: Settings) -> Trace:
     """With `read`, prompts, results and tool text are included. Ids come from the session's own, so they are stable."""
-    spans: list[Span] = []
-    calls = {(agent.id, step.id) for agent in session.agents.values() for step in agent.work.steps if step.id}
-    for agent in session.agents.values():
-        parent = agent.parent and _id(session.id, "agent", agent.parent)
-        if (agent.parent, agent.call_id) in calls:
-            parent = _id(session.id, "call", agent.parent, agent.call_id)
-        spans.append(own := _agent_span(session, agent, parent, read))
-        spans += (_chat_span(session, agent, own, request) for request in agent.work.requests)
-        spans += _tool_spans(session, agent, own, read)
-    resource = _given({"service.name": "claude-code", "service.version": session.version})
-    return Trace(_id(session.id, size=16), resource, list({span.id: span for span in spans}.values()))
+    agents = session.agents.values()
+    # A response that several transcripts hold is still one span.
+    owners = {request.id: agent.id for agent in agents for request in agent.work.requests}
+    wanted = {(agent.parent, agent.call_id) for agent in agents if agent.call_id}
+    spawns = {key for agent in agents for step in _calls(agent) if (key := (agent.id, step.id)) in wanted}
+
+    def spans() -> Iterator[Span]:
+        for agent in agents:
+            parent = agent.parent and _id(session.id, "agent", agent.parent)
+            if (agent.parent, agent.call_id) in spawns:
+                parent = _id(session.id, "call", agent.parent, agent.call_id)
+            yield (own := _agent_span(session, agent, parent, read))
+            requests = {request.id: request for request in agent.work.requests if owners[request.id] == agent.id}
+            yield from (_chat_span(session, agent, own, request) for request in requests.values())
+            yield from (_tool_span(session, agent, own, step, read) for step in _calls(agent))
+
+    limit = settings.value_length_limit
+    return Trace(
+        id=_id(session.id, size=16),
+        resource=_given({"service.name": "claude-code", "service.version": session.version, **settings.resource}),
+        span_count=len(agents) + len(owners) + sum(len(_calls(agent)) for agent in agents),
+        spans=spans if limit is None else lambda: (_limited(span, limit) for span in spans()),
+    )
+
+
+def _calls(agent: Agent) -> list[Step]:
+    return list({step.id: step for step in agent.work.steps if step.kind == "call"}.values())
+
+
+def _limited(span: Span, limit: int) -> Span:
+    cut = {key: value[:limit] if isinstance(value, str) else value for key, value in span.attributes.items()}
+    return span._replace(attributes=cut)
 
 
 def _id(*parts: str | None, size: int = 8) -> str:
@@ -89,14 +112,20 @@ def _agent_span(session: Session, agent: Agent, parent: str | None, read: ReadBo
         answer = "\n\n".join(map(read, agent.result))
         attributes["gen_ai.output.messages"] = messages("assistant", answer, finish_reason="stop")
     start = agent.started or session.last_at or 0.0
-    name, end = f"invoke_agent {agent.type or ''}".strip(), agent.ended or session.last_at or start
     return Span(
-        _id(session.id, "agent", agent.id), parent, name, start, end, attributes, agent.reason if went_wrong else None
+        id=_id(session.id, "agent", agent.id),
+        parent=parent,
+        name=f"invoke_agent {agent.type or ''}".strip(),
+        start=start,
+        end=agent.ended or session.last_at or start,
+        attributes=attributes,
+        error=agent.reason if went_wrong else None,
     )
 
 
 def _chat_span(session: Session, agent: Agent, parent: Span, request: Request) -> Span:
     tokens = request.tokens
+    cache_write = tokens.cache_write_5m + tokens.cache_write_1h
     attributes: dict[str, Value | None] = {
         "gen_ai.operation.name": "chat",
         "gen_ai.provider.name": "anthropic",
@@ -107,27 +136,39 @@ def _chat_span(session: Session, agent: Agent, parent: Span, request: Request) -
         "gen_ai.usage.input_tokens": tokens.prompt,  # By the conventions, this includes the cached ones.
         "gen_ai.usage.output_tokens": tokens.output,
         "gen_ai.usage.cache_read.input_tokens": tokens.cache_read,
-        "gen_ai.usage.cache_creation.input_tokens": tokens.cache_write_5m + tokens.cache_write_1h,
+        "gen_ai.usage.cache_write.input_tokens": cache_write,
+        "gen_ai.usage.cache_creation.input_tokens": cache_write,  # Its earlier name, which programs still read.
         "agenttop.depth": agent.depth,
         "agenttop.cost_usd": request.cost,
         "agenttop.lower_bound": request.lower_bound,
     }
-    key, name = _id(session.id, "chat", request.id), f"chat {request.model}"
-    return Span(key, parent.id, name, request.asked, request.at, _given(attributes), is_client=True)
+    return Span(
+        id=_id(session.id, "chat", request.id),
+        parent=parent.id,
+        name=f"chat {request.model}",
+        start=request.asked,
+        end=request.at,
+        attributes=_given(attributes),
+        is_client=True,
+    )
 
 
-def _tool_spans(session: Session, agent: Agent, parent: Span, read: ReadBody | None) -> Iterator[Span]:
-    def span(step: Step) -> Span:
-        attributes = {
-            "gen_ai.operation.name": "execute_tool",
-            "gen_ai.tool.name": step.tool,
-            "gen_ai.tool.call.id": step.id,
-            "gen_ai.tool.call.arguments": read(step.body._replace(part="json")) if read else None,
-            "gen_ai.tool.call.result": read(step.output) if read and step.output else None,
-            "error.type": "tool_error" if step.error else None,
-            "agenttop.depth": agent.depth,
-        }
-        key, name = _id(session.id, "call", agent.id, step.id), f"execute_tool {step.tool}"
-        return Span(key, parent.id, name, step.at, step.ended or parent.end, _given(attributes), step.error or None)
-
-    return (span(step) for step in agent.work.steps if step.kind == "call")
+def _tool_span(session: Session, agent: Agent, parent: Span, step: Step, read: ReadBody | None) -> Span:
+    attributes = {
+        "gen_ai.operation.name": "execute_tool",
+        "gen_ai.tool.name": step.tool,
+        "gen_ai.tool.call.id": step.id,
+        "gen_ai.tool.call.arguments": read(step.body._replace(part="json")) if read else None,
+        "gen_ai.tool.call.result": read(step.output) if read and step.output else None,
+        "error.type": "tool_error" if step.error else None,
+        "agenttop.depth": agent.depth,
+    }
+    return Span(
+        id=_id(session.id, "call", agent.id, step.id),
+        parent=parent.id,
+        name=f"execute_tool {step.tool}",
+        start=step.at,
+        end=step.ended or parent.end,
+        attributes=_given(attributes),
+        error=step.error or None,
+    )
