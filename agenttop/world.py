@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from agenttop.analysis import prices
 from agenttop.claude.liveness import Probe, probe_process, read_registry
-from agenttop.claude.locate import Heads, NoSuchSession, find_session
+from agenttop.claude.locate import Heads, NoSuchSession, find_session, session_files
 from agenttop.claude.project import Project
 from agenttop.claude.reader import SessionReader
 from agenttop.config import Config, load_config
@@ -53,7 +53,18 @@ class World(NamedTuple):
 
     def at_session(self, transcript: str) -> World:
         """With the session's own folder as the project."""
-        cwd = Heads().of(transcript).cwd
+        heads = Heads()
+        cwd = heads.of(transcript).cwd or next(
+            filter(
+                None,
+                (
+                    heads.of(path).cwd
+                    for path in session_files(self.config, transcript, heads)
+                    if path.endswith(".jsonl")
+                ),
+            ),
+            "",
+        )
         return self._replace(folder=Path(cwd)) if os.path.isabs(cwd) and "\0" not in cwd else self
 
     def is_in_config(self, path: Path) -> bool:

@@ -4,6 +4,7 @@ from click.testing import CliRunner
 
 from agenttop.cli.group import agenttop
 from agenttop.folders import preferences_folder
+from agenttop.history.branch import read_whole
 from agenttop.sim.actor import Actor
 from agenttop.sim.script import Script
 from agenttop.tui.app import AgentTop
@@ -32,7 +33,7 @@ class Stage:
     def read(self, now=START + DAY, **changes):
         """By default a day later, when the session is dead."""
         self.script.play(now)
-        return self.world(now)._replace(**changes).read(str(self.script.transcript))
+        return read_whole(self.world(now)._replace(**changes), str(self.script.transcript))
 
     def live(self, seconds=60):
         return self.read(START + seconds)
@@ -66,6 +67,30 @@ class Stage:
         result = self.run(*words, "--json")
         assert result.stdout, result.stderr
         return json.loads(result.stdout)
+
+    def agents(self, *words):
+        """`tree --json`, long after the run, by description."""
+        self.script.play()
+        return {agent["description"]: agent for agent in self.json("tree", *words)["agents"]}
+
+    def findings(self):
+        self.script.play()
+        return {finding["rule"]: finding for finding in self.json("tree")["findings"]}
+
+
+def notify(actor, *tasks, status="completed", summary="Agent finished", result=None, **row):
+    """A notification, as it is queued and then delivered."""
+    ids = "".join(f"<task-id>{task}</task-id>\n" for task in tasks)
+    text = f"<task-notification>\n{ids}<status>{status}</status>\n<summary>{summary}</summary>\n"
+    text += f"<result>{result}</result>\n" * (result is not None) + "</task-notification>"
+    actor.row("queue-operation", operation="enqueue", content=text)
+    actor.row("user", message={"content": text}, **row)
+    return actor
+
+
+def drop_files(stage):
+    """No subagent's file reaches the disk."""
+    rewrite(stage.script, lambda path, row: None if "subagents" in path.parts else (path, row))
 
 
 def named(session, description):

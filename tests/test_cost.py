@@ -3,7 +3,8 @@ import json
 import pytest
 from helpers import START, named, respond, rewrite
 
-from agenttop.analysis.prices import context_fill, price
+from agenttop.analysis.context import context_fill
+from agenttop.analysis.prices import price
 from agenttop.analysis.tally import burn_rate
 from agenttop.model.usage import Request, Spend, Tokens
 from agenttop.present import words
@@ -56,7 +57,7 @@ def test_a_lower_bound_needs_no_stop_reason_and_too_small_a_count(stage, stop, o
 
 def test_an_advisor_is_extra_at_its_own_price(stage):
     iterations = [
-        {"type": "message", "input_tokens": MILLION},
+        {"type": "message", "input_tokens": 100_000},
         {"type": "advisor_message", "model": "claude-opus-5-6", "input_tokens": MILLION},
         {"type": "compaction", "output_tokens": 1000},
     ]

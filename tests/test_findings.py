@@ -87,6 +87,12 @@ def looping(stage, fires):
         child.use("Read" if fires else "Edit", file_path=f"{number}.py")
 
 
+def looping_not_if_cancelled(stage, fires):
+    error = "File not found" if fires else "Cancelled: parallel tool call Bash(make) errored"
+    for _ in range(3):
+        stage.main.use("Read", f"<tool_use_error>{error}</tool_use_error>", error=True, file_path="a.py")
+
+
 def stalled(stage, fires):
     stage.main.wait(NOW - 400)
     for child in [spawn(stage.main) for _ in range(2)]:
@@ -112,9 +118,11 @@ def thin_prompt(stage, fires):
 
 
 def no_project_context(stage, fires):
+    stage.main.row("attachment", attachment={"type": "session_context"})
+    if fires:  # Otherwise there is no CLAUDE.md to get.
+        stage.main.row("attachment", attachment={"type": "instructions", "files": [{"path": "CLAUDE.md"}]})
     for child in [spawn(stage.main) for _ in range(2)]:
-        if fires:  # Otherwise a release that records no context at all.
-            child.row("attachment", attachment={"type": "session_context"})
+        child.row("attachment", attachment={"type": "session_context"})
         child.answer("Done.")
 
 

@@ -30,6 +30,15 @@ def test_shape_and_worth_of_any_subtree(session):
     assert shaped["main"][:3] == (3, 2, 2)
 
 
+@pytest.mark.parametrize("expired", [True, False])
+def test_a_cache_that_is_written_again_is_nothing_taken_in(stage, expired):
+    child = stage.main.spawn("worker", "child", "Work.")
+    respond(child, cache_creation_input_tokens=9000, cache_read_input_tokens=1000)
+    again = 9000 * expired
+    respond(child, cache_creation_input_tokens=500 + again, cache_read_input_tokens=10_000 - again)
+    assert stage.agents()["main"]["shape"]["tokens_taken_in"] == 9500
+
+
 def test_tree_prints_one_subtree(stage, session):
     agents = stage.json("tree", "--agent", named(session, "lead").id[:6])["agents"]
     assert (agents[0]["description"], agents[0]["shape"]["width"], agents[1]["shape"]) == ("lead", 2, None)

@@ -1,22 +1,21 @@
-"""List prices and context windows, from genai-prices' bundled data."""
+"""List prices, from genai-prices' bundled data."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from agenttop.model.agent import Agent
+from agenttop.analysis.model_names import canonical, family
 from agenttop.model.usage import Rates, Request
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
 
 US_ONLY_FACTOR = 1.1
-LONG_WINDOW = 1_000_000
 _DAY = 86_400
 
 
@@ -54,21 +53,16 @@ class OwnPrices:
         return _cost(request, rates) if rates else price(request)
 
 
-def context_window(agent: Agent) -> int | None:
-    latest = agent.work.latest
-    model = _model(latest.model) if latest else None
-    if latest is None or model is None or not model.context_window:
-        return None
-    # Some models have a long window as an option, and the transcript shows it only by using it.
-    sizes = (request.tokens.prompt for request in agent.work.requests if request.model == latest.model)
-    if model.context_window < LONG_WINDOW and (latest.model.endswith("[1m]") or max(sizes) > model.context_window):
-        return LONG_WINDOW
-    return model.context_window
+def at_the_dearest(request: Request, own: Iterable[Rates] = ()) -> float:
+    """For a model with no price: at the dearest known rates of its family, else of all."""
+    from genai_prices.data_snapshot import get_snapshot
 
-
-def context_fill(agent: Agent) -> float | None:
-    window, latest = context_window(agent), agent.work.latest
-    return latest.tokens.prompt / window if window and latest else None
+    listed = [
+        model.id for provider in get_snapshot().providers if provider.id == "anthropic" for model in provider.models
+    ]
+    kin = [name for name in listed if family(name) and family(name) == family(request.model)]
+    costs = [price(request._replace(model=name, fast=fast)) for name in kin or listed for fast in {request.fast, False}]
+    return max([*filter(None, costs), *(_cost(request, rates) for rates in own if not kin)], default=0.0)
 
 
 def is_claude_model(name: str) -> bool:
@@ -83,8 +77,7 @@ def _model(name: str) -> ModelInfo | None:
     if "anthropic.claude" in name:
         attempts: list[tuple[str, str | None]] = [(name, "aws")]
     else:
-        # Vertex writes the date after an @, and gateways put the maker's name first.
-        attempts = [(name.removeprefix("anthropic/").replace("@", "-"), "anthropic"), (name, None)]
+        attempts = [(canonical(name) or name, "anthropic"), (name, None)]
     for reference, provider in attempts:
         try:
             model = get_snapshot().find_provider_model(reference, None, provider, None)[1]

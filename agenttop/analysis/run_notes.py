@@ -20,7 +20,7 @@ def needless_nesting(evidence: Evidence) -> Iterator[Finding]:
     agents = [
         parent
         for parent, _ in evidence.families
-        if parent.kind == "subagent" and parent.status is Status.DONE
+        if parent.kind == "subagent" and parent.prompt and parent.status is Status.DONE
         if len(parent.children) == 1 and len(parent.work.calls) == 1
     ]
     for same in by_cause(agents, lambda agent: agent.type or "").values():
@@ -46,16 +46,16 @@ def thin_prompt(evidence: Evidence) -> Iterator[Finding]:
 
 def no_project_context(evidence: Evidence) -> Iterator[Finding]:
     recorded = any(agent.work.has_instructions for agent in evidence.session.agents.values())
-
-    def cause(agent: Agent) -> str | None:
-        known = agent.work.has_instructions
-        if known or agent.kind == "fork" or not agent.work.requests or (known is None and not recorded):
-            return None
-        if not recorded:
-            return "Write a CLAUDE.md: /init in Claude Code starts one."
-        return "Put what it must know in its prompt: Explore, Plan and types with omitClaudeMd get no CLAUDE.md."
-
-    for fix, agents in by_cause(evidence.subagents, cause).items():
+    if not (recorded or (evidence.catalog.has_claude_md and evidence.session.main.work.has_instructions is None)):
+        return  # There was none to get.
+    agents = [
+        agent
+        for agent in evidence.subagents
+        if agent.kind != "fork" and agent.work.requests and agent.prompt
+        if agent.work.has_instructions is False or (agent.work.has_instructions is None and recorded)
+    ]
+    if agents:
+        fix = "Put what it must know in its prompt: Explore, Plan and types with omitClaudeMd get no CLAUDE.md."
         yield finding("no-project-context", agents, f"No CLAUDE.md reached it.{and_others(agents)}", fix)
 
 

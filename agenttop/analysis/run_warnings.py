@@ -8,8 +8,8 @@ from itertools import pairwise
 from pathlib import PurePath
 from statistics import mode
 
+from agenttop.analysis.context import compaction_point, context_size
 from agenttop.analysis.model_names import is_available, may_be_same
-from agenttop.analysis.prices import context_fill
 from agenttop.analysis.run_rules import Evidence, and_others, by_cause, finding
 from agenttop.analysis.shape import span
 from agenttop.model.agent import ACTIVE, Agent, Status, Step
@@ -21,7 +21,8 @@ RUNAWAY_DOLLARS_A_MINUTE = 4.0
 LOOP_REPEATS = 3
 SAME_CALLS, SAME_CALLS_SHARE = 5, 0.8
 STALLED_SECONDS, STALLED_CALL_SECONDS = 5 * 60, 11 * 60  # A shell call may take ten minutes.
-FULL_CONTEXT = 0.85
+FULL_CONTEXT = 0.85  # Of the size at which it is compacted.
+_NEVER_FULL = 25_000
 
 _LOOKS_ONLY = ("Read", "Grep", "Glob", "LS", "WebFetch", "WebSearch", "TodoWrite")
 _WAITS_BY_DESIGN = ("AskUserQuestion", "ExitPlanMode", "TaskOutput", "Monitor")
@@ -196,6 +197,8 @@ def _loop(agent: Agent) -> tuple[Step, int] | None:
     failures: Counter[int] = Counter()
     worst: tuple[Step, int] | None = None
     for step in agent.work.steps:
+        if step.cancelled:
+            continue
         if step.error:
             failures[step.digest] += 1
             if failures[step.digest] >= (worst[1] if worst else LOOP_REPEATS):
@@ -225,18 +228,22 @@ def stalled(evidence: Evidence) -> Iterator[Finding]:
 
 
 def context_full(evidence: Evidence) -> Iterator[Finding]:
+    def point(agent: Agent) -> int:
+        definition = evidence.definition(agent)
+        chosen = (definition and definition.compact_window) or evidence.catalog.settings.compact_window
+        return compaction_point(agent, chosen, evidence.session.on_api_key) or 0
+
     def cause(agent: Agent) -> str | None:
-        latest = agent.work.latest
-        is_full = latest and latest.tokens.prompt > 50_000 and (context_fill(agent) or 0) >= FULL_CONTEXT
-        return agent.type or "" if is_full else None
+        size = context_size(agent) or 0
+        return agent.type or "" if size > _NEVER_FULL and size >= FULL_CONTEXT * point(agent) else None
 
     for agents in by_cause(evidence.session.agents.values(), cause).values():
+        size, limit = (context_size(agents[0]) or 0) // 1000, point(agents[0]) // 1000
         message = (
-            f"Its context is {context_fill(agents[0]):.0%} full: next comes compaction or an error.{and_others(agents)}"
+            f"Its context holds {size}k tokens, and Claude Code compacts it at about {limit}k.{and_others(agents)}"
         )
-        yield finding(
-            "context-full", agents, message, "Split the job, or have it search instead of reading whole files."
-        )
+        fix = "Split the job, or have it search instead of reading whole files."
+        yield finding("context-full", agents, message, fix)
 
 
 RULES = (runaway, off_allowlist, refused_by_root, model_mismatch, duplicate_work, looping, stalled, context_full)

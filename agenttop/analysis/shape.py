@@ -23,7 +23,7 @@ class Shape(NamedTuple):
     width: int  # The most at once.
     length: int  # The most children of one parent that ran one after another.
     depth: int
-    taken_in: int  # Input tokens that were new to them: not read from cache.
+    taken_in: int  # Input tokens that were new to them: not read from cache, nor sent before.
     handed_back: int  # An estimate, from the length of its children's answers.
     spend: Spend
     prompts: tuple[int | None, ...]  # Estimated tokens: its own prompt, then each level's median.
@@ -34,6 +34,7 @@ class _Parts(NamedTuple):
     length: int
     depth: int
     prompts: list[list[int]]
+    taken_in: int = 0
 
 
 def ran(agents: Iterable[Agent]) -> list[Agent]:
@@ -70,6 +71,7 @@ def shapes(session: Session, root: Agent) -> dict[str, Shape]:
             max([_one_after_another(children), *(part.length for part in below)]),
             max((part.depth + 1 for part in below), default=0),
             [own, *([size for sizes in level for size in sizes] for level in levels)],
+            sum(part.taken_in for part in below) + sum(map(_taken_in, children)),
         )
         if children or agent is root:
             spend = Spend.sum([child.subtree for child in children])
@@ -77,12 +79,22 @@ def shapes(session: Session, root: Agent) -> dict[str, Shape]:
                 max(accumulate(map(itemgetter(1), changes)), default=0),
                 whole.length,
                 whole.depth,
-                spend.tokens.prompt - spend.tokens.cache_read,
+                whole.taken_in,
                 _tokens(sum(ref.size for child in children for ref in child.result)),
                 spend,
                 tuple(_tokens(median(sizes)) if sizes else None for sizes in whole.prompts),
             )
     return found
+
+
+def _taken_in(agent: Agent) -> int:
+    """A cache that expired is written again, but nothing in it is new."""
+    total = before = 0
+    for request in agent.work.requests:
+        if request.role == "turn" and request.context:
+            total += max(0, min(request.context - before, request.tokens.prompt - request.tokens.cache_read))
+            before = request.context
+    return total
 
 
 def _tokens(characters: float) -> int:

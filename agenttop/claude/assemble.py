@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
+from agenttop.claude.evidence import Circumstances, Verdict, told_of
 from agenttop.claude.link import Node, Sidecar, link
 from agenttop.claude.locate import session_id
 from agenttop.claude.log import Log
 from agenttop.claude.rows import summary_of
-from agenttop.claude.status import Judge, Verdict
+from agenttop.claude.status import askers, judge
 from agenttop.model.agent import ACTIVE, MAIN, Agent, Ref, Status, Step, Work
 from agenttop.model.pause import Pause
 from agenttop.model.session import Inheritance, Liveness, Session
@@ -27,17 +28,24 @@ def assemble(
     inheritance: Inheritance | None,
     unreadable: Collection[str],
     pause: Pause,
+    sequels: Mapping[str, Verdict],
 ) -> Session:
     tree = link(logs, sidecars, pause)
-    verdicts = Judge(tree, liveness, now, inheritance, pause).verdicts
+    around = Circumstances(tree, liveness, now, sequels)
+    verdicts: dict[str, Verdict] = {}
+    for node in reversed(tree):
+        pause()
+        verdicts[node.id] = judge(node, around, verdicts)
+    if liveness.waiting_for:
+        verdicts |= askers(verdicts, liveness.waiting_for)
     agents: dict[str, Agent] = {}
     for node in reversed(tree):
         pause()
         children = [agents[child.id] for child in node.children]
-        agents[node.id] = _agent(node, verdicts[node.id], children, inheritance, node.id in unreadable)
+        agents[node.id] = _agent(node, verdicts[node.id], children, inheritance, node.id in unreadable, around)
     agents = dict(reversed(agents.items()))
     main = logs[MAIN]
-    first = _opening(tree[0])
+    first = main.typed
     title = (
         main.facts.get("title") or main.facts.get("ai-title") or ((first.summary, first.body) if first else ("", None))
     )
@@ -56,6 +64,8 @@ def assemble(
         listed_types=main.facts.get("listed", ()),
         title_ref=title[1],
         inheritance=inheritance,
+        on_api_key=main.facts.get("credential") == "key",
+        forked="forked" in main.facts,
     )
 
 
@@ -68,7 +78,12 @@ def _unattributed(reported: float, main: Log, agents: Mapping[str, Agent]) -> fl
 
 
 def _agent(
-    node: Node, verdict: Verdict, children: list[Agent], inheritance: Inheritance | None, unreadable: bool
+    node: Node,
+    verdict: Verdict,
+    children: list[Agent],
+    inheritance: Inheritance | None,
+    unreadable: bool,
+    around: Circumstances,
 ) -> Agent:
     log, spawn, sidecar, kind = node.log, node.spawn, node.sidecar, node.kind
     status = verdict.status
@@ -77,6 +92,9 @@ def _agent(
     if inheritance and (inherited or kind == "main"):
         requests = tuple(request for request in work.requests if request.id not in inheritance.responses)
         work = work._replace(requests=requests, spend=Spend.of(requests))
+        inherited &= not requests
+    if node.sidecar.model and not work.requested_model:
+        work = work._replace(requested_model=node.sidecar.model)
     own = work.spend._replace(lower_bound=True) if unreadable else work.spend
     # It answered, so it was billed, but no transcript says for what.
     began = log is None and node.outcome is not None and bool(node.outcome.agent) and status not in ACTIVE
@@ -89,7 +107,11 @@ def _agent(
         agent_type, description = log.facts.get("type", MAIN) if log else MAIN, MAIN
     else:
         agent_type = sidecar.type or (spawn.type if spawn else None)
-        description = sidecar.description or _description(node, opening)
+        description = (
+            (spawn.description if spawn and spawn.tool != "Workflow" else "")
+            or sidecar.description
+            or _description(node, opening)
+        )
     return Agent(
         node.id,
         None if kind == "main" else node.parent,
@@ -102,7 +124,7 @@ def _agent(
         started,
         None if status in ACTIVE or started is None else max(verdict.at, started),
         (spawn.prompt if spawn else None) or (opening.body if opening else None),
-        _result(log, verdict),
+        _result(node, verdict, around),
         work,
         own,
         Spend.sum([own, *[child.subtree for child in children]]) if children else own,
@@ -116,12 +138,15 @@ def _agent(
         spawn.model if spawn else None,
         _group(node),
         (spawn.prompt_digest if spawn else None) or (opening.digest if opening else None),
+        not sidecar.run and bool((spawn and spawn.description) or (sidecar.call and sidecar.description)),
         inherited,
     )
 
 
 def _opening(node: Node) -> Step | None:
     """The message that set the task."""
+    if node.id == MAIN and node.log and node.log.typed:
+        return node.log.typed
     if node.log is None or not node.log.opening:
         return None
     return node.log.opening[-1 if node.sidecar.run else 0]
@@ -132,18 +157,31 @@ def _description(node: Node, opening: Step | None) -> str:
         return "Warm-up"
     if node.kind == "side":
         return _SIDE_LABELS[node.id[:5]]
-    if node.spawn and node.spawn.description and not node.sidecar.run:
-        return node.spawn.description
     return opening.summary if opening else f"Agent {node.id}"
 
 
-def _result(log: Log | None, verdict: Verdict) -> tuple[Ref, ...]:
-    own = () if log is None else log.answer if verdict.status in (Status.DONE, Status.IDLE) else log.certain_answer
-    return own or ((verdict.result,) if verdict.result and verdict.result.size else ())
+def _result(node: Node, verdict: Verdict, around: Circumstances) -> tuple[Ref, ...]:
+    """Its own words, else its parent's copy of them."""
+    log, outcome, told = node.log, node.outcome, told_of(node, around)
+    if node.id in around.sequels:
+        return verdict.result
+    if told and told.status is Status.WAITING:
+        return ()
+    if verdict.status not in (Status.DONE, Status.IDLE):
+        return log.certain_answer if log else ()
+    returned = (
+        outcome.result if outcome and outcome.state in ("completed", "returned") and not node.sidecar.run else None
+    )
+    copy = (
+        around.results.get(node.id)
+        or around.results.get(outcome.task if outcome and not outcome.run else "")
+        or returned
+    )
+    return (log.answer if log else ()) or ((copy,) if copy and copy.size else ())
 
 
 def _group(node: Node) -> str | None:
     if node.sidecar.run:
         workflow = (node.outcome.workflow if node.outcome else "") or node.sidecar.run
         return " · ".join(filter(None, (workflow, node.sidecar.phase)))
-    return node.sidecar.teammate or None
+    return node.teammate or None

@@ -22,18 +22,20 @@ def tokens_of(usage: Json) -> Tokens:
 def requests_of(key: str, model: str, at: float, usage: Json) -> list[Request]:
     """The response itself, then whatever else was billed inside it."""
     fast, us_only = usage.get("speed") == "fast", usage.get("inference_geo") == "us"
-    tools = usage.get("server_tool_use")
+    tools, tokens = usage.get("server_tool_use"), tokens_of(usage)
     searches = as_count(tools.get("web_search_requests")) if type(tools) is dict else 0
-    requests = [make(Request, (key, model, at, tokens_of(usage), fast, us_only, searches, False, False, 0.0, None))]
-    if iterations := usage.get("iterations"):
-        for number, item in enumerate(map(as_dict, as_list(iterations))):
-            if item.get("type") in ("advisor_message", "compaction"):
-                its_model = as_str(item.get("model")) or model
-                its_speed = fast and item["type"] == "compaction"
-                requests.append(
-                    Request(f"{key}#{number}", its_model, at, tokens_of(item), its_speed, us_only, extra=True)
-                )
-    return requests
+    passes = [as_dict(item) for item in as_list(usage.get("iterations"))]
+    fell_back = any(item.get("type") == "fallback_message" for item in passes)
+    context, extras = tokens.prompt, []
+    for number, item in enumerate(passes):
+        kind, its = item.get("type"), tokens_of(item)
+        if kind in ("message", "fallback_message"):
+            context = its.prompt or context
+        # An attempt that was declined is billed only if it wrote something.
+        if kind in ("advisor_message", "compaction") or (fell_back and kind == "message" and its.output):
+            its_model, its_speed = as_str(item.get("model")) or model, fast and kind == "compaction"
+            extras.append(Request(f"{key}#{number}", its_model, at, its, its_speed, us_only, role="extra"))
+    return [Request(key, model, at, tokens, fast, us_only, searches, "turn", context), *extras]
 
 
 def merged(old: Request, new: Request) -> Request:
@@ -51,7 +53,8 @@ def merged(old: Request, new: Request) -> Request:
         old.fast or new.fast,
         old.us_only or new.us_only,
         max(old.searches, new.searches),
-        old.extra,
+        old.role,
+        max(old.context, new.context),
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from agenttop.claude import framing
+from agenttop.claude.notices import notices_in
 from agenttop.claude.rows import blocks_of
 from agenttop.claude.tail import record_at
 from agenttop.claude.values import Json, as_dict, as_str
@@ -24,6 +25,8 @@ def read_body(ref: Ref) -> str:
             return framing.bare_message(text)
         case "hand-back":
             return framing.bare_result(text)
+        case "notice":
+            return "".join(notice.result for notice in notices_in(text)[ref.item : ref.item + 1])
         case "prompt":
             return as_str(arguments.get("prompt"))
         case "sent":
@@ -38,6 +41,8 @@ def read_body(ref: Ref) -> str:
 
 def _block_at(ref: Ref) -> Json | None:
     row = record_at(ref.path, ref.offset) or {}
+    if ref.part == "whole":
+        return as_dict(row.get("toolUseResult"))
     match row.get("type"):
         case "progress":
             row = as_dict(as_dict(row.get("data")).get("message"))

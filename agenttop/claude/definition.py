@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from agenttop.claude.front_matter import Document, Unloadable, parse
-from agenttop.claude.values import as_dict, as_str, as_strings, cause_of, read_small
+from agenttop.claude.values import as_dict, as_size, as_str, as_strings, cause_of, read_small
 from agenttop.model.types import AgentType, Scope, Skipped, tool_of
 
 MAX_DEFINITION_BYTES = 1 << 20
@@ -71,6 +71,7 @@ def read_definition(path: Path, scope: Scope, source: str, prefix: str = "") -> 
         cancels_spawning=denials[0] if denials and overreach else None,
         omits_claude_md=fields.get("omitClaudeMd") in (True, "true"),
         cut_at=document.cut_at,
+        compact_window=as_size(fields.get("autoCompactWindow")),
         options=_options(document),
     )
 

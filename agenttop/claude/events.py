@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple
 
+from agenttop.claude.notices import Word
 from agenttop.model.agent import Ref, Step
 from agenttop.model.usage import Request
 
@@ -14,6 +15,7 @@ class Billed(NamedTuple):
     at: float
     request: Request
     stop_reason: str
+    echo: int = 0  # For a gateway's response: equal in a copy, though the id is not.
 
 
 class Spawn(NamedTuple):
@@ -35,6 +37,11 @@ class Returned(NamedTuple):
     id: str
     output: Ref
     error: str
+    cancelled: bool = False
+
+
+# "returned": with no error, and nothing that tells an answer from a receipt.
+State = Literal["launched", "teammate", "completed", "returned", "cut-off", "failed", "stopped", "cancelled"]
 
 
 class Outcome(NamedTuple):
@@ -42,7 +49,7 @@ class Outcome(NamedTuple):
 
     at: float
     id: str
-    state: Literal["launched", "teammate", "completed", "failed", "stopped"]
+    state: State
     agent: str
     error: str
     result: Ref
@@ -51,12 +58,16 @@ class Outcome(NamedTuple):
     workflow: str = ""
 
 
+# It is queued as the task ends. The delivery, or a poll, can come much later.
+Source = Literal["queued", "delivered", "polled"]
+
+
 class Notified(NamedTuple):
     at: float
     task: str
-    status: str
+    word: Word
     summary: str
-    queued: bool  # Written as the task ended. A delivery can come much later.
+    source: Source
     result: Ref | None
     digest: int
 
@@ -72,9 +83,7 @@ class Fact(NamedTuple):
     """Something learnt about the agent or its session. The latest of each name holds."""
 
     at: float
-    name: Literal[
-        "cwd", "version", "title", "ai-title", "type", "listed", "context", "instructions", "call", "turn-ended", "cost"
-    ]
+    name: str
     value: Any = True
 
 

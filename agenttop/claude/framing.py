@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import Literal
 
 from agenttop.claude.values import as_dict, as_list, as_str
@@ -11,10 +10,19 @@ from agenttop.claude.values import as_dict, as_list, as_str
 FORK = "<fork-boilerplate>"
 INTERRUPTED = "[Request interrupted by user"
 WARM_UP = "Warmup"
+OUT_OF_TURNS = "it reached its turn limit (maxTurns)"
+HAND_BACK = "[Subagent hand-back]"
+PERSISTED = "<persisted-output>"
 
-_RECEIPTS = ("Async agent launched", "Spawned successfully")
+_RECEIPTS = ("Async agent launched", "Spawned successfully", "Remote agent launched", "Cloud agent launched")
 _USER_DECLINED = "The user doesn't want to"
-_NOTIFICATIONS = ("<task-notification>", "[SYSTEM NOTIFICATION")
+_NOTIFICATIONS = ("<task-notification>", "<agent-notification>", "[SYSTEM NOTIFICATION")
+_FROM_ANOTHER_AGENT = ("<agent-message", "<teammate-message", "Another Claude session")
+_NO_ANSWER = re.compile(
+    r"^\s*(?:This agent's report was delivered to you as a message|The subagent ended without delivering a report"
+    r"|NOTE: this agent stopped at its \d+-turn limit before finishing\. It was still calling tools)",
+    re.M,
+)
 # Rows of the user's role that give the model nothing to answer.
 _ASIDES = (
     "<command-name>",
@@ -38,8 +46,12 @@ _WRAPPERS = [
         r"The coordinator sent a message[^\n]*\n(?P<body>.*?)(?:\n\nAddress this before[^\n]*)?",
     )
 ]
-_STOCK_REFUSAL = re.compile(r"Agent type '|(?:Error: )?No such tool available|agenttop guard: ")
-_TRAILER = re.compile(r"^agent(?:Id|_id): ([\w-]+)(?: \(.*)?$", re.M)
+_REFUSALS = {
+    "Agent type '": "its type was not found, or is denied",
+    "No such tool available": "its parent has no Agent tool",
+    "agenttop guard: ": "the guard refused it",
+}
+_TRAILER = re.compile(r"^agent(?:Id|_id): ([\w@-]+)(?: \(.*)?$", re.M)
 
 
 def text_of(content: object) -> str:
@@ -60,13 +72,15 @@ def role_of(text: str) -> Literal["message", "notification", "interrupt", "aside
         return "interrupt"
     if text.startswith(_NOTIFICATIONS):
         return "notification"
+    if text.startswith(_FROM_ANOTHER_AGENT) and (HAND_BACK in text or '"idle_notification"' in text):
+        return "notification"
     if text.startswith("<system-reminder>") and text.rstrip().endswith("</system-reminder>"):
         return "notification" if "\n<task-notification>" in text else "aside"
     return "aside" if text.startswith(_ASIDES) else "message"
 
 
 def bare_message(text: str) -> str:
-    if text.startswith("<command-message>"):
+    if text.startswith(("<command-message>", "<command-name>")):
         return f"{tag(text, 'command-name')} {tag(text, 'command-args')}".strip()
     for wrapper in _WRAPPERS:
         if match := wrapper.fullmatch(text):
@@ -75,13 +89,13 @@ def bare_message(text: str) -> str:
 
 
 def bare_result(text: str) -> str:
-    """An agent's answer, from the tool result or notification that carried it to the parent."""
-    if text.startswith(_NOTIFICATIONS):
-        return text.partition("<result>")[2].rpartition("</result>")[0]
+    """An agent's answer, from the tool result or message that carried it. Empty where that only speaks of it."""
     if trailers := list(_TRAILER.finditer(text)):
         text = text[: trailers[-1].start()]
-    _, framed, report = text.partition("[Subagent hand-back]")
-    return (_unindent(report.partition("\n")[2]) if framed else text).strip()
+    _, framed, report = text.partition(HAND_BACK)
+    if framed:
+        return _unindent(report.partition("\n")[2]).strip()
+    return "" if _NO_ANSWER.search(text[:600]) else text.strip()
 
 
 def bare_error(text: str) -> str:
@@ -101,16 +115,27 @@ def is_by_user(error: str) -> bool:
     return error.startswith((INTERRUPTED, _USER_DECLINED))
 
 
-def is_stock_refusal(error: str) -> bool:
-    """Whether the reason for a refused spawn is Claude Code's or the guard's, and so quotes no prompt."""
-    return bool(_STOCK_REFUSAL.match(error))
+def refusal_in_our_words(error: str) -> str:
+    """The error itself may quote anything."""
+    known = (words for start, words in _REFUSALS.items() if error.removeprefix("Error: ").startswith(start))
+    return next(known, "the spawn call returned an error")
 
 
-def notifications(text: str) -> Iterator[tuple[str, str, str, int]]:
-    """Each (task id, status, summary, digest). Results are cut out first, since they may quote a notification."""
-    for notice in re.sub(r"<result>.*?(?:</result>|\Z)", "", text, flags=re.S).split("<task-notification>")[1:]:
-        if (task := tag(notice, "task-id")) and (status := tag(notice, "status")):
-            yield task, status, tag(notice, "summary"), hash(notice.partition("</task-notification>")[0].strip())
+def api_error_in_our_words(error: str) -> str:
+    return match[0] if (match := re.match(r"API Error: \d{3}\b", error)) else "an API error"
+
+
+def turn_limit(words: str) -> bool:
+    return bool(re.search(r"stopped at its \d+-turn limit", words))
+
+
+def was_cut_off(result: str) -> bool:
+    """By Claude Code's note, which stands before the frame, where the agent's own words cannot."""
+    return result.startswith("  NOTE: ") and turn_limit(result[:80])
+
+
+def was_cancelled(error: str) -> bool:
+    return error.startswith(("Sibling tool call errored", "Cancelled: parallel tool call"))
 
 
 def tag(text: str, name: str) -> str:

@@ -48,7 +48,13 @@ class Ledger:
         for agent, streams in found.items():
             self._pause()
             if len(streams) > 1:
-                streams.sort(key=lambda stream: (stream.events[0].at if stream.events else 0, stream.path))
+                streams.sort(
+                    key=lambda stream: (
+                        stream.path.endswith(".record"),
+                        stream.events[0].at if stream.events else 0,
+                        stream.path,
+                    )
+                )
             entry = self._entries.get(agent)
             entries[agent] = entry if entry and entry.catch_up(streams) else _Entry(streams, self._price)
         self._entries = entries
@@ -57,14 +63,25 @@ class Ledger:
     def _credited(self) -> dict[str, Log]:
         logs = {agent: entry.log for agent, entry in self._entries.items()}
         held = [log.responses for log in logs.values()]
-        if len(set().union(*held)) == sum(map(len, held)):
+        if len(set().union(*held)) == sum(map(len, held)) and not any(a.startswith(SIDE_QUESTIONS) for a in logs):
             return logs
         owners: dict[str, Log] = {}
         for agent in sorted(logs, key=lambda a: (a != MAIN, a.startswith(SIDE_QUESTIONS), logs[a].last_at, a)):
             entry = self._entries[agent]
-            if copies := frozenset(owners.keys() & entry.log.responses.keys()):
-                for key in copies:
-                    owners[key].take_copy(entry.log.responses[key].request)
+            copies = frozenset(owners.keys() & entry.log.responses.keys())
+            for key in copies:
+                owners[key].take_copy(entry.log.responses[key].request)
+            if agent.startswith(SIDE_QUESTIONS):
+                # A gateway's response is known by its row, and a replay may give that a new uuid.
+                heard = {
+                    (r.echo, size)
+                    for log in set(owners.values())
+                    for r in log.responses.values()
+                    if r.echo
+                    for size in (0, r.request.context)
+                }
+                copies |= {key for key, r in entry.log.responses.items() if (r.echo, r.request.context) in heard}
+            if copies:
                 if entry.trimmed is None or entry.trimmed[:2] != (copies, len(entry.events)):
                     entry.trimmed = copies, len(entry.events), Log(self._price, _without(entry.events, copies))
                 logs[agent] = entry.trimmed[2]

@@ -28,6 +28,7 @@ class Sidecar(NamedTuple):
     teammate: str = ""
     phase: str = ""
     run: str = ""
+    model: str = ""
 
     @classmethod
     def parse(cls, meta: Json, run: str) -> Sidecar:
@@ -44,6 +45,7 @@ class Sidecar(NamedTuple):
             (field("name") or field("agentType")) if in_team else "",
             field("workflowPhase"),
             run,
+            field("model"),
         )
 
 
@@ -70,6 +72,11 @@ class Node:
         if self.log and self.sidecar.run and self.log.opening:
             return self.log.opening[-1].at
         return (self.log and self.log.first_at) or 0.0
+
+    @property
+    def teammate(self) -> str:
+        """Its name in a team. The id of one in a pane of its own is `NAME@TEAM`."""
+        return self.sidecar.teammate or (self.id.partition("@")[0] if "@" in self.id else "")
 
     @property
     def kind(self) -> Kind:
@@ -150,6 +157,7 @@ def _link_by_ids(nodes: dict[str, Node], free: dict[str, _Call]) -> list[Node]:
         else:
             if node.sidecar.parent in nodes:
                 node.parent, node.linked = node.sidecar.parent, True
+            node.linked |= node.id.startswith(SIDE_QUESTIONS)
             if not (node.sidecar.call or node.sidecar.run or node.id.startswith(SIDE_QUESTIONS)):
                 strays.append(node)
     return strays

@@ -13,6 +13,7 @@ from agenttop.claude.values import as_count, as_str, read_json
 from agenttop.model.session import Liveness
 
 QUIET_SECONDS = 15 * 60  # A shell call may take ten minutes.
+_ASKING_SECONDS = 12 * 3600  # A permission prompt may be left overnight.
 _START_SLACK = 5.0
 
 
@@ -67,7 +68,7 @@ def liveness(entries: list[Registration], probe: Probe, closed: bool, last_at: f
     entry = next((entry for entry, alive in answers if alive is None), None)
     if answers and entry is None:
         return Liveness(False, True)
-    if closed or now - last_at > QUIET_SECONDS:
+    if closed or now - last_at > (_ASKING_SECONDS if entry and entry.waiting_for else QUIET_SECONDS):
         return Liveness(False, closed)
     return (
         Liveness(True, False, entry.waiting_for, entry.idle_since, entry.started, entry.busy)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agenttop.claude.tail import Tail
-from agenttop.claude.values import as_str
+from agenttop.claude.values import Json, as_str, as_time
 from agenttop.model.agent import MAIN
 
 SIDE_QUESTIONS = ("aside_question-", "acompact-")  # Ids of agents whose files replay their parent.
@@ -31,6 +31,8 @@ class Head(NamedTuple):
     session: str = ""
     cwd: str = ""
     uuid: str = ""
+    teammate: str = ""  # `NAME@TEAM`, for one in a pane of its own.
+    at: float = 0.0
 
 
 class Heads:
@@ -44,9 +46,17 @@ class Heads:
             with suppress(OSError):
                 for _, row in Tail(path).read(_HEAD_BYTES):
                     if row.get("type") in ("user", "assistant"):
-                        self._known[path] = Head(*(as_str(row.get(key)) for key in ("sessionId", "cwd", "uuid")))
+                        self._known[path] = _head(row)
                         break
         return self._known.get(path, Head())
+
+
+def _head(row: Json) -> Head:
+    session, cwd, uuid, name, team = (
+        as_str(row.get(key)) for key in ("sessionId", "cwd", "uuid", "agentName", "teamName")
+    )
+    teammate = f"{name}@{team}" if name and team and name != "team-lead" else ""
+    return Head(session, cwd, uuid, teammate, as_time(row.get("timestamp")) or 0.0)
 
 
 def slug(folder: str) -> str:
@@ -94,7 +104,8 @@ def agent_of(path: str) -> str:
 
 
 def is_subagent_file(path: str) -> bool:
-    return path.endswith((".jsonl", ".meta.json")) and path.rpartition(os.sep)[2].startswith("agent-")
+    name = path.rpartition(os.sep)[2]
+    return name == "calls.jsonl.record" or (name.endswith((".jsonl", ".meta.json")) and name.startswith("agent-"))
 
 
 def subagent_files(session_folder: str) -> Iterator[str]:
@@ -135,9 +146,11 @@ def workflow_run(path: str) -> str:
 def find_session(config: Path, name: str) -> str:
     """The main transcript for an id, a unique start of one, or a path."""
     if name.endswith(".jsonl") or os.sep in name or "/" in name:
-        return _transcript_at(os.path.abspath(os.path.expanduser(name)))
+        path = os.path.abspath(os.path.expanduser(name))
+        return path if not os.path.exists(path) and path in _headless(config) else _transcript_at(path)
     found = [path for folder in project_folders(config) for path in main_transcripts(folder)]
     found = [path for path in found if session_id(path).lower().startswith(name.lower())]
+    found = found or [path for path in _headless(config) if session_id(path).lower().startswith(name.lower())]
     found = [path for path in found if session_id(path) == name] or found
     ids = sorted({session_id(path) for path in found})
     if not ids:
@@ -146,6 +159,14 @@ def find_session(config: Path, name: str) -> str:
         shown = ", ".join(ids[:3]) + (", …" if len(ids) > 3 else "")
         raise NoSuchSession(f"{len(ids)} sessions start with {name!r} in {config / 'projects'}: {shown}")
     return largest(found)
+
+
+def _headless(config: Path) -> Iterator[str]:
+    """Where the main transcripts of sessions that have agents' files would lie."""
+    for folder in project_folders(config):
+        yield from (f"{entry.path}.jsonl" for entry in entries(folder) if any(subagent_files(entry.path)))
+        named = (os.path.basename(Heads().of(path).session or "unknown") for path in flat_agents(folder))
+        yield from (os.path.join(folder, f"{session}.jsonl".replace("\0", "")) for session in named)
 
 
 def largest(pieces: list[str]) -> str:

@@ -13,18 +13,18 @@ from agenttop.model.agent import Ref, Step, Work
 from agenttop.model.usage import Pricer, Request, Spend
 
 # "spoke": its last row is text with no stop reason, which in old releases may or may not be the answer.
-Phase = Literal["new", "working", "spoke", "answered", "failed", "interrupted"]
+Phase = Literal["new", "working", "spoke", "answered", "failed", "stopped"]
 _STILL_GOING = ("tool_use", "pause_turn")
 
 
 class _Response:
-    __slots__ = ("asked", "characters", "request", "stop_reason")
+    __slots__ = ("asked", "characters", "echo", "request", "stop_reason")
 
     def __init__(self, request: Request, asked: float) -> None:
         self.request = request
         self.asked = asked
         self.stop_reason = ""
-        self.characters = 0
+        self.characters = self.echo = 0
 
 
 class Log:
@@ -37,7 +37,10 @@ class Log:
         self.notices: list[Notified] = []
         self.facts: dict[str, Any] = {}
         self.opening: list[Step] = []  # The messages before the first response.
+        self.typed: Step | None = None  # What the user first asked for.
+        self.handed_back = False  # In its latest run.
         self.phase: Phase = "new"
+        self._report: tuple[Ref, ...] = ()
         self.error = ""
         self.first_at: float | None = None
         self.last_at = self.woken_at = self.replied_at = self.closed_at = self.resumed_at = 0.0
@@ -80,11 +83,13 @@ class Log:
     @property
     def answer(self) -> tuple[Ref, ...]:
         """The latest answer, taking a last word with no stop reason for one."""
-        return self._texts if self.phase == "spoke" and not self._answer_is_structured else self._answer
+        return self._report or (
+            self._texts if self.phase == "spoke" and not self._answer_is_structured else self._answer
+        )
 
     @property
     def certain_answer(self) -> tuple[Ref, ...]:
-        return self._answer
+        return self._report or self._answer
 
     def work(self) -> Work:
         if self._work is None:
@@ -103,6 +108,8 @@ class Log:
                 "instructions" in self.facts or (False if "context" in self.facts and requests else None),
                 frozenset(self._calls),
                 self._failed_calls,
+                self.facts.get("model"),
+                self.facts.get("compacted"),
             )
         return self._work
 
@@ -116,14 +123,16 @@ class Log:
     def _finished(self, response: _Response) -> Request:
         request = response.request
         short = not response.stop_reason and is_placeholder(request.tokens.output, response.characters)
-        return make(Request, (*request[:8], short and not request.extra, response.asked, self._price(request)))
+        return make(Request, (*request[:9], short and request.role == "turn", response.asked, self._price(request)))
 
     def _billed(self, event: Billed) -> None:
         request = event.request
         response = self.responses.get(request.id)
         if response is None:
             response = self.responses[request.id] = _Response(request, min(self._input_at or event.at, event.at))
-            if not request.extra:
+            response.echo = event.echo
+            if request.role == "turn":
+                self.typed = self.typed or self.facts.get("command")
                 self._response, self._texts = response, ()
                 self.open_calls.clear()  # No response starts while a call is out.
                 self.phase = "working"
@@ -147,7 +156,10 @@ class Log:
         if kind == "call":
             self.open_calls[step.id] = len(self.steps)
             self._calls.add(step.digest)
-            self.phase, self._texts = "working", ()
+            self.phase, self._texts = (
+                "stopped" if self.phase == "stopped" and self.error != "interrupted" else "working",
+                (),
+            )
             if step.tool == "StructuredOutput" or (step.tool == "SendMessage" and self._answers_by_message()):
                 self._answer = (step.body._replace(part="sent"),)
                 self._answer_is_structured = step.tool == "StructuredOutput"
@@ -160,7 +172,7 @@ class Log:
         elif kind == "error":
             self.phase, self.error = "failed", step.summary
         elif kind == "interrupt":
-            self.phase = "interrupted"
+            self.phase, self.error = "stopped", "interrupted"
             self.open_calls.clear()
         elif kind == "message" or step.tool == "notification":
             self._wake(step)
@@ -175,8 +187,11 @@ class Log:
         self._answer, self._answer_is_structured = self.answer, False
         self.phase, self._texts = "working", ()
         self.woken_at = self._input_at = step.at
-        if step.kind == "message" and not self.responses:
-            self.opening.append(step)
+        if step.kind == "message":
+            self.handed_back = False
+            self.typed = self.typed or (None if step.hidden else step)
+            if not self.responses:
+                self.opening.append(step)
 
     def _end_turn(self) -> None:
         if self._texts and not self._answer_is_structured:
@@ -187,8 +202,11 @@ class Log:
         self._seen_at(event.at)
         self._input_at = event.at
         if (place := self.open_calls.pop(event.id, None)) is not None:
-            self.steps[place] = make(Step, (*self.steps[place][:7], event.at, event.output, event.error))
-            self._failed_calls += bool(event.error)
+            self.steps[place] = make(Step, (*self.steps[place][:7], *event[:1], *event[2:], False))
+            self._failed_calls += bool(event.error) and not event.cancelled
+            if self.steps[place].tool == "SubagentHandback" and not event.error:
+                self._report, self.handed_back = (self.steps[place].body._replace(part="sent"),), True
+                self._end_turn()
         if (touched := self._touching.pop(event.id, None)) and not event.error:
             self._files[touched.changes][touched.path] = None
 
@@ -196,6 +214,8 @@ class Log:
         self.facts[fact.name] = fact.value
         if fact.name == "cost":
             self.closed_at = fact.at
+        elif fact.name == "halted" and self.phase in ("working", "spoke"):
+            self.phase, self.error = "stopped", fact.value
         elif fact.name == "turn-ended" and self.phase in ("working", "spoke"):
             self.open_calls.clear()
             self._end_turn()

@@ -69,6 +69,8 @@ class Project:
         """When each session that has a message last wrote, by its records: copying changes a file's time."""
         times = {}
         for path in self.transcripts():
+            if self.heads.of(path).teammate:
+                continue  # It is shown under its lead.
             with suppress(OSError):
                 status = os.stat(path)
                 if self._times.get(path, (None, 0))[0] != signature(status):

@@ -5,19 +5,30 @@ from __future__ import annotations
 import errno
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from agenttop.claude import replay
 from agenttop.claude.assemble import assemble
+from agenttop.claude.events import Outcome
+from agenttop.claude.evidence import Verdict
 from agenttop.claude.ledger import Ledger
 from agenttop.claude.link import Sidecar
 from agenttop.claude.liveness import Probe, Registration, liveness
-from agenttop.claude.locate import Heads, agent_of, session_files, session_id, workflow_run
+from agenttop.claude.locate import (
+    Heads,
+    agent_of,
+    main_transcripts,
+    session_files,
+    session_id,
+    subagent_files,
+    workflow_run,
+)
 from agenttop.claude.log import Log
 from agenttop.claude.tail import Rewritten, signature
 from agenttop.claude.transcript import Transcript
 from agenttop.claude.values import cause_of, read_json
+from agenttop.model.agent import Status
 from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Damage, Inheritance, Liveness, Session
 from agenttop.model.usage import Pricer
@@ -42,6 +53,8 @@ class SessionReader:
         self._unread: dict[str, int] = {}  # Path to size.
         self._unreadable: dict[str, str] = {}
         self._removed = False
+        self._panes: dict[str, str] = {}  # The files of teammates in panes of their own, each with its agent.
+        self._processes: tuple[Mapping[str, list[Registration]], Probe] | None = None
 
     @property
     def progress(self) -> float | None:
@@ -61,6 +74,7 @@ class SessionReader:
     def scan(self, files: Iterable[str] | None = None) -> None:
         """Look for files that are new, changed or gone."""
         present = dict.fromkeys(session_files(self.config, self.path, self._heads) if files is None else files)
+        present |= dict.fromkeys(self._panes)
         for path in (self._signatures.keys() | self._unreadable.keys()) - present.keys():
             self._forget(path)
         self.check(present)
@@ -79,7 +93,7 @@ class SessionReader:
             if now != before:
                 # Another file under the same name, or a change that was no append.
                 if before and path in self._transcripts and (now[0] != before[0] or now[1] <= before[1]):
-                    self._transcripts[path] = Transcript(path)
+                    self._transcripts[path] = Transcript(path, self._panes.get(path))
                 self._signatures[path] = now
                 self._unread[path] = now[1]
 
@@ -94,12 +108,59 @@ class SessionReader:
         return changed
 
     def liveness(self, registry: Mapping[str, list[Registration]], probe: Probe, now: float) -> Liveness:
+        self._processes = registry, probe
+        self._join_teammates()
         last_at = max(transcript.last_at for transcript in self._transcripts.values())
         return liveness(registry.get(self.id, []), probe, self._transcripts[self.path].closed, last_at, now)
 
-    def snapshot(self, state: Liveness, now: float) -> Session:
+    def snapshot(self, state: Liveness, now: float, with_sequels: bool = True) -> Session:
         self._past = None
-        return self._assembled(self._ledger.logs(self._streams()), state, now)
+        session = self._assembled(logs := self._ledger.logs(self._streams()), state, now)
+        sequels = dict(self._sequels(session, now)) if with_sequels else {}
+        return self._assembled(logs, state, now, sequels) if sequels else session
+
+    @property
+    def panes(self) -> list[str]:
+        return list(self._panes)
+
+    def _join_teammates(self) -> None:
+        own = self._transcripts[self.path].own.events
+        spawned = {
+            e.agent: e.at for e in reversed(own) if type(e) is Outcome and e.state == "teammate" and "@" in e.agent
+        }
+        for path in main_transcripts(os.path.dirname(self.path)) if spawned else ():
+            head = self._heads.of(path)
+            if head.teammate in spawned and head.at >= spawned[head.teammate] - 60 and path != self.path:
+                self._panes[path] = head.teammate
+                self._panes |= {each: agent_of(each) for each in subagent_files(path.removesuffix(".jsonl"))}
+        if spawned:
+            self.check(self._panes)
+            self.read()
+
+    def _sequels(self, session: Session, now: float) -> Iterator[tuple[str, Verdict]]:
+        """How the agents that seem lost here stand in the session in which they last wrote."""
+        lost = {
+            f"agent-{a.id}.jsonl": a
+            for a in session.agents.values()
+            if a.depth and (a.status is Status.LOST or (a.inherited and a.ended is None and not a.work.steps))
+        }
+        found = []
+        for path in main_transcripts(os.path.dirname(self.path)) if lost and self._processes else ():
+            names = {os.path.basename(each) for each in subagent_files(path.removesuffix(".jsonl"))}
+            if path != self.path and self._processes and not names.isdisjoint(lost):
+                other = SessionReader(self.config, path, self._price)
+                other.scan()
+                other.read()
+                there = other.snapshot(other.liveness(*self._processes, now), now, with_sequels=False)
+                found += [
+                    (there.agents[lost[name].id], lost[name])
+                    for name in names & lost.keys()
+                    if lost[name].id in there.agents
+                ]
+        for later, ours in sorted(found, key=lambda pair: pair[0].work.last_at or 0):
+            if (later.work.last_at or 0) >= (ours.work.last_at or 0):
+                at = later.ended or later.work.last_at or 0.0
+                yield later.id, Verdict(later.status, later.reason, at, later.doing, result=later.result)
 
     def snapshot_at(self, moment: float, state: Liveness, now: float) -> Session:
         """From the rows written up to that moment."""
@@ -112,10 +173,12 @@ class SessionReader:
     def _streams(self) -> replay.Streams:
         return (pair for transcript in self._transcripts.values() for pair in transcript.streams.items())
 
-    def _assembled(self, logs: Mapping[str, Log], state: Liveness, now: float) -> Session:
+    def _assembled(
+        self, logs: Mapping[str, Log], state: Liveness, now: float, sequels: Mapping[str, Verdict] = {}
+    ) -> Session:
         sidecars = {agent_of(path): sidecar for path, sidecar in sorted(self._sidecars.items())}
         unreadable = {agent_of(path) for path in self._unreadable if path.endswith(".jsonl")}
-        session = assemble(self.path, logs, sidecars, state, now, self.inheritance, unreadable, self._pause)
+        session = assemble(self.path, logs, sidecars, state, now, self.inheritance, unreadable, self._pause, sequels)
         return session._replace(damage=self._damage(), opened=self._transcripts[self.path].opened_at)
 
     def _damage(self) -> tuple[Damage, ...]:
@@ -149,7 +212,7 @@ class SessionReader:
     def _read_transcript(self, path: str) -> bool:
         """True if there may be more."""
         if path not in self._transcripts:
-            self._transcripts[path] = Transcript(path)
+            self._transcripts[path] = Transcript(path, self._panes.get(path))
             if run := workflow_run(path):
                 self._sidecars.setdefault(path.removesuffix(".jsonl") + ".meta.json", Sidecar(run=run))
         transcript = self._transcripts[path]
@@ -157,6 +220,6 @@ class SessionReader:
         try:
             transcript.read(_SLICE_BYTES)
         except Rewritten:
-            self._transcripts[path] = Transcript(path)
+            self._transcripts[path] = Transcript(path, self._panes.get(path))
             return True
         return transcript.tail.offset - start >= _SLICE_BYTES

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Any
 
 import orjson
 
 from agenttop.claude import framing
 from agenttop.claude.billing import SYNTHETIC, GatewayKeys, requests_of
-from agenttop.claude.events import Billed, Event, Fact, Notified, Outcome, Returned, Spawn, Touched
+from agenttop.claude.events import Billed, Event, Fact, Notified, Outcome, Returned, Source, Spawn, State, Touched
+from agenttop.claude.notices import notices_in
 from agenttop.claude.values import Json, as_dict, as_str, make
 from agenttop.model.agent import Ref, Step
 from agenttop.model.types import DEFAULT_TYPE
@@ -18,6 +19,7 @@ SUMMARY_CHARS = 120
 ERROR_CHARS = 400
 
 _SPAWN_TOOLS = frozenset({*AGENT_TOOLS, "Skill", "Workflow"})
+_POLL_TOOLS = ("TaskOutput", "AgentOutputTool")
 _CHANGES_FILE = {"Read": False, "Edit": True, "MultiEdit": True, "Write": True, "NotebookEdit": True}
 # The argument that best says what a call is about.
 _SUBJECTS = ("file_path", "command", "pattern", "query", "url", "description", "skill", "summary", "path")
@@ -45,6 +47,7 @@ class Stream:
         self.relayed = False  # A partial copy, from the parent's `progress` rows.
         self.replaying = False  # A fork's file opens with its parent's message.
         self.gateway = GatewayKeys(path)
+        self._asked = ""
         self._after_command = False
         self._spawns: dict[str, str] = {}
 
@@ -66,8 +69,14 @@ class Stream:
                 return
             key = self.gateway.key_for(row, message, offset)
         stop_reason = as_str(message.get("stop_reason"))
+        echo = 0 if key.startswith("msg_") else hash((as_str(message.get("id")), repr(blocks_of(row))))
         for request in requests_of(key, model or "unknown", at, as_dict(message.get("usage"))):
-            self.events.append(make(Billed, (at, request, stop_reason)))
+            self.events.append(
+                make(Billed, (at, request, stop_reason, echo and hash((echo, request.role, request.model))))
+            )
+        if (asked := as_str(row.get("requestedModel"))) and asked != self._asked:
+            self._asked = asked
+            self.events.append(Fact(at, "model", asked))
         if repeated:
             return
         for index, block in enumerate(blocks_of(row)):
@@ -91,12 +100,14 @@ class Stream:
         if cwd and subject.startswith(cwd) and subject[len(cwd) : len(cwd) + 1] in ("/", "\\"):
             subject = subject[len(cwd) + 1 :]
         digest = hash((tool, encoded))
-        body = make(Ref, (self.path, offset, index, "input", len(encoded)))
+        body = make(Ref, (self.path, offset, index, "input", len(encoded), 0))
         self.events.append(
-            make(Step, ("call", at, body, summary_of(subject), digest, tool or "?", call, None, None, ""))
+            make(Step, ("call", at, body, summary_of(subject), digest, tool or "?", call, None, None, "", False, False))
         )
         if tool in _CHANGES_FILE and subject:
             self.events.append(make(Touched, (at, call, subject[:4096], _CHANGES_FILE[tool])))
+        elif tool in _POLL_TOOLS:
+            self._spawns[call] = tool
         elif tool in _SPAWN_TOOLS:
             self._spawns[call] = tool
             prompt = as_str(arguments.get("prompt")).strip()
@@ -123,57 +134,81 @@ class Stream:
         if row.get("isCompactSummary") is True:
             size = len(framing.text_of(blocks_of(row)))
             self.events.append(Step("notice", at, Ref(self.path, offset, 0, "text", size), "Conversation compacted"))
+            self.events.append(Fact(at, "compacted", at))
             return
         for index, block in enumerate(blocks_of(row)):
             kind = block.get("type") if type(block) is dict else None
             if kind == "tool_result":
                 self._result(at, offset, index, block, as_dict(row.get("toolUseResult")))
             elif kind == "text":
-                self._said(at, offset, index, as_str(block.get("text")))
+                self._said(at, offset, index, as_str(block.get("text")), row)
         if row.get("toolEndsTurn"):
             self.events.append(Fact(at, "turn-ended"))
 
-    def _said(self, at: float, offset: int, index: int, text: str) -> None:
+    def _said(self, at: float, offset: int, index: int, text: str, holder: Json) -> None:
         role, self._after_command = framing.role_of(text), framing.is_local_command(text)
         if role == "message":
             if text.startswith(framing.FORK):
                 self.events = [event for event in self.events if isinstance(event, Fact)]
             if text := framing.bare_message(text):
-                body = Ref(self.path, offset, index, "message", len(text))
-                self.events.append(Step("message", at, body, summary_of(text), hash(text)))
+                body, hidden = Ref(self.path, offset, index, "message", len(text)), holder.get("isMeta") is True
+                self.events.append(Step("message", at, body, summary_of(text), hash(text), hidden=hidden))
         elif role == "notification":
-            self.notifications(at, offset, text, queued=False)
+            self.notices(at, offset, index, text, "delivered", "turnLimit" in as_dict(holder.get("origin")))
             body = Ref(self.path, offset, index, "text", len(text))
-            self.events.append(Step("notice", at, body, summary_of(framing.tag(text, "summary")), tool="notification"))
+            self.events.append(Step("notice", at, body, summary_of(notice_summary(text)), tool="notification"))
         elif role == "interrupt":
             self.events.append(Step("interrupt", at, Ref(self.path, offset, index, "text", len(text)), "Interrupted"))
+        elif self._after_command and (typed := framing.bare_message(text)):
+            body = Ref(self.path, offset, index, "message", len(typed))
+            self.events.append(Fact(at, "command", Step("message", at, body, summary_of(typed), hash(typed))))
 
-    def queued_command(self, at: float, offset: int, prompt: object) -> None:
+    def queued_command(self, at: float, offset: int, attachment: Json) -> None:
         """A message or notification that reached the agent in the middle of a turn."""
-        self._said(at, offset, 0, framing.text_of(prompt))
+        # In auto mode each subagent is shown what the user last typed, at the time that it was typed.
+        if "forwardedIntent" not in attachment:
+            self._said(at, offset, 0, framing.text_of(attachment.get("prompt")), {"origin": attachment.get("origin")})
 
-    def notifications(self, at: float, offset: int, text: str, queued: bool) -> None:
-        if framing.role_of(text) == "notification":
-            size = len(framing.bare_result(text))
-            result = Ref(self.path, offset, 0, "hand-back", size) if queued and size else None
-            for task, status, summary, digest in framing.notifications(text):
-                self.events.append(Notified(at, task, status, summary_of(summary, ERROR_CHARS), queued, result, digest))
+    def notices(self, at: float, offset: int, index: int, text: str, source: Source, cut_off: bool = False) -> None:
+        found = notices_in(text)
+        for item, notice in enumerate(found):
+            result = Ref(self.path, offset, index, "notice", len(notice.result), item) if notice.result else None
+            word = "cut-off" if cut_off and len(found) == 1 and notice.word == "completed" else notice.word
+            summary, digest = summary_of(notice.summary, ERROR_CHARS), hash(notice.identity)
+            self.events += [Notified(at, task, word, summary, source, result, digest) for task in notice.tasks]
 
     def _result(self, at: float, offset: int, index: int, block: Json, details: Json) -> None:
         call, text = as_str(block.get("tool_use_id")), framing.text_of(block.get("content"))
         error = (summary_of(framing.bare_error(text), ERROR_CHARS) or "error") if block.get("is_error") is True else ""
-        output = make(Ref, (self.path, offset, index, "output", len(text)))
-        self.events.append(make(Returned, (at, call, output, error)))
+        output = make(Ref, (self.path, offset, index, "output", len(text), 0))
+        self.events.append(make(Returned, (at, call, output, error, framing.was_cancelled(error))))
         if (tool := self._spawns.pop(call, None)) is None:
             return
-        state: Literal["launched", "teammate", "completed", "failed", "stopped"] = "completed"
-        if error:
-            state = "stopped" if framing.is_by_user(error) else "failed"
-        elif details.get("status") == "teammate_spawned":
-            state = "teammate"
-        elif details.get("status") == "async_launched" or ("status" not in details and framing.is_receipt(text)):
-            state = "launched"
+        if tool in _POLL_TOOLS:
+            if text.startswith("<retrieval_status>"):
+                self.notices(at, offset, index, text, "polled")
+            return
         agent = as_str(details.get("agentId")) or (framing.agent_named_in(text) if tool in AGENT_TOOLS else "")
         result = Ref(self.path, offset, index, "hand-back", len(framing.bare_result(text)))
+        if text.lstrip().startswith(framing.PERSISTED) and (whole := framing.text_of(details.get("content"))):
+            result = Ref(self.path, offset, index, "whole", len(whole))
         run, task, workflow = (as_str(details.get(name)) for name in ("runId", "taskId", "workflowName"))
-        self.events.append(Outcome(at, call, state, agent, error, result, run, task, workflow))
+        self.events.append(Outcome(at, call, _state(text, error, details), agent, error, result, run, task, workflow))
+
+
+def notice_summary(text: str) -> str:
+    said = [n.summary or (f"Report of {n.tasks[0]}" if n.word == "reported" else "") for n in notices_in(text)]
+    return "; ".join(filter(None, said)) or framing.tag(text, "summary") or "A teammate is idle"
+
+
+def _state(text: str, error: str, details: Json) -> State:
+    status = as_str(details.get("status"))
+    if error:
+        return "stopped" if framing.is_by_user(error) else "cancelled" if framing.was_cancelled(error) else "failed"
+    if status == "teammate_spawned":
+        return "teammate"
+    if status.endswith("_launched") or details.get("isAsync") is True or (not status and framing.is_receipt(text)):
+        return "launched"
+    if details.get("turnLimit") or framing.was_cut_off(text):
+        return "cut-off"
+    return "completed" if status == "completed" or framing.HAND_BACK in text else "returned"

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agenttop.claude.settings_files import SettingsFiles
-from agenttop.claude.values import Json, as_dict, as_list, as_str, as_strings, cause_of, read_json
+from agenttop.claude.values import Json, as_dict, as_list, as_size, as_str, as_strings, cause_of, read_json
 from agenttop.model.guard import Guard, guard_arguments
 from agenttop.model.types import (
     DEPTH_VARIABLE,
@@ -54,6 +54,7 @@ def read_settings(files: SettingsFiles) -> Settings:
         unreadable=tuple(unreadable),
         guards=tuple({guard: None for content in hooked.values() for guard in _guards(content)}),
         hooks_off=hooks_off,
+        compact_window=_compact_window(contents),
     )
 
 
@@ -63,6 +64,12 @@ def _variables(contents: dict[Path, Json]) -> Iterator[tuple[str, Setting]]:
         for name in (DEPTH_VARIABLE, MODEL_VARIABLE, FORCE_VARIABLE):
             if isinstance(value := as_dict(content.get("env")).get(name), str | int):
                 yield name, Setting(str(value).strip(), str(path))
+
+
+def _compact_window(contents: dict[Path, Json]) -> int | None:
+    given = [content.get("autoCompactWindow") for content in contents.values()]
+    given += [as_dict(content.get("env")).get("CLAUDE_CODE_AUTO_COMPACT_WINDOW") for content in contents.values()]
+    return next(filter(None, map(as_size, reversed(given))), None)
 
 
 def _denials(contents: dict[Path, Json]) -> Iterator[tuple[str, str]]:

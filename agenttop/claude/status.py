@@ -1,173 +1,159 @@
-"""How each agent stands, from its own last rows, what its parent was told, and whether the session lives."""
+"""How each agent stands. The first rule that applies decides."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable
 
-from agenttop.claude.events import Notified
+from agenttop.claude.evidence import SETTLE_SECONDS, Case, Circumstances, Verdict, was_launched
 from agenttop.claude.link import Node
 from agenttop.claude.liveness import QUIET_SECONDS
-from agenttop.claude.log import Log
 from agenttop.claude.rows import AGENT_TOOLS
-from agenttop.model.agent import ACTIVE, MAIN, Ref, Status, Step
-from agenttop.model.pause import Pause
-from agenttop.model.session import Inheritance, Liveness
+from agenttop.model.agent import ACTIVE, MAIN, Status
 
-SETTLE_SECONDS = 30  # How long a last word with no stop reason may still be followed by more.
-_NOTIFIED = {"completed": Status.DONE, "failed": Status.FAILED, "killed": Status.STOPPED, "stopped": Status.STOPPED}
-_RETURNED = {"completed": Status.DONE, "failed": Status.FAILED, "stopped": Status.STOPPED}
+Rule = Callable[[Case], Verdict | None]
 
 
-class Verdict(NamedTuple):
-    status: Status
-    reason: str | None = None
-    at: float = 0.0  # The last sign of life, its children's included while it waits for them.
-    doing: Step | None = None
-    may_be_asking: bool = False
-    result: Ref | None = None  # The answer as the parent got it.
+def went_on_in_another_session(case: Case) -> Verdict | None:
+    """A background agent outlives /clear and /branch, and a branch copies calls whose agents stay behind."""
+    return case.around.sequels.get(case.node.id)
 
 
-class Judge:
-    def __init__(
-        self, tree: list[Node], liveness: Liveness, now: float, inheritance: Inheritance | None, pause: Pause
-    ) -> None:
-        self._liveness = liveness
-        self._now = now
-        self._notices = _latest_notices(node.log for node in tree if node.log)
-        main = tree[0].log
-        # Agents do not outlive the process that ran them.
-        self._restarted = liveness.process_started or (
-            max(main.resumed_at, main.back_at - QUIET_SECONDS) if main else 0
-        )
-        self._elsewhere = inheritance.endings if inheritance else {}
-        self.verdicts: dict[str, Verdict] = {}
-        for node in reversed(tree):
-            pause()
-            self.verdicts[node.id] = self._by_log(node, node.log) if node.log else self._by_call(node)
-        if liveness.waiting_for:
-            self._find_asker(liveness.waiting_for)
+def never_started(case: Case) -> Verdict | None:
+    outcome = case.node.outcome
+    if case.node.log or outcome is None or outcome.agent or not outcome.error:
+        return None
+    if outcome.state == "stopped":
+        return Verdict(Status.STOPPED, "declined or interrupted by the user", outcome.at)
+    return Verdict(Status.REFUSED, outcome.error, outcome.at)
 
-    def _ending(self, node: Node) -> Verdict | None:
-        """The latest word from outside that the agent has stopped, unless it has worked since."""
-        endings = []
-        outcome, log = node.outcome, node.log
-        if outcome and outcome.state in _RETURNED and not node.sidecar.run:
-            reason = "interrupted by the user" if outcome.state == "stopped" else outcome.error or None
-            result = None if outcome.error else outcome.result
-            if not (node.sidecar.background and outcome.state == "completed" and log and log.last_at > outcome.at):
-                endings.append(Verdict(_RETURNED[outcome.state], reason, outcome.at, result=result))
-        if notice := self._notices.get(node.id):
-            status = _NOTIFIED[notice.status]
-            reason = None if status is Status.DONE else notice.summary or notice.status
-            endings.append(Verdict(status, reason, notice.at, result=notice.result if not reason else None))
-        if outcome and (notice := self._notices.get(outcome.task)) and log and log.phase == "working":
-            endings.append(Verdict(Status.STOPPED, f"its workflow ended first, as {notice.status}", notice.at))
-        if not endings:
-            return None
-        ending = max(endings, key=lambda verdict: verdict.at)
-        return None if log and (log.woken_at > ending.at or log.replied_at > ending.at + 1) else ending
 
-    def _by_call(self, node: Node) -> Verdict:
-        """A spawn with no transcript."""
-        outcome = node.outcome
-        if outcome and outcome.error and not outcome.agent:
-            if outcome.state == "stopped":
-                return Verdict(Status.STOPPED, "declined or interrupted by the user", outcome.at)
-            return Verdict(Status.REFUSED, outcome.error, outcome.at)
-        if ending := self._ending(node):
-            return ending
-        if status := self._elsewhere.get(node.started):
-            return Verdict(status, None if status is Status.DONE else "in the earlier session", node.started)
-        if node.kind == "teammate" and self._now - node.started > SETTLE_SECONDS:
-            return Verdict(Status.IDLE if self._liveness.live else Status.DONE, None, node.started)
-        return self._unless_lost(node, Verdict(Status.RUNNING, None, node.started))
+def ended_on_an_api_error(case: Case) -> Verdict | None:
+    """Whatever its parent was told."""
+    return Verdict(Status.FAILED, case.log.error, case.at) if case.log.phase == "failed" else None
 
-    def _by_log(self, node: Node, log: Log) -> Verdict:
-        at = log.last_at
-        ending = self._ending(node)
-        stays = self._liveness.live and (node.id == MAIN or (node.kind == "teammate" and at >= self._restarted))
-        if log.phase == "failed":
-            return Verdict(Status.FAILED, log.error, at)
-        if ending and (ending.status is Status.STOPPED or (ending.reason and log.phase != "interrupted")):
-            return ending._replace(at=at if log.phase == "interrupted" else max(at, ending.at))
-        if log.phase == "interrupted" and not stays:
-            return Verdict(Status.STOPPED, "interrupted", at)
-        children = [
-            (child, self.verdicts[child.id]) for child in node.children if child.kind not in ("warm-up", "side")
-        ]
-        if ending is None and not self._turn_is_over(node, log):
-            return self._unless_lost(node, self._at_work(log, children))
-        if busy := [verdict.at for _, verdict in children if verdict.status in ACTIVE]:
-            return Verdict(Status.WAITING, None, max(at, *busy))
-        if stays:
-            return Verdict(Status.WAITING if self._workflow_is_open(log) else Status.IDLE, None, at)
-        if lost := [v.at for _, v in children if v.status is Status.LOST and not self._moved_on(log, v.at)]:
-            return Verdict(Status.LOST, "the session ended while it waited for a child", max(at, *lost))
-        unheard = [verdict.at for child, verdict in children if verdict.at > at and _was_launched(child)]
-        if unheard and ending is None and _was_launched(node):
-            return self._unless_lost(node, Verdict(Status.WAITING, None, max(unheard)))  # About to be woken.
-        return Verdict(Status.DONE, None, at, result=ending.result if ending else None)
 
-    def _turn_is_over(self, node: Node, log: Log) -> bool:
-        if log.phase in ("answered", "interrupted"):
-            return True
-        if node.id == MAIN:
-            idle_since = self._liveness.idle_since
-            if log.phase == "new" or (idle_since and idle_since >= log.last_at and not log.open_calls):
-                return True
-            if self._liveness.live and log.last_at < self._restarted:
-                return True
-        if log.phase != "spoke" or (node.id == MAIN and self._liveness.busy):
-            return False
-        if node.warm_up:
-            return True
-        if node.kind == "workflow" and node.outcome and (notice := self._notices.get(node.outcome.task)):
-            return notice.status == "completed" or notice.at - log.last_at > SETTLE_SECONDS
-        if node.spawn and node.kind not in ("teammate", "workflow"):
-            return False  # Its parent would have been told.
-        return not self._liveness.live or self._now - log.last_at > SETTLE_SECONDS
+def cut_short_in_its_own_file(case: Case) -> Verdict | None:
+    """By the user, a hook or a limit. One that takes further turns only rests."""
+    if case.log.phase != "stopped" or case.stays:
+        return None
+    told = case.told
+    is_fuller = told and told.status is Status.STOPPED and case.log.error == "interrupted"
+    return Verdict(Status.STOPPED, told.reason if told and is_fuller else case.log.error, case.at)
 
-    def _at_work(self, log: Log, children: list[tuple[Node, Verdict]]) -> Verdict:
-        calls = {child.spawn.id: verdict for child, verdict in children if child.spawn}
-        own = [log.steps[place] for call, place in log.open_calls.items() if call not in calls]
-        if own := [step for step in own if step.tool not in AGENT_TOOLS]:
-            return Verdict(Status.RUNNING, None, log.last_at, own[0])
-        if log.open_calls and any(verdict.status in (*ACTIVE, Status.LOST) for _, verdict in children):
-            return Verdict(Status.WAITING, None, max(log.last_at, *(verdict.at for _, verdict in children)))
-        return Verdict(Status.RUNNING, None, log.last_at)
 
-    def _unless_lost(self, node: Node, verdict: Verdict) -> Verdict:
-        if self._liveness.live and (node.id == MAIN or verdict.at >= self._restarted):
+def parent_was_told_of_a_bad_end(case: Case) -> Verdict | None:
+    told = case.told
+    return told._replace(at=max(case.at, told.at)) if told and told.status in (Status.STOPPED, Status.FAILED) else None
+
+
+def stopped_with_its_parent(case: Case) -> Verdict | None:
+    """A foreground child runs inside its parent's call, and its own file may never say that this is over."""
+    at = case.around.abandoned.get(case.node.id)
+    if at is None or case.turn_is_over or case.log.woken_at > at or case.log.replied_at > at + SETTLE_SECONDS:
+        return None
+    return Verdict(Status.STOPPED, "its parent was stopped", max(case.at, at))
+
+
+def on_a_call_of_its_own(case: Case) -> Verdict | None:
+    if case.turn_is_over:
+        return None
+    spawns = {child.spawn.id for child in case.node.children if child.spawn}
+    calls = (case.log.steps[place] for call, place in case.log.open_calls.items() if call not in spawns)
+    doing = next((step for step in calls if step.tool not in AGENT_TOOLS), None)
+    return doing and _unless_lost(case, Verdict(Status.RUNNING, None, case.at, doing))
+
+
+def inside_a_spawn_call(case: Case) -> Verdict | None:
+    if case.turn_is_over or not case.log.open_calls:
+        return None
+    if not any(verdict.status in ACTIVE or verdict.status is Status.LOST for _, verdict in case.children):
+        return None
+    return _unless_lost(case, Verdict(Status.WAITING, None, max(case.at, *(v.at for _, v in case.children))))
+
+
+def on_a_request(case: Case) -> Verdict | None:
+    return None if case.turn_is_over else _unless_lost(case, Verdict(Status.RUNNING, None, case.at))
+
+
+def children_are_at_work(case: Case) -> Verdict | None:
+    busy = [verdict.at for _, verdict in case.children if verdict.status in ACTIVE]
+    return Verdict(Status.WAITING, None, max(case.at, *busy)) if busy else None
+
+
+def paused_for_its_background_work(case: Case) -> Verdict | None:
+    if case.told is None or case.told.status is not Status.WAITING:
+        return None
+    return _unless_lost(case, Verdict(Status.WAITING, None, case.at), "its background work")
+
+
+def its_workflow_is_open(case: Case) -> Verdict | None:
+    if not case.stays:
+        return None
+    launched = (each for each in case.log.outcomes.values() if each.run and each.at >= case.around.restarted)
+    is_open = any(each.task not in case.around.notices for each in launched)
+    return Verdict(Status.WAITING, None, case.at) if is_open else None
+
+
+def between_turns(case: Case) -> Verdict | None:
+    return Verdict(Status.IDLE, None, case.at) if case.stays else None
+
+
+def waited_for_a_lost_child(case: Case) -> Verdict | None:
+    def moved_on(lost_at: float) -> bool:
+        return case.at >= case.around.restarted > lost_at or case.at - lost_at > QUIET_SECONDS
+
+    lost = [v.at for _, v in case.children if v.status is Status.LOST and not moved_on(v.at)]
+    return Verdict(Status.LOST, "the session ended while it waited for a child", max(case.at, *lost)) if lost else None
+
+
+def about_to_be_woken(case: Case) -> Verdict | None:
+    if case.told or not was_launched(case.node):
+        return None
+    unheard = [verdict.at for child, verdict in case.children if verdict.at > case.at and was_launched(child)]
+    return _unless_lost(case, Verdict(Status.WAITING, None, max(unheard))) if unheard else None
+
+
+RULES: list[Rule] = [
+    went_on_in_another_session,
+    never_started,
+    ended_on_an_api_error,
+    cut_short_in_its_own_file,
+    parent_was_told_of_a_bad_end,
+    stopped_with_its_parent,
+    on_a_call_of_its_own,
+    inside_a_spawn_call,
+    on_a_request,
+    children_are_at_work,
+    paused_for_its_background_work,
+    its_workflow_is_open,
+    between_turns,
+    waited_for_a_lost_child,
+    about_to_be_woken,
+]
+
+
+def judge(node: Node, around: Circumstances, verdicts: dict[str, Verdict]) -> Verdict:
+    """`verdicts` holds its children's. An agent to which no rule applies is done."""
+    case = Case(node, around, verdicts)
+    for rule in RULES:
+        if verdict := rule(case):
             return verdict
-        during = f"during its {verdict.doing.tool} call" if verdict.doing else "before it finished"
-        during = "while it waited for a child" if verdict.status is Status.WAITING else during
-        return Verdict(Status.LOST, f"the session ended {during}", verdict.at, verdict.doing)
-
-    def _moved_on(self, log: Log, child_lost_at: float) -> bool:
-        return log.last_at >= self._restarted > child_lost_at or log.last_at - child_lost_at > QUIET_SECONDS
-
-    def _workflow_is_open(self, log: Log) -> bool:
-        launched = (outcome for outcome in log.outcomes.values() if outcome.run and outcome.at >= self._restarted)
-        return any(outcome.task not in self._notices for outcome in launched)
-
-    def _find_asker(self, waiting_for: str) -> None:
-        """The files do not tell a blocked call from a slow one, so only a lone candidate is certain."""
-        candidates = {agent: v for agent, v in self.verdicts.items() if v.status is Status.RUNNING and v.doing}
-        for agent, verdict in candidates.items():
-            if len(candidates) == 1:
-                self.verdicts[agent] = verdict._replace(status=Status.ASKING, reason=waiting_for)
-            else:
-                self.verdicts[agent] = verdict._replace(may_be_asking=True)
+    return Verdict(Status.DONE, None, case.at if node.log or not case.told else case.told.at)
 
 
-def _was_launched(node: Node) -> bool:
-    return node.outcome is not None and node.outcome.state == "launched" and not node.sidecar.run
+def askers(verdicts: dict[str, Verdict], waiting_for: str) -> dict[str, Verdict]:
+    """The files do not tell a blocked call from a slow one, so only a lone candidate is certain."""
+    candidates = {agent: v for agent, v in verdicts.items() if v.status is Status.RUNNING and v.doing}
+    if len(candidates) == 1:
+        return {agent: v._replace(status=Status.ASKING, reason=waiting_for) for agent, v in candidates.items()}
+    return {agent: v._replace(may_be_asking=True) for agent, v in candidates.items()}
 
 
-def _latest_notices(logs: Iterable[Log]) -> dict[str, Notified]:
-    """A notification is written when it is queued and again when it is delivered, which can be much later."""
-    every = [notice for log in logs for notice in log.notices if notice.status in _NOTIFIED]
-    queued = {notice.digest for notice in every if notice.queued}
-    firsts = (notice for notice in every if notice.queued or notice.digest not in queued)
-    return {notice.task: notice for notice in sorted(firsts, key=lambda notice: (notice.at, notice.status))}
+def _unless_lost(case: Case, verdict: Verdict, awaited: str = "a child") -> Verdict:
+    """Agents do not outlive the process that ran them."""
+    if case.around.liveness.live and (case.node.id == MAIN or verdict.at >= case.around.restarted):
+        return verdict
+    during = f"during its {verdict.doing.tool} call" if verdict.doing else "before it finished"
+    if verdict.status is Status.WAITING:
+        during = f"while it waited for {awaited}"
+    return Verdict(Status.LOST, f"the session ended {during}", verdict.at, verdict.doing)

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from agenttop.claude.events import Event, Fact
-from agenttop.claude.locate import agent_of
-from agenttop.claude.rows import Stream
+from agenttop.claude.billing import requests_of
+from agenttop.claude.events import Billed, Event, Fact
+from agenttop.claude.framing import OUT_OF_TURNS, role_of
+from agenttop.claude.locate import agent_of, session_id
+from agenttop.claude.rows import ERROR_CHARS, Stream, summary_of
 from agenttop.claude.tail import Tail
-from agenttop.claude.values import Json, as_dict, as_str, as_strings, as_time
+from agenttop.claude.values import Json, as_dict, as_list, as_str, as_strings, as_time
 from agenttop.model.agent import MAIN, Ref
 
 
 class Transcript:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, owner: str | None = None) -> None:
         self.path = path
-        self.owner = agent_of(path)
+        self.owner = owner or agent_of(path)
+        self._calls: dict[str, tuple[str, str]] = {}  # A row of the calls that are no turn, to its agent and model.
         self.tail = Tail(path)
         self.own = Stream(path)
         self.streams = {self.owner: self.own}
@@ -34,8 +37,30 @@ class Transcript:
                 if at > self.last_at:
                     self.opened_at = self.opened_at or at
                     self.last_at, self.closed = at, False
+            if self.path.endswith(".record"):
+                self._model_call(row)
+                continue
+            if "forkedFrom" in row and offset == 0:
+                self.own.events.append(Fact(self._at, "forked"))
             in_chain = row.get("isSidechain") is True and self.owner == MAIN
             self._take(offset, row, self._chain_of(row) if in_chain else self.own)
+
+    def _model_call(self, row: Json) -> None:
+        """A call is a chain of rows: what was sent, and last what came."""
+        attachment, uuid = as_dict(row.get("attachment")), as_str(row.get("uuid"))
+        call = self._calls.get(as_str(row.get("parentUuid"))) or self._calls.get("latest", (MAIN, "unknown"))
+        if sent := as_dict(attachment.get("sent")):
+            runs = (
+                as_str(as_dict(run).get("agentId")) or MAIN for run in as_list(as_dict(sent.get("from")).get("runs"))
+            )
+            call = [MAIN, *(run for run in runs if run != "model-calls")][-1], as_str(sent.get("model")) or "unknown"
+            self._calls["latest"] = call
+        self._calls[uuid] = call
+        came = as_dict(attachment.get("came"))
+        if usage := as_dict(came.get("usage")):
+            first, *extras = requests_of(f"{as_str(came.get('requestId'))}:{uuid}", call[1], self._at, usage)
+            stream = self._stream(call[0])
+            stream.events += [Billed(self._at, each, "end_turn") for each in (first._replace(role="aside"), *extras)]
 
     def _chain_of(self, row: Json) -> Stream:
         """1.0.x keeps subagents in the main file, as chains of rows."""
@@ -66,8 +91,13 @@ class Transcript:
             return
         elif kind == "attachment":
             self._attachment(offset, as_dict(row.get("attachment")), stream)
-        elif kind == "queue-operation" and row.get("operation") == "enqueue":
-            stream.notifications(at, offset, as_str(row.get("content")), queued=True)
+        elif kind == "queue-operation":
+            if row.get("operation") == "enqueue" and role_of(text := as_str(row.get("content"))) == "notification":
+                stream.notices(at, offset, 0, text, "queued")
+        elif kind == "system" and row.get("subtype") == "compact_boundary":
+            stream.events.append(Fact(at, "compacted", at))
+            if as_dict(row.get("compactMetadata")).get("trigger") == "manual":  # It is typed at the prompt.
+                stream.events.append(Fact(at, "turn-ended"))
         elif kind == "progress":
             self._progress(offset, row)
         elif kind == "fork-context-ref":
@@ -94,7 +124,14 @@ class Transcript:
     def _attachment(self, offset: int, attachment: Json, stream: Stream) -> None:
         match attachment.get("type"):
             case "queued_command":
-                stream.queued_command(self._at, offset, attachment.get("prompt"))
+                stream.queued_command(self._at, offset, attachment)
+            case "hook_stopped_continuation":
+                said = summary_of(as_str(attachment.get("message")), ERROR_CHARS)
+                stream.events.append(Fact(self._at, "halted", f"a hook stopped it: {said}".rstrip(": ")))
+            case "max_turns_reached":
+                stream.events.append(Fact(self._at, "halted", OUT_OF_TURNS))
+            case "model" if model := as_str(as_dict(attachment.get("identity")).get("modelId")):
+                stream.events.append(Fact(self._at, "model", model))
             case "agent_listing_delta":
                 built_in = set(as_strings(attachment.get("builtInTypes")))
                 self._listed |= {name: name in built_in for name in as_strings(attachment.get("addedTypes"))}
@@ -119,14 +156,17 @@ class Transcript:
             self._take(offset, inner, stream)
 
     def _fact(self, offset: int, row: Json) -> Event | None:
+        is_ours = row.get("sessionId") in (None, session_id(self.path))
         match row:
+            case {"type": "api-request-route", "credential": str(credential)}:
+                return Fact(self._at, "credential", credential)
             case {"type": "system", "subtype": "turn_duration"}:
                 return Fact(self._at, "turn-ended")
             case {"type": "agent-setting", "agentSetting": str(name)}:
                 return Fact(self._at, "type", name)
-            case {"type": "custom-title", "customTitle": str(title)}:
+            case {"type": "custom-title", "customTitle": str(title)} if is_ours:
                 return Fact(self._at, "title", (title, Ref(self.path, offset, 0, "text", len(title))))
-            case {"type": "ai-title", "aiTitle": str(title)}:
+            case {"type": "ai-title", "aiTitle": str(title)} if is_ours:
                 return Fact(self._at, "ai-title", (title, Ref(self.path, offset, 0, "text", len(title))))
             case {"type": "cost-state"}:
                 self.closed = True

@@ -40,6 +40,12 @@ def as_count(value: object) -> int:
     return value if type(value) is int and 0 < value < MAX_COUNT else 0
 
 
+def as_size(value: object) -> int | None:
+    """A positive whole number as people write it: also in quotes, or read by YAML as a float."""
+    text = str(value).strip().removesuffix(".0") if isinstance(value, str | int | float) else ""
+    return int(text) or None if text.isdecimal() and len(text) < 12 else None
+
+
 def as_time(value: Any) -> float | None:
     try:
         moment = datetime.fromisoformat(value)

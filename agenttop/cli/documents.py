@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import UTC, datetime
 from typing import Any
 
-from agenttop.analysis.prices import context_fill
+from agenttop.analysis.context import context_fill, context_window
 from agenttop.analysis.shape import Shape
 from agenttop.claude.bodies import read_body
 from agenttop.model.agent import Agent
@@ -67,6 +67,7 @@ def agent_json(agent: Agent) -> dict[str, Any]:
         "ended": iso(agent.ended),
         "models": agent.work.models,
         **spend_json(agent.own),
+        "context_window": context_window(agent),
         "context_fill": context_fill(agent),
         "subtree": {"agents": agent.size, **spend_json(agent.subtree)},
     }

@@ -26,7 +26,7 @@ def admit(spawn: Spawn, most: int) -> bool:
         files = spawn.agent_files()
         pending -= {as_str(sidecar_at(path).get("toolUseId")) for path in files if pending and path.endswith(".json")}
         db.executemany("DELETE FROM pending WHERE call = ?", [(row[0],) for row in rows if row[0] not in pending])
-        ran = {agent for agent in map(agent_of, files) if not agent.startswith(SIDE_QUESTIONS)}
+        ran = {agent for agent in map(agent_of, files) if not agent.startswith((*SIDE_QUESTIONS, "main"))}
         # A file that has come since with no sidecar is one of the pending.
         nameless = len(ran - {agent_of(path) for path in files if path.endswith(".json")})
         arrived = nameless - min((row[3] for row in rows if row[0] in pending), default=nameless)

@@ -7,7 +7,6 @@ import os
 from agenttop.claude.locate import Heads, main_transcripts, session_files
 from agenttop.history.inherit import counted_once
 from agenttop.history.scan import summaries
-from agenttop.model.agent import ACTIVE
 from agenttop.model.session import Inheritance, Session
 from agenttop.world import World
 
@@ -19,13 +18,11 @@ def inheritance_of(world: World, transcript: str, heads: Heads) -> Inheritance |
     if len(kin) < 2:
         return None
     family = list(summaries(world, {path: session_files(world.config, path, heads) for path in kin}))
-    for whole, own in zip(family, counted_once(family, world.price), strict=True):
+    for whole, own in zip(family, counted_once(family, world.price), strict=False):
         if whole.path == transcript and own.origin:
             kept = {request.id for run in own.runs for request in run.requests}
             copies = [request for run in whole.runs for request in run.requests if request.id not in kept]
-            earlier = (run for each in family if each.id == own.origin for run in each.runs if run.depth)
-            endings = {run.started: run.status for run in earlier if run.status not in ACTIVE}
-            return Inheritance(own.origin, frozenset(r.id for r in copies), max(r.at for r in copies), endings)
+            return Inheritance(own.origin, frozenset(r.id for r in copies), max(r.at for r in copies))
     return None
 
 

@@ -29,6 +29,7 @@ def decode(data: bytes) -> Summary:
         liveness=Liveness._make(summary.liveness),
         runs=tuple(map(_run, orjson.loads(runs))),
         listed_types=tuple((name, built_in) for name, built_in in summary.listed_types),
+        panes=tuple(summary.panes),
         inherited=_spend(list(summary.inherited)),
     )
 

@@ -12,6 +12,8 @@ from agenttop.model.usage import Pricer, Request, Spend
 
 
 def counted_once(summaries: Sequence[Summary], price: Pricer) -> list[Summary]:
+    panes = {path for summary in summaries for path in summary.panes}
+    summaries = [summary for summary in summaries if summary.path not in panes]
     held = [[request.id for run in summary.runs for request in run.requests] for summary in summaries]
     if len(set().union(*held)) == sum(map(len, held)):
         return list(summaries)
@@ -31,12 +33,12 @@ def counted_once(summaries: Sequence[Summary], price: Pricer) -> list[Summary]:
     return [changed.get(summary.path, summary) for summary in summaries]
 
 
-def _seniority(summary: Summary, shared: set[str]) -> tuple[float, int, float, str]:
+def _seniority(summary: Summary, shared: set[str]) -> tuple[bool, float, int, float, str]:
     """The origin was opened first. Failing that it has the earlier agents' files, or went its own way first."""
     copied_until = max(request.at for run in summary.runs for request in run.requests if request.id in shared)
     missing = sum(not run.requests and (run.started or 0) <= copied_until for run in summary.runs)
     own = (request.at for run in summary.runs for request in run.requests if request.id not in shared)
-    return summary.opened or 0, missing, min(own, default=0), summary.path
+    return summary.forked, summary.opened or 0, missing, min(own, default=0), summary.path
 
 
 def _own_part(summary: Summary, owners: dict[str, Summary], best: dict[str, Request]) -> Summary:

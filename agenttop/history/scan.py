@@ -77,17 +77,21 @@ class _Job(NamedTuple):
         reader = SessionReader(self.config, self.path, self.price)
         reader.scan(self.files)
         reader.read()
-        state = reader.liveness({reader.id: list(self.processes)}, self.processes.get, self.now)
-        return encode(Summary.of(reader.snapshot(state, self.now)))
+        registry: dict[str, list[Registration]] = {}
+        for entry in self.processes:
+            registry.setdefault(entry.session, []).append(entry)
+        state = reader.liveness(registry, self.processes.get, self.now)
+        return encode(Summary.of(reader.snapshot(state, self.now))._replace(panes=tuple(reader.panes)))
 
 
 def summaries(world: World, sessions: Files) -> Iterator[Summary]:
     """Those in the cache first, then the rest as they are read. A branch still holds what it inherited."""
     registry, now, common = read_registry(world.config), world.clock(), stamp_of(code_stamp(), world.options.prices)
     jobs, stamps, sizes = {}, {}, {}
+    every = {entry: world.probe(entry) for entries in registry.values() for entry in entries}
     for path, files in sessions.items():
-        processes = {entry: world.probe(entry) for entry in registry.get(session_id(path), ())}
-        jobs[path], found = _Job(world.config, path, files, processes, world.price, now), signatures(files)
+        processes = {entry: every[entry] for entry in registry.get(session_id(path), ())}
+        jobs[path], found = _Job(world.config, path, files, every, world.price, now), signatures(files)
         stamps[path], sizes[path] = stamp_of(common, found, processes), sum(size for _, (_, size, _) in found)
     cache = Cache(None if world.cache and world.is_in_config(world.cache) else world.cache)
     cached = cache.load(stamps)
@@ -98,7 +102,9 @@ def summaries(world: World, sessions: Files) -> Iterator[Summary]:
         for data in _run_all(stale, sum(sizes[job.path] for job in stale)):
             summary = decode(data)
             # Only an ended session's statuses hold until its files change.
-            if not summary.liveness.live:
+            if not (
+                summary.liveness.live or summary.panes or any(r.status == "lost" and r.depth for r in summary.runs)
+            ):
                 ended.append((summary.path, stamps[summary.path], data))
             yield summary
     finally:

@@ -94,7 +94,7 @@ class Monitor:
     def _open(self, transcript: str) -> None:
         if transcript not in self._project.transcripts():
             its = self._world.at_session(transcript)
-            is_elsewhere = os.path.isdir(its.folder) and transcript not in self._world.project().transcripts()
+            is_elsewhere = transcript not in self._world.project().transcripts()
             self._enter(its if is_elsewhere else self._world)
         self._reader = SessionReader(self._world.config, transcript, self._world.price, self._pause)
         gc.unfreeze()

@@ -29,7 +29,7 @@ ACTIVE = frozenset({Status.RUNNING, Status.WAITING, Status.ASKING})
 WENT_WRONG = frozenset({Status.FAILED, Status.LOST, Status.REFUSED})
 
 Kind = Literal["main", "subagent", "fork", "skill", "workflow", "teammate", "warm-up", "side"]
-Part = Literal["text", "message", "input", "json", "prompt", "sent", "output", "hand-back"]
+Part = Literal["text", "message", "input", "json", "prompt", "sent", "output", "hand-back", "whole", "notice"]
 
 
 class Ref(NamedTuple):
@@ -40,6 +40,7 @@ class Ref(NamedTuple):
     block: int
     part: Part
     size: int  # In characters.
+    item: int = 0  # Which of the notices in the block.
 
 
 ReadBody = Callable[[Ref], str]
@@ -58,6 +59,8 @@ class Step(NamedTuple):
     ended: float | None = None
     output: Ref | None = None
     error: str = ""
+    cancelled: bool = False  # It never ran, because a call beside it failed.
+    hidden: bool = False  # A message that the user did not type.
 
 
 class Work(NamedTuple):
@@ -73,10 +76,12 @@ class Work(NamedTuple):
     has_instructions: bool | None = None  # Whether a CLAUDE.md reached it; None where the transcript cannot tell.
     calls: frozenset[int] = frozenset()  # The digests of its distinct calls.
     failed_calls: int = 0
+    requested_model: str | None = None  # Unlike a response's, it keeps a mark such as `[1m]`.
+    compacted_at: float | None = None
 
     @property
     def latest(self) -> Request | None:
-        return next((request for request in reversed(self.requests) if not request.extra), None)
+        return next((request for request in reversed(self.requests) if request.role == "turn"), None)
 
 
 class Agent(NamedTuple):
@@ -105,6 +110,7 @@ class Agent(NamedTuple):
     asked_model: str | None = None
     group: str | None = None  # Its workflow and phase, or its name in a team.
     prompt_digest: int | None = None
+    labelled: bool = False  # Its description was written as one, and is not taken from a prompt.
     inherited: bool = False  # It ran in the session that this one was branched from.
 
     def seconds(self, now: float) -> float | None:

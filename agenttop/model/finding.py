@@ -68,10 +68,12 @@ RUN_RULES = {
     ),
     "looping": Rule("warning", "The same call failed three times with nothing changed in between"),
     "stalled": Rule("warning", "A running agent wrote nothing for 5 minutes, or 11 during a tool call"),
-    "context-full": Rule("warning", "An agent's context is at least 85% full"),
+    "context-full": Rule("warning", "An agent's context has reached 85% of the size at which Claude Code compacts it"),
     "needless-nesting": Rule("note", "A subagent spawned one child and made no other call"),
     "thin-prompt": Rule("note", "A prompt is under 60 characters, or under 120 for an agent that spawns"),
-    "no-project-context": Rule("note", "No CLAUDE.md reached an agent, in a release that records this"),
+    "no-project-context": Rule(
+        "note", "There is a CLAUDE.md and it did not reach an agent, in a release that records this"
+    ),
     "serial": Rule("note", "Three or more children ran one after another for one request"),
     "noisy-result": Rule("note", "An answer of 4,000 characters or more is 80% to 150% of what the agent read"),
     "at-depth-limit": Rule("note", "An agent that lists the Agent tool, or tried it, ran at the depth limit"),

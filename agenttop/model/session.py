@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from agenttop.model.agent import MAIN, Agent, Ref, Status
+from agenttop.model.agent import MAIN, Agent, Ref
 
 
 class Liveness(NamedTuple):
@@ -29,7 +29,6 @@ class Inheritance(NamedTuple):
     origin: str
     responses: frozenset[str]
     until: float
-    endings: Mapping[float | None, Status]  # How the agents there ended, by when they were spawned.
 
 
 class Session(NamedTuple):
@@ -47,6 +46,8 @@ class Session(NamedTuple):
     listed_types: tuple[tuple[str, bool], ...] = ()  # Each with whether it is built in.
     title_ref: Ref | None = None
     opened: float | None = None  # The time of the first row, which in a branch may be later than its history.
+    on_api_key: bool = False
+    forked: bool = False  # Its rows say that it is a branch.
     inheritance: Inheritance | None = None  # It is in none of the figures here.
 
     @property

@@ -23,6 +23,8 @@ class Summary(NamedTuple):
     skipped: int  # Damaged lines and unreadable files.
     origin: str | None = None  # The session that this one was branched from.
     inherited: Spend = Spend()  # What it copies from there. That is in none of its other figures.
+    panes: tuple[str, ...] = ()  # The transcripts of its teammates, which are no sessions of their own.
+    forked: bool = False
 
     @classmethod
     def of(cls, session: Session) -> Summary:
@@ -37,6 +39,7 @@ class Summary(NamedTuple):
             tuple(runs_of(session)),
             session.listed_types,
             sum(damage.times for damage in session.damage),
+            forked=session.forked,
         )
 
     @property

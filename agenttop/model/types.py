@@ -53,6 +53,7 @@ class AgentType(NamedTuple):
     cancels_spawning: str | None = None  # The entry of `disallowedTools` that takes away more than was meant.
     omits_claude_md: bool = False
     cut_at: int | None = None  # The line on which three dashes ended the front matter early.
+    compact_window: int | None = None
     listed_tools: tuple[str, ...] | None = None  # As Claude Code's list of types has them, which overlooks patterns.
     lost_to_patterns: tuple[str, ...] = ()  # Tools of which it was meant to lose only some calls.
     options: Mapping[str, str] = {}  # Its effort, maxTurns and experimental.cacheTtl, as written.
@@ -81,6 +82,7 @@ class Settings(NamedTuple):
     plugins: Mapping[str, bool] = {}
     unreadable: tuple[Skipped, ...] = ()
     guards: tuple[Guard, ...] = ()  # Those in force.
+    compact_window: int | None = None
     hooks_off: Setting | None = None  # The key that turns the user's hooks off.
 
     @property

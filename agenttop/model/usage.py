@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Tokens(NamedTuple):
@@ -39,7 +39,9 @@ class Request(NamedTuple):
     fast: bool = False
     us_only: bool = False
     searches: int = 0
-    extra: bool = False  # An advisor or a compaction, billed inside another response.
+    # "extra": billed inside another response, as an advisor is. "aside": a call that is no turn, such as a compaction.
+    role: Literal["turn", "extra", "aside"] = "turn"
+    context: int = 0  # The size of the prompt, in the last of its passes.
     lower_bound: bool = False  # The final output count never reached the disk.
     asked: float = 0.0  # When the model was given its input; `at` is when it last wrote.
     cost: float | None = None
@@ -63,7 +65,7 @@ class Spend(NamedTuple):
     def of(cls, requests: Collection[Request]) -> Spend:
         costs = [request.cost for request in requests]
         return cls(
-            len(requests) - sum([request.extra for request in requests]),
+            len(requests) - sum([request.role == "extra" for request in requests]),
             Tokens.sum([request.tokens for request in requests]),
             sum(filter(None, costs), 0.0),
             None in costs,

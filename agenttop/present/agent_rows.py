@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from rich.text import Text
 
-from agenttop.analysis.prices import context_fill
+from agenttop.analysis.context import context_fill
 from agenttop.model.agent import ACTIVE, Agent, Status
 from agenttop.model.usage import Spend
 from agenttop.present import words

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import UTC, datetime
+from html import escape
 from typing import Any
 
 from agenttop.sim.script import Script
@@ -23,7 +24,7 @@ class Actor:
         if parent:
             self.path = self.path.with_suffix("") / "subagents" / f"agent-{self.id}.jsonl"
         self.call_id = self.description = self.last_word = ""
-        self.background = False
+        self.background = self.handed_back = False
         self.outcome = "completed"
         self.think_seconds = 1.0
         self._last_row: str | None = None
@@ -36,6 +37,11 @@ class Actor:
         actor = cls(script, model)
         actor.hear(prompt)
         return actor
+
+    @property
+    def result(self) -> str:
+        """What its parent's tool result or notification holds."""
+        return "This agent's report was delivered to you as a message." if self.handed_back else self.last_word
 
     def row(self, kind: str, **fields: Any) -> None:
         row = {
@@ -68,6 +74,12 @@ class Actor:
     def answer(self, text: str) -> Actor:
         self._response, self.last_word = None, text
         self._reply({"type": "text", "text": text}, "end_turn")
+        return self
+
+    def hand_back(self, text: str) -> Actor:
+        """How a subagent answers in auto mode."""
+        self._response, self.last_word, self.handed_back = None, text, True
+        self.finish(self.begin("SubagentHandback", message=text), "Report delivered.", toolEndsTurn=True)
         return self
 
     def begin(self, tool: str, **arguments: Any) -> str:
@@ -125,11 +137,13 @@ class Actor:
         """Wait for the children, and take in how each ended."""
         for child in sorted(children, key=lambda child: child.now):
             self.now = max(self.now, child.now + 0.01)
+            if child.handed_back:
+                self._take_report(child)
             if child.background:
                 self._notify(child)
             elif child.outcome == "completed":
                 details = {"status": "completed", "agentId": child.id}
-                self.finish(child.call_id, f"{child.last_word}\nagentId: {child.id}", toolUseResult=details)
+                self.finish(child.call_id, f"{child.result}\nagentId: {child.id}", toolUseResult=details)
             else:
                 self.finish(child.call_id, f"Agent terminated early: {child.last_word}", error=True)
         return self
@@ -138,11 +152,19 @@ class Actor:
         """Claude Code exits."""
         self.script.append(self.now, self.path, {"type": "cost-state", "totalCostUSD": reported_cost})
 
+    def _take_report(self, child: Actor) -> None:
+        report = "\n".join(f"  {line}" for line in child.last_word.split("\n"))
+        text = (
+            f'<agent-message from="{child.id}">\n[Subagent hand-back] The report follows:\n{report}\n</agent-message>'
+        )
+        self.row("attachment", attachment={"type": "queued_command", "prompt": text})
+
     def _notify(self, child: Actor) -> None:
         how = {"completed": "finished", "failed": "failed", "killed": "was stopped"}[child.outcome]
+        result = escape(child.result, quote=False)
         text = (
             f"<task-notification>\n<task-id>{child.id}</task-id>\n<status>{child.outcome}</status>\n"
-            f'<summary>Agent "{child.description}" {how}</summary>\n<result>{child.last_word}</result>\n'
+            f'<summary>Agent "{child.description}" {how}</summary>\n<result>{result}</result>\n'
             "</task-notification>"
         )
         queued = {"type": "queue-operation", "operation": "enqueue", "timestamp": self._timestamp(), "content": text}

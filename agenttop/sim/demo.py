@@ -1,4 +1,4 @@
-"""The demo: an incident looked into three levels deep, in about a minute."""
+"""The demo: an incident looked into three levels deep, in auto mode, in about a minute."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ def write_demo(home: Path, start: float) -> Script:
     _read(lead, "docs/runbook.md", 140)
     lead.say("Three suspects: the database, the payment gateway, and the deploy itself.")
     suspects = [_database(lead), _gateway(lead), _deploy(lead)]
-    lead.collect(*suspects).wait(3).answer(_REPORT)
+    lead.collect(*suspects).wait(3).hand_back(_REPORT)
     main.collect(lead).wait(1).answer("An unindexed query came in with Friday's release. One index fixes it.")
     script.register(main.now, "idle")
     return script
@@ -75,7 +75,7 @@ def _earlier_sessions(config: Path, project: Path, now: float) -> None:
         children = [main.spawn("code-reader", f"Read part {n + 1}", f"{prompt} Part {n + 1}.") for n in range(helpers)]
         for child in children:
             _read(child, "shop/checkout.py", 520)
-            child.answer("Read it.")
+            child.hand_back("Read it.")
         main.collect(*children).answer("Done.").close()
         script.play()
 
@@ -104,17 +104,19 @@ def _database(lead: Actor) -> Actor:
     pool = _delegate(agent, "log-searcher", "Find pool waits", "When did the connection pool run out, and how often?")
     _grep(slow, "duration: [0-9]{4}", "logs/postgres.log", "duration: 2814 ms  SELECT * FROM orders WHERE …", 5)
     _grep(slow, "customer_email", "logs/postgres.log", "SELECT * FROM orders WHERE customer_email = $1", 6)
-    slow.answer("One statement accounts for 97% of the slow log: `SELECT * FROM orders WHERE customer_email = $1`.")
+    slow.hand_back("One statement accounts for 97% of the slow log: `SELECT * FROM orders WHERE customer_email = $1`.")
     _grep(pool, "pool exhausted", "logs/app.log", "WARN pool exhausted: 20 of 20 connections in use", 4)
     _grep(pool, "acquired after", "logs/app.log", "INFO connection acquired after 4100 ms", 4)
-    pool.answer("The pool ran out **1,399 times**, first at 14:05 on Friday. It never did in the week before.")
+    pool.hand_back("The pool ran out **1,399 times**, first at 14:05 on Friday. It never did in the week before.")
     agent.collect(slow, pool).wait(7).say("One query is behind the waits. Its plan will show why.")
     query = "EXPLAIN ANALYZE SELECT * FROM orders WHERE customer_email = 'a@example.com'"
     call = agent.begin("Bash", command=f'psql shop -c "{query}"', description="Show the query plan")
     agent.script.register(agent.now, "waiting", "permission prompt")
     agent.script.register(agent.wait(9).now, "busy")
     agent.wait(3).finish(call, "Seq Scan on orders (rows=9120433)\nExecution Time: 2790.412 ms")
-    return agent.answer("**Confirmed.** The lookup by `customer_email` scans all 9 million orders, in 2.8 s each time.")
+    return agent.hand_back(
+        "**Confirmed.** The lookup by `customer_email` scans all 9 million orders, in 2.8 s each time."
+    )
 
 
 def _gateway(lead: Actor) -> Actor:
@@ -127,8 +129,8 @@ def _gateway(lead: Actor) -> Actor:
     agent.collect(first).say("The searcher hit an API error. I'll ask again, for Friday alone.")
     second = _delegate(agent, "log-searcher", "Retry for Friday only", "How long did charges take on Friday? Give p95.")
     _grep(second, "POST /charges", "logs/gateway-fri.log", "POST /charges 200 in 210 ms", 8)
-    second.answer("p95 was 208 ms before the release and 210 ms after it. No call failed.")
-    return agent.collect(second).wait(2).answer("**Cleared.** The gateway's p95 is steady at 210 ms.")
+    second.hand_back("p95 was 208 ms before the release and 210 ms after it. No call failed.")
+    return agent.collect(second).wait(2).hand_back("**Cleared.** The gateway's p95 is steady at 210 ms.")
 
 
 def _deploy(lead: Actor) -> Actor:
@@ -140,5 +142,5 @@ def _deploy(lead: Actor) -> Actor:
     _read(reader, "shop/checkout.py", 520, 3)
     reader.use("Read", "File does not exist.", 0.3, error=True, file_path="migrations/0412_loyalty.sql")
     reader.use("Grep", "No matches found", 4, pattern="INDEX.*customer_email", path="migrations")
-    reader.answer("`points_for()` loads every past order by `customer_email`. **No migration** adds an index on it.")
-    return agent.collect(reader).wait(3).answer("**Confirmed.** `loyalty.py` adds an unindexed query to checkout.")
+    reader.hand_back("`points_for()` loads every past order by `customer_email`. **No migration** adds an index on it.")
+    return agent.collect(reader).wait(3).hand_back("**Confirmed.** `loyalty.py` adds an unindexed query to checkout.")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from agenttop.analysis.prices import context_window
+from agenttop.analysis.context import context_size, context_window
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.model.usage import Request, Spend, Tokens
@@ -32,16 +32,15 @@ def tokens(session: Session, agent: Agent, around: Surroundings, width: int) -> 
     else:
         turned = [[(title, "muted"), *(row[index] for row in rows)] for index, title in enumerate(titles) if index]
         yield from table(("", *spends), turned, width)
-    if latest := agent.work.latest:
+    if agent.work.latest:
         sent, window = agent.own.tokens.prompt, context_window(agent)
         hits = agent.own.tokens.cache_read / sent if sent else 0
         yield Field("cache", line(bar(hits, 12), f" {hits:.0%} of its input was read from cache"))
-        size = words.count(latest.tokens.prompt)
-        if window:
-            fill = latest.tokens.prompt / window
-            yield Field("context", line(bar(fill, 12), f" {fill:.0%} full, {size} of {words.count(window)}"))
+        if window and (size := context_size(agent)) is not None:
+            about = f" {size / window:.0%} full, {words.count(size)} of {words.count(window)}"
+            yield Field("context", line(bar(size / window, 12), about))
         else:
-            yield Field("context", f"{size}, in a window of unknown size")
+            yield Field("context", "compacted since its last request")
         if agent.own.unpriced:
             sizes = [float(request.tokens.total) for request in requests]
             about = f" tokens of each request, up to {words.count(max(sizes))}"
@@ -78,7 +77,7 @@ def _cells(spend: Spend) -> list[Part]:
 
 def _request(request: Request, around: Surroundings) -> list[Part]:
     counts = request.tokens
-    traits = " fast" * request.fast + " (extra)" * request.extra
+    traits = " fast" * request.fast + {"turn": "", "extra": " (extra)", "aside": " (aside)"}[request.role]
     return [
         (words.clock(request.at, around.zone), "muted"),
         (words.model(request.model) + traits, "muted"),
