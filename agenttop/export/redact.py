@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agenttop.claude.framing import is_stock_refusal
+from agenttop.claude.framing import OUT_OF_TURNS, api_error_in_our_words, refusal_in_our_words
 from agenttop.model.agent import Agent, Status
 from agenttop.model.session import Session
 
@@ -12,12 +12,14 @@ def redacted(session: Session) -> Session:
 
 
 def _redacted(agent: Agent) -> Agent:
+    """Only what is known not to come from a prompt or a result stays."""
     steps = agent.work.steps
-    # An agent with no label of its own is known by the start of its prompt.
-    is_prompt = agent.parent and any(step.kind == "message" and step.summary == agent.description for step in steps)
+    is_prompt = any(step.kind == "message" and step.summary == agent.description for step in steps)
+    is_safe = agent.kind in ("main", "warm-up", "side") or (agent.labelled and not is_prompt)
     bare = tuple(step._replace(summary="", error=step.error and "error") for step in steps)
     return agent._replace(
-        description=f"Agent {agent.id}" if is_prompt else agent.description,
+        description=agent.description if is_safe else f"Agent {agent.id}",
+        group=None,
         reason=_reason(agent),
         doing=agent.doing and agent.doing._replace(summary=""),
         work=agent.work._replace(steps=bare, files_read=(), files_changed=()),
@@ -25,10 +27,18 @@ def _redacted(agent: Agent) -> Agent:
 
 
 def _reason(agent: Agent) -> str | None:
-    """The API's and our own words stay. A hook's, or a parent's account of a failure, may quote anything."""
-    if agent.status is Status.REFUSED and not is_stock_refusal(agent.reason or ""):
-        return "the spawn call returned an error"
+    reason = agent.reason or ""
+    if agent.status is Status.REFUSED:
+        return refusal_in_our_words(reason)
     if agent.status is Status.STOPPED:
-        return "interrupted or killed"
-    is_from_api = any(step.kind == "error" and step.summary == agent.reason for step in agent.work.steps)
-    return "its parent was told of an error" if agent.status is Status.FAILED and not is_from_api else agent.reason
+        return (
+            reason
+            if reason == OUT_OF_TURNS
+            else "a hook stopped it"
+            if reason.startswith("a hook")
+            else "interrupted or killed"
+        )
+    if agent.status is Status.FAILED:
+        is_from_api = any(step.kind == "error" and step.summary == reason for step in agent.work.steps)
+        return api_error_in_our_words(reason) if is_from_api else "its parent was told of an error"
+    return agent.reason
