@@ -8,7 +8,7 @@ from helpers import respond, rewrite
 
 from agenttop.claude.transcript import Transcript
 from agenttop.folders import cache_folder
-from agenttop.guard.hook import refusal
+from agenttop.guard import hook as guard_hook
 from agenttop.model.guard import Guard
 
 
@@ -23,6 +23,10 @@ def event(stage, caller=None, caller_type=None, wanted="worker", call=None):
         "tool_input": {"subagent_type": wanted},
         **inside,
     }
+
+
+def refusal(guard, event):
+    return guard_hook.refusal(guard, event, [])
 
 
 def hook(arguments, stdin, *python):
@@ -52,8 +56,9 @@ def test_a_refusal_is_the_hooks_json_and_a_pass_is_silence(stage):
 )
 def test_any_fault_of_its_own_lets_the_spawn_through_and_says_why(stage, arguments, stdin):
     result = hook(arguments, stdin or event(stage))
-    assert (result.returncode, result.stdout) == (0, "")
-    assert "letting the spawn through" in result.stderr
+    answer = json.loads(result.stdout)
+    assert (result.returncode, list(answer)) == (0, ["systemMessage"])
+    assert "letting the spawn through" in answer["systemMessage"]
 
 
 def test_it_imports_nothing_heavy(stage):
@@ -132,11 +137,35 @@ def test_a_lone_surrogate_in_the_prompt_does_not_open_the_gate(stage):
     assert "deny" in hook("--max-depth 0", {**event(stage), "tool_input": {"prompt": "cut \ud83d"}}).stdout
 
 
-def test_a_damaged_memory_lets_one_spawn_through_and_is_made_anew(stage, capsys):
-    guard = Guard(max_agents=0)
-    assert refusal(guard, event(stage))
-    (path,) = (cache_folder() / "guard").iterdir()
-    path.write_bytes(b"garbage" * 1000)
-    assert refusal(guard, event(stage)) is None
-    assert "lets the spawn through" in capsys.readouterr().err
-    assert refusal(guard, event(stage))
+def answer_to(arguments, stage):
+    answer = json.loads(hook(arguments, event(stage)).stdout or "{}")
+    return answer.get("hookSpecificOutput", {}).get("permissionDecisionReason", ""), answer.get("systemMessage", "")
+
+
+@pytest.mark.parametrize("limit", ["--max-agents 1", "--max-cost 5"])
+@pytest.mark.parametrize("fault", ["a file in its place", "damaged", "under the config folder"])
+def test_it_holds_with_an_unusable_cache(stage, monkeypatch, limit, fault):
+    respond(stage.main.spawn("worker", "a", "a"), output_tokens=6_700_000)
+    if fault == "damaged":
+        answer_to(limit, stage)
+        for path in filter(lambda path: path.is_file(), cache_folder().rglob("*")):
+            path.write_bytes(b"garbage" * 1000)
+    else:
+        place = stage.write("file", "") if fault == "a file in its place" else stage.config
+        monkeypatch.setenv("XDG_CACHE_HOME", str(place))
+    assert all("Do this work yourself" in answer_to(limit, stage)[0] for _ in range(2))
+    assert not (stage.config / "agenttop").exists()
+
+
+def test_a_typo_in_the_config_file_leaves_list_prices_and_tells_the_user(stage):
+    respond(stage.main, output_tokens=6_700_000)
+    stage.configure("bel = false")
+    reason, message = answer_to("--max-cost 5", stage)
+    assert ("has cost $67.00" in reason, "config.toml: unknown key bel" in message) == (True, True)
+
+
+@pytest.mark.parametrize(("model", "dollars"), [("claude-haiku-9", "5.00"), ("acme-large", "75.00")])
+def test_a_model_with_no_price_counts_at_the_dearest_rate_of_its_family_else_of_all(stage, model, dollars):
+    respond(stage.main, model=model, output_tokens=1_000_000)
+    reason, message = answer_to("--max-cost 5", stage)
+    assert (f"has cost ${dollars}" in reason, model in message) == (True, True)

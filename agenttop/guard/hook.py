@@ -19,35 +19,40 @@ _INSTEAD = "Do this work yourself, and do not try another subagent."
 
 
 def main(arguments: Sequence[str]) -> None:
-    """Prints a refusal or nothing, and always returns: a fault here must not stop a session."""
+    """Prints a refusal, a message or nothing, and always returns: a fault here must not stop a session."""
+    answer: Json = {}
+    faults: list[str] = []
     try:
         guard = Guard.parse(arguments)
         if sys.stdin.isatty():
             raise ValueError("it is a hook, and reads Claude Code's JSON; see `agenttop guard --help`")
-        if reason := refusal(guard, json.loads(sys.stdin.buffer.read().decode(errors="replace"))):
+        if reason := refusal(guard, json.loads(sys.stdin.buffer.read().decode(errors="replace")), faults):
             decision = {"permissionDecision": "deny", "permissionDecisionReason": f"{MARK}: {reason} {_INSTEAD}"}
-            print(json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}))
+            answer["hookSpecificOutput"] = {"hookEventName": "PreToolUse", **decision}
     except Exception as error:
-        warn(f"letting the spawn through: {error or type(error).__name__}")
+        faults.append(f"letting the spawn through: {error or type(error).__name__}")
+    if faults:
+        # Claude Code shows the user nothing of a hook's standard error.
+        answer["systemMessage"] = one_line(f"{MARK}: {'; '.join(dict.fromkeys(faults))}")
+        print(answer["systemMessage"], file=sys.stderr)
+    if answer:
+        print(json.dumps(answer))
 
 
-def warn(message: str) -> None:
-    print(one_line(f"{MARK}: {message}"), file=sys.stderr)
-
-
-def refusal(guard: Guard, event: Json) -> str | None:
+def refusal(guard: Guard, event: Json, faults: list[str]) -> str | None:
+    """What the user should hear of is added to `faults`."""
     if not isinstance(event, dict):
         raise ValueError("the input is not a JSON object")
     if event.get("tool_name", "Agent") not in ("Agent", "Task"):
         return None
-    spawn = _spawn_of(guard, event)
+    spawn = _spawn_of(guard, event)._replace(faults=faults)
     # One check that cannot be made does not cancel the others. The count comes last, since it admits the spawn.
     for check in (_off_the_list, _too_deep, _over_budget, _one_too_many):
         try:
             if reason := check(guard, spawn):
                 return reason
         except Exception as error:
-            warn(f"skipping a check, which lets the spawn through: {type(error).__name__}: {error}")
+            faults.append(f"skipping a check, which lets the spawn through: {type(error).__name__}: {error}")
     return None
 
 
@@ -66,6 +71,7 @@ def _spawn_of(guard: Guard, event: Json) -> Spawn:
         as_str(as_dict(event.get("tool_input")).get("subagent_type")),
         as_str(event.get("agent_id")),
         as_str(event.get("agent_type")),
+        [],
     )
 
 
@@ -96,7 +102,7 @@ def _over_budget(guard: Guard, spawn: Spawn) -> str | None:
 
     dollars, unpriced = spent(spawn)
     if unpriced:
-        warn(f"no price is known for {', '.join(unpriced)}, so --max-cost leaves it out")
+        spawn.faults.append(f"no price is known for {', '.join(unpriced)}, so it counts at the dearest known rate")
     if dollars < guard.max_cost:
         return None
     return f"this session has cost ${dollars:.2f}, and the limit is ${guard.max_cost:.2f}."

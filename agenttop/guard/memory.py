@@ -18,6 +18,19 @@ _KEEP_SECONDS = 30 * 86_400  # As long as Claude Code keeps a session.
 
 @contextmanager
 def memory(spawn: Spawn, purpose: str, *tables: str) -> Iterator[sqlite3.Connection]:
+    """Where nothing can be kept, it is empty."""
+    try:
+        db = _locked(_file(spawn, purpose, tables), tables)
+    except (OSError, sqlite3.Error) as error:
+        spawn.faults.append(f"counting without the cache folder: {error}")
+        db = _locked(":memory:", tables)
+    with closing(db):
+        yield db
+        with suppress(sqlite3.Error):
+            db.execute("COMMIT")
+
+
+def _file(spawn: Spawn, purpose: str, tables: tuple[str, ...]) -> str:
     folder = cache_folder() / "guard"
     if folder.resolve().is_relative_to(spawn.config.resolve()):
         raise OSError(f"{folder} is under Claude Code's config folder, where agenttop never writes")
@@ -32,15 +45,19 @@ def memory(spawn: Spawn, purpose: str, *tables: str) -> Iterator[sqlite3.Connect
                 if time.time() - old.stat().st_mtime > _KEEP_SECONDS:
                     old.unlink()
         os.close(os.open(path, os.O_CREAT, 0o600))
+    return str(path)
+
+
+def _locked(path: str, tables: tuple[str, ...]) -> sqlite3.Connection:
+    db = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
     try:
-        with closing(sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)) as db:
-            db.execute("PRAGMA synchronous = OFF")
-            db.execute("BEGIN IMMEDIATE")
-            for table in tables:
-                db.execute(f"CREATE TABLE IF NOT EXISTS {table}")
-            yield db
-            db.execute("COMMIT")
-    except sqlite3.DatabaseError as error:
+        db.execute("PRAGMA synchronous = OFF")
+        db.execute("BEGIN IMMEDIATE")
+        for table in tables:
+            db.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+    except sqlite3.Error as error:
+        db.close()
         if not isinstance(error, sqlite3.OperationalError):
-            path.unlink(missing_ok=True)  # Damaged: the next call starts afresh.
+            os.unlink(path)  # Damaged: the next call starts afresh.
         raise
+    return db

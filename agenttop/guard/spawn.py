@@ -20,6 +20,7 @@ class Spawn(NamedTuple):
     type: str
     caller: str  # Empty for the main conversation.
     caller_type: str
+    faults: list[str]
 
     def agent_files(self) -> list[str]:
         """As they are at this instant."""

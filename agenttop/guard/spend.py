@@ -5,13 +5,17 @@ from __future__ import annotations
 import os
 import sqlite3
 from contextlib import suppress
+from pathlib import Path
 
 import orjson
 
+from agenttop.analysis.prices import at_the_dearest
 from agenttop.claude.billing import merged
 from agenttop.claude.events import Billed
 from agenttop.claude.locate import Heads
 from agenttop.claude.transcript import Transcript
+from agenttop.config import ConfigError, load_config
+from agenttop.folders import cache_folder, preferences_folder
 from agenttop.guard.memory import memory
 from agenttop.guard.spawn import Spawn
 from agenttop.model.usage import Pricer, Request, Tokens
@@ -27,19 +31,29 @@ _TABLES = (
 
 def spent(spawn: Spawn) -> tuple[float, list[str]]:
     """Dollars, and the models that have no price."""
-    world = World.here(str(spawn.config), str(spawn.project))
+    world = World(spawn.config, spawn.project, Path.home(), cache=cache_folder())
+    try:
+        world = world._replace(options=load_config(preferences_folder()))
+    except ConfigError as error:
+        spawn.faults.append(f"going on with list prices: {error}")
     with memory(spawn, "spend", *_TABLES) as db:
         if db.execute("SELECT own FROM prices").fetchall() != [(own := repr(world.options.prices),)]:
             _start_afresh(db, world, spawn, own)
         known = {os.fsdecode(path): rest for path, *rest in db.execute("SELECT * FROM files")}
         price = world.price
         for path in spawn.files:
-            if path.endswith(".jsonl"):
+            if path.endswith((".jsonl", ".record")):
                 with suppress(OSError):
                     _read_on(db, path, price, *known.get(path, ("", 0)))
         ours = "FROM responses WHERE id NOT IN inherited"
-        unpriced = [model for (model,) in db.execute(f"SELECT DISTINCT model {ours} AND cost IS NULL")]
-        return db.execute(f"SELECT TOTAL(cost) {ours}").fetchone()[0], unpriced
+        unpriced = [_request(data) for (data,) in db.execute(f"SELECT request {ours} AND cost IS NULL")]
+        guessed = sum(at_the_dearest(request, world.options.prices.values()) for request in unpriced)
+        return db.execute(f"SELECT TOTAL(cost) {ours}").fetchone()[0] + guessed, sorted({r.model for r in unpriced})
+
+
+def _request(data: bytes) -> Request:
+    request = Request._make(orjson.loads(data))
+    return request._replace(tokens=Tokens._make(request.tokens))
 
 
 def _start_afresh(db: sqlite3.Connection, world: World, spawn: Spawn, own_prices: str) -> None:
@@ -59,13 +73,12 @@ def _read_on(db: sqlite3.Connection, path: str, price: Pricer, inode: str, offse
     if status.st_size == offset:
         return
     transcript = Transcript(path)
-    transcript.tail.offset = offset
+    transcript.tail.offset = 0 if path.endswith(".record") else offset  # A call's model is in an earlier row.
     transcript.read()
     for stream in transcript.streams.values():
         for request in (event.request for event in stream.events if isinstance(event, Billed)):
             for (data,) in db.execute("SELECT request FROM responses WHERE id = ?", (request.id,)):
-                before = Request._make(orjson.loads(data))
-                request = merged(before._replace(tokens=Tokens._make(before.tokens)), request)
+                request = merged(_request(data), request)
             row = request.id, request.model, price(request), orjson.dumps(request, default=list)
             db.execute("REPLACE INTO responses VALUES (?, ?, ?, ?)", row)
     # A gateway's response is known by its first row, so the next call has to start there.
