@@ -8,7 +8,8 @@ from agenttop.analysis.frame import Frame
 from agenttop.analysis.tally import burn_rate
 from agenttop.model.session import Session
 from agenttop.present import words
-from agenttop.present.lines import bar, first_that_fits, joined, line, spread
+from agenttop.present.budget import against_budget
+from agenttop.present.lines import first_that_fits, joined, line, spread
 from agenttop.present.summary import liveness_label
 from agenttop.widgets.bar import Bar
 
@@ -38,10 +39,8 @@ def _figures(frame: Frame, session: Session, now: float, budget: float | None) -
     time = words.duration(session.main.seconds(now))
     cost, meter = line((words.cost(total), "strong")), None
     if budget:
-        share = total.priced / budget
-        style = "error" if share >= 1 else "warning" if share >= 0.8 else "accent"
-        cost = line(cost, (f" {'over' if share > 1 else 'of'} {words.dollars(budget)}", style))
-        meter = line(cost, " ", bar(share, 6, style))
+        cost, progress = against_budget(total, budget)
+        meter = line(cost, " ", progress)
     rate = burn_rate(session, now) if live and frame.progress is None else 0
     burn = (f"{words.dollars(rate)}/min", "muted") if rate else None
     choices = (

@@ -34,7 +34,7 @@ def demo(
             from agenttop.cli.tree import tree
 
             script.play()
-            ctx.invoke(tree, config_dir=str(script.config), project=str(script.project))
+            ctx.invoke(tree, budget=budget, ignore=ignore, config_dir=str(script.config), project=str(script.project))
             return
         stop = threading.Event()
         player = threading.Thread(target=_play, args=(script, stop), daemon=True)

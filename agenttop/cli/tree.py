@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import click
 
 from agenttop.analysis.diagnose import diagnose
@@ -18,6 +20,7 @@ from agenttop.cli.common import (
     session_argument,
 )
 from agenttop.cli.documents import agent_json, finding_json, session_json, shape_json
+from agenttop.cli.watch import budget_option
 from agenttop.history.branch import read_whole
 from agenttop.model.agent import Agent
 from agenttop.model.finding import Finding
@@ -25,16 +28,21 @@ from agenttop.model.session import Session
 from agenttop.model.types import Limit
 from agenttop.world import World
 
+if TYPE_CHECKING:
+    from rich.text import Text
+
 
 @click.command()
 @session_argument
 @click.option("--agent", metavar="ID", help="Only the subtree of the agent with this id, or the start of it.")
+@budget_option
 @ignore_option
 @place_options
 @json_option
 def tree(
     session: str | None,
     agent: str | None,
+    budget: float | None,
     ignore: tuple[str, ...],
     config_dir: str | None,
     project: str | None,
@@ -48,18 +56,25 @@ def tree(
     shown = {each.id: each for each in read.subtree(root)}
     findings = [each for each in findings if not shown.keys().isdisjoint([each.agent, *each.others])]
     shaped = shapes(read, root)
+    budget, spend = budget or world.options.budget, read.main.subtree
     if as_json:
         print_json(
             {
                 "session": {**session_json(read), "depth_limit": limit._asdict()},
+                "budget": budget and {"limit_usd": budget, "share": round(spend.priced / budget, 6)},
                 "agents": [{**agent_json(each), "shape": shape_json(shaped.get(key))} for key, each in shown.items()],
                 "findings": [finding_json(finding, "agent", "others") for finding in findings],
             }
         )
         return
+    from agenttop.present.budget import budget_line
     from agenttop.present.tree_report import tree_report
 
-    print_lines(lambda width: tree_report(read, root, shaped[root.id], findings, limit, width, world.clock()))
+    def report(width: int) -> list[Text]:
+        title, figures, *rest = tree_report(read, root, shaped[root.id], findings, limit, width, world.clock())
+        return [title, figures, *([budget_line(spend, budget)] if budget else []), *rest]
+
+    print_lines(report)
 
 
 def examine(world: World, session: Session, ignore: tuple[str, ...] = ()) -> tuple[Limit, list[Finding]]:

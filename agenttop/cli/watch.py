@@ -12,11 +12,12 @@ from agenttop.cli.common import Command, dollars, ignore_option, locate, place_o
 from agenttop.folders import preferences_folder
 from agenttop.world import World
 
+budget_option = click.option("--budget", type=dollars, metavar="DOLLARS", help="Show progress towards this much.")
+
 
 def screen_options(command: Command) -> Command:
-    budget = click.option("--budget", type=dollars, metavar="DOLLARS", help="Show progress towards this much.")
     bell = click.option("--bell/--no-bell", default=None, help="Ring for a permission prompt, a runaway or the budget.")
-    return budget(bell(ignore_option(command)))
+    return budget_option(bell(ignore_option(command)))
 
 
 @click.command()
@@ -30,7 +31,7 @@ def watch(ctx: click.Context, /, budget: float | None, bell: bool | None, **shar
     if shared["as_json"] or not has_terminal():
         from agenttop.cli.tree import tree
 
-        ctx.invoke(tree, **shared)
+        ctx.invoke(tree, budget=budget, **shared)
         return
     place = shared["config_dir"], shared["project"]
     world, transcript = locate(shared["session"], *place) if shared["session"] else (world_of(*place), None)
