@@ -1,10 +1,49 @@
 """The `agenttop` command."""
 
+import errno
+import os
 import sys
+from contextlib import suppress
 
 
 def main() -> None:
-    arguments = sys.argv[1:]
+    try:
+        try:
+            if sys.stdout is None:
+                raise OSError(errno.EBADF, "the output is closed")
+            _run(sys.argv[1:])
+        except SystemExit as ending:
+            if not ending.code:
+                sys.stdout.flush()
+            raise
+        sys.stdout.flush()
+    except OSError as error:
+        if error.errno != errno.EPIPE:
+            _explain(error)
+        sys.exit(1)
+    finally:
+        _drop_unwritten()
+
+
+def _explain(error: OSError) -> None:
+    from agenttop.present.safe import one_line
+
+    is_write = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF)
+    parts = ("agenttop", "cannot write" * is_write, error.filename, error.strerror or error)
+    with suppress(OSError):
+        print(one_line(": ".join(str(part) for part in parts if part)), file=sys.stderr)
+
+
+def _drop_unwritten() -> None:
+    """Python would try it again on the way out, print the error, and exit with 120."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _run(arguments: list[str]) -> None:
     # As a hook, the guard has to start fast, and must never exit with 2 as click does on a wrong option.
     if arguments[:1] == ["guard"] and {"install", "uninstall", "--help", "-h"}.isdisjoint(arguments[1:2]):
         from agenttop.guard import hook

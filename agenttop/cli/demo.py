@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import sys
 import tempfile
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NoReturn
 
 import click
 
-from agenttop.cli.common import place_options, world_of
-from agenttop.cli.watch import has_terminal, run_screen, screen_options
+from agenttop.cli.common import fail, place_options, world_of
+from agenttop.cli.watch import has_terminal, screen_for, screen_options
 from agenttop.sim.demo import write_demo
-from agenttop.sim.script import Script
 from agenttop.world import World
 
 _HEAD_START = 2.0  # So that the first frame has something in it.
@@ -27,26 +30,50 @@ def demo(
     ctx: click.Context, /, budget: float | None, bell: bool | None, ignore: tuple[str, ...], **_: str | None
 ) -> None:
     """Watch a simulated run. It touches none of your files."""
-    with tempfile.TemporaryDirectory(prefix="agenttop-demo-") as folder:
+    with _writing():
+        scratch = tempfile.TemporaryDirectory(prefix="agenttop-demo-")
+    with scratch as folder:
         home = Path(folder).resolve()
-        script = write_demo(home, time.time() - (_HEAD_START if has_terminal() else _RUN_SECONDS))
+        with _writing():
+            script = write_demo(home, time.time() - (_HEAD_START if has_terminal() else _RUN_SECONDS))
+            script.play(time.time() if has_terminal() else float("inf"))
         if not has_terminal():
             from agenttop.cli.tree import tree
 
-            script.play()
             ctx.invoke(tree, budget=budget, ignore=ignore, config_dir=str(script.config), project=str(script.project))
             return
-        stop = threading.Event()
-        player = threading.Thread(target=_play, args=(script, stop), daemon=True)
-        player.start()
+        world = World(script.config, script.project, home, home / "managed", options=world_of(None, None).options)
+        app = screen_for(world, None, budget, bell, ignore)
+        stop, failures = threading.Event(), list[OSError]()
+
+        def play() -> None:
+            try:
+                while (due := script.play(time.time())) is not None and not stop.wait(due - time.time()):
+                    pass
+            except OSError as error:
+                failures.append(error)
+                app.exit()
+
+        player = threading.Thread(target=play, daemon=True)
+        app.call_later(player.start)
         try:
-            world = World(script.config, script.project, home, home / "managed", options=world_of(None, None).options)
-            run_screen(world, None, budget, bell, ignore)
+            app.run()
         finally:
             stop.set()
-            player.join()
+            if player.is_alive():
+                player.join()
+        if failures:
+            _give_up(failures[0])
+        sys.exit(app.return_code or 0)
 
 
-def _play(script: Script, stop: threading.Event) -> None:
-    while (due := script.play(time.time())) is not None and not stop.wait(due - time.time()):
-        pass
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        _give_up(error)
+
+
+def _give_up(error: OSError) -> NoReturn:
+    fail(f"the demo cannot write to its temporary folder (TMPDIR chooses another): {error.strerror or error}")

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import gc
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from agenttop.cli.common import Command, dollars, ignore_option, locate, place_options, session_argument, world_of
 from agenttop.folders import preferences_folder
 from agenttop.world import World
+
+if TYPE_CHECKING:
+    from agenttop.tui.app import AgentTop
 
 budget_option = click.option("--budget", type=dollars, metavar="DOLLARS", help="Show progress towards this much.")
 
@@ -35,16 +38,18 @@ def watch(ctx: click.Context, /, budget: float | None, bell: bool | None, **shar
         return
     place = shared["config_dir"], shared["project"]
     world, transcript = locate(shared["session"], *place) if shared["session"] else (world_of(*place), None)
-    run_screen(world, transcript, budget, bell, shared["ignore"])
+    app = screen_for(world, transcript, budget, bell, shared["ignore"])
+    app.run()
+    sys.exit(app.return_code or 0)
 
 
 def has_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def run_screen(
+def screen_for(
     world: World, transcript: str | None, budget: float | None, bell: bool | None, ignore: tuple[str, ...]
-) -> None:
+) -> AgentTop:
     from agenttop.tui.app import AgentTop
 
     # The event loop gives up the interpreter at every system call, and would wait 5 ms each time to get it back.
@@ -54,6 +59,4 @@ def run_screen(
     options = saved._replace(
         budget=budget or saved.budget, bell=saved.bell if bell is None else bell, ignore=saved.ignore.union(ignore)
     )
-    app = AgentTop(world._replace(options=options), preferences_folder(), transcript)
-    app.run()
-    sys.exit(app.return_code or 0)
+    return AgentTop(world._replace(options=options), preferences_folder(), transcript)
