@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding
+from textual.driver import Driver
 from textual.message import Message
 from textual.screen import Screen
 
@@ -20,12 +22,14 @@ from agenttop.themes.textual_themes import STYLESHEET, THEMES
 from agenttop.tui import keys
 from agenttop.tui.main_screen import MainScreen
 from agenttop.tui.preferences import load_theme, save_theme
+from agenttop.tui.steady import SteadyPalette
 from agenttop.world import World
 
 
 class AgentTop(App[None]):
     TITLE = "agenttop"
     CSS_PATH = STYLESHEET
+    ALLOW_SELECT = False  # Textual raises when a selection starts on a toast that is going.
     BINDINGS = [Binding("ctrl+z", "suspend_process", show=False)]
 
     class FrameReady(Message):
@@ -34,6 +38,7 @@ class AgentTop(App[None]):
     def __init__(self, world: World, preferences: Path, transcript: str | None = None) -> None:
         super().__init__()
         self._preferences = preferences
+        self._may_run_command = False
         self._latest: Frame | None = None
         self._passed_on: Frame | None = None
         self.monitor = Monitor(world, transcript, self._receive)
@@ -44,6 +49,13 @@ class AgentTop(App[None]):
         self.theme = load_theme(preferences)
         for name in built_in:
             self.unregister_theme(name)
+
+    def get_driver_class(self) -> type[Driver]:
+        if sys.platform == "win32":
+            return super().get_driver_class()
+        from agenttop.tui.terminal import TerminalDriver
+
+        return TerminalDriver
 
     def get_default_screen(self) -> Screen[None]:
         return self.main
@@ -83,15 +95,28 @@ class AgentTop(App[None]):
         except OSError as error:
             self.notify(one_line(f"The theme cannot be remembered: {error}"), severity="warning", markup=False)
 
+    def action_command_palette(self) -> None:
+        if not isinstance(self.screen, SteadyPalette):
+            self._may_run_command = True
+            self.push_screen(SteadyPalette(id="--command-palette"))
+
+    def _run_once(self, command: Callable[[], object]) -> None:
+        """The palette asks again for each enter that it had queued."""
+        if self._may_run_command:
+            self._may_run_command = False
+            self.call_next(command)
+
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for title, detail, command in self._commands(screen):
+            yield SystemCommand(title, detail, partial(self._run_once, command))
+
+    def _commands(self, screen: Screen[Any]) -> Iterable[tuple[str, str, Callable[[], object]]]:
         if screen is self.main:
             for group in keys.GROUPS.keys() - {"Move"}:
                 for key in (key for key in keys.GROUPS[group] if key.id != "palette"):
-                    yield SystemCommand(
-                        f"{group}: {key.help}", f"key: {key.shown}", partial(screen.run_action, key.action)
-                    )
+                    yield f"{group}: {key.help}", f"key: {key.shown}", partial(screen.run_action, key.action)
         for theme in THEMES:
-            yield SystemCommand(f"Theme: {theme.name}", "", partial(self._choose_theme, theme.name))
+            yield f"Theme: {theme.name}", "", partial(self._choose_theme, theme.name)
 
     def _fatal_error(self) -> None:
         """Textual's own report prints local variables, which hold transcript text. It has no switch for that."""

@@ -8,7 +8,6 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
-from textual.screen import Screen
 
 from agenttop.analysis.frame import Frame
 from agenttop.analysis.tally import BURN_WINDOW_SECONDS
@@ -23,6 +22,7 @@ from agenttop.tui.alarm import Alarm
 from agenttop.tui.finder import Finder
 from agenttop.tui.layout import layout_for
 from agenttop.tui.replayer import Replayer
+from agenttop.tui.steady import SteadyScreen
 from agenttop.widgets.agents_view import AgentsView
 from agenttop.widgets.banner import Banner
 from agenttop.widgets.bar import Bar
@@ -38,7 +38,7 @@ from agenttop.widgets.types_view import TypesView
 from agenttop.world import World
 
 
-class Dashboard(Screen[None]):
+class Dashboard(SteadyScreen[None]):
     AUTO_FOCUS = "#agents"
 
     def __init__(self, world: World, monitor: Monitor) -> None:

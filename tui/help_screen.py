@@ -7,13 +7,13 @@ from itertools import zip_longest
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.screen import Screen
 
 from agenttop import __version__
 from agenttop.model.agent import Status
 from agenttop.present.lines import fit, line, status_word
 from agenttop.present.type_rows import MARKS
 from agenttop.tui import keys
+from agenttop.tui.steady import SteadyScreen
 from agenttop.widgets.key_bar import KeyBar
 from agenttop.widgets.pages.blocks import Block, heading
 from agenttop.widgets.pane import Pane
@@ -42,7 +42,7 @@ _FIGURES = {
 }
 
 
-class HelpScreen(Screen[None]):
+class HelpScreen(SteadyScreen[None]):
     BINDINGS = keys.bindings(*(key.id for key in keys.GROUPS["Move"]), "back", "help", "quit")
 
     def compose(self) -> ComposeResult:
@@ -61,7 +61,7 @@ class HelpScreen(Screen[None]):
         self.query_one(TextView).navigate(move)
 
     def action_back(self) -> None:
-        self.app.pop_screen()
+        self.dismiss()
 
     action_help = action_back
 

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.message import Message
-from textual.screen import Screen
 from textual.worker import get_current_worker
 
 from agenttop.history.listing import listings
@@ -16,6 +15,7 @@ from agenttop.model.summary import Listed
 from agenttop.present.lines import joined, line
 from agenttop.present.session_rows import session_heads
 from agenttop.tui import keys
+from agenttop.tui.steady import SteadyScreen
 from agenttop.widgets.find_bar import FindBar
 from agenttop.widgets.key_bar import Hint, KeyBar
 from agenttop.widgets.pane import Pane
@@ -25,7 +25,7 @@ from agenttop.world import World
 _POST_EVERY = 0.2
 
 
-class SessionsScreen(Screen[str | None]):
+class SessionsScreen(SteadyScreen[str | None]):
     """Dismissed with the chosen transcript."""
 
     BINDINGS = [

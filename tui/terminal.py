@@ -1,0 +1,101 @@
+"""Gives a Unix terminal back as it was found, however the run ends, and ends the run if the terminal goes."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import termios
+import threading
+import time
+from contextlib import suppress
+from typing import IO, Any, cast
+
+from textual.app import App
+from textual.drivers.linux_driver import LinuxDriver
+
+_FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
+_LOOK_EVERY = 0.5
+_GRACE_SECONDS = 5.0
+
+
+class _Output:
+    """Textual's writer thread dies of an error, and the app then blocks on its queue."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self._file = file
+
+    def write(self, text: str) -> None:
+        with suppress(OSError):
+            self._file.write(text)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            self._file.flush()
+
+
+class TerminalDriver(LinuxDriver):
+    def __init__(self, app: App[Any], **options: Any) -> None:
+        super().__init__(app, **options)
+        # Textual draws on stderr, even where that leads to a file.
+        self._file = cast(Any, _Output(sys.stderr if os.isatty(2) else sys.stdout))
+        self._holds_terminal = False
+        self._exit_code: int | None = None
+        for number in (signal.SIGTERM, signal.SIGHUP, *_FROM_KEYBOARD):
+            if signal.getsignal(number) is not signal.SIG_IGN:
+                signal.signal(number, self._on_signal)
+        threading.Thread(target=self._keep_watch, name="terminal", daemon=True).start()
+
+    def _on_signal(self, number: int, _: object) -> None:
+        # While a pager or an editor has the terminal, ctrl+c is meant for it.
+        if self._auto_restart or number not in _FROM_KEYBOARD:
+            self._end(128 + number)
+
+    def _end(self, code: int) -> None:
+        if self._exit_code is None:
+            self._exit_code = code
+            with suppress(RuntimeError):  # The loop has closed.
+                self._loop.call_soon_threadsafe(lambda: self._app.exit(return_code=code))
+
+    def _keep_watch(self) -> None:
+        """No SIGHUP comes from a terminal that is not the controlling one, and Textual reads its end in a loop."""
+        while self._exit_code is None:
+            time.sleep(_LOOK_EVERY)
+            if self.input_tty and not os.isatty(self.fileno):
+                self._end(128 + signal.SIGHUP)
+        time.sleep(_GRACE_SECONDS)
+        # The event loop is held up: by an open editor, or by a terminal that takes no output.
+        if self._holds_terminal and self.attrs_before:
+            with suppress(termios.error):
+                termios.tcsetattr(self.fileno, termios.TCSANOW, self.attrs_before)
+        os._exit(self._exit_code)
+
+    def write(self, data: str) -> None:
+        if self._writer_thread and self._writer_thread.is_alive():
+            super().write(data)
+
+    # A job that is killed while suspended is in the background, where to touch the terminal would stop it again.
+
+    def start_application_mode(self) -> None:
+        if self._exit_code is None:
+            self._holds_terminal = True
+            super().start_application_mode()  # type: ignore[no-untyped-call]
+
+    def disable_input(self) -> None:
+        if self._holds_terminal:
+            super().disable_input()
+
+    def stop_application_mode(self) -> None:
+        if self._holds_terminal:
+            super().stop_application_mode()
+            self._holds_terminal = False
+
+    def _run_input_thread(self) -> None:
+        try:
+            self.run_input_thread()
+        except OSError:
+            self._end(128 + signal.SIGHUP)
+        except Exception:
+            from rich.traceback import Traceback
+
+            self._app.call_later(self._app.panic, Traceback(show_locals=False))
