@@ -20,9 +20,9 @@ from agenttop.live.monitor import Monitor
 from agenttop.present.safe import one_line
 from agenttop.themes.textual_themes import STYLESHEET, THEMES
 from agenttop.tui import keys
-from agenttop.tui.main_screen import MainScreen
 from agenttop.tui.preferences import load_theme, save_theme
-from agenttop.tui.steady import SteadyPalette
+from agenttop.tui.screens.main import MainScreen
+from agenttop.tui.screens.steady import SteadyPalette
 from agenttop.world import World
 
 
@@ -33,14 +33,16 @@ class AgentTop(App[None]):
     BINDINGS = [Binding("ctrl+z", "suspend_process", show=False)]
 
     class FrameReady(Message):
-        pass
+        """It carries no frame: while an editor holds the event loop up, a queue of frames would fill the memory."""
+
+        def can_replace(self, message: Message) -> bool:
+            return isinstance(message, type(self))
 
     def __init__(self, world: World, preferences: Path, transcript: str | None = None) -> None:
         super().__init__()
         self._preferences = preferences
         self._may_run_command = False
         self._latest: Frame | None = None
-        self._passed_on: Frame | None = None
         self.monitor = Monitor(world, transcript, self._receive)
         self.main = MainScreen(world, self.monitor, pinned=transcript is not None)
         built_in = list(self.available_themes)
@@ -79,9 +81,8 @@ class AgentTop(App[None]):
         self.post_message(self.FrameReady())
 
     def on_agent_top_frame_ready(self) -> None:
-        if self._latest is not None and self._latest is not self._passed_on and self.main.is_attached:
-            self._passed_on = self._latest
-            self.main.show(self._latest)
+        if self._latest is not None and self.main.is_attached:
+            self.main.feed.show(self._latest)
 
     def action_next_theme(self) -> None:
         names = [theme.name for theme in THEMES]
@@ -89,7 +90,6 @@ class AgentTop(App[None]):
 
     def _choose_theme(self, name: str) -> None:
         self.theme = name
-        self.call_after_refresh(self.main.draw)
         try:
             save_theme(self._preferences, name)
         except OSError as error:

@@ -1,4 +1,4 @@
-"""Hands the terminal to the user's editor or pager."""
+"""Hands text to the user's editor, pager or clipboard."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
+from agenttop.present import words
 from agenttop.present.safe import one_line
 
 _WINDOWS = os.name == "nt"
@@ -35,6 +36,11 @@ def page(app: App[Any], text: str) -> None:
     """Through a pipe, so that no copy of a transcript is left on disk."""
     pager = _chosen("PAGER") or ("more.com" if _WINDOWS else "less -+F")
     _run(app, "PAGER", lambda: _split(pager), f"{text}\n".encode())
+
+
+def copy(app: App[Any], text: str) -> None:
+    app.copy_to_clipboard(text)
+    app.notify(f"Sent {words.plural(len(text), 'character')} to the terminal's clipboard.", timeout=2)
 
 
 def _chosen(*variables: str) -> str:

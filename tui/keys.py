@@ -7,6 +7,7 @@ from typing import NamedTuple
 from textual.binding import Binding, BindingType
 
 from agenttop.widgets.key_bar import Hint
+from agenttop.widgets.tabs import TABS
 
 
 class Key(NamedTuple):
@@ -43,11 +44,7 @@ GROUPS = {
         Key("previous_pane", "shift+tab", "⇧tab", "pane(-1)", "", "Previous pane"),
     ),
     "Inspect": (
-        _tab("overview", "Overview"),
-        _tab("prompt", "Prompt and later messages"),
-        _tab("result", "Result"),
-        _tab("activity", "Messages and tool calls"),
-        _tab("tokens", "Tokens and cost"),
+        *(_tab(tab.name, tab.help) for tab in TABS.values()),
         Key("open", "enter", "enter", "open", "open", "Zoom in, or open a step"),
         Key("back", "escape", "esc", "back", "back", "Back"),
         Key("inspector_down", "J", "J", "scroll_inspector('down')", "", "Scroll the inspector down"),

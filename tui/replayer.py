@@ -4,68 +4,86 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 
-from agenttop.analysis.frame import Replay
 from agenttop.live.monitor import Monitor
+from agenttop.tui.state import StateOwner
 
-TICK_SECONDS = 0.25
+_TICK_SECONDS = 0.25
 _MOST_TICKS = 240  # A long session plays in about a minute.
 _LONGEST_PAUSE = 2.0
 
 
 class Replayer:
-    def __init__(self, monitor: Monitor) -> None:
-        self.playing = False
-        self._monitor = monitor
-        self._moments: tuple[float, ...] = ()
-        self._at: float | None = None  # Ahead of the frames when keys come fast.
+    def __init__(self, owner: StateOwner, monitor: Monitor) -> None:
+        self._owner, self._monitor = owner, monitor
+
+    def start(self) -> None:
+        self._timer = self._owner.set_interval(_TICK_SECONDS, self._tick, pause=True)
 
     @property
-    def is_on(self) -> bool:
-        return self._at is not None
+    def _at(self) -> float | None:
+        return self._owner.state.replay_at
 
-    def follow(self, replay: Replay | None) -> None:
-        self._moments = replay.moments if replay else ()
+    @property
+    def _moments(self) -> tuple[float, ...]:
+        frame = self._owner.state.frame
+        return frame.replay.moments if frame and frame.replay else ()
 
     def toggle(self) -> None:
-        self.playing = False
-        self._go(None if self.is_on else 0.0)
-
-    def leave(self) -> None:
-        if self.is_on:
-            self.toggle()
-
-    def play_or_pause(self) -> None:
-        self.playing = not self.playing
-        if self.playing and (self._at is None or (self._moments and self._at >= self._moments[-1])):
+        if self._at is not None:
+            self.leave()
+        elif self._owner.state.session:
             self._go(0.0)
 
+    def leave(self) -> None:
+        if self._at is not None:
+            self._owner.change(playing=False)
+            self._go(None)
+
+    def play_or_pause(self) -> None:
+        if self._owner.state.playing or not self._owner.state.session:
+            self._owner.change(playing=False)
+            return
+        if self._at is None or (self._moments and self._at >= self._moments[-1]):
+            self._go(0.0)
+        self._owner.change(playing=True)
+        self._timer.resume()
+        self._tick()
+
     def step(self, steps: int) -> None:
-        if self._at is not None and self._moments:
-            at = max(self._at, self._moments[0])
-            self._go_to(steps + (bisect_right(self._moments, at) - 1 if steps > 0 else bisect_left(self._moments, at)))
+        self._owner.change(playing=False)
+        self._move(steps)
 
     def seek(self, tenths: int) -> None:
-        self.step(tenths * max(1, len(self._moments) // 10))
+        self._move(tenths * max(1, len(self._moments) // 10))
 
     def seek_to(self, share: float) -> None:
-        self._go_to(round(share * (len(self._moments) - 1)))
+        if self._at is not None and self._moments:
+            self._go_to(round(share * (len(self._moments) - 1)))
 
-    def tick(self) -> None:
+    def _move(self, steps: int) -> None:
+        if self._at is None:
+            self.toggle()
+        elif moments := self._moments:
+            at = max(self._at, moments[0])
+            self._go_to(steps + (bisect_right(moments, at) - 1 if steps > 0 else bisect_left(moments, at)))
+
+    def _tick(self) -> None:
         """In real time, but for long pauses and long sessions."""
-        if self._at is None or not self._moments or not self._monitor.is_idle():
-            return
-        at = max(self._at, self._moments[0])
-        coming = bisect_right(self._moments, at)
-        if coming == len(self._moments):
-            self.playing = False
-        elif leap := len(self._moments) // _MOST_TICKS:
-            self._go_to(coming + leap - 1)
-        else:
-            self._go(max(at + TICK_SECONDS, self._moments[coming] - _LONGEST_PAUSE))
+        if not self._owner.state.playing:
+            self._timer.pause()
+        elif self._at is not None and (moments := self._moments) and self._monitor.is_idle():
+            at = max(self._at, moments[0])
+            coming = bisect_right(moments, at)
+            if coming == len(moments):
+                self._owner.change(playing=False)
+            elif leap := len(moments) // _MOST_TICKS:
+                self._go_to(coming + leap - 1)
+            else:
+                self._go(max(at + _TICK_SECONDS, moments[coming] - _LONGEST_PAUSE))
 
     def _go_to(self, index: int) -> None:
         self._go(self._moments[max(0, min(index, len(self._moments) - 1))])
 
     def _go(self, at: float | None) -> None:
-        self._at = at
+        self._owner.change(replay_at=at)
         self._monitor.seek(at)

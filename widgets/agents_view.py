@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import Literal
+from collections.abc import Collection, Sequence
+from pathlib import Path, PurePath
 
 from rich.text import Text
 
 from agenttop.analysis.frame import Frame
-from agenttop.analysis.tally import Tally, by_depth, worst
+from agenttop.analysis.tally import Tally, worst
 from agenttop.analysis.timeline import Scale, Timeline
 from agenttop.model.agent import ACTIVE, MAIN, Agent, Status
 from agenttop.model.session import Session
@@ -17,52 +17,56 @@ from agenttop.present.agent_rows import TIME, agent_row, columns_for, titles
 from agenttop.present.findings import row_mark, worst_mark
 from agenttop.present.lines import Column, counts, glyph, joined, line, spread
 from agenttop.present.outline import Row, guide_within
+from agenttop.widgets.groups import WARM_UPS, Group, groups_of
+from agenttop.widgets.paint import Surroundings
 from agenttop.widgets.tree_view import TreeView
+from agenttop.widgets.view_state import Bound, ViewState
 
-_WARM_UPS = "group:warm-ups"
 _SCREENS_BEFORE_FOLDING = 3
 
 
-class AgentsView(TreeView):
-    def __init__(self) -> None:
+class AgentsView(TreeView, Bound):
+    def __init__(self, around: Surroundings, transcripts: PurePath) -> None:
         super().__init__(id="agents")
-        self.by_depth = False
-        self.linked_type: str | None = None
-        self._frame: Frame | None = None
-        self._now = 0.0
-        self._groups: dict[str, tuple[str, list[Agent]]] = {}
+        self._around, self._transcripts = around, transcripts
+        self._groups: dict[str, Group] = {}
         self._longest = 0
         self._opened = False
-        self.order: Literal["cost", "time"] | None = None
-        self.matching: Mapping[str, str] | None = None
         self._kept: set[str] | None = None
         self._folds_before: dict[str, bool] = {}
         self._scaled: tuple[object, Scale] | None = None
 
     @property
     def session(self) -> Session | None:
-        return self._frame.session if self._frame else None
+        return self.state.session
 
     @property
     def agent(self) -> Agent | None:
         return self.session.agents.get(self.cursor or "") if self.session else None
 
-    @property
-    def group(self) -> tuple[str, list[Agent]] | None:
-        return self._groups.get(self.cursor or "")
-
-    def update(self, frame: Frame, now: float) -> None:
-        before, self._frame, self._now = self._frame, frame, now
-        if before is frame:
+    def watch_state(self, before: ViewState, state: ViewState) -> None:
+        pattern, self.pattern = self.pattern, None if state.find.in_text else state.find.pattern
+        if state.frame and state.frame is not before.frame:
+            self._take(state.frame, before.session)
+        if state.find.matching is not before.find.matching and state.find.matching != before.find.matching:
+            self._narrow(was_narrow=before.find.matching is not None)
+        if (state.by_depth, state.order) != (before.by_depth, before.order):
+            self._regroup()
+            self.move_to(self.index)
+        looks_other = (state.now, state.inspected_type, self.pattern) != (before.now, before.inspected_type, pattern)
+        if looks_other and state.frame is before.frame:
             self.repaint()
-            return
+
+    def _take(self, frame: Frame, before: Session | None) -> None:
         session = frame.session
-        if not (before and before.session and session and before.session.path == session.path):
+        if not (before and session and before.path == session.path):
             self.rows, self.index, self.folds, self._opened = [], 0, {}, False
+        around = self._around._replace(project=Path(frame.project))
+        self.placeholder = () if session else _waiting(around, self._transcripts)
         if session and not self._opened and frame.progress is None:
             self._opened = True
             self._fold_finished(session)
-        self.regroup()
+        self._regroup()
 
     def _fold_finished(self, session: Session) -> None:
         if len(session.agents) > _SCREENS_BEFORE_FOLDING * max(self.size.height, 10):
@@ -73,22 +77,19 @@ class AgentsView(TreeView):
                 elif agent.children:
                     self.folds.setdefault(agent.id, True)
 
-    def regroup(self) -> None:
-        session = self.session
+    def _regroup(self) -> None:
+        session, by_depth, matching = self.session, self.state.by_depth, self.state.find.matching
         if session is None:
             self.set_tree((), lambda _: ())
             return
         agents = session.agents
-        self._longest = max(2 * (1 if self.by_depth else a.depth) + 2 + len(a.description) for a in agents.values())
-        self._kept = None if self.matching is None else _with_ancestors(session, self.matching, self.by_depth)
-        if self.by_depth:
-            levels = sorted(by_depth(session).items())
-            self._groups = {f"group:{depth}": (f"depth {depth}", level) for depth, level in levels}
-            self.set_tree([key for key in self._groups if self._members(key)], self._members)
+        self._longest = max(2 * (1 if by_depth else a.depth) + 2 + len(a.description) for a in agents.values())
+        self._kept = None if matching is None else _with_ancestors(session, matching, by_depth)
+        self._groups = groups_of(session, by_depth)
+        top = [key for key in self._groups if self._members(key)]
+        if by_depth:
+            self.set_tree(top, self._members)
             return
-        warm_ups = [agent for agent in session.children(session.main) if agent.kind == "warm-up"]
-        self._groups = {_WARM_UPS: (words.plural(len(warm_ups), "warm-up"), warm_ups)}
-        top = [_WARM_UPS] * bool(self._members(_WARM_UPS))
         top += self._arranged([key for key in session.main.children if agents[key].kind != "warm-up"])
 
         def children(key: str) -> Sequence[str]:
@@ -100,54 +101,53 @@ class AgentsView(TreeView):
         """Siblings, narrowed to a search and sorted."""
         if self._kept is not None:
             keys = [key for key in keys if key in self._kept]
-        if self.order is None or len(keys) < 2 or self.session is None:
+        if self.state.order is None or len(keys) < 2 or self.session is None:
             return keys
         agents = self.session.agents
-        if self.order == "time":
-            return sorted(keys, key=lambda key: -(agents[key].seconds(self._now) or 0))
-        return sorted(keys, key=lambda key: -(agents[key].own if self.by_depth else agents[key].subtree).priced)
+        if self.state.order == "time":
+            return sorted(keys, key=lambda key: -(agents[key].seconds(self.state.now) or 0))
+        alone = self.state.by_depth
+        return sorted(keys, key=lambda key: -(agents[key].own if alone else agents[key].subtree).priced)
 
-    def narrow(self, matching: Mapping[str, str] | None) -> None:
-        """Show only these agents, each with where it matched. A search has folds of its own."""
-        cursor = self.cursor
-        if (matching is None) != (self.matching is None):
-            self.folds, self._folds_before = (self._folds_before, {}) if matching is None else ({}, self.folds)
-        if matching != self.matching:
-            self.matching = matching
-            self.regroup()
-            if matching is None and cursor:
-                self.reveal(cursor)
+    def _narrow(self, was_narrow: bool) -> None:
+        """A search has folds of its own."""
+        cursor, is_narrow = self.cursor, self.state.find.matching is not None
+        if is_narrow != was_narrow:
+            self.folds, self._folds_before = ({}, self.folds) if is_narrow else (self._folds_before, {})
+        self._regroup()
+        if not is_narrow and cursor:
+            self.reveal(cursor)
 
     def _members(self, key: str) -> Sequence[str]:
-        return self._arranged([agent.id for agent in self._groups[key][1]]) if key in self._groups else []
+        return self._arranged([agent.id for agent in self._groups[key].members]) if key in self._groups else []
 
     def starts_folded(self, key: str) -> bool:
-        return key == _WARM_UPS and self.matching is None
+        return key == WARM_UPS and self.state.find.matching is None
 
     def is_linked(self, row: Row) -> bool:
-        if self.linked_type is None or self._frame is None or self.session is None:
+        if (node := self.state.inspected_type) is None or self.state.frame is None or self.session is None:
             return row.id == self.cursor
         agent = self.session.agents.get(row.id)
-        return agent is not None and self._frame.graph.name_of(agent.type or "") == self.linked_type
+        return agent is not None and self.state.frame.graph.name_of(agent.type or "") == node.label
 
     def _columns(self) -> list[Column]:
-        return columns_for(self.row_width, [self._longest], subtrees=not self.by_depth)
+        return columns_for(self.row_width, [self._longest], subtrees=not self.state.by_depth)
 
     def heads(self) -> Text:
-        if self._frame and self._frame.timeline:
-            return waterfall.axis(self._scale(self._frame.timeline))
+        if self.state.frame and self.state.frame.timeline:
+            return waterfall.axis(self._scale(self.state.frame.timeline))
         return titles(self._columns()) if self.rows else Text()
 
     def _scale(self, timeline: Timeline) -> Scale:
         assert self.session is not None
         width = max(4, self.row_width - min(self._longest + 2, self.row_width * 2 // 5) - TIME.width - 2)
-        end = self._now if self.session.main.status in ACTIVE else self.session.last_at or self._now
+        end = self.state.now if self.session.main.status in ACTIVE else self.session.last_at or self.state.now
         if self._scaled is None or self._scaled[0] != (timeline.busy, end, width):
             self._scaled = (timeline.busy, end, width), Scale(timeline.busy, end, width)
         return self._scaled[1]
 
     def row_text(self, row: Row, width: int) -> Text:
-        assert self._frame is not None and self.session is not None
+        assert self.state.frame is not None and self.session is not None
         guide = guide_within(row, width // 3)
         if row.id in self._groups:
             name, members = self._groups[row.id]
@@ -156,25 +156,36 @@ class AgentsView(TreeView):
             return spread(left, line(" ", (words.cost(tally.spend), "strong")), width)
         agent = self.session.agents[row.id]
         marks = line(
-            row_mark(self._frame.findings, agent.id), self._hidden(agent, self.session) if row.folded else None
+            row_mark(self.state.frame.findings, agent.id), self._hidden(agent, self.session) if row.folded else None
         )
-        if where := self.matching and self.matching.get(agent.id):
+        if where := self.state.find.matching and self.state.find.matching.get(agent.id):
             taken = len(guide) + len(agent.description) + marks.cell_len + titles(self._columns()).cell_len
             marks = line(marks, (f"  {where}", "note") if taken + len(where) + 4 <= width else None)
-        if timeline := self._frame.timeline:
+        if timeline := self.state.frame.timeline:
             bars = waterfall.bars(agent, timeline, self._scale(timeline))
-            return line(agent_row(agent, guide, marks, [TIME], width - bars.cell_len - 1, self._now), " ", bars)
-        return agent_row(agent, guide, marks, self._columns(), width, self._now)
+            return line(agent_row(agent, guide, marks, [TIME], width - bars.cell_len - 1, self.state.now), " ", bars)
+        return agent_row(agent, guide, marks, self._columns(), width, self.state.now)
 
     def _hidden(self, agent: Agent, session: Session) -> Text:
         """What a folded row holds: how many, the worst status, and any warning."""
-        assert self._frame is not None
+        assert self.state.frame is not None
         inside = {each.id: each.status for each in session.subtree(agent) if each is not agent}
         status = worst(set(inside.values()))
-        warnings = worst_mark(f for f in self._frame.findings if f.agent in inside and f.severity != "note")
+        warnings = worst_mark(f for f in self.state.frame.findings if f.agent in inside and f.severity != "note")
         return line(
             " ", joined([(f"▸{len(inside)}", "muted"), None if status is Status.DONE else glyph(status), warnings], " ")
         )
+
+
+def _waiting(around: Surroundings, transcripts: PurePath) -> list[Text]:
+    return [
+        line(("Waiting for a Claude Code session", "strong")),
+        line(("of ", "muted"), around.short(str(around.project))),
+        line(("in ", "muted"), around.short(str(transcripts))),
+        line(),
+        line("Start ", ("claude", "accent"), " in this project and it shows up here."),
+        line("For a tour, run ", ("agenttop demo", "accent"), "."),
+    ]
 
 
 def _with_ancestors(session: Session, keys: Collection[str], alone: bool) -> set[str]:

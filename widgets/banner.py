@@ -7,10 +7,13 @@ from agenttop.model.agent import Status
 from agenttop.model.session import Session
 from agenttop.present.lines import fit, line
 from agenttop.widgets.bar import Bar
+from agenttop.widgets.view_state import Bound, ViewState
 
 
-class Banner(Bar):
-    def update(self, frame: Frame) -> None:
+class Banner(Bar, Bound):
+    def watch_state(self, before: ViewState, state: ViewState) -> None:
+        if (frame := state.frame) is None or frame is before.frame:
+            return
         message, style = "", ""
         if frame.failure:
             message, style = f"✗ Not updating: the reader failed. Restart agenttop. {frame.failure}", "banner.error"

@@ -12,12 +12,23 @@ from agenttop.present.budget import against_budget
 from agenttop.present.lines import first_that_fits, joined, line, spread
 from agenttop.present.summary import liveness_label
 from agenttop.widgets.bar import Bar
+from agenttop.widgets.view_state import Bound, ViewState
 
 _TITLE_WIDTH = 18
 
 
-class Header(Bar):
-    def update(self, frame: Frame, now: float, budget: float | None) -> None:
+class Header(Bar, Bound):
+    def __init__(self, budget: float | None) -> None:
+        super().__init__()
+        self._budget = budget
+
+    def watch_state(self, before: ViewState, state: ViewState) -> None:
+        if state.frame is None:
+            self.show(lambda _: line((" agenttop", "heading")))
+        elif not state.is_same_moment(before):
+            self._update(state.frame, state.now, self._budget)
+
+    def _update(self, frame: Frame, now: float, budget: float | None) -> None:
         session = frame.session
         name = words.folder_name(session.cwd if session and session.cwd else frame.project)
         left = line(" ", joined([(name or "agenttop", "heading"), session and (session.title, "strong")]))

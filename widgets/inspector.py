@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import asyncio
+from pathlib import Path
 
 from rich.text import Text
 from textual import events
@@ -10,21 +11,23 @@ from textual.message import Message
 
 from agenttop.analysis.frame import Frame
 from agenttop.analysis.type_tree import TypeNode
-from agenttop.model.agent import ACTIVE, Agent
+from agenttop.model.agent import Agent
+from agenttop.model.session import Session
 from agenttop.present.lines import first_that_fits, joined, line
 from agenttop.widgets.activity_view import ActivityView
+from agenttop.widgets.groups import groups_of
 from agenttop.widgets.pages import texts
+from agenttop.widgets.pages.blocks import as_text
 from agenttop.widgets.pages.definition import definition
-from agenttop.widgets.pages.overview import Subtrees, group_overview, overview
-from agenttop.widgets.pages.tokens import tokens
+from agenttop.widgets.pages.overview import Subtrees, group_overview
 from agenttop.widgets.paint import Surroundings
 from agenttop.widgets.pane import Pane
+from agenttop.widgets.tabs import TABS, Inspected
 from agenttop.widgets.text_view import Page, TextView
+from agenttop.widgets.view_state import Bound, ViewState
 
-TABS = ("overview", "prompt", "result", "activity", "tokens")
 
-
-class Inspector(Pane):
+class Inspector(Pane, Bound):
     class TabClicked(Message):
         def __init__(self, tab: str) -> None:
             super().__init__()
@@ -33,74 +36,65 @@ class Inspector(Pane):
     def __init__(self, around: Surroundings) -> None:
         self.text, self.activity = TextView(id="text"), ActivityView(around)
         super().__init__(self.text, self.activity, id="inspector")
+        self.view: TextView | ActivityView = self.text
         self.activity.display = False
         self.around = around
-        self.tab = TABS[0]
-        self.step_is_open = False
-        self.problem: str | None = None  # The agent that `!` last went to.
         self._subtrees: Subtrees | None = None
-        self._agent_id: str | None = None
         self._tabs = Text()
 
-    @property
-    def view(self) -> TextView | ActivityView:
-        return self.activity if self.activity.display else self.text
+    async def text_shown(self) -> str:
+        """In the list of steps, that of the one under the cursor."""
+        page, step = self.text.page, self.activity.step if self.view is self.activity else None
+        return await asyncio.to_thread(
+            lambda: as_text(texts.step_in_full(step, self.around, 100) if step else page(100))
+        )
 
-    @property
-    def page(self) -> Page:
-        """What is on show, or in the list of steps the one under the cursor."""
-        step = self.activity.step
-        if self.activity.display and step:
-            return lambda width: texts.step_in_full(step, self.around, width)
-        return self.text.page
+    def watch_state(self, before: ViewState, state: ViewState) -> None:
+        if state.frame and (not before.frame or before.frame.project != state.frame.project):
+            self.around = self.around._replace(project=Path(state.frame.project))
+        self.text.pattern = self.activity.pattern = state.find.pattern
+        is_new_step = (state.agent_row, state.open_step) != (before.agent_row, before.open_step)
+        if is_new_step and state.open_step is not None and state.agent:
+            self.activity.update(state.agent, state.now)
+            self.activity.move_to(state.open_step)  # For when the step is closed.
+        self._draw()
 
-    def show_agent(self, frame: Frame, agent: Agent, now: float) -> None:
-        session, around, tab = frame.session, self.around, self.tab
-        assert session is not None
-        if agent.id != self._agent_id:
-            self._agent_id, self.step_is_open = agent.id, False
+    def on_resize(self) -> None:
+        self._draw()
+
+    def _draw(self) -> None:
+        state = self.state
+        if (frame := state.frame) is None:
+            return
+        if node := state.inspected_type:
+            self._show_type(frame, node)
+        elif frame.session and state.agent:
+            self._show_agent(frame, frame.session, state.agent)
+        elif frame.session and (group := groups_of(frame.session, state.by_depth).get(state.agent_row or "")):
+            self._plain_title(group.name)
+            self._show(("group", group.name), group.members, lambda _: group_overview(group.members))
+
+    def _show_agent(self, frame: Frame, session: Session, agent: Agent) -> None:
         self._tabs = self._tab_line()
         self.entitle(line(agent.description), self._tabs)
-        subject = (session.path, agent.id, tab)
-        if tab == "overview":
-            findings = [each for each in frame.findings if each.agent == agent.id or agent.id in each.others]
-            notes_first = self.problem == agent.id and not agent.reason
-            if self._subtrees is None or self._subtrees.session is not session:
-                self._subtrees = Subtrees(session)
-            subtrees = self._subtrees
-            tick = agent.status in ACTIVE and int(now)
-            version = (agent, findings, notes_first, session.damage, session.unattributed, tick)
-            self._show(subject, version, lambda _: overview(subtrees, agent, findings, notes_first, now, around))
-        elif tab == "prompt":
-            messages = texts.later_messages(agent)
-            self._show(subject, (agent.prompt, messages), lambda width: texts.prompt(agent, around, width))
-        elif tab == "result":
-            self._show(subject, (agent.result, agent.status), lambda _: texts.result(agent, around))
-        elif tab == "tokens":
-            self._show(subject, (agent.subtree, session.unattributed), lambda w: tokens(session, agent, around, w))
-        elif self.step_is_open and self.activity.index < len(agent.work.steps):
-            step = agent.work.steps[self.activity.index]
-            self._show((*subject, step.body), step, lambda width: texts.step_in_full(step, around, width))
+        if self._subtrees is None or self._subtrees.session is not session:
+            self._subtrees = Subtrees(session)
+        inspected = Inspected(
+            state=self.state, frame=frame, session=session, agent=agent, subtrees=self._subtrees, around=self.around
+        )
+        if content := TABS[self.state.tab].content(inspected):
+            self._show((session.path, agent.id, self.state.tab, content.part), content.version, content.page)
         else:
             self._switch_to(self.activity)
-            self.activity.update(agent, now)
+            self.activity.update(agent, self.state.now)
 
-    def open_step(self, agent: Agent, index: int, now: float) -> None:
-        self.tab, self._agent_id, self.step_is_open = "activity", agent.id, True
-        self.activity.update(agent, now)
-        self.activity.move_to(index)
-
-    def show_type(self, frame: Frame, node: TypeNode) -> None:
+    def _show_type(self, frame: Frame, node: TypeNode) -> None:
         self._plain_title(node.label)
         version = (node, frame.graph.records.get(node.label), frame.lint)
         self._show(("type", node.label), version, lambda width: definition(frame, node, self.around, width))
 
-    def show_group(self, name: str, members: Sequence[Agent]) -> None:
-        self._plain_title(name)
-        self._show(("group", name), members, lambda _: group_overview(members))
-
     def _plain_title(self, title: str) -> None:
-        self._tabs, self._agent_id, self.step_is_open = Text(), None, False
+        self._tabs = Text()
         self.entitle(line(title))
 
     def _show(self, subject: object, version: object, page: Page) -> None:
@@ -109,14 +103,14 @@ class Inspector(Pane):
 
     def _switch_to(self, view: TextView | ActivityView) -> None:
         if (before := self.view) is not view:
-            view.display = True
+            self.view, view.display = view, True
             if self.screen.focused is before:
                 self.screen.set_focus(view)
             before.display = False
 
     def _tab_line(self) -> Text:
         def tab(name: str, letters: int) -> Text:
-            if name == self.tab:
+            if name == self.state.tab:
                 return line((name.capitalize(), "tab"))
             return line((name[0].upper(), "accent"), (name[1:letters], "muted"))
 
@@ -126,4 +120,4 @@ class Inspector(Pane):
     def on_click(self, event: events.Click) -> None:
         column = event.screen_x - (self.region.right - 2 - self._tabs.cell_len)
         if event.screen_y == self.region.y and self._tabs and column > 0:
-            self.post_message(self.TabClicked(TABS[len(self._tabs.plain[: column + 1].split()) - 1]))
+            self.post_message(self.TabClicked(list(TABS)[len(self._tabs.plain[: column + 1].split()) - 1]))

@@ -8,25 +8,30 @@ from rich.text import Text
 from textual import events
 from textual.message import Message
 
-from agenttop.analysis.frame import Replay
 from agenttop.present import words
 from agenttop.present.lines import bar, line
 from agenttop.widgets.bar import Bar
+from agenttop.widgets.view_state import Bound, ViewState
 
 
-class ReplayBar(Bar):
+class ReplayBar(Bar, Bound):
     class Sought(Message):
         def __init__(self, share: float) -> None:
             super().__init__()
             self.share = share
 
-    _track = range(0)
+    def __init__(self, zone: tzinfo | None) -> None:
+        super().__init__()
+        self._zone, self._track = zone, range(0)
 
-    def update(self, replay: Replay | None, playing: bool, zone: tzinfo | None) -> None:
+    def watch_state(self, before: ViewState, state: ViewState) -> None:
+        if state.frame is before.frame and state.playing == before.playing:
+            return
+        replay = state.frame.replay if state.frame else None
         self.display = replay is not None
         if replay is None:
             return
-        left = line((" ▶ " if playing else " ‖ ", "key"), words.clock(replay.at, zone), " ")
+        left = line((" ▶ " if state.playing else " ‖ ", "key"), words.clock(replay.at, self._zone), " ")
         total = str(len(replay.moments))
         right = line((f" step {replay.step:>{len(total)}} of {total} ", "muted"))
 

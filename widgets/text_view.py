@@ -73,6 +73,7 @@ class TextView(ScrollView, can_focus=True, inherit_bindings=False):
             if wish.pattern and (wish.subject, wish.pattern) != (before.subject, before.pattern):
                 self._match = 0
                 self.next_match(0)
+            if wish.pattern:
                 self.post_message(self.Searched())
         self._busy = False
 
@@ -88,6 +89,9 @@ class TextView(ScrollView, can_focus=True, inherit_bindings=False):
     def match_place(self) -> tuple[int, int]:
         """Which match is the current one, or 0, and how many there are."""
         return min(self._match + 1, len(self._matches.lines)), len(self._matches.lines)
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.show_again())
 
     def on_resize(self) -> None:
         self.show_again()

@@ -22,7 +22,10 @@ class TreeView(ScrollView, can_focus=True, inherit_bindings=False):
     ALLOW_SELECT = False
 
     class Changed(Message):
-        """The cursor or the width changed."""
+        """The cursor moved."""
+
+    class Resized(Message):
+        pass
 
     class Chosen(Message):
         """A row was double-clicked."""
@@ -188,7 +191,7 @@ class TreeView(ScrollView, can_focus=True, inherit_bindings=False):
     def on_resize(self) -> None:
         self.keep_in_view(self.index)
         self.repaint()
-        self.post_message(self.Changed())
+        self.post_message(self.Resized())
 
     def notify_style_update(self) -> None:
         super().notify_style_update()

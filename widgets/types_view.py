@@ -6,31 +6,30 @@ from rich.text import Text
 
 from agenttop.analysis.frame import Frame
 from agenttop.analysis.tally import Tally
-from agenttop.analysis.type_tree import TypeNode
 from agenttop.present import words
 from agenttop.present.findings import worst_mark
 from agenttop.present.lines import counts, first_that_fits, fit, glyph, line, spread
 from agenttop.present.outline import Row
 from agenttop.present.type_rows import instances, type_marks, type_name
 from agenttop.widgets.tree_view import TreeView
+from agenttop.widgets.view_state import Bound, ViewState
 
 _WIDTH_FOR_COST = 34
 
 
-class TypesView(TreeView):
+class TypesView(TreeView, Bound):
     def __init__(self) -> None:
         super().__init__(id="types")
-        self.linked_type: str | None = None
-        self._frame: Frame | None = None
 
     @property
-    def node(self) -> TypeNode | None:
-        return self._frame.types.nodes.get(self.cursor or "") if self._frame else None
+    def _frame(self) -> Frame | None:
+        return self.state.frame
 
-    def update(self, frame: Frame) -> None:
-        if frame is not self._frame:
-            self._frame = frame
+    def watch_state(self, before: ViewState, state: ViewState) -> None:
+        if (frame := state.frame) and frame is not before.frame:
             self.set_tree(frame.types.roots, lambda key: frame.types.nodes[key].children)
+        elif _linked_type(state) != _linked_type(before):
+            self.repaint()
 
     def starts_folded(self, key: str) -> bool:
         return self._frame is not None and self._frame.types.nodes[key].folded
@@ -38,7 +37,7 @@ class TypesView(TreeView):
     def is_linked(self, row: Row) -> bool:
         assert self._frame is not None
         node = self._frame.types.nodes[row.id]
-        return node.label == self.linked_type and not node.shadowed and bool(node.type or node.edge)
+        return node.label == _linked_type(self.state) and not node.shadowed and bool(node.type or node.edge)
 
     def row_text(self, row: Row, width: int) -> Text:
         assert self._frame is not None
@@ -52,6 +51,11 @@ class TypesView(TreeView):
         right = _figures(instances(node, graph), width, width - min(left.cell_len, 15) - marks.cell_len)
         room = width - right.cell_len - marks.cell_len
         return spread(line(fit(left, min(left.cell_len, room)), marks), right, width)
+
+
+def _linked_type(state: ViewState) -> str | None:
+    agent = None if state.at_types else state.agent
+    return state.frame.graph.name_of(agent.type or "") if state.frame and agent else None
 
 
 def _figures(tally: Tally, width: int, room: int) -> Text:

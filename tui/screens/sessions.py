@@ -15,7 +15,7 @@ from agenttop.model.summary import Listed
 from agenttop.present.lines import joined, line
 from agenttop.present.session_rows import session_heads
 from agenttop.tui import keys
-from agenttop.tui.steady import SteadyScreen
+from agenttop.tui.screens.steady import SteadyScreen
 from agenttop.widgets.find_bar import FindBar
 from agenttop.widgets.key_bar import Hint, KeyBar
 from agenttop.widgets.pane import Pane

@@ -13,7 +13,7 @@ from agenttop.model.agent import Status
 from agenttop.present.lines import fit, line, status_word
 from agenttop.present.type_rows import MARKS
 from agenttop.tui import keys
-from agenttop.tui.steady import SteadyScreen
+from agenttop.tui.screens.steady import SteadyScreen
 from agenttop.widgets.key_bar import KeyBar
 from agenttop.widgets.pages.blocks import Block, heading
 from agenttop.widgets.pane import Pane
@@ -53,9 +53,6 @@ class HelpScreen(SteadyScreen[None]):
         self.query_one(Pane).entitle(line(f"agenttop {__version__}"))
         self.query_one(TextView).show("help", None, _page)
         self.query_one(KeyBar).update(keys.hints("down", "back", "quit", down="scroll"))
-
-    def on_screen_resume(self) -> None:
-        self.query_one(TextView).show_again()  # The theme may have changed.
 
     def action_navigate(self, move: str) -> None:
         self.query_one(TextView).navigate(move)

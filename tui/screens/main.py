@@ -1,0 +1,251 @@
+"""The main screen: its widgets, and what each key does to the view state."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.widget import Widget
+from textual.widgets import Input
+
+from agenttop.analysis.frame import Frame
+from agenttop.claude.bodies import read_body
+from agenttop.live.monitor import Monitor
+from agenttop.model.agent import MAIN
+from agenttop.tui import external, keys
+from agenttop.tui.feed import Feed
+from agenttop.tui.finder import Finder
+from agenttop.tui.hints import HintBar
+from agenttop.tui.replayer import Replayer
+from agenttop.tui.state import StateOwner
+from agenttop.widgets.agents_view import AgentsView
+from agenttop.widgets.banner import Banner
+from agenttop.widgets.find_bar import BoundFindBar
+from agenttop.widgets.header import Header
+from agenttop.widgets.inspector import Inspector
+from agenttop.widgets.paint import Surroundings
+from agenttop.widgets.panes import Panes
+from agenttop.widgets.replay_bar import ReplayBar
+from agenttop.widgets.strips import DepthStrip, GuardLine
+from agenttop.widgets.text_view import TextView
+from agenttop.widgets.tree_view import TreeView
+from agenttop.widgets.types_view import TypesView
+from agenttop.widgets.view_state import FIRST_TAB, Focus, ViewState
+from agenttop.world import World
+
+
+class MainScreen(StateOwner):
+    AUTO_FOCUS = "#agents"
+    BINDINGS = keys.bindings(*keys.KEYS)
+
+    def __init__(self, world: World, monitor: Monitor, pinned: bool) -> None:
+        super().__init__()
+        self.set_reactive(StateOwner.state, ViewState(now=world.clock(), pinned=pinned))
+        self._world, self._monitor = world, monitor
+        around = Surroundings(read=read_body, zone=world.zone, project=world.folder, home=world.home)
+        self.types, self.agents = TypesView(), AgentsView(around, world.config / "projects")
+        self.inspector, self._find_bar, self._panes = Inspector(around), BoundFindBar(), Panes(self.types, self.agents)
+        self._finder, self._replayer = Finder(self, self.agents, self.inspector), Replayer(self, monitor)
+        self.feed = Feed(self, world, monitor, self.agents, self._finder)
+
+    @property
+    def frame(self) -> Frame | None:
+        return self.state.frame
+
+    def compose(self) -> ComposeResult:
+        top = Header(self._world.options.budget), Banner(), ReplayBar(self._world.zone)
+        rows = *top, self._panes, DepthStrip(id="depths"), GuardLine(id="guard"), self.inspector, HintBar()
+        for widget in (*rows, self.types, self.agents, self._find_bar):
+            widget.data_bind(StateOwner.state)
+        yield from rows
+
+    def on_mount(self) -> None:
+        self.feed.start()
+        self._replayer.start()
+        self._panes.share_out()
+
+    def on_resize(self) -> None:
+        self._panes.share_out()
+
+    def observed(self) -> dict[str, Any]:
+        views: dict[Widget | None, Focus] = {self.agents: "agents", self.types: "types", self._find_bar.input: "find"}
+        views |= {self.inspector.text: "text", self.inspector.activity: "activity"}
+        return {
+            "focus": views.get(self.focused, self.state.focus),
+            "agent_row": self.agents.cursor,
+            "type_row": self.types.cursor,
+            "text_match": self.inspector.view.match_place() if self.state.find.in_text else (0, 0),
+        }
+
+    def on_descendant_focus(self) -> None:
+        self.change()
+
+    on_tree_view_changed = on_text_view_searched = on_descendant_focus
+
+    def on_key(self) -> None:
+        self.feed.note_input()
+
+    on_mouse_down = on_mouse_scroll_down = on_mouse_scroll_up = on_key
+
+    # Moving and inspecting
+
+    def _focus_on(self, view: Widget, **fields: Any) -> None:
+        self.set_focus(view)
+        self.change(**fields)
+
+    def _to_agents(self, **fields: Any) -> None:
+        if self.focused is self.types:
+            self.set_focus(self.agents)
+        self.change(source="agents", following=False, **fields)
+
+    def action_navigate(self, move: str) -> None:
+        view = self.focused if isinstance(self.focused, TreeView | TextView) else self.agents
+        view.navigate(move)
+        self.change(following=self.state.following and view is not self.agents)
+
+    def action_scroll_inspector(self, move: str) -> None:
+        self.inspector.view.navigate(move)
+
+    def action_pane(self, step: int) -> None:
+        order = [self.agents, *([] if self.state.timeline else [self.types]), self.inspector.view]
+        here = next((index for index, view in enumerate(order) if view is self.focused), 0)
+        self._focus_on(order[(here + step) % len(order)], zoomed=False)
+
+    def action_tab(self, tab: str) -> None:
+        if self.state.source == "types" and self.state.session:
+            # A type has no prompt or result, but its first instance has.
+            linked = (row.id for row in self.agents.rows if self.agents.is_linked(row))
+            self.agents.reveal(next(linked, self.agents.cursor or MAIN))
+            self._to_agents()
+        self.change(tab=tab, open_step=None)
+
+    def on_inspector_tab_clicked(self, event: Inspector.TabClicked) -> None:
+        self.action_tab(event.tab)
+
+    def action_open(self) -> None:
+        if self.focused is self.inspector.activity:
+            self.change(open_step=self.inspector.activity.index)
+        self._focus_on(self.inspector.view, zoomed=True)
+
+    on_tree_view_chosen = action_open
+
+    def action_back(self) -> None:
+        """Undoes one thing, the innermost first."""
+        state, in_inspector = self.state, self.focused is self.inspector.view
+        if state.focus == "find" or (state.find.query and state.find.in_text == in_inspector):
+            self._finder.set("")
+            if state.find.in_text:
+                self._focus_on(self.inspector.view)
+            else:
+                self._focus_on(self.agents, tab=FIRST_TAB, open_step=None)
+        elif state.open_step is not None:
+            self.change(open_step=None)
+        elif in_inspector:
+            self._focus_on(self.types if state.source == "types" else self.agents, zoomed=False)
+        elif state.tab != FIRST_TAB:
+            self.change(tab=FIRST_TAB)
+        elif state.timeline:
+            self.action_timeline()
+        else:
+            self._finder.set("")
+            self._replayer.leave()
+
+    async def action_copy(self) -> None:
+        external.copy(self.app, await self.inspector.text_shown())
+
+    async def action_external(self) -> None:
+        if place := self.state.file_to_edit:
+            external.edit(self.app, *place)
+        else:
+            external.page(self.app, await self.inspector.text_shown())
+
+    # Views of the tree
+
+    def action_by_depth(self) -> None:
+        self.change(by_depth=not self.state.by_depth)
+
+    def action_sort(self) -> None:
+        self.change(order={None: "cost", "cost": "time", "time": None}[self.state.order])
+
+    def action_follow(self) -> None:
+        self.change(following=not self.state.following)
+        self.feed.follow_newest()
+
+    def action_timeline(self) -> None:
+        self._focus_on(self.agents, timeline=not self.state.timeline, zoomed=False)
+        self._monitor.show_timeline(self.state.timeline)
+
+    def action_problem(self) -> None:
+        problems, last = self.frame.problems + self.frame.noted if self.frame else (), self.state.problem
+        if not problems:
+            self.notify("No problem and no finding.", timeout=2)
+            return
+        problem = problems[(problems.index(last) + 1) % len(problems) if last in problems else 0]
+        self._finder.set("")
+        self.agents.reveal(problem)
+        self._to_agents(problem=problem, tab=FIRST_TAB)
+
+    # Find
+
+    async def action_find(self) -> None:
+        in_text = self.focused is self.inspector.view
+        self.change(following=False) if in_text else self._to_agents()
+        self._finder.start(in_text)
+        if not self._find_bar.is_attached:  # Kept off the first frame.
+            await self.mount(self._find_bar)
+        self._find_bar.input.value = ""
+        self._focus_on(self._find_bar.input)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._finder.set(event.value)
+
+    def on_input_submitted(self) -> None:
+        self._focus_on(self.inspector.view if self.state.find.in_text else self.agents)
+        if self.state.focus != "text":  # A text is at its first match already.
+            self._finder.go(1)
+
+    def action_match(self, direction: int) -> None:
+        self._finder.go(direction)
+
+    # Replay
+
+    def action_replay(self) -> None:
+        self._replayer.toggle()
+
+    def action_play(self) -> None:
+        self._replayer.play_or_pause()
+
+    def action_step(self, steps: int) -> None:
+        self._replayer.step(steps)
+
+    def action_seek(self, tenths: int) -> None:
+        self._replayer.seek(tenths)
+
+    def on_replay_bar_sought(self, event: ReplayBar.Sought) -> None:
+        self._replayer.seek_to(event.share)
+
+    # Other screens
+
+    def action_newer(self) -> None:
+        if self.frame and self.frame.newer:
+            self.feed.open(self.frame.newer, pinned=False)
+        else:
+            self.notify("No newer session has begun. s lists them all.", timeout=2)
+
+    def action_sessions(self) -> None:
+        from agenttop.tui.screens.sessions import SessionsScreen  # Kept off the first frame.
+
+        def chosen(transcript: str | None) -> None:
+            if transcript:
+                self.feed.open(transcript, pinned=True)
+
+        session = self.state.session
+        self.app.push_screen(SessionsScreen(self._world, session.path if session else None), chosen)
+
+    def action_help(self) -> None:
+        from agenttop.tui.screens.help import HelpScreen
+
+        # One for good: Textual's caches hold on to the lines of every screen that it has closed.
+        if not self.app.is_screen_installed("help"):
+            self.app.install_screen(HelpScreen(), "help")
+        self.app.push_screen("help")

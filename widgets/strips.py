@@ -1,0 +1,26 @@
+"""The lines under the panes: the depths, and the guard's limits."""
+
+from __future__ import annotations
+
+from agenttop.present import waterfall
+from agenttop.present.lines import fit, line
+from agenttop.present.summary import depth_strip, guard_line
+from agenttop.widgets.bar import Bar
+from agenttop.widgets.view_state import Bound, ViewState
+
+
+class DepthStrip(Bar, Bound):
+    def watch_state(self, before: ViewState, state: ViewState) -> None:
+        if (frame := state.frame) is None or frame is before.frame:
+            return
+        if frame.timeline:
+            self.show(waterfall.legend)
+        else:
+            self.show(lambda width: line(" ", depth_strip(frame.levels, frame.limit, width - 2)))
+
+
+class GuardLine(Bar, Bound):
+    def watch_state(self, before: ViewState, state: ViewState) -> None:
+        if (frame := state.frame) and frame is not before.frame and (guards := frame.graph.catalog.settings.guards):
+            limits = line(" ", guard_line(guards, frame.session))
+            self.show(lambda width: fit(limits, width))

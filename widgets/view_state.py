@@ -1,0 +1,109 @@
+"""What the main screen shows, as one record. `tui/state.py` owns it, and widgets only read it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from textual.reactive import var
+from textual.widget import Widget
+
+from agenttop.analysis.frame import Frame
+from agenttop.analysis.search import Hit
+from agenttop.analysis.type_tree import TypeNode
+from agenttop.model.agent import Agent
+from agenttop.model.session import Session
+from agenttop.present import words
+
+Focus = Literal["agents", "types", "text", "activity", "find"]
+FIRST_TAB = "overview"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Find:
+    query: str = ""
+    pattern: re.Pattern[str] | None = None
+    in_text: bool = False  # Whether it is the inspector's text that is searched, and not the agents.
+    matching: Mapping[str, str] | None = None  # The agents to narrow the tree to, each with where it matched.
+    hits: tuple[Hit, ...] = ()
+    hit: Hit | None = None
+    searching: bool = False
+
+
+# Compared by identity: to compare two frames would walk every agent.
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ViewState:
+    frame: Frame | None = None
+    now: float = 0.0
+    pinned: bool = False  # The user chose this session.
+
+    focus: Focus = "agents"
+    source: Literal["agents", "types"] = "agents"  # The pane whose row the inspector shows.
+    agent_row: str | None = None
+    type_row: str | None = None
+
+    timeline: bool = False
+    by_depth: bool = False
+    order: Literal["cost", "time"] | None = None
+    following: bool = False
+    problem: str | None = None  # The agent that `!` last went to.
+
+    zoomed: bool = False
+    tab: str = FIRST_TAB
+    open_step: int | None = None
+
+    find: Find = Find()
+    text_match: tuple[int, int] = (0, 0)  # Which match in the inspector is the current one, and of how many.
+
+    replay_at: float | None = None  # Ahead of the frame when keys come fast.
+    playing: bool = False
+
+    @property
+    def session(self) -> Session | None:
+        return self.frame.session if self.frame else None
+
+    @property
+    def agent(self) -> Agent | None:
+        return self.session.agents.get(self.agent_row or "") if self.session else None
+
+    @property
+    def at_types(self) -> bool:
+        return self.source == "types" or self.session is None
+
+    @property
+    def inspected_type(self) -> TypeNode | None:
+        return self.frame.types.nodes.get(self.type_row or "") if self.frame and self.at_types else None
+
+    @property
+    def file_to_edit(self) -> tuple[str, int] | None:
+        """The inspected type's definition, and the line of its first finding."""
+        node = self.inspected_type
+        file = node and (node.skipped or node.type)
+        if node is None or file is None or file.path is None or self.frame is None:
+            return None
+        return file.path, next((finding.line or 1 for finding in self.frame.lint_on(node)), 1)
+
+    @property
+    def found(self) -> str:
+        find = self.find
+        if not find.query:
+            return ""
+        place, total = self.text_match
+        if not find.in_text:
+            place, total = find.hits.index(find.hit) + 1 if find.hit in find.hits else 0, len(find.hits)
+        found = f"{place} of {total}" if place else words.plural(total, "match", "matches")
+        return f"{found}, searching…" if find.searching else found
+
+    def is_same_moment(self, other: ViewState) -> bool:
+        return self.frame is other.frame and self.now == other.now
+
+
+class Bound(Widget):
+    """A widget that is handed each new state by `data_bind`, and draws it in `watch_state`.
+
+    Name it last among the bases: Textual inherits styles through the first.
+    """
+
+    state = var(ViewState(), init=False)
