@@ -1,5 +1,7 @@
 """The running app, on real files and the real watcher."""
 
+import re
+
 import pytest
 from helpers import START, screen_text, sees
 
@@ -140,6 +142,30 @@ async def test_follow_goes_to_the_newest_activity(stage):
         first.wait(20).say("Me now.")
         stage.script.play()
         await until(lambda: app.main.agents.agent.description == "first")
+
+
+async def test_a_background_spawn_is_at_work_in_the_activity_list_for_as_long_as_its_child(stage):
+    child = stage.main.spawn("worker", "Count it", "Count.", background=True)
+    stage.main.answer("Started.")
+    app = stage.app()
+    async with app.run_test() as pilot:
+        await press(pilot, "a", "enter")
+        assert re.search(r"● Agent +Count it +59s", screen_text(app))
+        child.wait(19).fail("API Error")
+        stage.script.play()
+        await until(lambda: re.search(r"✗ Agent +Count it +20s", screen_text(app)))
+
+
+async def test_a_session_whose_folder_is_gone_borrows_no_types_and_no_guard(stage):
+    stage.define("only-here")
+    stage.run("guard", "install", "--max-agents", "7")
+    stage.session("In a lost folder.", seed=2, project=stage.home / "gone")[0].play()
+    app = stage.app()
+    async with app.run_test() as pilot:
+        await sees(app, "of 7 agents")
+        await press(pilot, "s", "tab", *"lost", "enter")
+        await sees(app, "gone · In a lost folder.")
+        assert ("only-here" in screen_text(app), "of 7 agents" in screen_text(app)) == (False, False)
 
 
 async def test_the_theme_is_remembered(stage):

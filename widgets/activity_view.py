@@ -6,9 +6,12 @@ from bisect import bisect_left, bisect_right
 
 from rich.text import Text
 
-from agenttop.model.agent import ACTIVE, Agent, Step
+from agenttop.analysis.run_rules import by_cause
+from agenttop.analysis.tally import worst
+from agenttop.model.agent import ACTIVE, Agent, Status, Step
+from agenttop.model.session import Session
 from agenttop.present import words
-from agenttop.present.lines import Part, line, spread
+from agenttop.present.lines import Part, glyph, line, spread
 from agenttop.present.outline import Row
 from agenttop.widgets.paint import Surroundings
 from agenttop.widgets.tree_view import TreeView
@@ -31,15 +34,17 @@ class ActivityView(TreeView):
         self._around = around
         self._agent: Agent | None = None
         self._now = 0.0
+        self._started: dict[str, list[Agent]] = {}  # By the call that started them.
 
     @property
     def step(self) -> Step | None:
         return self._agent.work.steps[self.index] if self._agent and self.rows else None
 
-    def update(self, agent: Agent, now: float) -> None:
+    def update(self, session: Session, agent: Agent, now: float) -> None:
         """With the cursor on the last step, it stays on the last."""
         follows = self._agent is None or self._agent.id != agent.id or self.index >= len(self.rows) - 1
         self._agent, self._now = agent, now
+        self._started = by_cause(session.children(agent), lambda child: child.call_id)
         if len(agent.work.steps) == len(self.rows):
             self.repaint()
         else:
@@ -75,10 +80,19 @@ class ActivityView(TreeView):
             label, style = _LABELS[step.kind]
             summary = (step.summary, "" if style == "accent" else style)
             return spread(line(clock, (label.ljust(9), style), " ", summary), Text(), width)
+        latest = self._agent.work.latest
         mark: Part = ("✗", "failed") if step.error else ("✓", "done")
         took = "" if step.ended is None else words.brief_duration(step.ended - step.at)
-        if step.ended is None:
-            at_work = self._agent.status in ACTIVE and step.at >= self._agent.work.requests[-1].asked
+        if not step.error and (children := self._started.get(step.id)):
+            # A spawn lasts as long as its agents do, though its call may have returned a receipt at once.
+            busy = [child.status for child in children if child.status in ACTIVE]
+            mark = glyph(worst(busy or [child.status for child in children]))
+            seconds = max(child.ended or (self._now if busy else step.at) for child in children) - step.at
+            took = words.duration(max(0, seconds)) if busy else words.brief_duration(seconds)
+        elif step.cancelled:
+            mark = glyph(Status.REFUSED)
+        elif step.ended is None:
+            at_work = self._agent.status in ACTIVE and latest is not None and step.at >= latest.asked
             mark = ("●", "running") if at_work else ("†", "lost")
             took = words.duration(max(0, self._now - step.at)) if at_work else ""
         left = line(clock, mark, " ", (step.tool.ljust(7), "strong"), " ", step.summary, (f"  {step.error}", "failed"))

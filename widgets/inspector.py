@@ -54,8 +54,8 @@ class Inspector(Pane, Bound):
             self.around = self.around._replace(project=Path(state.frame.project))
         self.text.pattern = self.activity.pattern = state.find.pattern
         is_new_step = (state.agent_row, state.open_step) != (before.agent_row, before.open_step)
-        if is_new_step and state.open_step is not None and state.agent:
-            self.activity.update(state.agent, state.now)
+        if is_new_step and state.open_step is not None and state.session and state.agent:
+            self.activity.update(state.session, state.agent, state.now)
             self.activity.move_to(state.open_step)  # For when the step is closed.
         self._draw()
 
@@ -86,7 +86,7 @@ class Inspector(Pane, Bound):
             self._show((session.path, agent.id, self.state.tab, content.part), content.version, content.page)
         else:
             self._switch_to(self.activity)
-            self.activity.update(agent, self.state.now)
+            self.activity.update(session, agent, self.state.now)
 
     def _show_type(self, frame: Frame, node: TypeNode) -> None:
         self._plain_title(node.label)

@@ -62,7 +62,7 @@ def _texts(agent: Agent) -> Iterator[tuple[Hit, Ref]]:
     yield from ((Hit(agent.id, "result"), ref) for ref in agent.result)
     for index, step in enumerate(agent.work.steps):
         # A spawn's input and output are its child's prompt and result, and are found there.
-        if step.kind == "call" and step.tool not in ("Agent", "Task"):
+        if step.kind == "call" and step.tool not in ("Agent", "Task", "SubagentHandback"):
             yield from ((Hit(agent.id, "activity", index), ref) for ref in (step.body, step.output) if ref)
         elif step.kind == "message" and index:
             yield Hit(agent.id, "prompt"), step.body

@@ -100,7 +100,8 @@ class Stream:
         if cwd and subject.startswith(cwd) and subject[len(cwd) : len(cwd) + 1] in ("/", "\\"):
             subject = subject[len(cwd) + 1 :]
         digest = hash((tool, encoded))
-        body = make(Ref, (self.path, offset, index, "input", len(encoded), 0))
+        size = len(as_str(arguments.get("message"))) if tool == "SubagentHandback" else len(encoded)
+        body = make(Ref, (self.path, offset, index, "input", size, 0))
         self.events.append(
             make(Step, ("call", at, body, summary_of(subject), digest, tool or "?", call, None, None, "", False, False))
         )
@@ -197,7 +198,7 @@ class Stream:
 
 
 def notice_summary(text: str) -> str:
-    said = [n.summary or (f"Report of {n.tasks[0]}" if n.word == "reported" else "") for n in notices_in(text)]
+    said = [n.summary or (f"Report: {n.result}" if n.word == "reported" else "") for n in notices_in(text)]
     return "; ".join(filter(None, said)) or framing.tag(text, "summary") or "A teammate is idle"
 
 

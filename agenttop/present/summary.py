@@ -99,7 +99,7 @@ def caveats(session: Session) -> Iterator[str]:
     if session.reported_cost is not None and (session.unattributed or 0) >= 0.00005:
         yield (
             f"Claude Code's own total is {words.dollars(session.reported_cost)}: "
-            f"{words.dollars(session.unattributed or 0)} is in no transcript (titles, compaction, lost counts)."
+            f"{words.dollars(session.unattributed or 0)} is in no transcript (such as titles, or lost counts)."
         )
 
 

@@ -27,7 +27,7 @@ _STATUSES = {
     Status.IDLE: "between turns",
     Status.DONE: "gave its answer",
     Status.FAILED: "ended on an API error",
-    Status.STOPPED: "interrupted or killed",
+    Status.STOPPED: "cut off or interrupted",
     Status.REFUSED: "the spawn got an error",
     Status.LOST: "its session died",
 }
