@@ -20,17 +20,17 @@ docs: .venv/.dev
 	$(BIN)/python scripts/doc_tables.py
 
 bench: .venv/.dev
-	$(BIN)/python benchmarks/run.py $(ONLY)
+	$(BIN)/python -m benchmarks.run $(ONLY)
 
 wheel-check: .venv/.dev
 	$(BIN)/python scripts/check_wheel.py
 
 screenshots: .venv/.dev
-	$(BIN)/python scripts/screenshots.py
+	$(BIN)/python -m scripts.screenshots
 
 # Accepts the screen as it is now: read the change before you commit it.
 snapshots: .venv/.dev
-	$(BIN)/pytest -q tests/test_snapshots.py --snapshot-update
+	$(BIN)/pytest -q tests/tui/test_snapshots.py --snapshot-update
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

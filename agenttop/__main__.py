@@ -26,7 +26,7 @@ def main() -> None:
 
 
 def _explain(error: OSError) -> None:
-    from agenttop.present.safe import one_line
+    from agenttop.text.safe import one_line
 
     is_write = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF)
     parts = ("agenttop", "cannot write" * is_write, error.filename, error.strerror or error)
@@ -46,9 +46,9 @@ def _drop_unwritten() -> None:
 def _run(arguments: list[str]) -> None:
     # As a hook, the guard has to start fast, and must never exit with 2 as click does on a wrong option.
     if arguments[:1] == ["guard"] and {"install", "uninstall", "--help", "-h"}.isdisjoint(arguments[1:2]):
-        from agenttop.guard import hook
+        from agenttop.hooks import guard
 
-        hook.main(arguments[1:])
+        guard.main(arguments[1:])
     else:
         from agenttop.cli.group import agenttop
 

@@ -9,18 +9,18 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from agenttop.analysis import prices
+from agenttop.claude.layout import Heads, NoSuchSession, find_session, session_files
 from agenttop.claude.liveness import Probe, probe_process, read_registry
-from agenttop.claude.locate import Heads, NoSuchSession, find_session, session_files
 from agenttop.claude.project import Project
-from agenttop.claude.reader import SessionReader
 from agenttop.config import Config, load_config
+from agenttop.cost import prices
 from agenttop.folders import cache_folder, preferences_folder
+from agenttop.library.reader import SessionReader
 from agenttop.model.session import Inheritance, Session
 from agenttop.model.usage import Pricer
 
 if TYPE_CHECKING:
-    from agenttop.claude.catalog import Definitions
+    from agenttop.claude.definitions.catalog import Definitions
 
 
 class World(NamedTuple):
@@ -75,7 +75,7 @@ class World(NamedTuple):
         return Project(self.config, self.folder, self.home)
 
     def definitions(self) -> Definitions:
-        from agenttop.claude.catalog import Definitions, managed_folder  # YAML is slow to import.
+        from agenttop.claude.definitions.catalog import Definitions, managed_folder  # YAML is slow to import.
 
         return Definitions(self.config, self.folder, self.home, self.managed or managed_folder())
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
-from corpus import AGENTTOP, Corpus, report
+from benchmarks.corpus import AGENTTOP, Corpus, report
 
 TREE = [AGENTTOP, "tree", "--json"]
 USAGE = [AGENTTOP, "usage", "--all", "--json"]

@@ -12,8 +12,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from agenttop.sim.load import write_tree
 from agenttop.sim.script import Script
+from benchmarks.load import write_tree
 
 AGENTTOP = str(Path(sys.executable).with_name("agenttop"))
 FLOOR = """

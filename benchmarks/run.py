@@ -8,8 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-import commands
-import screen
+from benchmarks import commands, screen
 
 BENCHMARKS = (
     commands.tree,

@@ -17,11 +17,11 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import psutil
-from commands import big_session, long_history
-from corpus import Corpus, report
 
 from agenttop.sim.actor import Actor
-from agenttop.sim.load import work
+from benchmarks.commands import big_session, long_history
+from benchmarks.corpus import Corpus, report
+from benchmarks.load import work
 
 SOAK_SECONDS = float(os.environ.get("SOAK_SECONDS", 60))
 

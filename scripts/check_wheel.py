@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 OPEN_THE_SCREEN = """
 import asyncio, pathlib
-from agenttop.tui.still import demo_at, press
+from still import demo_at, press
 async def main():
     async with demo_at(pathlib.Path.home(), 80).run_test() as pilot:
         await press(pilot, "j", "r")
@@ -38,6 +39,7 @@ def main(scratch: Path) -> None:
     subprocess.run([tools / "python", "-m", "pip", "install", "-q", wheel], check=True)
     away = {**os.environ, "HOME": str(scratch), "CLAUDE_CONFIG_DIR": str(scratch / ".claude")}
     subprocess.run([tools / "agenttop", "demo"], check=True, cwd=scratch, env=away, stdout=subprocess.DEVNULL)
+    shutil.copy(ROOT / "scripts" / "still.py", scratch)
     subprocess.run([tools / "python", "-c", OPEN_THE_SCREEN], check=True, cwd=scratch, env=away)
     print(f"{wheel.name}: {len(wanted)} files, and it runs")
 

@@ -8,7 +8,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from agenttop.tui.still import demo_at, press
+from scripts.still import demo_at, press
 
 FOLDER = Path(__file__).resolve().parent.parent / "screenshots"
 # Name: seconds into the demo, size, keys.

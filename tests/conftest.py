@@ -18,7 +18,7 @@ def scratch_home(tmp_path, monkeypatch):
     for name in ("NO_COLOR", "FORCE_COLOR", "TEXTUAL_THEME", "COLUMNS", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
-    monkeypatch.setattr("agenttop.claude.catalog.managed_folder", lambda: home / "managed")
+    monkeypatch.setattr("agenttop.claude.definitions.catalog.managed_folder", lambda: home / "managed")
     return home
 
 

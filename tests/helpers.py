@@ -4,11 +4,11 @@ from click.testing import CliRunner
 
 from agenttop.cli.group import agenttop
 from agenttop.folders import preferences_folder
-from agenttop.history.branch import read_whole
+from agenttop.library.branch import read_whole
 from agenttop.sim.actor import Actor
 from agenttop.sim.script import Script
 from agenttop.tui.app import AgentTop
-from agenttop.tui.still import START, still_world, until
+from scripts.still import START, still_world, until
 
 DAY = 86_400
 

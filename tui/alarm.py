@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agenttop.analysis.frame import Frame
+from agenttop.live.frame import Frame
 from agenttop.model.agent import Status
 
 

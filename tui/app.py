@@ -15,9 +15,9 @@ from textual.driver import Driver
 from textual.message import Message
 from textual.screen import Screen
 
-from agenttop.analysis.frame import Frame
+from agenttop.live.frame import Frame
 from agenttop.live.monitor import Monitor
-from agenttop.present.safe import one_line
+from agenttop.text.safe import one_line
 from agenttop.themes.textual_themes import STYLESHEET, THEMES
 from agenttop.tui import keys
 from agenttop.tui.preferences import load_theme, save_theme

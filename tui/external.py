@@ -11,8 +11,8 @@ from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
-from agenttop.present import words
-from agenttop.present.safe import one_line
+from agenttop.text import words
+from agenttop.text.safe import one_line
 
 _WINDOWS = os.name == "nt"
 

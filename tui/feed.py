@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import time
 
-from agenttop.analysis.frame import Frame
-from agenttop.analysis.tally import BURN_WINDOW_SECONDS
+from agenttop.insight.tally import BURN_WINDOW_SECONDS
+from agenttop.live.frame import Frame
 from agenttop.live.monitor import Monitor
 from agenttop.model.agent import ACTIVE
 from agenttop.tui.alarm import Alarm

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from agenttop.analysis.search import Search, pattern_of
+from agenttop.insight.search import Search, pattern_of
 from agenttop.tui.state import StateOwner
 from agenttop.widgets.agents_view import AgentsView
 from agenttop.widgets.inspector import Inspector

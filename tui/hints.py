@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agenttop.present import words
+from agenttop.text import words
 from agenttop.tui import keys
 from agenttop.widgets.key_bar import Hint, KeyBar
 from agenttop.widgets.tabs import TABS

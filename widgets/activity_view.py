@@ -6,13 +6,13 @@ from bisect import bisect_left, bisect_right
 
 from rich.text import Text
 
-from agenttop.analysis.run_rules import by_cause
-from agenttop.analysis.tally import worst
+from agenttop.insight.rules.common import by_cause
+from agenttop.insight.tally import worst
 from agenttop.model.agent import ACTIVE, Agent, Status, Step
 from agenttop.model.session import Session
-from agenttop.present import words
-from agenttop.present.lines import Part, glyph, line, spread
-from agenttop.present.outline import Row
+from agenttop.text import words
+from agenttop.text.lines import Part, glyph, line, spread
+from agenttop.text.outline import Row
 from agenttop.widgets.paint import Surroundings
 from agenttop.widgets.tree_view import TreeView
 

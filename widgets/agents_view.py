@@ -7,16 +7,16 @@ from pathlib import Path, PurePath
 
 from rich.text import Text
 
-from agenttop.analysis.frame import Frame
-from agenttop.analysis.tally import Tally, worst
-from agenttop.analysis.timeline import Scale, Timeline
+from agenttop.insight.tally import Tally, worst
+from agenttop.insight.timeline import Scale, Timeline
+from agenttop.live.frame import Frame
 from agenttop.model.agent import ACTIVE, MAIN, Agent, Status
 from agenttop.model.session import Session
-from agenttop.present import waterfall, words
-from agenttop.present.agent_rows import TIME, agent_row, columns_for, titles
-from agenttop.present.findings import row_mark, worst_mark
-from agenttop.present.lines import Column, counts, glyph, joined, line, spread
-from agenttop.present.outline import Row, guide_within
+from agenttop.text import waterfall, words
+from agenttop.text.agent_rows import TIME, agent_row, columns_for, titles
+from agenttop.text.findings import row_mark, worst_mark
+from agenttop.text.lines import Column, counts, glyph, joined, line, spread
+from agenttop.text.outline import Row, guide_within
 from agenttop.widgets.groups import WARM_UPS, Group, groups_of
 from agenttop.widgets.paint import Surroundings
 from agenttop.widgets.tree_view import TreeView

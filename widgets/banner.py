@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from agenttop.analysis.frame import Frame
+from agenttop.live.frame import Frame
 from agenttop.model.agent import Status
 from agenttop.model.session import Session
-from agenttop.present.lines import fit, line
+from agenttop.text.lines import fit, line
 from agenttop.widgets.bar import Bar
 from agenttop.widgets.view_state import Bound, ViewState
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from agenttop.analysis import tally
+from agenttop.insight import tally
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
-from agenttop.present import words
+from agenttop.text import words
 
 WARM_UPS = "group:warm-ups"
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from rich.text import Text
 
-from agenttop.analysis.frame import Frame
-from agenttop.analysis.tally import burn_rate
+from agenttop.insight.tally import burn_rate
+from agenttop.live.frame import Frame
 from agenttop.model.session import Session
-from agenttop.present import words
-from agenttop.present.budget import against_budget
-from agenttop.present.lines import first_that_fits, joined, line, spread
-from agenttop.present.summary import liveness_label
+from agenttop.text import words
+from agenttop.text.budget import against_budget
+from agenttop.text.lines import first_that_fits, joined, line, spread
+from agenttop.text.summary import liveness_label
 from agenttop.widgets.bar import Bar
 from agenttop.widgets.view_state import Bound, ViewState
 

@@ -9,11 +9,11 @@ from rich.text import Text
 from textual import events
 from textual.message import Message
 
-from agenttop.analysis.frame import Frame
-from agenttop.analysis.type_tree import TypeNode
+from agenttop.design.type_tree import TypeNode
+from agenttop.live.frame import Frame
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
-from agenttop.present.lines import first_that_fits, joined, line
+from agenttop.text.lines import first_that_fits, joined, line
 from agenttop.widgets.activity_view import ActivityView
 from agenttop.widgets.groups import groups_of
 from agenttop.widgets.pages import texts

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rich.text import Text
 from textual import events
 
-from agenttop.present.lines import line
+from agenttop.text.lines import line
 from agenttop.widgets.bar import Bar
 
 

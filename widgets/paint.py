@@ -14,7 +14,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from agenttop.model.agent import ReadBody
-from agenttop.present import words
+from agenttop.text import words
 from agenttop.themes.palettes import DARK, PALETTES, Palette
 
 

@@ -7,7 +7,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.widget import Widget
 
-from agenttop.present.lines import fit, line
+from agenttop.text.lines import fit, line
 from agenttop.widgets.bar import Bar
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from rich.text import Text
 from textual.app import ComposeResult
 
-from agenttop.present.lines import joined, line
+from agenttop.text.lines import joined, line
 from agenttop.widgets.agents_view import AgentsView
 from agenttop.widgets.layout import layout_for
 from agenttop.widgets.pane import Pane

@@ -8,8 +8,8 @@ from rich.text import Text
 from textual import events
 from textual.message import Message
 
-from agenttop.present import words
-from agenttop.present.lines import bar, line
+from agenttop.text import words
+from agenttop.text.lines import bar, line
 from agenttop.widgets.bar import Bar
 from agenttop.widgets.view_state import Bound, ViewState
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from rich.text import Text
 
 from agenttop.model.summary import Listed
-from agenttop.present.outline import Row
-from agenttop.present.session_rows import need_for_attention, session_row
+from agenttop.text.outline import Row
+from agenttop.text.session_rows import need_for_attention, session_row
 from agenttop.widgets.tree_view import TreeView
 
 

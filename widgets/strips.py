@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from agenttop.present import waterfall
-from agenttop.present.lines import fit, line
-from agenttop.present.summary import depth_strip, guard_line
+from agenttop.text import waterfall
+from agenttop.text.lines import fit, line
+from agenttop.text.summary import depth_strip, guard_line
 from agenttop.widgets.bar import Bar
 from agenttop.widgets.view_state import Bound, ViewState
 

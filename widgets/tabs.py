@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from agenttop.analysis.frame import Frame
+from agenttop.live.frame import Frame
 from agenttop.model.agent import ACTIVE, Agent
 from agenttop.model.session import Session
 from agenttop.widgets.pages import texts

@@ -13,8 +13,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from agenttop.present.lines import line
-from agenttop.present.outline import Row, flatten
+from agenttop.text.lines import line
+from agenttop.text.outline import Row, flatten
 from agenttop.widgets.paint import console_of, palette_of, strip_of
 
 

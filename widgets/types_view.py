@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from rich.text import Text
 
-from agenttop.analysis.frame import Frame
-from agenttop.analysis.tally import Tally
-from agenttop.present import words
-from agenttop.present.findings import worst_mark
-from agenttop.present.lines import counts, first_that_fits, fit, glyph, line, spread
-from agenttop.present.outline import Row
-from agenttop.present.type_rows import instances, type_marks, type_name
+from agenttop.insight.tally import Tally
+from agenttop.live.frame import Frame
+from agenttop.text import words
+from agenttop.text.findings import worst_mark
+from agenttop.text.lines import counts, first_that_fits, fit, glyph, line, spread
+from agenttop.text.outline import Row
+from agenttop.text.type_rows import instances, type_marks, type_name
 from agenttop.widgets.tree_view import TreeView
 from agenttop.widgets.view_state import Bound, ViewState
 

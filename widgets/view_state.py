@@ -10,12 +10,12 @@ from typing import Literal
 from textual.reactive import var
 from textual.widget import Widget
 
-from agenttop.analysis.frame import Frame
-from agenttop.analysis.search import Hit
-from agenttop.analysis.type_tree import TypeNode
+from agenttop.design.type_tree import TypeNode
+from agenttop.insight.search import Hit
+from agenttop.live.frame import Frame
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
-from agenttop.present import words
+from agenttop.text import words
 
 Focus = Literal["agents", "types", "text", "activity", "find"]
 FIRST_TAB = "overview"

@@ -7,7 +7,7 @@ import unicodedata
 from contextlib import suppress
 from pathlib import Path
 
-from agenttop.claude.locate import Heads, main_transcripts, project_folders, slug
+from agenttop.claude.layout import Heads, main_transcripts, project_folders, slug
 from agenttop.claude.tail import Tail, signature
 from agenttop.claude.values import as_time
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 
-from agenttop.claude.locate import NoSuchSession
+from agenttop.claude.layout import NoSuchSession
 from agenttop.config import ConfigError
 from agenttop.model.finding import RULES
-from agenttop.present.safe import one_line
+from agenttop.text.safe import one_line
 from agenttop.world import World
 
 if TYPE_CHECKING:

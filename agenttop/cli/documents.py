@@ -5,9 +5,9 @@ from __future__ import annotations
 from datetime import UTC, datetime
 from typing import Any
 
-from agenttop.analysis.context import context_fill, context_window
-from agenttop.analysis.shape import Shape
-from agenttop.claude.bodies import read_body
+from agenttop.insight.context import context_fill, context_window
+from agenttop.insight.shape import Shape
+from agenttop.library.bodies import read_body
 from agenttop.model.agent import Agent
 from agenttop.model.finding import Finding
 from agenttop.model.session import Session

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import click
 
-from agenttop.claude.bodies import read_body
 from agenttop.claude.values import cause_of
 from agenttop.cli.common import fail, locate, place_options, say, session_argument
 from agenttop.cli.tree import examine
@@ -18,7 +17,8 @@ from agenttop.export.endpoint import traces_url
 from agenttop.export.redact import redacted
 from agenttop.export.settings import settings_of
 from agenttop.export.spans import Trace, trace_of
-from agenttop.history.branch import read_whole
+from agenttop.library.bodies import read_body
+from agenttop.library.branch import read_whole
 
 
 @click.command()

@@ -9,9 +9,9 @@ import click
 
 from agenttop.claude.values import cause_of
 from agenttop.cli.common import dollars, fail, place_options, project_settings_folder, world_of
-from agenttop.guard.install import commands_in, edited, hook_command, read_text, write_atomically
+from agenttop.hooks.install import commands_in, edited, hook_command, read_text, write_atomically
 from agenttop.model.guard import Guard
-from agenttop.present.safe import one_line
+from agenttop.text.safe import one_line
 from agenttop.world import World
 
 

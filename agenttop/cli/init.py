@@ -9,9 +9,9 @@ import click
 
 from agenttop.claude.values import cause_of
 from agenttop.cli.common import fail, place_options, project_settings_folder, world_of
-from agenttop.present.safe import one_line
+from agenttop.text.safe import one_line
 
-_FOLDER = Path(__file__).parent.parent / "recipes"
+_FOLDER = Path(__file__).parent.parent / "design" / "recipes"
 # Each recipe's root, and a first thing to ask it.
 RECIPES = {
     "research": ("research-orchestrator", "check the claims in docs/report.md"),

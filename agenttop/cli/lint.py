@@ -8,13 +8,13 @@ from collections.abc import Iterator
 import click
 from rich.text import Text
 
-from agenttop.analysis.lint import lint as find_faults
-from agenttop.claude.settings import depth_limit
+from agenttop.claude.definitions.settings import depth_limit
 from agenttop.cli.common import ignore_option, json_option, place_options, print_json, print_lines, world_of
 from agenttop.cli.documents import finding_json
-from agenttop.present import words
-from agenttop.present.findings import findings_report, totals
-from agenttop.present.lines import line
+from agenttop.design.lint import lint as find_faults
+from agenttop.text import words
+from agenttop.text.findings import findings_report, totals
+from agenttop.text.lines import line
 
 
 @click.command()

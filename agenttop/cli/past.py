@@ -7,7 +7,7 @@ import time
 
 import click
 
-from agenttop.history.scan import history
+from agenttop.library.scan import history
 from agenttop.model.summary import Summary
 from agenttop.world import World
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
-from agenttop.analysis.forecast import Level, Size, forecast
-from agenttop.analysis.type_graph import type_graph
-from agenttop.claude.settings import depth_limit
+from agenttop.claude.definitions.settings import depth_limit
 from agenttop.cli.common import fail, json_option, place_options, print_json, print_lines, world_of
 from agenttop.cli.past import past_sessions
-from agenttop.present.plan_report import plan_report
+from agenttop.cli.reports.plan import plan_report
+from agenttop.design.forecast import Level, Size, forecast
+from agenttop.design.type_graph import type_graph
 
 
 @click.command()

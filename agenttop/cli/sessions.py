@@ -10,7 +10,7 @@ import click
 from agenttop.cli.common import json_option, place_options, print_json, print_lines, say, world_of
 from agenttop.cli.documents import iso, spend_json
 from agenttop.cli.past import all_option, past_sessions
-from agenttop.history.listing import listed
+from agenttop.library.listing import listed
 from agenttop.model.agent import WENT_WRONG
 from agenttop.model.summary import Listed
 
@@ -53,8 +53,8 @@ def sessions(everywhere: bool, config_dir: str | None, project: str | None, as_j
 
 
 def _report(rows: list[Listed], width: int, now: float, everywhere: bool) -> Iterator[Text]:
-    from agenttop.present.lines import line, spread
-    from agenttop.present.session_rows import session_heads, session_row
+    from agenttop.text.lines import line, spread
+    from agenttop.text.session_rows import session_heads, session_row
 
     yield spread(line(("id       title", "muted")), session_heads(width), width)
     yield from (session_row(row, width, now, everywhere, with_id=True) for row in rows)

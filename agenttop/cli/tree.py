@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from agenttop.analysis.diagnose import diagnose
-from agenttop.analysis.shape import shapes
-from agenttop.claude.settings import depth_limit
+from agenttop.claude.definitions.settings import depth_limit
 from agenttop.cli.common import (
     fail,
     ignore_option,
@@ -21,7 +19,9 @@ from agenttop.cli.common import (
 )
 from agenttop.cli.documents import agent_json, finding_json, session_json, shape_json
 from agenttop.cli.watch import budget_option
-from agenttop.history.branch import read_whole
+from agenttop.insight.diagnose import diagnose
+from agenttop.insight.shape import shapes
+from agenttop.library.branch import read_whole
 from agenttop.model.agent import Agent
 from agenttop.model.finding import Finding
 from agenttop.model.session import Session
@@ -67,8 +67,8 @@ def tree(
             }
         )
         return
-    from agenttop.present.budget import budget_line
-    from agenttop.present.tree_report import tree_report
+    from agenttop.text.budget import budget_line
+    from agenttop.text.tree_report import tree_report
 
     def report(width: int) -> list[Text]:
         title, figures, *rest = tree_report(read, root, shaped[root.id], findings, limit, width, world.clock())

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from agenttop.analysis.type_graph import Edge, Record, TypeGraph, type_graph
 from agenttop.cli.common import json_option, place_options, print_json, print_lines, world_of
 from agenttop.cli.past import past_sessions
+from agenttop.design.type_graph import Edge, Record, TypeGraph, type_graph
 from agenttop.model.agent import MAIN
 from agenttop.model.types import AgentType
 
@@ -28,8 +28,8 @@ def types(config_dir: str | None, project: str | None, as_json: bool, as_mermaid
     if as_json:
         print_json(_document(graph, len(past)))
         return
-    from agenttop.present.types_report import mermaid, types_report
-    from agenttop.present.words import short_path
+    from agenttop.cli.reports.types import mermaid, types_report
+    from agenttop.text.words import short_path
 
     if as_mermaid:
         click.echo(mermaid(graph))

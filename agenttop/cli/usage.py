@@ -6,10 +6,10 @@ from datetime import datetime
 
 import click
 
-from agenttop.analysis.usage import GROUPINGS, usage_by
 from agenttop.cli.common import json_option, place_options, print_json, print_lines, world_of
 from agenttop.cli.documents import spend_json
 from agenttop.cli.past import all_option, past_sessions
+from agenttop.insight.usage import GROUPINGS, usage_by
 from agenttop.model.usage import Spend
 
 
@@ -31,6 +31,6 @@ def usage(
         documents = [{"key": key, **spend_json(spend)} for key, spend in rows.items()]
         print_json({"total": spend_json(total), "by": by, "rows": documents, "skipped": sum(s.skipped for s in past)})
         return
-    from agenttop.present.usage_report import usage_report
+    from agenttop.cli.reports.usage import usage_report
 
     print_lines(lambda width: usage_report(by, rows, total, past, width))

@@ -6,17 +6,17 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC
 
-from agenttop.analysis.run_rules import by_cause
-from agenttop.analysis.shape import shapes
-from agenttop.analysis.tally import Tally, by_depth
+from agenttop.insight.rules.common import by_cause
+from agenttop.insight.shape import shapes
+from agenttop.insight.tally import Tally, by_depth
 from agenttop.model.agent import Agent, ReadBody
 from agenttop.model.finding import Finding
 from agenttop.model.session import Session
-from agenttop.present import words
-from agenttop.present.safe import one_line, safe
-from agenttop.present.shape_lines import shape_fields
-from agenttop.present.summary import caveats, damage_notes
-from agenttop.present.tree_report import agent_table
+from agenttop.text import words
+from agenttop.text.safe import one_line, safe
+from agenttop.text.shape_lines import shape_fields
+from agenttop.text.summary import caveats, damage_notes
+from agenttop.text.tree_report import agent_table
 
 _TREE_WIDTH = 112
 

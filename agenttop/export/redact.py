@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agenttop.claude.framing import OUT_OF_TURNS, api_error_in_our_words, refusal_in_our_words
+from agenttop.claude.transcripts.framing import OUT_OF_TURNS, api_error_in_our_words, refusal_in_our_words
 from agenttop.model.agent import Agent, Status
 from agenttop.model.session import Session
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from agenttop.analysis.diagnose import diagnose
-from agenttop.analysis.frame import Frame, Replay, frame_of
-from agenttop.analysis.lint import lint
-from agenttop.analysis.timeline import timeline
-from agenttop.claude.reader import SessionReader
-from agenttop.claude.settings import depth_limit
+from agenttop.claude.definitions.settings import depth_limit
+from agenttop.design.lint import lint
+from agenttop.insight.diagnose import diagnose
+from agenttop.insight.timeline import timeline
+from agenttop.library.reader import SessionReader
+from agenttop.live.frame import Frame, Replay, frame_of
 from agenttop.model.finding import Finding
 from agenttop.model.pause import Pause
 from agenttop.model.session import Liveness, Session

@@ -11,13 +11,13 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
-from agenttop.analysis.frame import Frame, frame_of
+from agenttop.claude.definitions.settings import depth_limit
+from agenttop.claude.layout import is_subagent_file, session_folders, slug
 from agenttop.claude.liveness import read_registry
-from agenttop.claude.locate import is_subagent_file, session_folders, slug
-from agenttop.claude.reader import SessionReader
-from agenttop.claude.settings import depth_limit
-from agenttop.history.branch import inheritance_of
+from agenttop.library.branch import inheritance_of
+from agenttop.library.reader import SessionReader
 from agenttop.live.follower import Follower
+from agenttop.live.frame import Frame, frame_of
 from agenttop.live.framer import Framer
 from agenttop.model.agent import ACTIVE
 from agenttop.model.session import Liveness

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from agenttop.claude.locate import slug
+from agenttop.claude.layout import slug
 
 VERSION = "2.1.358"
 

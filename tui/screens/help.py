@@ -10,8 +10,8 @@ from textual.app import ComposeResult
 
 from agenttop import __version__
 from agenttop.model.agent import Status
-from agenttop.present.lines import fit, line, status_word
-from agenttop.present.type_rows import MARKS
+from agenttop.text.lines import fit, line, status_word
+from agenttop.text.type_rows import MARKS
 from agenttop.tui import keys
 from agenttop.tui.screens.steady import SteadyScreen
 from agenttop.widgets.key_bar import KeyBar

@@ -8,8 +8,8 @@ from textual.app import ComposeResult
 from textual.widget import Widget
 from textual.widgets import Input
 
-from agenttop.analysis.frame import Frame
-from agenttop.claude.bodies import read_body
+from agenttop.library.bodies import read_body
+from agenttop.live.frame import Frame
 from agenttop.live.monitor import Monitor
 from agenttop.model.agent import MAIN
 from agenttop.tui import external, keys

@@ -10,10 +10,10 @@ from textual.binding import Binding
 from textual.message import Message
 from textual.worker import get_current_worker
 
-from agenttop.history.listing import listings
+from agenttop.library.listing import listings
 from agenttop.model.summary import Listed
-from agenttop.present.lines import joined, line
-from agenttop.present.session_rows import session_heads
+from agenttop.text.lines import joined, line
+from agenttop.text.session_rows import session_heads
 from agenttop.tui import keys
 from agenttop.tui.screens.steady import SteadyScreen
 from agenttop.widgets.find_bar import FindBar

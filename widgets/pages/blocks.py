@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.text import Text
 from textual.strip import Strip
 
-from agenttop.present.lines import Part, line
-from agenttop.present.safe import safe
+from agenttop.text.lines import Part, line
+from agenttop.text.safe import safe
 
 MAX_MARKDOWN_CHARS = 50_000
 

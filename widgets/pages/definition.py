@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from agenttop.analysis.frame import Frame
-from agenttop.analysis.type_graph import Record
-from agenttop.analysis.type_tree import TypeNode
+from agenttop.design.type_graph import Record
+from agenttop.design.type_tree import TypeNode
+from agenttop.live.frame import Frame
 from agenttop.model.types import AgentType
-from agenttop.present import words
-from agenttop.present.lines import joined, line
-from agenttop.present.type_rows import MARKS, marks_of
+from agenttop.text import words
+from agenttop.text.lines import joined, line
+from agenttop.text.type_rows import MARKS, marks_of
 from agenttop.widgets.pages.blocks import Block, Body, Field, heading
 from agenttop.widgets.pages.findings import finding_fields
 from agenttop.widgets.pages.overview import tally_fields

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from agenttop.model.finding import Finding
-from agenttop.present.findings import SEVERITY_MARKS
-from agenttop.present.lines import line
+from agenttop.text.findings import SEVERITY_MARKS
+from agenttop.text.lines import line
 from agenttop.widgets.pages.blocks import Block, Field
 
 

@@ -10,7 +10,7 @@ from rich.syntax import Syntax
 from rich.table import Table
 from textual.strip import Strip
 
-from agenttop.present.safe import one_line, safe
+from agenttop.text.safe import one_line, safe
 
 
 class _Heading(Heading):

@@ -6,17 +6,17 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from agenttop.analysis.shape import Shape, shapes
-from agenttop.analysis.tally import Tally
+from agenttop.insight.shape import Shape, shapes
+from agenttop.insight.tally import Tally
 from agenttop.model.agent import ACTIVE, Agent, Status
 from agenttop.model.finding import Finding
 from agenttop.model.session import Session
 from agenttop.model.usage import Spend
-from agenttop.present import words
-from agenttop.present.agent_rows import activity
-from agenttop.present.lines import counts, joined, line, status_word
-from agenttop.present.shape_lines import shape_fields
-from agenttop.present.summary import caveats, damage_notes
+from agenttop.text import words
+from agenttop.text.agent_rows import activity
+from agenttop.text.lines import counts, joined, line, status_word
+from agenttop.text.shape_lines import shape_fields
+from agenttop.text.summary import caveats, damage_notes
 from agenttop.widgets.pages.blocks import Block, Field
 from agenttop.widgets.pages.findings import finding_fields
 from agenttop.widgets.paint import Surroundings

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from agenttop.model.agent import ACTIVE, Agent, Step
-from agenttop.present import words
-from agenttop.present.lines import line, status_word
+from agenttop.text import words
+from agenttop.text.lines import line, status_word
 from agenttop.widgets.pages.blocks import Block, Body, heading
 from agenttop.widgets.paint import Surroundings
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from agenttop.analysis.context import context_size, context_window
+from agenttop.insight.context import context_size, context_window
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.model.usage import Request, Spend, Tokens
-from agenttop.present import words
-from agenttop.present.lines import Part, bar, line, sparkline, table
-from agenttop.present.summary import LOWER_BOUND_NOTE, caveats, unpriced_note
+from agenttop.text import words
+from agenttop.text.lines import Part, bar, line, sparkline, table
+from agenttop.text.summary import LOWER_BOUND_NOTE, caveats, unpriced_note
 from agenttop.widgets.pages.blocks import Block, Field, heading
 from agenttop.widgets.paint import Surroundings
 

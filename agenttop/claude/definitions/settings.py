@@ -1,0 +1,118 @@
+"""The parts of Claude Code's settings that bear on subagents, and the limits that follow from them."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from agenttop.claude.definitions.settings_files import SettingsFiles
+from agenttop.claude.values import Json, as_dict, as_list, as_size, as_str, as_strings, cause_of, read_json
+from agenttop.model.guard import Guard, guard_arguments
+from agenttop.model.types import (
+    DEPTH_VARIABLE,
+    FORCE_VARIABLE,
+    MODEL_VARIABLE,
+    Limit,
+    Setting,
+    Settings,
+    Skipped,
+    loose,
+)
+
+_DEFAULT_DEPTHS = (((2, 1, 219), 3), ((2, 1, 217), 1), ((2, 1, 181), 5), ((2, 1, 172), None), ((), 1))
+_SETTABLE_SINCE = (2, 1, 217)
+_FIX = "Save them as plain JSON in UTF-8, with no comments or trailing commas."
+
+
+def read_settings(files: SettingsFiles) -> Settings:
+    contents: dict[Path, Json] = {}
+    unreadable = []
+    for path in files.in_order:
+        try:
+            contents[path] = read_json(path)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except (OSError, ValueError) as error:
+            unreadable.append(Skipped(str(path), f"these settings cannot be read: {cause_of(error)}", _FIX))
+    managed = {path: content for path, content in contents.items() if path in files.managed}
+    # Only managed settings can turn managed hooks off.
+    all_off = _switch(managed, "disableAllHooks")
+    hooks_off = all_off or _switch(managed, "allowManagedHooksOnly") or _switch(contents, "disableAllHooks")
+    hooked = {} if all_off else managed if hooks_off else contents
+    agents = [Setting(name, str(path)) for path, content in contents.items() if (name := as_str(content.get("agent")))]
+    plugins = (as_dict(content.get("enabledPlugins")) for content in contents.values())
+    models = _available_models(managed)
+    return Settings(
+        env=dict(_variables(contents)),
+        denied=dict(_denials(contents)),
+        available_models=_available_models(contents) if models is None else models,
+        main_agent=agents[-1] if agents else None,
+        plugins={name: on is True for each in plugins for name, on in each.items()},
+        unreadable=tuple(unreadable),
+        guards=tuple({guard: None for content in hooked.values() for guard in _guards(content)}),
+        hooks_off=hooks_off,
+        compact_window=_compact_window(contents),
+    )
+
+
+def _variables(contents: dict[Path, Json]) -> Iterator[tuple[str, Setting]]:
+    """The rest of `env` may hold secrets, and is not kept."""
+    for path, content in contents.items():
+        for name in (DEPTH_VARIABLE, MODEL_VARIABLE, FORCE_VARIABLE):
+            if isinstance(value := as_dict(content.get("env")).get(name), str | int):
+                yield name, Setting(str(value).strip(), str(path))
+
+
+def _compact_window(contents: dict[Path, Json]) -> int | None:
+    given = [content.get("autoCompactWindow") for content in contents.values()]
+    given += [as_dict(content.get("env")).get("CLAUDE_CODE_AUTO_COMPACT_WINDOW") for content in contents.values()]
+    return next(filter(None, map(as_size, reversed(given))), None)
+
+
+def _denials(contents: dict[Path, Json]) -> Iterator[tuple[str, str]]:
+    for path, content in contents.items():
+        for rule in as_strings(as_dict(content.get("permissions")).get("deny")):
+            if match := re.fullmatch(r"(?:Agent|Task)(?:\((.*)\))?", rule.strip()):
+                yield loose(match[1] or "*"), str(path)
+
+
+def _available_models(contents: dict[Path, Json]) -> tuple[str, ...] | None:
+    lists = [its for content in contents.values() if isinstance(its := content.get("availableModels"), list)]
+    return tuple(model for its in lists for model in as_strings(its)) if lists else None
+
+
+def _switch(contents: dict[Path, Json], key: str) -> Setting | None:
+    """The key and its file, if the last file to give it says true."""
+    givers = [path for path, content in contents.items() if key in content]
+    return Setting(key, str(givers[-1])) if givers and contents[givers[-1]][key] is True else None
+
+
+def _guards(content: Json) -> Iterator[Guard]:
+    """A guard with a mistyped option enforces nothing, and so is none."""
+    for group in map(as_dict, as_list(as_dict(content.get("hooks")).get("PreToolUse"))):
+        if not {"Agent", "Task", "*", ".*", ""}.isdisjoint(re.split(r"[|,] *", _bare(as_str(group.get("matcher"))))):
+            for hook in map(as_dict, as_list(group.get("hooks"))):
+                command = f"{as_str(hook.get('command'))} {shlex.join(as_strings(hook.get('args')))}"
+                if (arguments := guard_arguments(command)) is not None:
+                    with suppress(ValueError):
+                        yield Guard.parse(shlex.split(arguments))
+
+
+def _bare(matcher: str) -> str:
+    return re.sub(r"[$^()]", "", matcher)
+
+
+def depth_limit(settings: Settings, version: str | None = None, deepest: int = 0) -> Limit:
+    """The limit for that release, or the newest. The shell can change it unseen, which only a deeper agent shows."""
+    release = tuple(int(number) for number in re.findall(r"\d{1,9}", version or "")[:3]) or _DEFAULT_DEPTHS[0][0]
+    setting = settings.env.get(DEPTH_VARIABLE)
+    if release >= _SETTABLE_SINCE and setting and re.fullmatch(r"[1-9][0-9]{0,8}", setting.value):
+        limit = Limit(int(setting.value), Path(setting.path).name)
+    else:
+        limit = Limit(next(depth for since, depth in _DEFAULT_DEPTHS if release >= since), "default")
+    if limit.depth is not None and deepest > limit.depth:
+        return Limit(None, f"raised above {limit.depth}")
+    return limit

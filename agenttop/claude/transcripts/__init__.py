@@ -1,0 +1,1 @@
+"""From a transcript's rows to a session."""

@@ -1,0 +1,1 @@
+"""Printed tables. They need rich, which JSON does not wait for."""

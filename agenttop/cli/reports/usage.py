@@ -1,0 +1,37 @@
+"""Spend across sessions, printed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from rich.text import Text
+
+from agenttop.model.summary import Summary
+from agenttop.model.usage import Spend
+from agenttop.text import words
+from agenttop.text.lines import Part, line, table
+from agenttop.text.summary import LOWER_BOUND_NOTE, unpriced_note
+
+
+def usage_report(
+    by: str, rows: Mapping[str | int, Spend], total: Spend, past: Sequence[Summary], width: int
+) -> Iterator[Text]:
+    def cells(name: Part, spend: Spend) -> list[Part]:
+        tokens = spend.tokens
+        counts = (tokens.input, tokens.output, tokens.cache_read, tokens.cache_write_5m + tokens.cache_write_1h)
+        share = words.percent(spend.priced / total.priced) if spend.priced else ""
+        return [name, f"{spend.requests:,}", *map(words.count, counts), (words.cost(spend), "strong"), (share, "muted")]
+
+    lines = [cells(str(key)[:8] if by == "session" else str(key), spend) for key, spend in rows.items()]
+    titles = (by, "requests", "input", "output", "read", "written", "cost", "share")
+    yield from table(titles, [*lines, cells(("total", "strong"), total)], width)
+    notes = [f"{words.plural(len(past), 'session')}, at list prices. Read and written are cache tokens."]
+    if branches := sum(summary.origin is not None for summary in past):
+        notes.append(f"The inherited history of {words.plural(branches, 'branched session')} is counted once.")
+    if total.unpriced:
+        notes.append(unpriced_note({r.model for s in past for run in s.runs for r in run.requests if r.cost is None}))
+    if total.lower_bound:
+        notes.append(LOWER_BOUND_NOTE)
+    if skipped := sum(summary.skipped for summary in past):
+        notes.append(f"Skipped as damaged or unreadable: {skipped:,}.")
+    yield from (line(), *(line((note, "muted")) for note in notes))

@@ -1,0 +1,1 @@
+"""Prices, and the one count of a response."""

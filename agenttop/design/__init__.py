@@ -1,0 +1,1 @@
+"""Before a run: the graph of types, lint, forecasts and recipes."""

@@ -1,0 +1,144 @@
+"""How many agents, tokens and dollars a run of one type can come to."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache
+from statistics import fmean
+from typing import NamedTuple
+
+from agenttop.design.type_graph import TypeGraph
+from agenttop.model.agent import Status
+from agenttop.model.run import Run
+from agenttop.model.types import DEFAULT_TYPE
+from agenttop.model.usage import Tokens
+
+ASSUMED_FANOUT = 3
+MAX_LEVELS = 30
+
+
+class Size(NamedTuple):
+    """None where no past run supports a figure."""
+
+    tokens: Tokens | None
+    cost: float | None
+    lower_bound: bool = False
+
+
+class Level(NamedTuple):
+    depth: int
+    types: Mapping[str, float]
+    size: Size
+
+    @property
+    def agents(self) -> int:
+        return round(sum(self.types.values()))
+
+
+class Forecast(NamedTuple):
+    root: Level
+    levels: tuple[Level, ...]  # Below the root.
+    below: Size
+    with_root: Size
+    fanouts: Mapping[str, tuple[float, str]]  # Each spawning type's, and where it comes from.
+    past_runs: Mapping[str, int]
+    cut: tuple[str, ...]  # Types that would spawn, but for the depth limit.
+    refused: Mapping[str, str]  # Types that are wanted and would not start, and why.
+
+    @property
+    def agents(self) -> int:
+        return sum(level.agents for level in self.levels)
+
+    @property
+    def multiple(self) -> float | None:
+        """The whole run's cost over that of the root alone."""
+        return self.with_root.cost / self.root.size.cost if self.with_root.cost and self.root.size.cost else None
+
+
+def forecast(
+    graph: TypeGraph, runs: Sequence[Run], root: str, fanout: int | None, limit: int | None, as_agent: bool
+) -> Forecast:
+    past: dict[str, list[Run]] = defaultdict(list)
+    for run in runs:
+        # One that was cut short says little of what a whole run takes.
+        if run.type and run.status in (Status.DONE, Status.IDLE) and run.own.requests:
+            past[graph.name_of(run.type)].append(run)
+    sizes = {name: _typical(its) for name, its in past.items()}
+    allowed = set(graph.catalog.children[root]) if as_agent and graph.types[root].declared else None
+    fanouts: dict[str, tuple[float, str]] = {}
+    refused: dict[str, str] = {}
+
+    @cache
+    def children_of(name: str) -> dict[str, float]:
+        shares = _shares(graph, name)
+        if shares:
+            fanouts[name] = _fanout(fanout, [run for run in past[name] if limit is None or run.depth < limit])
+        for child in shares:
+            if child not in graph.types:
+                refused[child] = "no such type"
+            elif graph.catalog.settings.denier(child):
+                refused[child] = "denied by settings"
+            elif allowed is not None and child not in allowed:
+                refused[child] = f"not on the list of {root}, which under --agent binds the whole tree"
+        return {child: share * fanouts[name][0] for child, share in shares.items() if child not in refused}
+
+    def level(depth: int, types: Mapping[str, float]) -> Level:
+        return Level(depth, types, _total([(sizes.get(name, Size(None, None)), n) for name, n in types.items()]))
+
+    levels = [level(0 if as_agent else 1, {root: 1.0})]
+    cut: tuple[str, ...] = ()
+    while True:
+        last = levels[-1]
+        if last.depth >= min(limit or MAX_LEVELS, MAX_LEVELS):
+            cut = tuple(name for name in last.types if _shares(graph, name))
+            break
+        below: dict[str, float] = defaultdict(float)
+        for name, number in last.types.items():
+            for child, each in children_of(name).items():
+                below[child] += number * each
+        if round(sum(below.values())) == 0:
+            break
+        levels.append(level(last.depth + 1, {name: number for name, number in below.items() if number}))
+    counted = {name: len(past[name]) for each in levels for name in each.types}
+    parts = [(each.size, 1.0) for each in levels]
+    return Forecast(levels[0], tuple(levels[1:]), _total(parts[1:]), _total(parts), fanouts, counted, cut, refused)
+
+
+def _shares(graph: TypeGraph, name: str) -> dict[str, float]:
+    """How a type's children divide: as they did, else evenly among those that it names for itself."""
+    definition, edges = graph.types[name], graph.edges[name]
+    if not definition.can_spawn:
+        return {}
+    weights = {
+        edge.child: ran
+        for edge in edges
+        if edge.child in graph.types
+        and (ran := sum(number for status, number in edge.observed.statuses if status is not Status.REFUSED))
+    }
+    weights = weights or {edge.child: 1 for edge in edges if edge.declared and not edge.indirect} or {DEFAULT_TYPE: 1}
+    total = sum(weights.values())
+    return {child: weight / total for child, weight in weights.items()}
+
+
+def _fanout(given: int | None, past: Sequence[Run]) -> tuple[float, str]:
+    if given is not None:
+        return given, "given"
+    return (fmean(run.children for run in past), "history") if past else (ASSUMED_FANOUT, "assumed")
+
+
+def _typical(runs: Sequence[Run]) -> Size:
+    """The mean, since a total of many follows the mean and not the median."""
+    costs = [run.own.priced for run in runs if not run.own.unpriced]
+    tokens = Tokens(*(round(total / len(runs)) for total in Tokens.sum(run.own.tokens for run in runs)))
+    return Size(tokens, fmean(costs) if costs else None, any(run.own.lower_bound for run in runs))
+
+
+def _total(parts: Sequence[tuple[Size, float]]) -> Size:
+    tokens = [Tokens(*(round(kind * times) for kind in size.tokens)) for size, times in parts if size.tokens]
+    costs = [size.cost * times for size, times in parts if size.cost is not None]
+    return Size(
+        Tokens.sum(tokens) if len(tokens) == len(parts) else None,
+        sum(costs, 0.0) if len(costs) == len(parts) else None,
+        any(size.lower_bound for size, _ in parts),
+    )

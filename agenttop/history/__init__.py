@@ -1,1 +1,0 @@
-"""Many sessions at once, reduced to their figures."""

@@ -1,0 +1,1 @@
+"""Questions about a run, one a file. Pure functions of the model."""

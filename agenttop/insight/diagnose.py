@@ -1,0 +1,40 @@
+"""A run's findings, and the agents worth a look."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from agenttop.insight.rules import notes, warnings
+from agenttop.insight.rules.common import Evidence
+from agenttop.insight.shape import ran
+from agenttop.model.agent import WENT_WRONG, Status
+from agenttop.model.finding import Finding
+from agenttop.model.pause import Pause, no_pause
+from agenttop.model.session import Session
+from agenttop.model.types import Catalog, Limit
+
+
+def diagnose(
+    session: Session, catalog: Catalog, limit: Limit, now: float, ignored: Collection[str] = (), pause: Pause = no_pause
+) -> list[Finding]:
+    """Warnings first."""
+    agents = ran(session.agents.values())
+    families = [(agent, its) for agent in agents if agent.children and (its := ran(session.children(agent)))]
+    evidence = Evidence(session, catalog, limit, now, agents[1:], families)
+    found: list[Finding] = []
+    for rule in (*warnings.RULES, *notes.RULES):
+        pause()
+        found += rule(evidence)
+    return [finding for finding in found if finding.rule not in ignored]
+
+
+def problems(session: Session, findings: Sequence[Finding]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Ids of who asks, what went wrong and who has a warning; and of those that have only a note."""
+    agents = session.agents.values()
+    asking = [agent.id for agent in agents if agent.status is Status.ASKING or agent.may_be_asking]
+    wrong = [agent for agent in agents if agent.status in WENT_WRONG]
+    # A parent that was lost while it waited says less than the child that it waited for.
+    wrong.sort(key=lambda agent: agent.status is Status.LOST and bool(agent.children))
+    warned = (finding.agent for finding in findings if finding.agent and finding.severity != "note")
+    serious = dict.fromkeys([*asking, *(agent.id for agent in wrong), *warned])
+    return tuple(serious), tuple({f.agent: None for f in findings if f.agent and f.agent not in serious})

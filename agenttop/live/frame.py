@@ -1,0 +1,69 @@
+"""Everything that the screen shows at one moment, worked out away from the event loop."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from agenttop.design.type_graph import TypeGraph, type_graph
+from agenttop.design.type_tree import TypeNode, TypeTree, type_tree
+from agenttop.insight.diagnose import problems
+from agenttop.insight.tally import Tally, by_depth
+from agenttop.insight.timeline import Timeline
+from agenttop.model.agent import MAIN
+from agenttop.model.finding import Finding
+from agenttop.model.run import runs_of
+from agenttop.model.session import Session
+from agenttop.model.types import Catalog, Limit
+
+
+class Replay(NamedTuple):
+    at: float
+    moments: tuple[float, ...]  # Every time at which the session wrote something.
+
+    @property
+    def at_end(self) -> bool:
+        return self.at >= self.moments[-1]
+
+    @property
+    def step(self) -> int:
+        return bisect_right(self.moments, self.at)
+
+    def now(self, real: float) -> float:
+        """After its last row, a session is as it is today."""
+        return real if self.at_end else self.at
+
+
+class Frame(NamedTuple):
+    session: Session | None
+    graph: TypeGraph
+    types: TypeTree
+    levels: Mapping[int, Tally]
+    limit: Limit
+    findings: tuple[Finding, ...] = ()
+    problems: tuple[str, ...] = ()  # Ids of the agents that `!` goes to,
+    noted: tuple[str, ...] = ()  # and after them of those with only a note.
+    timeline: Timeline | None = None  # Only while it is on show.
+    replay: Replay | None = None
+    lint: tuple[Finding, ...] = ()
+    project: str = ""
+    newer: str | None = None  # The transcript of a session that began after this one.
+    progress: float | None = None  # While files are still being read.
+    failure: str | None = None  # Why the reader stopped.
+
+    def lint_on(self, node: TypeNode) -> list[Finding]:
+        """The findings in a row's file, or in those of a group."""
+        if node.type is None and node.skipped is None:
+            return [finding for child in node.children for finding in self.lint_on(self.types.nodes[child])]
+        path = node.skipped.path if node.skipped else node.type and node.type.path
+        return [finding for finding in self.lint if finding.path == path]
+
+
+def frame_of(session: Session | None, catalog: Catalog, limit: Limit, findings: Sequence[Finding] = ()) -> Frame:
+    if session is None:
+        graph = type_graph(catalog)
+        return Frame(None, graph, type_tree(graph), {}, limit)
+    graph = type_graph(catalog, runs_of(session), session.listed_types, session.main.type or MAIN)
+    levels = {depth: Tally.of(agents) for depth, agents in by_depth(session).items()}
+    return Frame(session, graph, type_tree(graph), levels, limit, tuple(findings), *problems(session, findings))

@@ -1,0 +1,44 @@
+"""Findings as marks and as text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from rich.text import Text
+
+from agenttop.model.finding import SEVERITIES, Finding, Severity
+from agenttop.text import words
+from agenttop.text.lines import joined, line
+
+SEVERITY_MARKS: dict[Severity, str] = {"error": "▲", "warning": "△", "note": "◇"}
+_PLACES_SHOWN = 4
+
+
+def worst_mark(findings: Iterable[Finding]) -> Text:
+    severities = {finding.severity for finding in findings}
+    return line(next(((SEVERITY_MARKS[each], each) for each in SEVERITIES if each in severities), None))
+
+
+def row_mark(findings: Iterable[Finding], agent: str) -> Text | None:
+    """A warning marks every agent that it is about, and a note only the first."""
+    mark = worst_mark(f for f in findings if f.agent == agent or (f.severity != "note" and agent in f.others))
+    return line(" ", mark) if mark else None
+
+
+def totals(findings: Sequence[Finding]) -> Text:
+    numbers = {each: sum(finding.severity == each for finding in findings) for each in SEVERITIES}
+    return joined(((words.plural(number, each), each) for each, number in numbers.items() if number), ", ")
+
+
+def findings_report(findings: Sequence[Finding], place: Callable[[Finding], str]) -> Iterator[Text]:
+    """Findings that say the same thing are said once, with their places."""
+    groups: dict[tuple[str, ...], list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(finding[:4], []).append(finding)
+    for same in groups.values():
+        first = same[0]
+        yield line((f"{first.severity}[{first.rule}]", first.severity), " ", first.message)
+        yield from (line("  ", (place(finding), "accent")) for finding in same[:_PLACES_SHOWN])
+        if len(same) > _PLACES_SHOWN:
+            yield line((f"  and {len(same) - _PLACES_SHOWN} more; --json lists them", "muted"))
+        yield from (line(("  fix: ", "muted"), first.fix), line())

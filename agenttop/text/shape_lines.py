@@ -1,0 +1,24 @@
+"""A subtree's shape and worth, in words."""
+
+from __future__ import annotations
+
+from rich.text import Text
+
+from agenttop.insight.shape import Shape
+from agenttop.text import words
+from agenttop.text.lines import joined, line
+
+
+def shape_fields(shape: Shape) -> dict[str, Text]:
+    at_least = "≥" * (shape.spend.lower_bound and not shape.spend.requests)
+    worth = (
+        f"{at_least}{words.count(shape.taken_in)} tokens taken in below, ~{words.count(shape.handed_back)} handed back"
+    )
+    sizes = joined(("?" if size is None else f"~{words.count(size)}" for size in shape.prompts), " → ")
+    return {
+        "shape": joined(
+            [f"up to {shape.width} at once", f"{shape.length} one after another", words.plural(shape.depth, "level")]
+        ),
+        "worth": line(f"{worth}, for ", (words.cost(shape.spend), "strong")),
+        "prompts": line(sizes, (" tokens, level by level (~ estimated)", "muted")),
+    }

@@ -1,0 +1,57 @@
+"""A session as a printed table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from rich.text import Text
+
+from agenttop.insight.rules.common import and_others, by_cause
+from agenttop.insight.shape import Shape
+from agenttop.insight.tally import Tally
+from agenttop.model.agent import Agent
+from agenttop.model.finding import Finding
+from agenttop.model.session import Session
+from agenttop.model.types import Limit
+from agenttop.text import words
+from agenttop.text.agent_rows import agent_row, columns_for, titles
+from agenttop.text.findings import findings_report, row_mark
+from agenttop.text.lines import fit, joined, line, spread, status_word
+from agenttop.text.outline import flatten, guide_within
+from agenttop.text.shape_lines import shape_fields
+from agenttop.text.summary import caveats, damage_notes, depth_strip, liveness_label
+
+
+def tree_report(
+    session: Session, root: Agent, shape: Shape, findings: Sequence[Finding], limit: Limit, width: int, now: float
+) -> Iterator[Text]:
+    agents, total = session.agents, root.subtree
+    yield fit(joined([(words.folder_name(session.cwd), "heading"), (session.title, "strong")]), width)
+    figures = [words.plural(root.size - 1, "subagent"), f"{words.tokens(total)} tokens"]
+    yield joined([session.id[:8], liveness_label(session.liveness), *figures, f"{words.cost(total)} at list prices"])
+    yield line()
+    yield from agent_table(session, root, findings, width, now)
+    yield line()
+    levels = by_cause(session.subtree(root), lambda agent: agent.depth)
+    yield depth_strip({depth: Tally.of(level) for depth, level in levels.items()}, limit, width)
+    if shape.depth:
+        yield from (line((name.ljust(8), "muted"), text) for name, text in shape_fields(shape).items())
+    yield line()
+    wrong = by_cause(session.subtree(root), lambda agent: agent.reason and (agent.status, agent.reason))
+    for first, *rest in wrong.values():
+        reason = f"{(first.reason or '').rstrip('.')}.{and_others([first, *rest])}"
+        yield line(status_word(first.status), f"  {first.description}: ", (reason, "muted"))
+    yield from [line()] * bool(wrong)
+    yield from findings_report(findings, lambda finding: agents[finding.agent or root.id].description)
+    yield from (line((note, "warning")) for note in damage_notes(session))
+    yield from (line((note, "muted")) for note in caveats(session))
+
+
+def agent_table(session: Session, root: Agent, findings: Sequence[Finding], width: int, now: float) -> Iterator[Text]:
+    agents = session.agents
+    rows = flatten([root.id], lambda key: agents[key].children)
+    columns = columns_for(width, (len(row.guide) + 4 + len(agents[row.id].description) for row in rows))
+    yield spread(line(("task", "muted")), titles(columns), width)
+    for row in rows:
+        agent = agents[row.id]._replace(reason=None)  # Reasons follow in full.
+        yield agent_row(agent, guide_within(row, width // 3), row_mark(findings, agent.id), columns, width, now)
