@@ -98,7 +98,7 @@ class AgentTop(App[None]):
     def action_command_palette(self) -> None:
         if not isinstance(self.screen, SteadyPalette):
             self._may_run_command = True
-            self.push_screen(SteadyPalette(id="--command-palette"))
+            self.push_screen(SteadyPalette())  # With no id, since the last one may still be closing.
 
     def _run_once(self, command: Callable[[], object]) -> None:
         """The palette asks again for each enter that it had queued."""

@@ -103,6 +103,28 @@ async def test_two_enters_in_the_palette_run_one_command(scratch_home):
         assert "Agents · by depth" in screen_text(app)
 
 
+async def test_a_page_key_in_a_palette_that_is_still_opening(scratch_home):
+    app = demo_at(scratch_home, 42)
+    async with app.run_test() as pilot:
+        await press(pilot)
+        at_once(app, key("ctrl+p"))
+        for _ in range(100):
+            at_once(app, key("pageup"))
+            await asyncio.sleep(0.001)
+        await press(pilot, "escape")
+        assert app.screen is app.main
+
+
+async def test_the_palette_opens_while_the_last_one_is_closing(scratch_home):
+    app = demo_at(scratch_home, 42)
+    async with app.run_test() as pilot:
+        await press(pilot, "ctrl+p")
+        app.screen.dismiss()
+        app.action_command_palette()
+        await press(pilot, *"grouped", "enter")
+        await sees(app, "Agents · by depth")
+
+
 async def test_two_clicks_open_the_help_once_and_close_it_once(scratch_home):
     app = demo_at(scratch_home, 42)
     async with app.run_test() as pilot:

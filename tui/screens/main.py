@@ -100,8 +100,9 @@ class MainScreen(StateOwner):
 
     def action_navigate(self, move: str) -> None:
         view = self.focused if isinstance(self.focused, TreeView | TextView) else self.agents
-        view.navigate(move)
-        self.change(following=self.state.following and view is not self.agents)
+        if self.state.following and view is self.agents:
+            self.change(following=False)
+        view.navigate(move)  # The state follows by message, so that the cursor is painted before the inspector works.
 
     def action_scroll_inspector(self, move: str) -> None:
         self.inspector.view.navigate(move)
@@ -154,6 +155,7 @@ class MainScreen(StateOwner):
         external.copy(self.app, await self.inspector.text_shown())
 
     async def action_external(self) -> None:
+        self.change()  # The cursor may have only just moved.
         if place := self.state.file_to_edit:
             external.edit(self.app, *place)
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TypeVar
 
 from textual import events
@@ -29,4 +30,6 @@ class SteadyScreen(Screen[Result]):
 
 
 class SteadyPalette(CommandPalette, SteadyScreen[None]):
-    pass
+    def _action_command_list(self, action: str) -> None:
+        with suppress(KeyError):  # Textual raises it for a page key in a list that it has not laid out yet.
+            super()._action_command_list(action)
