@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint wheel-check screenshots snapshots docs bench
+.PHONY: demo test lint wheel-check screenshots snapshots docs prices bench
 
 demo: .venv/.run
 	$(BIN)/agenttop demo
@@ -18,6 +18,9 @@ lint: .venv/.dev
 
 docs: .venv/.dev
 	$(BIN)/python scripts/doc_tables.py
+
+prices: .venv/.dev
+	$(BIN)/python scripts/prices.py
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.run $(ONLY)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from agenttop.claude.values import cause_of, read_small
 from agenttop.model.finding import RULES
+from agenttop.model.record import Record
 from agenttop.model.usage import Rates
 
 FILE_NAME = "config.toml"
@@ -18,7 +19,7 @@ class ConfigError(Exception):
     """The message names the file and the cause."""
 
 
-class Config(NamedTuple):
+class Config(Record, frozen=True, kw_only=True):
     ignore: frozenset[str] = frozenset()
     bell: bool = True
     budget: float | None = None  # Dollars a session.
@@ -39,7 +40,7 @@ def load_config(folder: Path) -> Config:
 
 
 def _checked(content: Mapping[str, Any]) -> Config:
-    _only(content, Config._fields, "")
+    _only(content, Config.__struct_fields__, "")
     ignore = content.get("ignore", [])
     if not isinstance(ignore, list) or not all(isinstance(rule, str) for rule in ignore):
         raise ValueError('ignore must be a list of rule names, such as ["cycle"]')
@@ -50,13 +51,14 @@ def _checked(content: Mapping[str, Any]) -> Config:
     if not isinstance(prices := content.get("prices", {}), dict):
         raise ValueError(_PRICE_FORM)
     budget = _dollars(content.get("budget", 0), "budget") or None
-    return Config(frozenset(ignore), bell, budget, {model: _rates(model, table) for model, table in prices.items()})
+    rates = {model: _rates(model, table) for model, table in prices.items()}
+    return Config(ignore=frozenset(ignore), bell=bell, budget=budget, prices=rates)
 
 
 def _rates(model: str, table: object) -> Rates:
     if not isinstance(table, dict) or not {"input", "output"} <= table.keys():
         raise ValueError(f"{model}: {_PRICE_FORM}")
-    _only(table, Rates._fields, f"prices.{model}.")
+    _only(table, Rates.__struct_fields__, f"prices.{model}.")
     given = {name: _dollars(value, f"prices.{model}.{name}") for name, value in table.items()}
     usual = {"cache_read": 0.1, "cache_write_5m": 1.25, "cache_write_1h": 2}
     return Rates(**{name: given["input"] * times for name, times in usual.items()} | given)

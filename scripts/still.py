@@ -19,7 +19,15 @@ START = datetime(2026, 12, 14, 9, 30, tzinfo=UTC).timestamp()
 
 def still_world(home: Path, project: Path, now: float) -> World:
     """Every registered process counts as alive."""
-    return World(home / ".claude", project, home, home / "managed", lambda: now, UTC, lambda _: True)
+    return World(
+        config=home / ".claude",
+        folder=project,
+        home=home,
+        managed=home / "managed",
+        clock=lambda: now,
+        zone=UTC,
+        probe=lambda _: True,
+    )
 
 
 def demo_at(home: Path, seconds: float) -> AgentTop:

@@ -1,10 +1,13 @@
 import json
 
 from click.testing import CliRunner
+from msgspec.structs import replace
 
 from agenttop.cli.group import agenttop
 from agenttop.folders import preferences_folder
-from agenttop.library.branch import read_whole
+from agenttop.library.bodies import read_excerpt
+from agenttop.library.sessions import Library
+from agenttop.library.wording import Wording
 from agenttop.sim.actor import Actor
 from agenttop.sim.script import Script
 from agenttop.tui.app import AgentTop
@@ -27,13 +30,16 @@ class Stage:
         script = Script(self.config, project or self.project, start, seed)
         return script, Actor.main(script, prompt)
 
-    def world(self, now=START + DAY):
-        return still_world(self.home, self.project, now)
+    def world(self, now=START + DAY, **changes):
+        return replace(still_world(self.home, self.project, now), **changes)
 
     def read(self, now=START + DAY, **changes):
         """By default a day later, when the session is dead."""
         self.script.play(now)
-        return read_whole(self.world(now)._replace(**changes), str(self.script.transcript))
+        return self.open(self.script, now, **changes)
+
+    def open(self, script, now=START + DAY, **changes):
+        return Wording().of(Library(self.world(now, **changes)).open(str(script.transcript)))
 
     def live(self, seconds=60):
         return self.read(START + seconds)
@@ -96,6 +102,15 @@ def drop_files(stage):
 def named(session, description):
     (agent,) = (agent for agent in session.agents.values() if agent.description == description)
     return agent
+
+
+def steps(agent):
+    return [step.in_words(read_excerpt) for step in agent.work.steps]
+
+
+def whole(session):
+    """For comparing, since sessions alone are equal whatever their entries hold."""
+    return session, {key: list(agent.work.trail.entries) for key, agent in session.agents.items()}
 
 
 def statuses(session):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from functools import cache
 
 from rich.text import Text
 
 from agenttop.insight.rules.common import by_cause
 from agenttop.insight.tally import worst
-from agenttop.model.agent import ACTIVE, Agent, Status, Step
+from agenttop.model.agent import ACTIVE, Agent, Status
+from agenttop.model.entry import Step
 from agenttop.model.session import Session
 from agenttop.text import words
 from agenttop.text.lines import Part, glyph, line, spread
@@ -34,6 +36,7 @@ class ActivityView(TreeView):
         self._around = around
         self._agent: Agent | None = None
         self._now = 0.0
+        self._excerpt = cache(around.excerpt)
         self._started: dict[str, list[Agent]] = {}  # By the call that started them.
 
     @property
@@ -43,6 +46,8 @@ class ActivityView(TreeView):
     def update(self, session: Session, agent: Agent, now: float) -> None:
         """With the cursor on the last step, it stays on the last."""
         follows = self._agent is None or self._agent.id != agent.id or self.index >= len(self.rows) - 1
+        if self._agent and self._agent.work.trail.path != agent.work.trail.path:
+            self._excerpt.cache_clear()
         self._agent, self._now = agent, now
         self._started = by_cause(session.children(agent), lambda child: child.call_id)
         if len(agent.work.steps) == len(self.rows):
@@ -54,10 +59,10 @@ class ActivityView(TreeView):
             self.call_after_refresh(self.keep_in_view, self.index)
 
     def _matching(self) -> list[int]:
-        steps, pattern = self._agent.work.steps if self._agent else (), self.pattern
-        return [
-            i for i, step in enumerate(steps) if pattern and pattern.search(f"{step.tool} {step.summary} {step.error}")
-        ]
+        if self._agent is None or (pattern := self.pattern) is None:
+            return []
+        steps = (step.in_words(self._excerpt) for step in self._agent.work.steps)
+        return [index for index, step in enumerate(steps) if pattern.search(f"{step.tool} {step.summary} {step.error}")]
 
     def next_match(self, direction: int) -> None:
         if found := self._matching():
@@ -74,7 +79,7 @@ class ActivityView(TreeView):
 
     def row_text(self, row: Row, width: int) -> Text:
         assert self._agent is not None
-        step = self._agent.work.steps[int(row.id)]
+        step = self._agent.work.steps[int(row.id)].in_words(self._excerpt)
         clock = (words.clock(step.at, self._around.zone) + " ", "muted") if width >= _WIDTH_FOR_CLOCK else None
         if step.kind != "call":
             label, style = _LABELS[step.kind]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from msgspec.structs import replace
 from rich.text import Text
 
 from agenttop.insight.tally import burn_rate
@@ -31,7 +32,7 @@ class Header(Bar, Bound):
     def _update(self, frame: Frame, now: float, budget: float | None) -> None:
         session = frame.session
         name = words.folder_name(session.cwd if session and session.cwd else frame.project)
-        left = line(" ", joined([(name or "agenttop", "heading"), session and (session.title, "strong")]))
+        left = line(" ", joined([(name or "agenttop", "heading"), (session.title, "strong") if session else None]))
         choices = _figures(frame, session, now, budget) if session else [line(("  no session yet ", "muted"))]
         self.show(lambda width: spread(left, first_that_fits(choices, width - _TITLE_WIDTH), width))
 
@@ -42,11 +43,10 @@ def _figures(frame: Frame, session: Session, now: float, budget: float | None) -
     if frame.failure:
         state = line(("✗ stale", "error"))
     elif frame.progress is not None:
-        state, total = line((f"reading {frame.progress:.0%}", "note")), total._replace(lower_bound=True)
+        state, total = line((f"reading {frame.progress:.0%}", "note")), replace(total, lower_bound=True)
     elif frame.replay:
         state = line(("« replay", "note"))
-    skipped = sum(damage.times for damage in session.damage)
-    damage = (f"{skipped} skipped", "warning") if skipped else None
+    damage = (f"{session.skipped} skipped", "warning") if session.skipped else None
     time = words.duration(session.main.seconds(now))
     cost, meter = line((words.cost(total), "strong")), None
     if budget:

@@ -13,7 +13,7 @@ from rich.text import Text
 from textual.strip import Strip
 from textual.widget import Widget
 
-from agenttop.model.agent import ReadBody
+from agenttop.model.text import ReadBody, ReadExcerpt
 from agenttop.text import words
 from agenttop.themes.palettes import DARK, PALETTES, Palette
 
@@ -22,6 +22,7 @@ class Surroundings(NamedTuple):
     """What widgets need of the outside world."""
 
     read: ReadBody
+    excerpt: ReadExcerpt
     zone: tzinfo | None
     project: PurePath
     home: PurePath

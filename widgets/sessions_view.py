@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from rich.text import Text
 
-from agenttop.model.summary import Listed
+from agenttop.model.session import Session
 from agenttop.text.outline import Row
 from agenttop.text.session_rows import need_for_attention, session_row
 from agenttop.widgets.tree_view import TreeView
@@ -15,7 +15,7 @@ from agenttop.widgets.tree_view import TreeView
 class SessionsView(TreeView, can_focus=False):
     def __init__(self) -> None:
         super().__init__(id="sessions")
-        self._listed: Mapping[str, Listed] = {}
+        self._listed: Mapping[str, Session] = {}
         self._now = 0.0
         self._everywhere = False
 
@@ -23,7 +23,7 @@ class SessionsView(TreeView, can_focus=False):
     def shows_cursor(self) -> bool:
         return True
 
-    def update(self, listed: Mapping[str, Listed], query: str, everywhere: bool, now: float) -> None:
+    def update(self, listed: Mapping[str, Session], query: str, everywhere: bool, now: float) -> None:
         self._listed, self._now, self._everywhere = listed, now, everywhere
         terms = query.casefold().split()
         rows = [row for row in listed.values() if all(t in f"{row.title} {row.cwd} {row.id}".casefold() for t in terms)]

@@ -1,62 +1,29 @@
-"""Where Claude Code keeps a project's sessions, and a session's files."""
+"""Where Claude Code keeps a project's sessions, and a session's files. It looks at names, and opens nothing."""
 
 from __future__ import annotations
 
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from agenttop.claude.tail import Tail
-from agenttop.claude.values import Json, as_str, as_time
 from agenttop.model.agent import MAIN
+from agenttop.model.record import Record
 
 SIDE_QUESTIONS = ("aside_question-", "acompact-")  # Ids of agents whose files replay their parent.
+MODEL_CALLS = "calls.jsonl.record"
+SIDECAR = ".meta.json"
 
 _SLUG_CHARS = 200
-_HEAD_BYTES = 1 << 20
 _SUBAGENT_FOLDER_DEPTH = 4
 
 
-class NoSuchSession(Exception):
-    """The message names the cause and where we looked."""
+class Folder(Record, frozen=True, kw_only=True):
+    """What lies directly in a project's folder."""
 
-
-class Head(NamedTuple):
-    """What a transcript's first message says of it."""
-
-    session: str = ""
-    cwd: str = ""
-    uuid: str = ""
-    teammate: str = ""  # `NAME@TEAM`, for one in a pane of its own.
-    at: float = 0.0
-
-
-class Heads:
-    """Remembers each file's head, which appends do not change."""
-
-    def __init__(self) -> None:
-        self._known: dict[str, Head] = {}
-
-    def of(self, path: str) -> Head:
-        if path not in self._known:
-            with suppress(OSError):
-                for _, row in Tail(path).read(_HEAD_BYTES):
-                    if row.get("type") in ("user", "assistant"):
-                        self._known[path] = _head(row)
-                        break
-        return self._known.get(path, Head())
-
-
-def _head(row: Json) -> Head:
-    session, cwd, uuid, name, team = (
-        as_str(row.get(key)) for key in ("sessionId", "cwd", "uuid", "agentName", "teamName")
-    )
-    teammate = f"{name}@{team}" if name and team and name != "team-lead" else ""
-    return Head(session, cwd, uuid, teammate, as_time(row.get("timestamp")) or 0.0)
+    mains: list[str]
+    flat: list[str]  # 2.0.x keeps subagents beside the main transcripts; their rows say whose they are.
+    nested: list[str]  # The names of the sessions that have a folder.
 
 
 def slug(folder: str) -> str:
@@ -64,6 +31,26 @@ def slug(folder: str) -> str:
     text = unicodedata.normalize("NFC", folder)
     # JavaScript counts a character beyond the BMP as two.
     return re.sub(r"[^a-zA-Z0-9]", lambda match: "--" if ord(match[0]) > 0xFFFF else "-", text)[:_SLUG_CHARS]
+
+
+def folders_up(folder: Path, home: Path) -> list[Path]:
+    """The folder and its parents: up to the repository root, or with none to just below the home folder."""
+    chain = [folder]
+    for parent in folder.parents:
+        if os.path.exists(chain[-1] / ".git") or home in (parent, folder) or parent == parent.parent:
+            break
+        chain.append(parent)
+    return chain
+
+
+def project_root(config: Path, folder: Path, home: Path) -> Path:
+    chain = folders_up(folder, home)
+    if os.path.exists(chain[-1] / ".git"):
+        return chain[-1]
+    for each in chain:
+        if any(map(os.path.exists, (each / ".claude", each / "CLAUDE.md", config / "projects" / slug(str(each))))):
+            return each
+    return folder
 
 
 def entries(folder: str | Path) -> list[os.DirEntry[str]]:
@@ -75,113 +62,64 @@ def entries(folder: str | Path) -> list[os.DirEntry[str]]:
 
 
 def project_folders(config: Path) -> list[str]:
-    return sorted(entry.path for entry in entries(config / "projects") if os.path.isdir(entry))
+    """A folder with several names comes once."""
+    found = sorted(entries(config / "projects"), key=lambda entry: (entry.is_symlink(), entry.name))
+    real = os.path.realpath(config / "projects")
+    by_target: dict[str, str] = {}
+    for entry in found:
+        if not entry.is_symlink() and entry.is_dir():
+            by_target[os.path.join(real, entry.name)] = entry.path
+        elif os.path.isdir(entry):
+            by_target.setdefault(os.path.realpath(entry), entry.path)
+    return sorted(by_target.values())
 
 
-def main_transcripts(folder: str) -> list[str]:
-    return [
-        entry.path
-        for entry in entries(folder)
-        if entry.name.endswith(".jsonl")
-        and not entry.name.startswith("agent-")
-        and ".orphaned-" not in entry.name
-        and ".superseded-" not in entry.name
-    ]
-
-
-def flat_agents(folder: str) -> list[str]:
-    """2.0.x keeps subagents beside the main transcripts; their rows say whose they are."""
-    return [e.path for e in entries(folder) if e.name.startswith("agent-") and e.name.endswith(".jsonl")]
+def list_folder(path: str) -> Folder:
+    folder = Folder(mains=[], flat=[], nested=[])
+    for entry in entries(path):
+        name = entry.name
+        if not name.endswith(".jsonl"):
+            folder.nested.append(name)
+        elif name.startswith("agent-"):
+            folder.flat.append(entry.path)
+        elif ".orphaned-" not in name and ".superseded-" not in name:
+            folder.mains.append(entry.path)
+    return folder
 
 
 def session_id(transcript: str) -> str:
-    return os.path.basename(transcript).removesuffix(".jsonl")
+    return _name(transcript).removesuffix(".jsonl")
 
 
 def agent_of(path: str) -> str:
-    name = os.path.basename(path)
+    name = _name(path)
     return name.removeprefix("agent-").partition(".")[0] if name.startswith("agent-") else MAIN
 
 
 def is_subagent_file(path: str) -> bool:
-    name = path.rpartition(os.sep)[2]
-    return name == "calls.jsonl.record" or (name.endswith((".jsonl", ".meta.json")) and name.startswith("agent-"))
+    name = _name(path)
+    return (name.startswith("agent-") and name.endswith((".jsonl", SIDECAR))) or name == MODEL_CALLS
 
 
-def subagent_files(session_folder: str) -> Iterator[str]:
+def subagents_folder(transcript: str) -> str:
+    return f"{transcript.removesuffix('.jsonl')}{os.sep}subagents"
+
+
+def subagent_files(folder: str, depth: int = 0) -> list[str]:
     """Transcripts and sidecars, those of workflows included."""
-    folders = [(os.path.join(session_folder, "subagents"), 0)]
-    while folders:
-        folder, depth = folders.pop()
-        for entry in entries(folder):
-            if is_subagent_file(entry.name):
-                yield entry.path
-            elif depth < _SUBAGENT_FOLDER_DEPTH and entry.is_dir(follow_symlinks=False):
-                folders.append((entry.path, depth + 1))
-
-
-def session_folders(config: Path, transcript: str) -> list[str]:
-    """With worktrees, a session's folder can lie under other projects too."""
-    projects = {os.path.dirname(transcript), *project_folders(config)}
-    candidates = (os.path.join(project, session_id(transcript)) for project in sorted(projects))
-    return list({os.path.realpath(folder): folder for folder in candidates if os.path.isdir(folder)}.values())
-
-
-def session_files(config: Path, transcript: str, heads: Heads) -> list[str]:
-    session = session_id(transcript)
-    flat = [path for path in flat_agents(os.path.dirname(transcript)) if heads.of(path).session == session]
-    nested = [path for folder in session_folders(config, transcript) for path in subagent_files(folder)]
-    projects = project_folders(config)
-    pieces = (
-        os.path.join(project, f"{session}.jsonl") for project in projects if os.path.dirname(transcript) in projects
-    )
-    return [transcript, *(path for path in pieces if path != transcript and os.path.isfile(path)), *flat, *nested]
+    found = []
+    for entry in entries(folder):
+        if is_subagent_file(entry.name):
+            found.append(entry.path)
+        elif depth < _SUBAGENT_FOLDER_DEPTH and entry.is_dir(follow_symlinks=False):
+            found += subagent_files(entry.path, depth + 1)
+    return found
 
 
 def workflow_run(path: str) -> str:
-    folder, run = os.path.split(os.path.dirname(path))
-    return run if os.path.basename(folder) == "workflows" and run != "subagents" else ""
+    parts = path.rsplit(os.sep, 3)
+    return parts[2] if len(parts) == 4 and parts[1] == "workflows" and parts[2] != "subagents" else ""
 
 
-def find_session(config: Path, name: str) -> str:
-    """The main transcript for an id, a unique start of one, or a path."""
-    if name.endswith(".jsonl") or os.sep in name or "/" in name:
-        path = os.path.abspath(os.path.expanduser(name))
-        return path if not os.path.exists(path) and path in _headless(config) else _transcript_at(path)
-    found = [path for folder in project_folders(config) for path in main_transcripts(folder)]
-    found = [path for path in found if session_id(path).lower().startswith(name.lower())]
-    found = found or [path for path in _headless(config) if session_id(path).lower().startswith(name.lower())]
-    found = [path for path in found if session_id(path) == name] or found
-    ids = sorted({session_id(path) for path in found})
-    if not ids:
-        raise NoSuchSession(f"no session starts with {name!r} in {config / 'projects'}")
-    if len(ids) > 1:
-        shown = ", ".join(ids[:3]) + (", …" if len(ids) > 3 else "")
-        raise NoSuchSession(f"{len(ids)} sessions start with {name!r} in {config / 'projects'}: {shown}")
-    return largest(found)
-
-
-def _headless(config: Path) -> Iterator[str]:
-    """Where the main transcripts of sessions that have agents' files would lie."""
-    for folder in project_folders(config):
-        yield from (f"{entry.path}.jsonl" for entry in entries(folder) if any(subagent_files(entry.path)))
-        named = (os.path.basename(Heads().of(path).session or "unknown") for path in flat_agents(folder))
-        yield from (os.path.join(folder, f"{session}.jsonl".replace("\0", "")) for session in named)
-
-
-def largest(pieces: list[str]) -> str:
-    """Of a session's main transcripts under several projects, the one that names it."""
-    return (
-        pieces[0] if len(pieces) == 1 else max(pieces, key=lambda path: os.path.isfile(path) and os.path.getsize(path))
-    )
-
-
-def _transcript_at(path: str) -> str:
-    if not os.path.isfile(path):
-        raise NoSuchSession(f"no transcript at {path}: {'not a file' if os.path.exists(path) else 'no such file'}")
-    if not path.endswith(".jsonl"):
-        raise NoSuchSession(f"{path} is no transcript: those end in .jsonl")
-    if os.path.basename(path).startswith("agent-"):
-        session = Heads().of(path).session or "its session"
-        raise NoSuchSession(f"{path} is one subagent's transcript: name {session} instead")
-    return path
+def _name(path: str) -> str:
+    return path.rpartition(os.sep)[2]

@@ -4,20 +4,29 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
+from agenttop.claude.layout import entries
 from agenttop.claude.values import as_count, as_str, read_json
+from agenttop.model.record import Record
 from agenttop.model.session import Liveness
 
 QUIET_SECONDS = 15 * 60  # A shell call may take ten minutes.
+SETTLE_SECONDS = 30  # How long a last word with no stop reason may still be followed by more.
 _ASKING_SECONDS = 12 * 3600  # A permission prompt may be left overnight.
 _START_SLACK = 5.0
 
 
-class Registration(NamedTuple):
+class Signs(Record, frozen=True, kw_only=True):
+    """What a session's files say of its life."""
+
+    closed: bool  # The last thing written is Claude Code's closing total.
+    last_at: float
+
+
+class Registration(Record, frozen=True, kw_only=True):
     """One `sessions/PID.json`. It is no heartbeat, and a crash leaves it behind."""
 
     session: str
@@ -36,20 +45,20 @@ Probe = Callable[[Registration], bool | None]
 def read_registry(config: Path) -> dict[str, list[Registration]]:
     found: dict[str, list[Registration]] = {}
     # The *.key files beside these are secrets.
-    for path in sorted(config.glob("sessions/*.json")):
+    for path in sorted(entry.path for entry in entries(config / "sessions") if entry.name.endswith(".json")):
         with suppress(OSError, ValueError):
             entry = read_json(path)
             status, session = entry.get("status"), as_str(entry.get("sessionId"))
             found.setdefault(session, []).append(
                 Registration(
-                    session,
-                    as_count(entry.get("pid")),
-                    str(entry.get("procStart") or ""),
-                    as_str(entry.get("pidDomain")),
-                    _seconds(entry.get("startedAt")),
-                    (as_str(entry.get("waitingFor")) or None) if status == "waiting" else None,
-                    _seconds(entry.get("statusUpdatedAt")) if status == "idle" else None,
-                    status == "busy",
+                    session=session,
+                    pid=as_count(entry.get("pid")),
+                    process_start=str(entry.get("procStart") or ""),
+                    domain=as_str(entry.get("pidDomain")),
+                    started=_seconds(entry.get("startedAt")),
+                    waiting_for=(as_str(entry.get("waitingFor")) or None) if status == "waiting" else None,
+                    idle_since=_seconds(entry.get("statusUpdatedAt")) if status == "idle" else None,
+                    busy=status == "busy",
                 )
             )
     return found
@@ -59,21 +68,27 @@ def _seconds(milliseconds: object) -> float | None:
     return milliseconds / 1000 if isinstance(milliseconds, int | float) and milliseconds > 0 else None
 
 
-def liveness(entries: list[Registration], probe: Probe, closed: bool, last_at: float, now: float) -> Liveness:
-    answers = [(entry, probe(entry)) for entry in sorted(entries, key=lambda entry: -(entry.started or 0))]
-    if entry := next((entry for entry, alive in answers if alive), None):
+def liveness(registered: Iterable[Registration], probe: Probe, signs: Signs, now: float) -> Liveness:
+    answers = [(entry, probe(entry)) for entry in sorted(registered, key=lambda entry: -(entry.started or 0))]
+    if alive := [entry for entry, answer in answers if answer]:
         # With two processes on one session, agents of the older one are still alive.
-        started = min(each.started or 0 for each, alive in answers if alive) or None
-        return Liveness(True, True, entry.waiting_for, entry.idle_since, started, entry.busy)
-    entry = next((entry for entry, alive in answers if alive is None), None)
-    if answers and entry is None:
-        return Liveness(False, True)
-    if closed or now - last_at > (_ASKING_SECONDS if entry and entry.waiting_for else QUIET_SECONDS):
-        return Liveness(False, closed)
-    return (
-        Liveness(True, False, entry.waiting_for, entry.idle_since, entry.started, entry.busy)
-        if entry
-        else Liveness(True)
+        return _living(alive[0], certain=True, started=alive[-1].started)
+    unseen = [entry for entry, answer in answers if answer is None]
+    if answers and not unseen:
+        return Liveness(live=False, certain=True)
+    if signs.closed or now - signs.last_at > (_ASKING_SECONDS if unseen and unseen[0].waiting_for else QUIET_SECONDS):
+        return Liveness(live=False, certain=signs.closed)
+    return _living(unseen[0], certain=False, started=unseen[0].started) if unseen else Liveness(live=True)
+
+
+def _living(entry: Registration, certain: bool, started: float | None) -> Liveness:
+    return Liveness(
+        live=True,
+        certain=certain,
+        waiting_for=entry.waiting_for,
+        idle_since=entry.idle_since,
+        process_started=started,
+        busy=entry.busy,
     )
 
 

@@ -5,19 +5,17 @@ from __future__ import annotations
 import errno
 import os
 import stat
-from datetime import UTC, datetime
-from typing import Any, BinaryIO
+from io import FileIO
+from typing import Any
 
 import orjson
 
 Json = dict[str, Any]
+Signature = tuple[int, int, int]  # Which file, how long, and when it last changed.
 
 MAX_COUNT = 10**12
 MAX_JSON_BYTES = 4 << 20
-YEAR_3000 = 32_503_680_000
-
-# Makes a named tuple from all its fields in half the time of its constructor, for what is made once a row.
-make = tuple.__new__
+_63_BITS = (1 << 63) - 1
 
 
 def as_dict(value: object) -> Json:
@@ -46,27 +44,29 @@ def as_size(value: object) -> int | None:
     return int(text) or None if text.isdecimal() and len(text) < 12 else None
 
 
-def as_time(value: Any) -> float | None:
-    try:
-        moment = datetime.fromisoformat(value)
-    except (TypeError, ValueError):
-        return None
-    seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    return seconds if 0 < seconds < YEAR_3000 else None
-
-
-def open_regular(path: str | os.PathLike[str]) -> BinaryIO:
-    """Open for reading. A FIFO would block for ever, and a device never end."""
-    if not stat.S_ISREG(os.stat(path).st_mode):
+def open_regular(path: str | os.PathLike[str]) -> tuple[FileIO, int]:
+    """Opens it for reading, and gives its size. A FIFO would block for ever, and a device never end."""
+    status = os.stat(path)
+    if not stat.S_ISREG(status.st_mode):
         raise OSError(errno.EINVAL, "not a regular file")
-    return open(path, "rb", buffering=1 << 16)
+    return FileIO(path), status.st_size
+
+
+def read_bytes(path: str | os.PathLike[str], limit: int) -> bytes:
+    file, size = open_regular(path)
+    with file:
+        if size > limit:
+            raise OSError(errno.EFBIG, f"larger than {limit >> 20} MB")
+        return file.read()
 
 
 def read_small(path: str | os.PathLike[str], limit: int) -> str:
-    with open_regular(path) as file:
-        if os.fstat(file.fileno()).st_size > limit:
-            raise OSError(errno.EFBIG, f"larger than {limit >> 20} MB")
-        return file.read().decode("utf-8-sig", "replace")
+    return read_bytes(path, limit).decode("utf-8-sig", "replace")
+
+
+def signature(status: os.stat_result) -> Signature:
+    """Changes whenever the file's content or permissions do."""
+    return status.st_ino & _63_BITS, status.st_size, max(status.st_mtime_ns, status.st_ctime_ns) & _63_BITS
 
 
 def read_json(path: str | os.PathLike[str]) -> Json:

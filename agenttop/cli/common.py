@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 
-from agenttop.claude.layout import NoSuchSession
-from agenttop.config import ConfigError
+from agenttop.config import ConfigError, load_config
+from agenttop.folders import preferences_folder
 from agenttop.model.finding import RULES
 from agenttop.text.safe import one_line
 from agenttop.world import World
@@ -56,7 +56,7 @@ def fail(message: str) -> NoReturn:
 
 def world_of(config_dir: str | None, project: str | None) -> World:
     try:
-        return World.here(config_dir, project)
+        return World.here(config_dir, project, load_config(preferences_folder()))
     except FileNotFoundError:
         fail("the current folder no longer exists")
     except ConfigError as error:
@@ -65,21 +65,12 @@ def world_of(config_dir: str | None, project: str | None) -> World:
 
 def project_settings_folder(world: World, named: bool) -> Path:
     """The project's `.claude`, for a command that writes there."""
-    root = world.folder if named else world.project().root
+    root = world.folder if named else world.root
     if not root.is_dir():
         fail(f"{root} is no folder")
     if world.is_in_config(root / ".claude") or root == world.home:
         fail(f"{root / '.claude'} is Claude Code's own config folder, where agenttop never writes: go to a project")
     return root / ".claude"
-
-
-def locate(session: str | None, config_dir: str | None, project: str | None) -> tuple[World, str]:
-    world = world_of(config_dir, project)
-    try:
-        transcript = world.find(session)
-    except NoSuchSession as error:
-        fail(str(error))
-    return world.at_session(transcript) if session and not project else world, transcript
 
 
 def print_json(document: dict[str, Any]) -> None:

@@ -42,7 +42,13 @@ def demo(
 
             ctx.invoke(tree, budget=budget, ignore=ignore, config_dir=str(script.config), project=str(script.project))
             return
-        world = World(script.config, script.project, home, home / "managed", options=world_of(None, None).options)
+        world = World(
+            config=script.config,
+            folder=script.project,
+            home=home,
+            managed=home / "managed",
+            options=world_of(None, None).options,
+        )
         app = screen_for(world, None, budget, bell, ignore)
         stop, failures = threading.Event(), list[OSError]()
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from datetime import UTC, datetime
 from typing import Any
 
+from msgspec.structs import asdict
+
 from agenttop.insight.context import context_fill, context_window
 from agenttop.insight.shape import Shape
 from agenttop.library.bodies import read_body
@@ -21,10 +23,10 @@ def iso(at: float | None) -> str | None:
 
 
 def spend_json(spend: Spend) -> dict[str, Any]:
-    priced = round(spend.priced, 8)
+    priced = round(round(spend.priced, 11), 8)  # Or the order of adding would decide a tie.
     return {
         "requests": spend.requests,
-        "tokens": spend.tokens._asdict(),
+        "tokens": asdict(spend.tokens),
         "cost_usd": None if spend.unpriced else priced,
         "priced_cost_usd": priced,
         "lower_bound": spend.lower_bound,
@@ -43,7 +45,7 @@ def session_json(session: Session) -> dict[str, Any]:
         "reported_cost_usd": session.reported_cost,
         "unattributed_cost_usd": session.unattributed,
         "branched_from": session.inheritance and session.inheritance.origin,
-        "damage": [damage._asdict() for damage in session.damage],
+        "damage": [asdict(damage) for damage in session.damage],
     }
 
 

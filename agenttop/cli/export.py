@@ -10,15 +10,15 @@ from pathlib import Path
 import click
 
 from agenttop.claude.values import cause_of
-from agenttop.cli.common import fail, locate, place_options, say, session_argument
+from agenttop.cli.common import fail, place_options, say, session_argument
+from agenttop.cli.reading import locate, one_session
 from agenttop.cli.tree import examine
 from agenttop.export import markdown, otlp
 from agenttop.export.endpoint import traces_url
-from agenttop.export.redact import redacted
 from agenttop.export.settings import settings_of
 from agenttop.export.spans import Trace, trace_of
-from agenttop.library.bodies import read_body
-from agenttop.library.branch import read_whole
+from agenttop.library.bodies import ALL_TEXTS, LABELS_ONLY, read_body
+from agenttop.library.wording import Wording
 
 
 @click.command()
@@ -35,15 +35,15 @@ def export(
     url = None if endpoint is None else traces_url(endpoint)
     if endpoint is not None and (form != "otlp" or url is None):
         raise click.UsageError("--endpoint goes with --format otlp, and is a URL that starts with http:// or https://.")
-    world, transcript = locate(session, place["config_dir"], place["project"])
+    library, world, transcript = locate(session, place["config_dir"], place["project"])
     if output and (world.is_in_config(output) or output.resolve() == Path(transcript).resolve()):
         fail(f"{output} is among Claude Code's own files, where agenttop never writes")
-    run, read = read_whole(world, transcript), read_body if content else None
-    run = run if content else redacted(run)
+    read, texts = (read_body, ALL_TEXTS) if content else (None, LABELS_ONLY)
+    run = Wording(texts).of(one_session(library, transcript))
     if form == "markdown":
-        _write([markdown.report(run, examine(world, run)[1], world.clock(), read)], output)
+        _write([markdown.report(run, examine(world, run, texts)[1], world.clock(), read)], output)
         return
-    trace = trace_of(run, read, settings_of(os.environ, warn=say))
+    trace = trace_of(run, read, texts.excerpt, settings_of(os.environ, warn=say))
     if output or not url:
         _write(otlp.json_pieces(trace), output)
     if url:

@@ -27,7 +27,7 @@ def lint(strict: bool, ignore: tuple[str, ...], config_dir: str | None, project:
     world = world_of(config_dir, project)
     catalog = world.definitions().load()
     findings = find_faults(catalog, depth_limit(catalog.settings), ignored={*ignore, *world.options.ignore})
-    root = world.project().root
+    root = world.root
 
     def report(_: int) -> Iterator[Text]:
         yield from findings_report(findings, lambda f: f"{words.short_path(f.path or '', root, world.home)}:{f.line}")

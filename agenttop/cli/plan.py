@@ -6,10 +6,11 @@ from difflib import get_close_matches
 from typing import Any
 
 import click
+from msgspec.structs import asdict
 
 from agenttop.claude.definitions.settings import depth_limit
 from agenttop.cli.common import fail, json_option, place_options, print_json, print_lines, world_of
-from agenttop.cli.past import past_sessions
+from agenttop.cli.reading import past_sessions
 from agenttop.cli.reports.plan import plan_report
 from agenttop.design.forecast import Level, Size, forecast
 from agenttop.design.type_graph import type_graph
@@ -36,9 +37,8 @@ def plan(
             + (f"did you mean {close[0]}?" if close else "see `agenttop types`")
         )
     past = past_sessions(world)
-    runs = [run for summary in past for run in summary.runs]
     limit = depth_limit(catalog.settings)
-    result = forecast(type_graph(catalog, runs), runs, root.name, fanout, limit.depth, as_agent)
+    result = forecast(type_graph(catalog, past), past, root.name, fanout, limit.depth, as_agent)
     if not as_json:
         print_lines(lambda width: plan_report(result, limit, len(past), width))
         return
@@ -64,4 +64,4 @@ def _level(level: Level) -> dict[str, Any]:
 
 def _size(size: Size) -> dict[str, Any]:
     cost = None if size.cost is None else round(size.cost, 8)
-    return {"tokens": size.tokens and size.tokens._asdict(), "cost_usd": cost, "lower_bound": size.lower_bound}
+    return {"tokens": asdict(size.tokens) if size.tokens else None, "cost_usd": cost, "lower_bound": size.lower_bound}

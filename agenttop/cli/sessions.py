@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from agenttop.cli.common import json_option, place_options, print_json, print_lines, say, world_of
 from agenttop.cli.documents import iso, spend_json
-from agenttop.cli.past import all_option, past_sessions
-from agenttop.library.listing import listed
-from agenttop.model.agent import WENT_WRONG
-from agenttop.model.summary import Listed
+from agenttop.cli.reading import all_option, past_sessions
+from agenttop.library.listing import titled
+from agenttop.model.session import Session
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -25,34 +24,35 @@ if TYPE_CHECKING:
 def sessions(everywhere: bool, config_dir: str | None, project: str | None, as_json: bool) -> None:
     """List this project's sessions, newest first."""
     world = world_of(config_dir, project)
-    past = past_sessions(world, everywhere)
+    past = [titled(session) for session in past_sessions(world, everywhere)]
     if as_json:
-        documents = [
-            {
-                "id": summary.id,
-                "path": summary.path,
-                "cwd": summary.cwd,
-                "title": listed(summary).title,
-                "last_active": iso(summary.last_at),
-                "live": summary.liveness.live,
-                "waiting_for": summary.liveness.waiting_for,
-                "agents": len(summary.runs) - 1,
-                "went_wrong": sum(run.status in WENT_WRONG for run in summary.runs if run.depth),
-                "depth": summary.depth,
-                **spend_json(summary.spend),
-                "branched_from": summary.origin,
-                "inherited": spend_json(summary.inherited) if summary.origin else None,
-            }
-            for summary in past
-        ]
-        print_json({"sessions": documents})
+        print_json({"sessions": [_document(session) for session in past]})
     elif past:
-        print_lines(lambda width: _report([listed(summary) for summary in past], width, world.clock(), everywhere))
+        print_lines(lambda width: _report(past, width, world.clock(), everywhere))
     else:
-        say(f"no session{'' if everywhere else f' of {world.project().root}'} in {world.config / 'projects'}")
+        say(f"no session{'' if everywhere else f' of {world.root}'} in {world.config / 'projects'}")
 
 
-def _report(rows: list[Listed], width: int, now: float, everywhere: bool) -> Iterator[Text]:
+def _document(session: Session) -> dict[str, Any]:
+    inheritance = session.inheritance
+    return {
+        "id": session.id,
+        "path": session.path,
+        "cwd": session.cwd,
+        "title": session.title,
+        "last_active": iso(session.last_at),
+        "live": session.liveness.live,
+        "waiting_for": session.liveness.waiting_for,
+        "agents": len(session.subagents),
+        "went_wrong": session.went_wrong,
+        "depth": session.deepest,
+        **spend_json(session.main.subtree),
+        "branched_from": inheritance.origin if inheritance else None,
+        "inherited": spend_json(inheritance.spend) if inheritance else None,
+    }
+
+
+def _report(rows: list[Session], width: int, now: float, everywhere: bool) -> Iterator[Text]:
     from agenttop.text.lines import line, spread
     from agenttop.text.session_rows import session_heads, session_row
 

@@ -11,20 +11,22 @@ from agenttop.cli.common import (
     fail,
     ignore_option,
     json_option,
-    locate,
     place_options,
     print_json,
     print_lines,
     session_argument,
 )
 from agenttop.cli.documents import agent_json, finding_json, session_json, shape_json
+from agenttop.cli.reading import locate, one_session
 from agenttop.cli.watch import budget_option
 from agenttop.insight.diagnose import diagnose
 from agenttop.insight.shape import shapes
-from agenttop.library.branch import read_whole
+from agenttop.library.bodies import ALL_TEXTS
+from agenttop.library.wording import Wording
 from agenttop.model.agent import Agent
 from agenttop.model.finding import Finding
 from agenttop.model.session import Session
+from agenttop.model.text import Texts
 from agenttop.model.types import Limit
 from agenttop.world import World
 
@@ -49,9 +51,9 @@ def tree(
     as_json: bool,
 ) -> None:
     """Print one session's agents and findings."""
-    world, transcript = locate(session, config_dir, project)
-    read = read_whole(world, transcript)
-    limit, findings = examine(world, read, ignore)
+    library, world, transcript = locate(session, config_dir, project)
+    read = Wording().of(one_session(library, transcript))
+    limit, findings = examine(world, read, ALL_TEXTS, ignore)
     root = _agent_named(read, agent) if agent else read.main
     shown = {each.id: each for each in read.subtree(root)}
     findings = [each for each in findings if not shown.keys().isdisjoint([each.agent, *each.others])]
@@ -77,10 +79,10 @@ def tree(
     print_lines(report)
 
 
-def examine(world: World, session: Session, ignore: tuple[str, ...] = ()) -> tuple[Limit, list[Finding]]:
+def examine(world: World, session: Session, texts: Texts, ignore: tuple[str, ...] = ()) -> tuple[Limit, list[Finding]]:
     catalog = world.definitions().load()
     limit = depth_limit(catalog.settings, session.version, session.deepest)
-    return limit, diagnose(session, catalog, limit, world.clock(), {*ignore, *world.options.ignore})
+    return limit, diagnose(session, catalog, limit, world.clock(), texts, {*ignore, *world.options.ignore})
 
 
 def _agent_named(session: Session, start: str) -> Agent:

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from agenttop.cli.common import json_option, place_options, print_json, print_lines, world_of
-from agenttop.cli.past import past_sessions
-from agenttop.design.type_graph import Edge, Record, TypeGraph, type_graph
+from agenttop.cli.reading import past_sessions
+from agenttop.design.type_graph import Edge, TrackRecord, TypeGraph, type_graph
 from agenttop.model.agent import MAIN
 from agenttop.model.types import AgentType
 
@@ -23,8 +23,7 @@ def types(config_dir: str | None, project: str | None, as_json: bool, as_mermaid
         raise click.UsageError("Choose one of --json and --mermaid.")
     world = world_of(config_dir, project)
     past = past_sessions(world)
-    runs = [run for summary in past for run in summary.runs]
-    graph = type_graph(world.definitions().load(), runs, past[0].listed_types if past else ())
+    graph = type_graph(world.definitions().load(), past, past[0].listed_types if past else ())
     if as_json:
         print_json(_document(graph, len(past)))
         return
@@ -34,7 +33,7 @@ def types(config_dir: str | None, project: str | None, as_json: bool, as_mermaid
     if as_mermaid:
         click.echo(mermaid(graph))
     else:
-        root = world.project().root
+        root = world.root
         print_lines(lambda width: types_report(graph, len(past), lambda p: short_path(p, root, world.home), width))
 
 
@@ -58,7 +57,7 @@ def _document(graph: TypeGraph, sessions: int) -> dict[str, Any]:
 
 
 def _type(each: AgentType, graph: TypeGraph) -> dict[str, Any]:
-    record = graph.records.get(each.name, Record())
+    record = graph.records.get(each.name, TrackRecord())
     fields = ("name", "description", "model", "path", "scope", "can_spawn", "declared")
     return {
         **{field: getattr(each, field) for field in fields},

@@ -8,7 +8,7 @@ import click
 
 from agenttop.cli.common import json_option, place_options, print_json, print_lines, world_of
 from agenttop.cli.documents import spend_json
-from agenttop.cli.past import all_option, past_sessions
+from agenttop.cli.reading import all_option, past_sessions
 from agenttop.insight.usage import GROUPINGS, usage_by
 from agenttop.model.usage import Spend
 

@@ -7,8 +7,10 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec.structs import replace
 
-from agenttop.cli.common import Command, dollars, ignore_option, locate, place_options, session_argument, world_of
+from agenttop.cli.common import Command, dollars, ignore_option, place_options, session_argument, world_of
+from agenttop.cli.reading import locate
 from agenttop.folders import preferences_folder
 from agenttop.world import World
 
@@ -37,7 +39,7 @@ def watch(ctx: click.Context, /, budget: float | None, bell: bool | None, **shar
         ctx.invoke(tree, budget=budget, **shared)
         return
     place = shared["config_dir"], shared["project"]
-    world, transcript = locate(shared["session"], *place) if shared["session"] else (world_of(*place), None)
+    world, transcript = locate(shared["session"], *place)[1:] if shared["session"] else (world_of(*place), None)
     app = screen_for(world, transcript, budget, bell, shared["ignore"])
     app.run()
     sys.exit(app.return_code or 0)
@@ -56,7 +58,10 @@ def screen_for(
     sys.setswitchinterval(0.0002)
     gc.set_threshold(10_000, 10, 10)  # Short collections, so that none holds up a key.
     saved = world.options
-    options = saved._replace(
-        budget=budget or saved.budget, bell=saved.bell if bell is None else bell, ignore=saved.ignore.union(ignore)
+    options = replace(
+        saved,
+        budget=budget or saved.budget,
+        bell=saved.bell if bell is None else bell,
+        ignore=saved.ignore.union(ignore),
     )
-    return AgentTop(world._replace(options=options), preferences_folder(), transcript)
+    return AgentTop(replace(world, options=options), preferences_folder(), transcript)

@@ -8,9 +8,12 @@ from functools import cache
 from statistics import fmean
 from typing import NamedTuple
 
+from msgspec.structs import astuple
+
 from agenttop.design.type_graph import TypeGraph
-from agenttop.model.agent import Status
-from agenttop.model.run import Run
+from agenttop.insight.shape import ran
+from agenttop.model.agent import Agent, Status
+from agenttop.model.session import Session
 from agenttop.model.types import DEFAULT_TYPE
 from agenttop.model.usage import Tokens
 
@@ -57,14 +60,15 @@ class Forecast(NamedTuple):
 
 
 def forecast(
-    graph: TypeGraph, runs: Sequence[Run], root: str, fanout: int | None, limit: int | None, as_agent: bool
+    graph: TypeGraph, sessions: Sequence[Session], root: str, fanout: int | None, limit: int | None, as_agent: bool
 ) -> Forecast:
-    past: dict[str, list[Run]] = defaultdict(list)
-    for run in runs:
-        # One that was cut short says little of what a whole run takes.
-        if run.type and run.status in (Status.DONE, Status.IDLE) and run.own.requests:
-            past[graph.name_of(run.type)].append(run)
-    sizes = {name: _typical(its) for name, its in past.items()}
+    past: dict[str, list[tuple[Session, Agent]]] = defaultdict(list)
+    for session in sessions:
+        for run in session.agents.values():
+            # One that was cut short says little of what a whole run takes.
+            if run.type and run.status in (Status.DONE, Status.IDLE) and run.own.requests:
+                past[graph.name_of(run.type)].append((session, run))
+    sizes = {name: _typical([run for _, run in its]) for name, its in past.items()}
     allowed = set(graph.catalog.children[root]) if as_agent and graph.types[root].declared else None
     fanouts: dict[str, tuple[float, str]] = {}
     refused: dict[str, str] = {}
@@ -73,7 +77,8 @@ def forecast(
     def children_of(name: str) -> dict[str, float]:
         shares = _shares(graph, name)
         if shares:
-            fanouts[name] = _fanout(fanout, [run for run in past[name] if limit is None or run.depth < limit])
+            could = ((session, run) for session, run in past[name] if limit is None or run.depth < limit)
+            fanouts[name] = _fanout(fanout, [len(ran(session.children(run))) for session, run in could])
         for child in shares:
             if child not in graph.types:
                 refused[child] = "no such type"
@@ -111,31 +116,31 @@ def _shares(graph: TypeGraph, name: str) -> dict[str, float]:
     if not definition.can_spawn:
         return {}
     weights = {
-        edge.child: ran
+        edge.child: started
         for edge in edges
         if edge.child in graph.types
-        and (ran := sum(number for status, number in edge.observed.statuses if status is not Status.REFUSED))
+        and (started := sum(number for status, number in edge.observed.statuses if status is not Status.REFUSED))
     }
     weights = weights or {edge.child: 1 for edge in edges if edge.declared and not edge.indirect} or {DEFAULT_TYPE: 1}
     total = sum(weights.values())
     return {child: weight / total for child, weight in weights.items()}
 
 
-def _fanout(given: int | None, past: Sequence[Run]) -> tuple[float, str]:
+def _fanout(given: int | None, past: Sequence[int]) -> tuple[float, str]:
     if given is not None:
         return given, "given"
-    return (fmean(run.children for run in past), "history") if past else (ASSUMED_FANOUT, "assumed")
+    return (fmean(past), "history") if past else (ASSUMED_FANOUT, "assumed")
 
 
-def _typical(runs: Sequence[Run]) -> Size:
+def _typical(runs: Sequence[Agent]) -> Size:
     """The mean, since a total of many follows the mean and not the median."""
     costs = [run.own.priced for run in runs if not run.own.unpriced]
-    tokens = Tokens(*(round(total / len(runs)) for total in Tokens.sum(run.own.tokens for run in runs)))
+    tokens = Tokens(*(round(total / len(runs)) for total in astuple(Tokens.sum(run.own.tokens for run in runs))))
     return Size(tokens, fmean(costs) if costs else None, any(run.own.lower_bound for run in runs))
 
 
 def _total(parts: Sequence[tuple[Size, float]]) -> Size:
-    tokens = [Tokens(*(round(kind * times) for kind in size.tokens)) for size, times in parts if size.tokens]
+    tokens = [Tokens(*(round(kind * times) for kind in astuple(size.tokens))) for size, times in parts if size.tokens]
     costs = [size.cost * times for size, times in parts if size.cost is not None]
     return Size(
         Tokens.sum(tokens) if len(tokens) == len(parts) else None,

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from statistics import median
 from typing import NamedTuple
 
 from agenttop.design.latest import Latest
 from agenttop.insight.tally import Tally
-from agenttop.model.agent import MAIN, WENT_WRONG, Status
-from agenttop.model.run import Run
+from agenttop.model.agent import MAIN, WENT_WRONG, Agent
+from agenttop.model.session import Session
 from agenttop.model.types import AgentType, Catalog, Scope
 
 MAIN_TYPE = AgentType(MAIN, "The main conversation.", "built-in")
@@ -27,7 +28,7 @@ class Edge(NamedTuple):
     indirect: bool = False  # Listed for `claude --agent`, and meant for a child to spawn.
 
 
-class Record(NamedTuple):
+class TrackRecord(NamedTuple):
     """How a type's instances went."""
 
     tally: Tally = Tally()
@@ -38,14 +39,14 @@ class Record(NamedTuple):
     median_cost: float | None = None
 
     @classmethod
-    def of(cls, instances: Sequence[Run]) -> Record:
+    def of(cls, instances: Sequence[Agent]) -> TrackRecord:
         spends = [run.own for run in instances if run.own.requests]
         costs = [spend.priced for spend in spends if not spend.unpriced]
         return cls(
             Tally.of(instances),
-            sum([run.status is not Status.REFUSED for run in instances]),
+            sum([run.ran for run in instances]),
             sum([run.status in WENT_WRONG for run in instances]),
-            tuple({model: None for run in instances for model in run.models}),
+            tuple({model: None for run in instances for model in run.work.models}),
             median([spend.tokens.total for spend in spends]) if spends else None,
             median(costs) if costs else None,
         )
@@ -64,7 +65,7 @@ class TypeGraph(NamedTuple):
     root: str
     types: Mapping[str, AgentType]
     edges: Mapping[str, tuple[Edge, ...]]
-    records: Mapping[str, Record]
+    records: Mapping[str, TrackRecord]
     design: Design
     observed: tuple[Edge, ...]
 
@@ -82,18 +83,19 @@ def _name_of(catalog: Catalog, asked: str) -> str:
 
 
 def type_graph(
-    catalog: Catalog, runs: Iterable[Run] = (), listed: Iterable[tuple[str, bool]] = (), root: str | None = None
+    catalog: Catalog, sessions: Iterable[Session] = (), listed: Iterable[tuple[str, bool]] = (), root: str | None = None
 ) -> TypeGraph:
     """The root is by default what the settings make the main agent."""
-    by_type: dict[str, list[Run]] = {}
-    by_edge: dict[str, dict[str, list[Run]]] = {}
-    for run in runs:
-        if run.type:
-            name = _name_of(catalog, run.type)
-            by_type.setdefault(name, []).append(run)
-            if run.parent_type:
-                by_edge.setdefault(_name_of(catalog, run.parent_type), {}).setdefault(name, []).append(run)
-    records = {name: Record.of(instances) for name, instances in by_type.items()}
+    by_type: dict[str, list[Agent]] = {}
+    by_edge: dict[str, dict[str, list[Agent]]] = {}
+    name_of = cache(partial(_name_of, catalog))
+    for agents in (session.agents for session in sessions):
+        for agent in agents.values():
+            if agent.type and not agent.inherited:
+                by_type.setdefault(name := name_of(agent.type), []).append(agent)
+                if agent.parent and (parent_type := agents[agent.parent].type):
+                    by_edge.setdefault(name_of(parent_type), {}).setdefault(name, []).append(agent)
+    records = {name: TrackRecord.of(instances) for name, instances in by_type.items()}
     main_agent = catalog.settings.main_agent
     root = _name_of(catalog, root or (main_agent.value if main_agent else MAIN))
     built_in = dict(listed)

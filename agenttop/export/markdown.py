@@ -9,9 +9,10 @@ from datetime import UTC
 from agenttop.insight.rules.common import by_cause
 from agenttop.insight.shape import shapes
 from agenttop.insight.tally import Tally, by_depth
-from agenttop.model.agent import Agent, ReadBody
+from agenttop.model.agent import Agent
 from agenttop.model.finding import Finding
 from agenttop.model.session import Session
+from agenttop.model.text import ReadBody
 from agenttop.text import words
 from agenttop.text.safe import one_line, safe
 from agenttop.text.shape_lines import shape_fields

@@ -9,7 +9,7 @@ from typing import Any
 from agenttop.export.spans import SCOPE, Attributes, Span, Trace
 
 _INTERNAL, _CLIENT, _ERROR = 1, 3, 2
-_VALUE_KEYS = {str: "stringValue", bool: "boolValue", int: "intValue", float: "doubleValue"}
+_VALUE_KEYS = {bool: "boolValue", int: "intValue", float: "doubleValue"}
 
 
 def json_pieces(trace: Trace) -> Iterator[str]:
@@ -39,6 +39,9 @@ def _span_json(trace: Trace, span: Span) -> dict[str, Any]:
 
 def _pairs(attributes: Attributes) -> list[dict[str, Any]]:
     return [
-        {"key": key, "value": {_VALUE_KEYS[type(value)]: str(value) if type(value) is int else value}}
+        {
+            "key": key,
+            "value": {_VALUE_KEYS.get(type(value), "stringValue"): str(value) if type(value) is int else value},
+        }
         for key, value in attributes.items()
     ]

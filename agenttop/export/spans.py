@@ -7,10 +7,14 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from agenttop import __version__
 from agenttop.export.settings import Settings
-from agenttop.model.agent import WENT_WRONG, Agent, ReadBody, Step
+from agenttop.model.agent import WENT_WRONG, Agent
+from agenttop.model.entry import Step
 from agenttop.model.session import Session
+from agenttop.model.text import ReadBody, ReadExcerpt
 from agenttop.model.usage import Request
 
 Value = str | int | float | bool
@@ -41,7 +45,7 @@ class Trace(NamedTuple):
     spans: Callable[[], Iterator[Span]]  # Made as they are asked for: with content, all of them outweigh the session.
 
 
-def trace_of(session: Session, read: ReadBody | None, settings: Settings) -> Trace:
+def trace_of(session: Session, read: ReadBody | None, excerpt: ReadExcerpt, settings: Settings) -> Trace:
     """With `read`, prompts, results and tool text are included. Ids come from the session's own, so they are stable."""
     agents = session.agents.values()
     # A response that several transcripts hold is still one span.
@@ -57,7 +61,10 @@ def trace_of(session: Session, read: ReadBody | None, settings: Settings) -> Tra
             yield (own := _agent_span(session, agent, parent, read))
             requests = {request.id: request for request in agent.work.requests if owners[request.id] == agent.id}
             yield from (_chat_span(session, agent, own, request) for request in requests.values())
-            yield from (_tool_span(session, agent, own, step, read) for step in _calls(agent))
+            yield from (
+                _tool_span(session, agent, own, step.in_words(excerpt) if step.error else step, read)
+                for step in _calls(agent)
+            )
 
     limit = settings.value_length_limit
     return Trace(
@@ -158,7 +165,7 @@ def _tool_span(session: Session, agent: Agent, parent: Span, step: Step, read: R
         "gen_ai.operation.name": "execute_tool",
         "gen_ai.tool.name": step.tool,
         "gen_ai.tool.call.id": step.id,
-        "gen_ai.tool.call.arguments": read(step.body._replace(part="json")) if read else None,
+        "gen_ai.tool.call.arguments": read(replace(step.body, part="json")) if read else None,
         "gen_ai.tool.call.result": read(step.output) if read and step.output else None,
         "error.type": "tool_error" if step.error else None,
         "agenttop.depth": agent.depth,

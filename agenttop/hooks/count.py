@@ -1,50 +1,48 @@
-"""Counts a session's subagents: those on disk, and those let through that have no file yet."""
+"""Counts a session's subagents: those that ran, and those let through that have not begun yet."""
 
 from __future__ import annotations
 
-import os
-import time
-from contextlib import suppress
+from collections.abc import Collection
 
-from agenttop.claude.layout import SIDE_QUESTIONS, agent_of
-from agenttop.claude.tail import Tail
-from agenttop.claude.values import as_dict, as_list, as_str
-from agenttop.hooks.memory import memory
-from agenttop.hooks.spawn import Spawn, sidecar_at
+from msgspec import msgpack
+
+from agenttop.library.store import Store
+from agenttop.model.agent import ACTIVE, Agent
+from agenttop.model.session import Session
 
 _PENDING_SECONDS = 600  # By then a spawn has started, or its process has died.
-_TABLE = "pending (call TEXT PRIMARY KEY, at REAL, caller BLOB, offset INTEGER, nameless INTEGER)"
 
 
-def admit(spawn: Spawn, most: int) -> bool:
-    with memory(spawn, "count", _TABLE) as db:
-        now = time.time()
-        db.execute("DELETE FROM pending WHERE at < ? OR call = ?", (now - _PENDING_SECONDS, spawn.call))
-        # Answers are looked for before files, so that an agent that starts meanwhile is in one count or both.
-        rows = db.execute("SELECT call, caller, offset, nameless FROM pending").fetchall()
-        pending = {call for call, caller, offset, _ in rows if not _was_answered(call, os.fsdecode(caller), offset)}
-        files = spawn.agent_files()
-        pending -= {as_str(sidecar_at(path).get("toolUseId")) for path in files if pending and path.endswith(".json")}
-        db.executemany("DELETE FROM pending WHERE call = ?", [(row[0],) for row in rows if row[0] not in pending])
-        ran = {agent for agent in map(agent_of, files) if not agent.startswith((*SIDE_QUESTIONS, "main"))}
-        # A file that has come since with no sidecar is one of the pending.
-        nameless = len(ran - {agent_of(path) for path in files if path.endswith(".json")})
-        arrived = nameless - min((row[3] for row in rows if row[0] in pending), default=nameless)
-        if len(ran) + max(0, len(pending) - max(0, arrived)) >= most:
-            return False
-        caller = spawn.file_of(spawn.caller, ".jsonl") or spawn.transcript
-        offset = os.path.getsize(caller) if os.path.exists(caller) else 0
-        db.execute(
-            "INSERT INTO pending VALUES (?, ?, ?, ?, ?)", (spawn.call, now, os.fsencode(caller), offset, nameless)
-        )
-        return True
+def admit(store: Store, session: Session, call: str, most: int, now: float, faults: list[str]) -> bool:
+    """The hooks of parallel spawns take turns at the store. What one admitted stays there, as the next may see less."""
+    is_admitted = False
+
+    def take_turn(kept: bytes | None) -> bytes:
+        nonlocal is_admitted
+        earlier = msgpack.decode(kept, type=dict[str, float]) if kept else {}
+        admitted = {key: at for key, at in earlier.items() if key != call and at > now - _PENDING_SECONDS}
+        is_admitted = _count(session, admitted, since=min(admitted.values(), default=now)) < most
+        return msgpack.encode(admitted | {call: now} if is_admitted else admitted)
+
+    if store.update("admitted", session.path, take_turn):
+        return is_admitted
+    faults.append(f"counting without the cache folder: {store.fault}")
+    # The calls that stand before this one go first.
+    starting = [agent.call_id or "" for agent in sorted(filter(_is_starting, session.subagents), key=_started)]
+    return _count(session, starting[: starting.index(call)] if call in starting else starting, since=now) < most
 
 
-def _was_answered(call: str, transcript: str, offset: int) -> bool:
-    """A spawn that was answered either has its file or was refused, and then never counts."""
-    with suppress(OSError):
-        for _, row in Tail(transcript, offset).read():
-            blocks = as_list(as_dict(row.get("message")).get("content"))
-            if any(as_dict(block).get("tool_use_id") == call for block in blocks):
-                return True
-    return False
+def _count(session: Session, admitted: Collection[str], since: float) -> int:
+    agents = session.subagents
+    pending = set(admitted) - {agent.call_id for agent in agents if not _is_starting(agent)}
+    # A file that has come since, and names no call yet, is one of the pending.
+    arrived = sum(agent.ran and agent.call_id is None and _started(agent) >= since for agent in agents)
+    return session.spawned + max(0, len(pending) - arrived)
+
+
+def _is_starting(agent: Agent) -> bool:
+    return not agent.ran and agent.kind == "subagent" and agent.status in (*ACTIVE, "lost")
+
+
+def _started(agent: Agent) -> float:
+    return agent.started or 0.0

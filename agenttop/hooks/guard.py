@@ -2,31 +2,84 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
-from agenttop.claude.layout import Heads, session_files
-from agenttop.claude.values import Json, as_dict, as_str
-from agenttop.hooks.spawn import Spawn
+from msgspec import Struct, json
+
+from agenttop.claude.tools import AGENT_TOOLS
+from agenttop.claude.transcripts.repair import decoded
+from agenttop.config import Config, ConfigError, load_config
+from agenttop.folders import preferences_folder
+from agenttop.hooks.count import admit
+from agenttop.library.sessions import Library
+from agenttop.model.agent import Agent
 from agenttop.model.guard import Guard
+from agenttop.model.session import Session
+from agenttop.model.types import DEFAULT_TYPE, loose
 from agenttop.text.safe import one_line
+from agenttop.world import World
 
 MARK = "agenttop guard"
 _INSTEAD = "Do this work yourself, and do not try another subagent."
 
 
+class _Input(Struct):
+    subagent_type: str | None = None
+
+
+class Event(Struct):
+    """What Claude Code gives a `PreToolUse` hook."""
+
+    transcript_path: str = ""
+    cwd: str = ""
+    tool_name: str = "Agent"
+    tool_use_id: str = ""
+    tool_input: _Input | None = None
+    agent_id: str = ""  # Empty in the main conversation.
+    agent_type: str = ""
+
+
+class _Spawn:
+    """A spawn that is about to happen. Its session is read when a check first needs it."""
+
+    def __init__(self, guard: Guard, event: Event, faults: list[str]) -> None:
+        if not event.transcript_path:
+            raise ValueError("the input has no transcript_path")
+        self.event, self.faults = event, faults
+        self._transcript = os.path.abspath(os.path.expanduser(event.transcript_path))
+        projects = Path(self._transcript).parent.parent
+        config = guard.config_dir or (str(projects.parent) if projects.name == "projects" else None)
+        project = guard.project or os.environ.get("CLAUDE_PROJECT_DIR") or event.cwd
+        try:
+            options = load_config(preferences_folder())
+        except ConfigError as error:
+            options = Config()
+            faults += [f"going on with list prices: {error}"] * (guard.max_cost is not None)
+        self.library = Library(World.here(config, project, options))
+
+    @cached_property
+    def session(self) -> Session:
+        return self.library.open(self._transcript)
+
+    @property
+    def caller(self) -> Agent | None:
+        """None for the main conversation, and for a subagent that is not on disk yet."""
+        return self.session.agents.get(self.event.agent_id) if self.event.agent_id else None
+
+
 def main(arguments: Sequence[str]) -> None:
     """Prints a refusal, a message or nothing, and always returns: a fault here must not stop a session."""
-    answer: Json = {}
+    answer: dict[str, object] = {}
     faults: list[str] = []
     try:
         guard = Guard.parse(arguments)
         if sys.stdin.isatty():
             raise ValueError("it is a hook, and reads Claude Code's JSON; see `agenttop guard --help`")
-        if reason := refusal(guard, json.loads(sys.stdin.buffer.read().decode(errors="replace")), faults):
+        if reason := refusal(guard, sys.stdin.buffer.read(), faults):
             decision = {"permissionDecision": "deny", "permissionDecisionReason": f"{MARK}: {reason} {_INSTEAD}"}
             answer["hookSpecificOutput"] = {"hookEventName": "PreToolUse", **decision}
     except Exception as error:
@@ -36,16 +89,16 @@ def main(arguments: Sequence[str]) -> None:
         answer["systemMessage"] = one_line(f"{MARK}: {'; '.join(dict.fromkeys(faults))}")
         print(answer["systemMessage"], file=sys.stderr)
     if answer:
-        print(json.dumps(answer))
+        sys.stdout.buffer.write(json.encode(answer) + b"\n")
 
 
-def refusal(guard: Guard, event: Json, faults: list[str]) -> str | None:
+def refusal(guard: Guard, data: bytes, faults: list[str]) -> str | None:
     """What the user should hear of is added to `faults`."""
-    if not isinstance(event, dict):
+    if (event := decoded(data, json.Decoder(Event))) is None:
         raise ValueError("the input is not a JSON object")
-    if event.get("tool_name", "Agent") not in ("Agent", "Task"):
+    if event.tool_name not in AGENT_TOOLS:
         return None
-    spawn = _spawn_of(guard, event)._replace(faults=faults)
+    spawn = _Spawn(guard, event, faults)
     # One check that cannot be made does not cancel the others. The count comes last, since it admits the spawn.
     for check in (_off_the_list, _too_deep, _over_budget, _one_too_many):
         try:
@@ -56,63 +109,45 @@ def refusal(guard: Guard, event: Json, faults: list[str]) -> str | None:
     return None
 
 
-def _spawn_of(guard: Guard, event: Json) -> Spawn:
-    if not (transcript := os.path.expanduser(as_str(event.get("transcript_path")))):
-        raise ValueError("the input has no transcript_path")
-    projects = Path(transcript).parent.parent
-    usual = os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"
-    config = Path(os.path.expanduser(guard.config_dir or (projects.parent if projects.name == "projects" else usual)))
-    return Spawn(
-        config,
-        Path(guard.project or os.environ.get("CLAUDE_PROJECT_DIR") or as_str(event.get("cwd")) or ".").resolve(),
-        transcript,
-        session_files(config, transcript, Heads()),
-        as_str(event.get("tool_use_id")) or os.urandom(8).hex(),
-        as_str(as_dict(event.get("tool_input")).get("subagent_type")),
-        as_str(event.get("agent_id")),
-        as_str(event.get("agent_type")),
-        [],
-    )
-
-
-def _off_the_list(guard: Guard, spawn: Spawn) -> str | None:
-    if not guard.allowlists or not spawn.caller_type:
+def _off_the_list(guard: Guard, spawn: _Spawn) -> str | None:
+    event = spawn.event
+    if not guard.allowlists or not event.agent_type:
         return None
-    from agenttop.claude.definitions.catalog import Definitions, managed_folder
-    from agenttop.model.types import DEFAULT_TYPE, loose
-
-    catalog = Definitions(spawn.config, spawn.project, Path.home().resolve(), managed_folder()).load()
-    caller = catalog.find(as_str(spawn.sidecar(spawn.caller).get("customAgentType")) or spawn.caller_type)
-    child = spawn.type or DEFAULT_TYPE
+    # Of a teammate, Claude Code gives the name.
+    name = spawn.caller.type if spawn.caller and spawn.caller.kind == "teammate" else None
+    caller = spawn.library.world.definitions().load().find(name or event.agent_type)
+    child = (event.tool_input and event.tool_input.subagent_type) or DEFAULT_TYPE
     if caller is None or caller.declared is None or loose(child) in map(loose, caller.declared):
         return None
     return f"{caller.name} may spawn only {', '.join(caller.declared)}, not {child}."
 
 
-def _too_deep(guard: Guard, spawn: Spawn) -> str | None:
-    if guard.max_depth is None or (depth := spawn.depth()) <= guard.max_depth:
+def _too_deep(guard: Guard, spawn: _Spawn) -> str | None:
+    if guard.max_depth is None:
+        return None
+    depth = 1 + (spawn.caller.depth if spawn.caller else bool(spawn.event.agent_id))
+    if depth <= guard.max_depth:
         return None
     return f"this subagent would be at depth {depth}, and the limit is {guard.max_depth}."
 
 
-def _over_budget(guard: Guard, spawn: Spawn) -> str | None:
+def _over_budget(guard: Guard, spawn: _Spawn) -> str | None:
     if guard.max_cost is None:
         return None
-    from agenttop.hooks.spend import spent
-
-    dollars, unpriced = spent(spawn)
-    if unpriced:
-        spawn.faults.append(f"no price is known for {', '.join(unpriced)}, so it counts at the dearest known rate")
+    agents = [agent for agent in spawn.session.agents.values() if agent.own.unpriced]
+    if unpriced := [request for agent in agents for request in agent.work.requests if request.cost is None]:
+        models = ", ".join(sorted({request.model for request in unpriced}))
+        spawn.faults.append(f"no price is known for {models}, so it counts at the dearest known rate")
+    dollars = spawn.session.main.subtree.priced + sum(map(spawn.library.prices.at_the_dearest, unpriced))
     if dollars < guard.max_cost:
         return None
     return f"this session has cost ${dollars:.2f}, and the limit is ${guard.max_cost:.2f}."
 
 
-def _one_too_many(guard: Guard, spawn: Spawn) -> str | None:
+def _one_too_many(guard: Guard, spawn: _Spawn) -> str | None:
     if guard.max_agents is None:
         return None
-    from agenttop.hooks.count import admit
-
-    if admit(spawn, guard.max_agents):
+    call, library = spawn.event.tool_use_id or os.urandom(8).hex(), spawn.library
+    if admit(library.store, spawn.session, call, guard.max_agents, library.world.clock(), spawn.faults):
         return None
     return f"this session has reached its limit on subagents, {guard.max_agents}."

@@ -11,16 +11,25 @@ from agenttop.model.agent import WENT_WRONG, Status
 from agenttop.model.finding import Finding
 from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Session
+from agenttop.model.text import Texts
 from agenttop.model.types import Catalog, Limit
 
 
 def diagnose(
-    session: Session, catalog: Catalog, limit: Limit, now: float, ignored: Collection[str] = (), pause: Pause = no_pause
+    session: Session,
+    catalog: Catalog,
+    limit: Limit,
+    now: float,
+    texts: Texts,
+    ignored: Collection[str] = (),
+    pause: Pause = no_pause,
 ) -> list[Finding]:
     """Warnings first."""
     agents = ran(session.agents.values())
     families = [(agent, its) for agent in agents if agent.children and (its := ran(session.children(agent)))]
-    evidence = Evidence(session, catalog, limit, now, agents[1:], families)
+    evidence = Evidence(
+        session=session, catalog=catalog, limit=limit, now=now, texts=texts, subagents=agents[1:], families=families
+    )
     found: list[Finding] = []
     for rule in (*warnings.RULES, *notes.RULES):
         pause()

@@ -6,8 +6,10 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from agenttop.model.agent import Agent, ReadBody, Ref, Work
+from agenttop.claude.tools import AGENT_TOOLS, HAND_BACK_TOOL
+from agenttop.model.agent import Agent, Work
 from agenttop.model.session import Session
+from agenttop.model.text import ReadBody, Ref
 
 
 class Hit(NamedTuple):
@@ -62,7 +64,7 @@ def _texts(agent: Agent) -> Iterator[tuple[Hit, Ref]]:
     yield from ((Hit(agent.id, "result"), ref) for ref in agent.result)
     for index, step in enumerate(agent.work.steps):
         # A spawn's input and output are its child's prompt and result, and are found there.
-        if step.kind == "call" and step.tool not in ("Agent", "Task", "SubagentHandback"):
+        if step.kind == "call" and step.tool not in (*AGENT_TOOLS, HAND_BACK_TOOL):
             yield from ((Hit(agent.id, "activity", index), ref) for ref in (step.body, step.output) if ref)
         elif step.kind == "message" and index:
             yield Hit(agent.id, "prompt"), step.body

@@ -8,7 +8,7 @@ from operator import itemgetter
 from statistics import median
 from typing import NamedTuple
 
-from agenttop.model.agent import Agent, Status
+from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.model.usage import Spend
 
@@ -38,12 +38,7 @@ class _Parts(NamedTuple):
 
 
 def ran(agents: Iterable[Agent]) -> list[Agent]:
-    """Those that somebody spawned in this session, and that started."""
-    return [
-        agent
-        for agent in agents
-        if agent.status is not Status.REFUSED and agent.kind not in ("warm-up", "side") and not agent.inherited
-    ]
+    return [agent for agent in agents if agent.ran]
 
 
 def span(agent: Agent) -> tuple[float, float]:

@@ -2,67 +2,42 @@
 
 from __future__ import annotations
 
-import json
+from functools import lru_cache
 
-from agenttop.claude.tail import record_at
-from agenttop.claude.transcripts import framing
-from agenttop.claude.transcripts.notices import notices_in
-from agenttop.claude.transcripts.rows import blocks_of
-from agenttop.claude.values import Json, as_dict, as_str
-from agenttop.model.agent import Ref
+from agenttop.claude.transcripts.texts import body_of, excerpt_of
+from agenttop.claude.values import open_regular
+from agenttop.model.text import Excerpt, Ref, Texts
 
 GONE = "(This text is no longer on disk.)"
 
 
 def read_body(ref: Ref) -> str:
-    block = _block_at(ref)
-    if block is None:
-        return GONE
-    arguments = as_dict(block.get("input"))
-    text = as_str(block.get("text")) or as_str(block.get("thinking")) or framing.text_of(block.get("content"))
-    match ref.part:
-        case "message":
-            return framing.bare_message(text)
-        case "hand-back":
-            return framing.bare_result(text)
-        case "notice":
-            return "".join(notice.result for notice in notices_in(text)[ref.item : ref.item + 1])
-        case "prompt":
-            return as_str(arguments.get("prompt"))
-        case "sent":
-            return as_str(arguments.get("message")) or as_str(arguments.get("content")) or _as_json(arguments, 2)
-        case "json":
-            return _as_json(arguments, None)
-        case "input":
-            return "\n".join(_argument(name, value) for name, value in arguments.items())
-        case _:
-            return text
+    return GONE if (body := body_of(_row(ref), ref)) is None else body
 
 
-def _block_at(ref: Ref) -> Json | None:
-    row = record_at(ref.path, ref.offset) or {}
-    if ref.part == "whole":
-        return as_dict(row.get("toolUseResult"))
-    match row.get("type"):
-        case "progress":
-            row = as_dict(as_dict(row.get("data")).get("message"))
-        case "custom-title" | "ai-title":
-            return {"text": row.get("customTitle") or row.get("aiTitle")}
-        case "queue-operation":
-            return row
-        case "attachment":
-            return {"content": as_dict(row.get("attachment")).get("prompt")}
-    blocks = blocks_of(row)
-    return as_dict(blocks[ref.block]) if ref.block < len(blocks) else None
+def read_excerpt(ref: Ref) -> Excerpt:
+    """Empty if it has gone."""
+    return excerpt_of(_row(ref), ref)
 
 
-def _argument(name: str, value: object) -> str:
-    text = value if isinstance(value, str) else _as_json(value, None)
-    return f"{name}:\n{text}" if "\n" in text else f"{name}: {text}"
+def _label_only(ref: Ref) -> Excerpt:
+    return read_excerpt(ref) if ref.part == "label" else Excerpt()
 
 
-def _as_json(value: object, indent: int | None) -> str:
+@lru_cache(maxsize=1 << 14)
+def _length(ref: Ref) -> int:
+    return len(read_body(ref))
+
+
+ALL_TEXTS = Texts(excerpt=read_excerpt, length=_length)
+LABELS_ONLY = Texts(excerpt=_label_only, length=_length)  # Nothing that comes from a prompt, a result or a tool.
+
+
+def _row(ref: Ref) -> bytes:
     try:
-        return json.dumps(value, indent=indent, ensure_ascii=False)
-    except RecursionError:
-        return "(Nested too deeply to show.)"
+        file, _ = open_regular(ref.path)
+        with file:
+            file.seek(ref.offset)
+            return file.read(ref.length)
+    except OSError:
+        return b""

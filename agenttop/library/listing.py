@@ -5,30 +5,29 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from agenttop.claude.layout import Heads, session_id
-from agenttop.claude.project import last_time
-from agenttop.claude.transcripts.rows import summary_of
-from agenttop.library.bodies import read_body
-from agenttop.library.inherit import counted_once
-from agenttop.library.scan import find_sessions, newest_first, summaries
-from agenttop.model.summary import Listed, Summary
-from agenttop.world import World
+from msgspec.structs import replace
+
+from agenttop.claude.layout import session_id
+from agenttop.library.bodies import read_excerpt
+from agenttop.library.history import as_history, each_alone, find_sessions
+from agenttop.library.sessions import Library
+from agenttop.model.session import Session
 
 
-def listed(summary: Summary) -> Listed:
-    title = summary_of(read_body(summary.title)) if summary.title else ""
-    title = title or ("(no prompt)" if os.path.exists(summary.path) else "(only its subagents are on disk)")
-    return Listed(summary.id, summary.path, summary.cwd, title, summary.last_at or 0.0, summary)
+def titled(session: Session) -> Session:
+    lack = "(no prompt)" if os.path.exists(session.path) else "(only its subagents are on disk)"
+    return replace(session, title=(read_excerpt(session.title_ref) if session.title_ref else "") or lack)
 
 
-def listings(world: World, everywhere: bool) -> Iterator[dict[str, Listed]]:
+def listings(library: Library, everywhere: bool) -> Iterator[dict[str, Session]]:
     """The list again and again, by path, each time with more figures in it."""
-    sessions, heads = find_sessions(world, everywhere), Heads()
-    rows = {path: Listed(session_id(path), path, heads.of(path).cwd, "", last_time(path), None) for path in sessions}
+    sessions, heads = find_sessions(library, everywhere), library.heads
+    rows = {
+        path: Session(id=session_id(path), path=path, cwd=heads.of(path).cwd, last_at=heads.last_at(path))
+        for path in sessions
+    }
     yield rows
-    read = []
-    for summary in summaries(world, {path: sessions[path] for path in sorted(rows, key=lambda p: -rows[p].last_at)}):
-        read.append(summary)
-        rows[summary.path] = listed(summary)
+    for session in each_alone(library, dict(sorted(sessions.items(), key=lambda pair: -(rows[pair[0]].last_at or 0)))):
+        rows[session.path] = titled(session)
         yield rows
-    yield {each.path: rows[each.path]._replace(summary=each) for each in newest_first(counted_once(read, world.price))}
+    yield {session.path: titled(session) for session in as_history(library, sessions, rows.values())}

@@ -1,225 +1,256 @@
-"""Reads one session's files, a little or all at a time, and says how it stands."""
+"""Reads one session, a little or all at a time, from where the store says that anybody last got to."""
 
 from __future__ import annotations
 
-import errno
-import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
-from agenttop.claude.layout import (
-    Heads,
-    agent_of,
-    main_transcripts,
-    session_files,
-    session_id,
-    subagent_files,
-    workflow_run,
-)
-from agenttop.claude.liveness import Probe, Registration, liveness
-from agenttop.claude.tail import Rewritten, signature
+from msgspec import msgpack
+from msgspec.structs import replace
+
+from agenttop.claude.layout import agent_of, session_id
+from agenttop.claude.liveness import Signs
 from agenttop.claude.transcripts import replay
-from agenttop.claude.transcripts.assemble import assemble
-from agenttop.claude.transcripts.events import Outcome
+from agenttop.claude.transcripts.assemble import Assembler
 from agenttop.claude.transcripts.evidence import Verdict
-from agenttop.claude.transcripts.ledger import Ledger
-from agenttop.claude.transcripts.link import Sidecar
-from agenttop.claude.transcripts.log import Log
-from agenttop.claude.transcripts.transcript import Transcript
-from agenttop.claude.values import cause_of, read_json
-from agenttop.model.agent import Status
+from agenttop.claude.transcripts.records import Facts, Stream
+from agenttop.library import figures, files
+from agenttop.library.figures import Figures
+from agenttop.library.store import Blob
+from agenttop.library.workers import helping, shares_of
+from agenttop.model.agent import MAIN
+from agenttop.model.entry import Entry
 from agenttop.model.pause import Pause, no_pause
-from agenttop.model.session import Damage, Inheritance, Liveness, Session
-from agenttop.model.usage import Pricer
+from agenttop.model.session import Liveness, Session
 
-_SLICE_BYTES = 512 << 10
-_LASTING = (errno.EACCES, errno.EINVAL, errno.EFBIG)
+if TYPE_CHECKING:
+    from agenttop.library.holdings import Holdings
+
+Progress = Callable[[float], object]  # Is told the share that is done.
 
 
 class SessionReader:
-    def __init__(self, config: Path, path: str, price: Pricer, pause: Pause = no_pause) -> None:
-        self.config = config
-        self.path = path
-        self.id = session_id(path)
-        self.inheritance: Inheritance | None = None
-        self._price, self._pause = price, pause
-        self._past: tuple[replay.Cutter, Ledger] | None = None
-        self._heads = Heads()
-        self._ledger = Ledger(price, pause)
-        self._transcripts = {path: Transcript(path)}
-        self._sidecars: dict[str, Sidecar] = {}
-        self._signatures: dict[str, tuple[int, int, int]] = {}
-        self._unread: dict[str, int] = {}  # Path to size.
-        self._unreadable: dict[str, str] = {}
-        self._removed = False
-        self._panes: dict[str, str] = {}  # The files of teammates in panes of their own, each with its agent.
-        self._processes: tuple[Mapping[str, list[Registration]], Probe] | None = None
+    """While the figures in the store still hold, it reads nothing else."""
+
+    def __init__(self, holdings: Holdings, path: str, kept: bytes | None, pause: Pause = no_pause) -> None:
+        self.path, self.id = path, session_id(path)
+        self.files = files.Files(path)
+        self._holdings, self._pause = holdings, pause
+        self._figures = figures.unpack(kept, _KeptEntries(holdings, path)) if kept else None
+        self._was_kept = kept is not None
+        self._teammates = self._figures.teammates if self._figures else {}
+        self._assembler: Assembler | None = None  # Until the figures no longer hold.
+        self._past: tuple[Assembler, dict[str, Mapping[str, Stream]]] | None = None
+        self._judged: object = None  # The files, as they were for the figures.
+        self._is_saved = True
+
+    @property
+    def is_behind(self) -> bool:
+        if self._assembler:
+            return bool(self.files.due or self.files.changed)
+        return self._figures is None or self._figures.stamp != self._stamp()
 
     @property
     def progress(self) -> float | None:
         """The share of the session's bytes that has been read, or None when all have."""
-        if not self._unread:
+        if not (self._assembler and self.files.due):
             return None
-        done = sum(transcript.tail.offset for transcript in self._transcripts.values())
-        return min(1.0, done / max(1, sum(size for _, size, _ in self._signatures.values())))
+        return 1 - sum(map(self.files.unread_bytes, self.files.due)) / max(1, self.files.size)
 
-    @property
-    def is_behind(self) -> bool:
-        return bool(self._unread)
-
-    def knows(self, path: str) -> bool:
-        return path in self._signatures
-
-    def scan(self, files: Iterable[str] | None = None) -> None:
+    def scan(self, paths: Iterable[str] | None = None) -> None:
         """Look for files that are new, changed or gone."""
-        present = dict.fromkeys(session_files(self.config, self.path, self._heads) if files is None else files)
-        present |= dict.fromkeys(self._panes)
-        for path in (self._signatures.keys() | self._unreadable.keys()) - present.keys():
-            self._forget(path)
-        self.check(present)
+        shelf = self._holdings.shelf
+        self.files.owners = shelf.panes_of(self.path, self._teammates)
+        self.files.scan([*(shelf.files_of(self.path) if paths is None else paths), *self.files.owners])
 
-    def check(self, paths: Iterable[str]) -> None:
-        for path in paths:
-            try:
-                now = signature(os.stat(path))
-            except OSError as error:
-                if path in self._signatures:
-                    self._forget(path)
-                if path == self.path or not isinstance(error, FileNotFoundError):
-                    self._unreadable[path] = cause_of(error)
-                continue
-            before = self._signatures.get(path)
-            if now != before:
-                # Another file under the same name, or a change that was no append.
-                if before and path in self._transcripts and (now[0] != before[0] or now[1] <= before[1]):
-                    self._transcripts[path] = Transcript(path, self._panes.get(path))
-                self._signatures[path] = now
-                self._unread[path] = now[1]
-
-    def read(self, seconds: float = float("inf")) -> bool:
+    def read(self, seconds: float) -> bool:
         """Read what changed, for about that long at most. True if there was anything."""
-        changed, self._removed = bool(self._unread) or self._removed, False
+        if not self.is_behind:
+            return False
+        self._resume()
         deadline = time.monotonic() + seconds
-        while self._unread:
-            self._read_slice(next(iter(self._unread)))
+        while self.files.due:
+            self.files.read_piece(next(iter(self.files.due)))
             if time.monotonic() > deadline:
                 break
-        return changed
+        self._pass_on()
+        return True
 
-    def liveness(self, registry: Mapping[str, list[Registration]], probe: Probe, now: float) -> Liveness:
-        self._processes = registry, probe
-        self._join_teammates()
-        last_at = max(transcript.last_at for transcript in self._transcripts.values())
-        return liveness(registry.get(self.id, []), probe, self._transcripts[self.path].closed, last_at, now)
+    def read_all(self, progress: Progress | None = None, alone: bool = False) -> None:
+        if not self.is_behind:
+            return
+        self._resume()
+        due = self.files.due
+        fresh = {} if alone else {path: self.files.found[path][1] for path in due if path not in self.files.read}
+        if theirs := shares_of(fresh)[1:]:
+            others = {path for share in theirs for path in share}
+            with helping([partial(files.read_apart, share) for share in theirs]) as results:
+                self._read_each([path for path in due if path not in others], progress)
+                self._pass_on()
+                for result in results:
+                    self.files.adopt(files.unpack(result))
+        while due or self.files.changed:
+            self._read_each(list(due), progress)
+            self._pass_on()
 
-    def snapshot(self, state: Liveness, now: float, with_sequels: bool = True) -> Session:
+    def liveness(self, now: float) -> Liveness:
+        return self._holdings.liveness(self.id, self._signs(), now)
+
+    def stored(self) -> Session:
+        assert self._figures is not None
+        return self._figures.session
+
+    def kept(self, now: float) -> Session | None:
+        """The session as the store has it, if that still holds."""
+        return (
+            self.stored()
+            if self._figures and not self.is_behind and self._figures.hold_under(self.liveness(now))
+            else None
+        )
+
+    def snapshot(self, liveness: Liveness, now: float, sequels: Mapping[str, Verdict] | None = None) -> Session:
+        """It holds no text, and still what it inherited."""
         self._past = None
-        session = self._assembled(logs := self._ledger.logs(self._streams()), state, now)
-        sequels = dict(self._sequels(session, now)) if with_sequels else {}
-        return self._assembled(logs, state, now, sequels) if sequels else session
+        if self._assembler is None and self._figures and self._figures.hold_under(liveness) and not sequels:
+            return self._figures.session
+        if self._assembler is None:
+            self._resume()
+            self.read_all(alone=True)
+        session = self._assembled(self._resume(), liveness, now, sequels or {})
+        if not (sequels or self.is_behind):
+            self._is_saved = False
+            self._figures = Figures(
+                stamp=(0, 0), signs=self._signs(), judged_at=now, teammates=self._teammates, session=session
+            )
+            self._judged = dict(self.files.found)
+        return session
 
-    @property
-    def panes(self) -> list[str]:
-        return list(self._panes)
-
-    def _join_teammates(self) -> None:
-        own = self._transcripts[self.path].own.events
-        spawned = {
-            e.agent: e.at for e in reversed(own) if type(e) is Outcome and e.state == "teammate" and "@" in e.agent
-        }
-        for path in main_transcripts(os.path.dirname(self.path)) if spawned else ():
-            head = self._heads.of(path)
-            if head.teammate in spawned and head.at >= spawned[head.teammate] - 60 and path != self.path:
-                self._panes[path] = head.teammate
-                self._panes |= {each: agent_of(each) for each in subagent_files(path.removesuffix(".jsonl"))}
-        if spawned:
-            self.check(self._panes)
-            self.read()
-
-    def _sequels(self, session: Session, now: float) -> Iterator[tuple[str, Verdict]]:
-        """How the agents that seem lost here stand in the session in which they last wrote."""
-        lost = {
-            f"agent-{a.id}.jsonl": a
-            for a in session.agents.values()
-            if a.depth and (a.status is Status.LOST or (a.inherited and a.ended is None and not a.work.steps))
-        }
-        found = []
-        for path in main_transcripts(os.path.dirname(self.path)) if lost and self._processes else ():
-            names = {os.path.basename(each) for each in subagent_files(path.removesuffix(".jsonl"))}
-            if path != self.path and self._processes and not names.isdisjoint(lost):
-                other = SessionReader(self.config, path, self._price)
-                other.scan()
-                other.read()
-                there = other.snapshot(other.liveness(*self._processes, now), now, with_sequels=False)
-                found += [
-                    (there.agents[lost[name].id], lost[name])
-                    for name in names & lost.keys()
-                    if lost[name].id in there.agents
-                ]
-        for later, ours in sorted(found, key=lambda pair: pair[0].work.last_at or 0):
-            if (later.work.last_at or 0) >= (ours.work.last_at or 0):
-                at = later.ended or later.work.last_at or 0.0
-                yield later.id, Verdict(later.status, later.reason, at, later.doing, result=later.result)
-
-    def snapshot_at(self, moment: float, state: Liveness, now: float) -> Session:
+    def snapshot_at(self, moment: float, liveness: Liveness, now: float, sequels: Mapping[str, Verdict]) -> Session:
         """From the rows written up to that moment."""
-        cutter, ledger = self._past = self._past or (replay.Cutter(), Ledger(self._price, self._pause))
-        return self._assembled(ledger.logs(cutter.until(self._streams(), moment)), state, now)
+        assembler, cuts = self._past = self._past or (self._new_assembler(), {})
+        for path in cuts.keys() - self._all().keys():
+            del cuts[path]
+            self._put(assembler, path, {})
+        for path, file in self._all().items():
+            streams = file.transcript.streams if file.transcript else {}
+            cut = {agent: replay.until(stream, moment) for agent, stream in streams.items()}
+            if cut != cuts.get(path):
+                self._put(assembler, path, cut)
+                cuts[path] = cut
+        return self._assembled(assembler, liveness, now, sequels)
 
     def moments(self) -> tuple[float, ...]:
         return replay.moments(self._streams())
 
-    def _streams(self) -> replay.Streams:
-        return (pair for transcript in self._transcripts.values() for pair in transcript.streams.items())
+    def blobs(self) -> list[Blob]:
+        """What the store lacks, as of the last snapshot. The figures come first."""
+        if self._is_saved or self._figures is None or self.is_behind or self._judged != self.files.found:
+            return []
+        self._is_saved = True
+        try:
+            packed = figures.pack(replace(self._figures, stamp=self._stamp()))
+            return [("figures", self.path, packed), ("files", self.path, msgpack.encode(self.files.read))]
+        except UnicodeError:
+            return []
+
+    def save(self) -> None:
+        if blobs := self.blobs():
+            self._holdings.store.put(blobs)
+            if not self._was_kept:
+                self._was_kept = True
+                self._holdings.store.forget_deleted()
+
+    def _stamp(self) -> tuple[int, int]:
+        return self.files.stamp, self._holdings.price_stamp
+
+    def _resume(self) -> Assembler:
+        if self._assembler is None:
+            self._assembler = self._new_assembler()
+            if self._was_kept and (kept := self._holdings.store.get("files", self.path)):
+                self.files.adopt(files.unpack(kept))
+        return self._assembler
+
+    def _new_assembler(self) -> Assembler:
+        assembler = Assembler(self.path, self._holdings.prices.of, self._pause)
+        self._put(assembler, self.path, {})
+        return assembler
+
+    def _all(self) -> dict[str, files.File]:
+        self._resume()
+        self.read_all(alone=True)
+        return self.files.read
+
+    def _streams(self) -> Iterator[Stream]:
+        return (
+            stream for file in self._all().values() if file.transcript for stream in file.transcript.streams.values()
+        )
+
+    def _read_each(self, paths: list[str], progress: Progress | None) -> None:
+        due, done = self.files.due, 0
+        total = sum(map(self.files.unread_bytes, paths)) if progress else 0
+        for path in paths:
+            size = self.files.unread_bytes(path) if progress else 0
+            while path in due:
+                self.files.read_piece(path)
+                if progress:
+                    progress((done + size - self.files.unread_bytes(path) * (path in due)) / max(1, total))
+            done += size
+
+    def _pass_on(self) -> None:
+        """To the assembler, what has changed in the files."""
+        assembler, changed, self.files.changed = self._resume(), self.files.changed, set()
+        for path in changed:
+            file = self.files.read.get(path)
+            self._put(assembler, path, file.transcript.streams if file and file.transcript else {})
+        main = self.files.read.get(self.path) if self.path in changed else None
+        if main and main.transcript and (teammates := main.transcript.teammates()) != self._teammates:
+            self._teammates = teammates
+            self.files.owners = self._holdings.shelf.panes_of(self.path, teammates)
+            self.files.check(self.files.owners)
+
+    def _put(self, assembler: Assembler, path: str, streams: Mapping[str, Stream]) -> None:
+        if path == self.path and MAIN not in streams:
+            streams = {MAIN: Stream(path=path, agent=None, facts=Facts())}
+        file = self.files.read.get(path)
+        assembler.ledger.put(path, streams)
+        assembler.put_sidecar(path, file.sidecar if file else None)
+
+    def _signs(self) -> Signs:
+        if self._assembler is None and self._figures:
+            return self._figures.signs
+        transcripts = [file.transcript for file in self.files.read.values() if file.transcript]
+        main = self.files.read.get(self.path)
+        closed = bool(main and main.transcript and main.transcript.closed)
+        return Signs(closed=closed, last_at=max([each.last_at for each in transcripts], default=0.0))
 
     def _assembled(
-        self, logs: Mapping[str, Log], state: Liveness, now: float, sequels: Mapping[str, Verdict] = {}
+        self, assembler: Assembler, liveness: Liveness, now: float, sequels: Mapping[str, Verdict]
     ) -> Session:
-        sidecars = {agent_of(path): sidecar for path, sidecar in sorted(self._sidecars.items())}
-        unreadable = {agent_of(path) for path in self._unreadable if path.endswith(".jsonl")}
-        session = assemble(self.path, logs, sidecars, state, now, self.inheritance, unreadable, self._pause, sequels)
-        return session._replace(damage=self._damage(), opened=self._transcripts[self.path].opened_at)
+        unreadable = {agent_of(path) for path in self.files.faults() if path.endswith(".jsonl")}
+        main = self.files.read.get(self.path)
+        return replace(
+            assembler.session(liveness, now, unreadable, sequels),
+            damage=self.files.damage(),
+            opened=(main.transcript.opened_at or None) if main and main.transcript else None,
+            panes=tuple(self.files.owners),
+        )
 
-    def _damage(self) -> tuple[Damage, ...]:
-        found = [Damage(path, f"unreadable file ({cause})", 1) for path, cause in self._unreadable.items()]
-        for path, transcript in self._transcripts.items():
-            if transcript.tail.skipped:
-                found += [Damage(path, cause, times) for cause, times in transcript.tail.skipped.items()]
-        return tuple(sorted(found))
 
-    def _forget(self, path: str) -> None:
-        for known in (self._signatures, self._unread, self._unreadable, self._sidecars, self._transcripts):
-            known.pop(path, None)
-        self._transcripts.setdefault(self.path, Transcript(self.path))
-        self._removed = True
+class _KeptEntries:
+    """Fetches a stored session's entries when the first are asked for."""
 
-    def _read_slice(self, path: str) -> None:
-        self._unreadable.pop(path, None)
-        try:
-            if path.endswith(".meta.json"):
-                # An empty file is one that is being rewritten.
-                if meta := read_json(path):
-                    self._sidecars[path] = Sidecar.parse(meta, workflow_run(path))
-            elif self._read_transcript(path):
-                return
-        except (OSError, ValueError) as error:
-            self._unreadable[path] = cause_of(error) if isinstance(error, OSError) else "not valid JSON"
-            if isinstance(error, OSError) and error.errno not in _LASTING:
-                del self._signatures[path]  # So that the next scan tries again.
-        del self._unread[path]
+    def __init__(self, holdings: Holdings, session: str) -> None:
+        self._store, self._session = holdings.store, session
+        self._files: dict[str, files.File] | None = None
 
-    def _read_transcript(self, path: str) -> bool:
-        """True if there may be more."""
-        if path not in self._transcripts:
-            self._transcripts[path] = Transcript(path, self._panes.get(path))
-            if run := workflow_run(path):
-                self._sidecars.setdefault(path.removesuffix(".jsonl") + ".meta.json", Sidecar(run=run))
-        transcript = self._transcripts[path]
-        start = transcript.tail.offset
-        try:
-            transcript.read(_SLICE_BYTES)
-        except Rewritten:
-            self._transcripts[path] = Transcript(path, self._panes.get(path))
-            return True
-        return transcript.tail.offset - start >= _SLICE_BYTES
+    def __call__(self, path: str, agent: str) -> Sequence[Entry]:
+        if self._files is None:
+            kept = self._store.get("files", self._session)
+            self._files = files.unpack(kept) if kept else {}
+        if path not in self._files:
+            self._files |= files.unpack(files.read_apart([path]))
+        transcript = self._files[path].transcript if path in self._files else None
+        stream = transcript and transcript.streams.get(agent, transcript.streams.get(transcript.owner))
+        return stream.entries if stream else ()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agenttop.claude.project import Project
+from agenttop.library.project import Project
 
 
 class Follower:

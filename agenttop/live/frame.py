@@ -13,7 +13,6 @@ from agenttop.insight.tally import Tally, by_depth
 from agenttop.insight.timeline import Timeline
 from agenttop.model.agent import MAIN
 from agenttop.model.finding import Finding
-from agenttop.model.run import runs_of
 from agenttop.model.session import Session
 from agenttop.model.types import Catalog, Limit
 
@@ -64,6 +63,6 @@ def frame_of(session: Session | None, catalog: Catalog, limit: Limit, findings: 
     if session is None:
         graph = type_graph(catalog)
         return Frame(None, graph, type_tree(graph), {}, limit)
-    graph = type_graph(catalog, runs_of(session), session.listed_types, session.main.type or MAIN)
+    graph = type_graph(catalog, [session], session.listed_types, session.main.type or MAIN)
     levels = {depth: Tally.of(agents) for depth, agents in by_depth(session).items()}
     return Frame(session, graph, type_tree(graph), levels, limit, tuple(findings), *problems(session, findings))

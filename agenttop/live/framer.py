@@ -6,7 +6,8 @@ from agenttop.claude.definitions.settings import depth_limit
 from agenttop.design.lint import lint
 from agenttop.insight.diagnose import diagnose
 from agenttop.insight.timeline import timeline
-from agenttop.library.reader import SessionReader
+from agenttop.library.bodies import ALL_TEXTS
+from agenttop.live.followed import Followed
 from agenttop.live.frame import Frame, Replay, frame_of
 from agenttop.model.finding import Finding
 from agenttop.model.pause import Pause
@@ -23,16 +24,17 @@ class Framer:
         self._linted: object = None
         self._lint: tuple[Finding, ...] = ()
 
-    def frame(self, reader: SessionReader | None, catalog: Catalog, liveness: Liveness, now: float) -> Frame:
-        session, replay = self._session(reader, liveness, now) if reader else (None, None)
+    def frame(self, followed: Followed | None, catalog: Catalog, liveness: Liveness, now: float) -> Frame:
+        session, replay = self._session(followed, liveness, now) if followed else (None, None)
         limit = depth_limit(catalog.settings, *((session.version, session.deepest) if session else ()))
         linted = (catalog, limit, [name for name, _ in session.listed_types] if session else [])
         if linted != self._linted:
             self._linted, self._lint = linted, tuple(lint(*linted, self._ignored))
-        progress = reader.progress if reader else None
+        progress = followed.reader.progress if followed else None
         findings: list[Finding] = []
         if session and progress is None:  # Half a session would give false alarms.
-            findings = diagnose(session, catalog, limit, replay.now(now) if replay else now, self._ignored, self._pause)
+            then = replay.now(now) if replay else now
+            findings = diagnose(session, catalog, limit, then, ALL_TEXTS, self._ignored, self._pause)
         self._pause()
         return frame_of(session, catalog, limit, findings)._replace(
             lint=self._lint,
@@ -41,13 +43,12 @@ class Framer:
             progress=progress,
         )
 
-    def _session(self, reader: SessionReader, liveness: Liveness, now: float) -> tuple[Session, Replay | None]:
+    def _session(self, followed: Followed, liveness: Liveness, now: float) -> tuple[Session, Replay | None]:
         if self.replay_at is not None:
-            self.moments = self.moments or reader.moments()
+            self.moments = self.moments or followed.reader.moments()
         if self.replay_at is None or not self.moments:
-            return reader.snapshot(liveness, now), None
+            return followed.now(liveness, now), None
         replay = Replay(min(max(self.replay_at, self.moments[0]), self.moments[-1]), self.moments)
         # It wrote again later, so it was alive. Permission prompts leave no record.
-        return reader.snapshot_at(
-            replay.at, liveness if replay.at_end else Liveness(live=True), replay.now(now)
-        ), replay
+        liveness = liveness if replay.at_end else Liveness(live=True)
+        return followed.at(replay.at, liveness, replay.now(now), replay.at_end), replay

@@ -12,10 +12,10 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
 from agenttop.claude.definitions.settings import depth_limit
-from agenttop.claude.layout import is_subagent_file, session_folders, slug
+from agenttop.claude.layout import is_subagent_file, session_id, slug, subagents_folder
 from agenttop.claude.liveness import read_registry
-from agenttop.library.branch import inheritance_of
-from agenttop.library.reader import SessionReader
+from agenttop.library.sessions import Library
+from agenttop.live.followed import Followed
 from agenttop.live.follower import Follower
 from agenttop.live.frame import Frame, frame_of
 from agenttop.live.framer import Framer
@@ -46,13 +46,14 @@ class Monitor:
         self._asked = self._taken = self._answered = 0
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name="reader", daemon=True)
-        self._reader = SessionReader(world.config, transcript, world.price, self._pause) if transcript else None
+        self._named = transcript
+        self._followed: Followed | None = None
         self._catalog = Catalog()
         self._liveness = Liveness()
         self._frame: Frame | None = None
         self._framer = Framer(world.options.ignore, self._pause)
-        self._lineage_known = False
         self._stale = True
+        self._is_saved = False
         self._scan_at = self._poll_until = self._built_at = self._looked_at = 0.0
         self._session_folders: tuple[str, ...] = ()
 
@@ -88,29 +89,44 @@ class Monitor:
         self._inbox.put(request)
 
     def _enter(self, world: World) -> None:
-        self._project, self._definitions = world.project(), world.definitions()
+        self._project = self._library.project(world)
         self._follower = Follower(self._project)
+        self._definitions = world.definitions()
 
     def _open(self, transcript: str) -> None:
         if transcript not in self._project.transcripts():
-            its = self._world.at_session(transcript)
-            is_elsewhere = transcript not in self._world.project().transcripts()
-            self._enter(its if is_elsewhere else self._world)
-        self._reader = SessionReader(self._world.config, transcript, self._world.price, self._pause)
+            is_ours = transcript in self._library.project().transcripts()
+            self._enter(self._world if is_ours else self._library.world_of(transcript))
+        self._save()
+        self._begin(transcript)
+
+    def _begin(self, transcript: str) -> None:
+        self._followed = Followed(self._library, transcript, self._pause)
+        # The folder that it was started in decides its types and settings.
+        self._definitions = self._library.world_of(transcript, self._project.world).definitions()
         gc.unfreeze()
         self._follower.newer = self._framer.replay_at = None
-        self._stale, self._lineage_known, self._scan_at = True, False, 0.0
+        self._stale, self._is_saved, self._scan_at, self._framer.moments = True, False, 0.0, ()
+
+    def _save(self) -> None:
+        if self._followed:
+            self._followed.save()
+            self._is_saved = True
 
     def _run(self) -> None:
         try:
             from agenttop.live.watcher import Watcher  # Kept off the first frame.
 
+            self._library = Library(self._world)
             self._enter(self._world)
+            if self._named:
+                self._begin(self._named)
             watcher = Watcher(self._inbox.put)
             try:
                 self._follow(watcher)
             finally:
                 watcher.close()
+            self._save()
         except Exception as error:
             # The last frame must not pass for a live one.
             frame = self._frame or frame_of(None, Catalog(), depth_limit(Catalog().settings))
@@ -119,37 +135,40 @@ class Monitor:
     def _follow(self, watcher: Watcher) -> None:
         building = 0.0
         while not self._stopping:
-            loading = self._reader is not None and self._reader.is_behind
+            loading = self._followed is not None and self._followed.reader.is_behind
             self._take_inbox(0 if loading else min(_TICK, self._scan_at - time.monotonic()))
             if time.monotonic() >= self._scan_at:
                 self._scan(watcher)
-            if self._reader is not None:
-                self._read(self._reader, max(_READ_SECONDS, 10 * building))
+            if self._followed is not None:
+                self._read(self._followed, max(_READ_SECONDS, 10 * building))
             started = time.monotonic()
             published = self._publish()
             self._answered, building = self._taken, time.monotonic() - started
+            if self._followed and self._followed.has_loaded and not self._is_saved:
+                self._save()
             if published and not loading and self.is_idle():
                 time.sleep(max(_COALESCE, building))
 
-    def _read(self, reader: SessionReader, seconds: float) -> None:
+    def _read(self, followed: Followed, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        while reader.read(0):
+        while followed.reader.read(0):
             self._stale, self._framer.moments = True, ()
             self._pause()
-            if reader.is_behind and not self._lineage_known:
+            if not followed.has_loaded:
                 gc.freeze()  # What the first reading keeps is kept for good. To sweep it again and again stalls keys.
             if time.monotonic() > deadline or self._stopping:
                 break
-        self._trace_lineage(reader)
+        if not followed.has_loaded:
+            self._look_around()
+
+    def _look_around(self) -> None:
+        if self._followed and not self._followed.reader.is_behind and self._framer.replay_at is None:
+            now = self._world.clock()
+            self._stale |= self._followed.look_around(self._liveness_at(now), now)
 
     def _pause(self) -> None:
         if (wait := self._key_at + _KEY_SECONDS - time.monotonic()) > 0:
             time.sleep(wait)
-
-    def _trace_lineage(self, reader: SessionReader) -> None:
-        if not self._lineage_known and not reader.is_behind and self._project.heads.of(reader.path).uuid:
-            reader.inheritance = inheritance_of(self._world, reader.path, self._project.heads)
-            self._lineage_known = True
 
     def _take_inbox(self, wait: float) -> None:
         items = []
@@ -163,10 +182,10 @@ class Monitor:
             if not isinstance(item, str):
                 item()
                 self._taken, self._stale = self._taken + 1, True
-            elif self._reader and (
-                self._reader.knows(item) or (item.startswith(self._session_folders) and is_subagent_file(item))
+            elif (files := self._followed and self._followed.reader.files) and (
+                item in files.found or (item.startswith(self._session_folders) and is_subagent_file(item))
             ):
-                self._reader.check([item])
+                files.check([item])
             elif not item.startswith(registry):
                 self._scan_at = min(self._scan_at, self._looked_at + _OTHERS_EVERY)
 
@@ -174,20 +193,21 @@ class Monitor:
         """Look at everything, since events can be lost and mounts send none."""
         started = time.thread_time()
         routine = self._scan_at > self._looked_at + _OTHERS_EVERY
+        newer = self._follower.newer
+        newest = self._follower.look(self._followed.reader.path if self._followed else None, self._liveness.live)
+        if self._followed is None and newest:
+            self._open(newest)
         if (catalog := self._definitions.load()) != self._catalog:
             self._catalog, self._stale = catalog, True
-        newer = self._follower.newer
-        newest = self._follower.look(self._reader.path if self._reader else None, self._liveness.live)
-        if self._reader is None and newest:
-            self._open(newest)
         self._stale |= newer != self._follower.newer
         all_watched = watcher.watch(self._targets())
         self._looked_at = time.monotonic()
-        if self._reader is not None:
-            caught_up = not self._reader.is_behind
-            self._reader.scan()
-            if routine and caught_up and self._reader.is_behind and self._inbox.empty():
+        if reader := self._followed and self._followed.reader:
+            caught_up = routine and not reader.is_behind
+            reader.scan()
+            if caught_up and reader.is_behind and self._inbox.empty():
                 self._poll_until = self._looked_at + _POLL_FOR
+            self._look_around()
         cost = time.thread_time() - started
         if all_watched and self._looked_at > self._poll_until:
             self._scan_at = self._looked_at + min(max(_TICK, cost / _SCAN_SHARE), 5 * _TICK)
@@ -200,24 +220,28 @@ class Monitor:
         # A repository can have hundreds of worktrees, and the system only so many watches. Scans find the rest.
         shallow += map(Path, self._project.session_folders()[:8])
         deep = self._definitions.watched()
-        if self._reader is not None:
-            path = self._reader.path
-            folders = {path.removesuffix(".jsonl"), *session_folders(self._world.config, path)}
-            self._session_folders = tuple(os.path.join(folder, "subagents", "") for folder in folders)
+        if self._followed is not None:
+            path = self._followed.reader.path
+            stems = (os.path.join(folder, session_id(path)) for folder in self._library.shelf.folders_of(path))
+            self._session_folders = tuple(subagents_folder(stem) + os.sep for stem in stems)
             shallow.append(Path(path).parent)
             deep += map(Path, self._session_folders)
         return dict.fromkeys(shallow, False) | dict.fromkeys(deep, True)
 
+    def _liveness_at(self, now: float) -> Liveness:
+        self._library.registry = read_registry(self._world.config)
+        return self._followed.reader.liveness(now) if self._followed else Liveness()
+
     def _publish(self) -> bool:
-        now, reader = self._world.clock(), self._reader
-        liveness = reader.liveness(read_registry(self._world.config), self._world.probe, now) if reader else Liveness()
+        now = self._world.clock()
+        liveness = self._liveness_at(now)
         shown = self._frame.session if self._frame else None
         # Some verdicts depend on how long an agent has been silent.
         ageing = shown and shown.main.status in ACTIVE and time.monotonic() - self._built_at > 2 * _TICK
         if not (self._stale or ageing or liveness != self._liveness):
             return False
         self._stale, self._liveness, self._built_at = False, liveness, time.monotonic()
-        frame = self._framer.frame(reader, self._catalog, liveness, now)
+        frame = self._framer.frame(self._followed, self._catalog, liveness, now)
         frame = frame._replace(project=str(self._project.root), newer=self._follower.newer)
         if frame != self._frame:
             self._frame = frame

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from enum import StrEnum
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from agenttop.model.entry import NO_TRAIL, Step, Trail
+from agenttop.model.record import Record
+from agenttop.model.text import Ref
 from agenttop.model.usage import Request, Spend
 
 MAIN = "main"
@@ -29,88 +31,67 @@ ACTIVE = frozenset({Status.RUNNING, Status.WAITING, Status.ASKING})
 WENT_WRONG = frozenset({Status.FAILED, Status.LOST, Status.REFUSED})
 
 Kind = Literal["main", "subagent", "fork", "skill", "workflow", "teammate", "warm-up", "side"]
-Part = Literal["text", "message", "input", "json", "prompt", "sent", "output", "hand-back", "whole", "notice"]
 
 
-class Ref(NamedTuple):
-    """Where a text lies on disk. Bodies are read when asked for, so memory does not follow bytes."""
-
-    path: str
-    offset: int
-    block: int
-    part: Part
-    size: int  # In characters.
-    item: int = 0  # Which of the notices in the block.
-
-
-ReadBody = Callable[[Ref], str]
-
-
-class Step(NamedTuple):
-    """One message or tool call. A call is open until it has an `output`."""
-
-    kind: Literal["message", "notice", "text", "thinking", "call", "error", "interrupt"]
-    at: float
-    body: Ref
-    summary: str
-    digest: int = 0  # Equal for equal messages, and for equal calls.
-    tool: str = ""
-    id: str = ""
-    ended: float | None = None
-    output: Ref | None = None
-    error: str = ""
-    cancelled: bool = False  # It never ran, because a call beside it failed.
-    hidden: bool = False  # A message that the user did not type.
-
-
-class Work(NamedTuple):
+class Work(Record, frozen=True, kw_only=True):
     """What an agent's own transcript holds."""
 
-    steps: tuple[Step, ...] = ()
+    trail: Trail = NO_TRAIL
     requests: tuple[Request, ...] = ()
-    spend: Spend = Spend()
     models: tuple[str, ...] = ()
-    files_read: tuple[str, ...] = ()
-    files_changed: tuple[str, ...] = ()
     last_at: float | None = None
     has_instructions: bool | None = None  # Whether a CLAUDE.md reached it; None where the transcript cannot tell.
-    calls: frozenset[int] = frozenset()  # The digests of its distinct calls.
+    calls: int = 0  # But for the one that gives its answer.
     failed_calls: int = 0
+    output_bytes: int = 0  # Of all its calls, as JSON.
     requested_model: str | None = None  # Unlike a response's, it keeps a mark such as `[1m]`.
     compacted_at: float | None = None
 
     @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.trail.steps
+
+    @property
     def latest(self) -> Request | None:
-        return next((request for request in reversed(self.requests) if request.role == "turn"), None)
+        for request in reversed(self.requests):
+            if request.role == "turn":
+                return request
+        return None
 
 
-class Agent(NamedTuple):
+class Agent(Record, frozen=True, kw_only=True):
+    """`description`, `reason` and `group` are our own words, until excerpts of the `Ref`s beside them replace those."""
+
     id: str
-    parent: str | None
-    depth: int
+    parent: str | None = None
+    depth: int = 0
     kind: Kind
     type: str | None
-    description: str
     status: Status
-    reason: str | None
-    started: float | None
-    ended: float | None
-    prompt: Ref | None
-    result: tuple[Ref, ...]
-    work: Work
-    own: Spend
-    subtree: Spend
-    size: int  # Agents in the subtree, this one included.
-    children: tuple[str, ...]
+    description: str
+    label: Ref | None = None
+    started: float | None = None
+    ended: float | None = None
+    prompt: Ref | None = None
+    result: tuple[Ref, ...] = ()
+    work: Work = Work()
+    own: Spend = Spend()
+    subtree: Spend = Spend()
+    size: int = 1  # Agents in the subtree, this one included.
+    children: tuple[str, ...] = ()
+    ran: bool = True  # Somebody spawned it in this session, and it began. Or it is the main conversation.
+    call_id: str | None = None
+    prompt_digest: int | None = None
+    background: bool = False
+    asked_model: str | None = None
+    reason: str | None = None
+    why: Ref | None = None
+    group: str | None = None  # Its workflow and phase, or its name in a team.
+    workflow: Ref | None = None
+    phase: Ref | None = None
     doing: Step | None = None  # The open call.
     may_be_asking: bool = False
     linked: bool = True  # False while it only stands under the main conversation for want of a known parent.
-    background: bool = False
-    call_id: str | None = None
-    asked_model: str | None = None
-    group: str | None = None  # Its workflow and phase, or its name in a team.
-    prompt_digest: int | None = None
-    labelled: bool = False  # Its description was written as one, and is not taken from a prompt.
     inherited: bool = False  # It ran in the session that this one was branched from.
 
     def seconds(self, now: float) -> float | None:

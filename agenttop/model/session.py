@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator
 
-from agenttop.model.agent import MAIN, Agent, Ref
+from agenttop.model.agent import MAIN, WENT_WRONG, Agent
+from agenttop.model.record import Record
+from agenttop.model.text import Ref
+from agenttop.model.usage import Spend
 
 
-class Liveness(NamedTuple):
+class Liveness(Record, frozen=True, kw_only=True):
     live: bool = False
     certain: bool = False  # The process was looked at; otherwise the records decided.
     waiting_for: str | None = None
@@ -17,37 +19,37 @@ class Liveness(NamedTuple):
     busy: bool = False
 
 
-class Damage(NamedTuple):
+class Damage(Record, frozen=True, kw_only=True, order=True):
     path: str
     cause: str
     times: int
 
 
-class Inheritance(NamedTuple):
+class Inheritance(Record, frozen=True, kw_only=True):
     """The history that a branched session copies."""
 
     origin: str
-    responses: frozenset[str]
-    until: float
+    spend: Spend
 
 
-class Session(NamedTuple):
+class Session(Record, frozen=True, kw_only=True):
     id: str
     path: str
     cwd: str | None
-    title: str
-    version: str | None
-    liveness: Liveness
-    agents: Mapping[str, Agent]  # Parents first, siblings in spawn order.
     last_at: float | None
+    agents: dict[str, Agent] = {}  # Parents first, siblings in spawn order. Empty in a list, until it has been read.
+    liveness: Liveness = Liveness()
+    title: str = ""  # Empty, until an excerpt of `title_ref` replaces it.
+    title_ref: Ref | None = None
+    version: str | None = None
+    opened: float | None = None  # The time of the first row, which in a branch may be later than its history.
     reported_cost: float | None = None
     unattributed: float | None = None  # The part of `reported_cost` that no transcript explains.
-    damage: tuple[Damage, ...] = ()
     listed_types: tuple[tuple[str, bool], ...] = ()  # Each with whether it is built in.
-    title_ref: Ref | None = None
-    opened: float | None = None  # The time of the first row, which in a branch may be later than its history.
     on_api_key: bool = False
+    damage: tuple[Damage, ...] = ()
     forked: bool = False  # Its rows say that it is a branch.
+    panes: tuple[str, ...] = ()  # The transcripts of its teammates, which are no sessions of their own.
     inheritance: Inheritance | None = None  # It is in none of the figures here.
 
     @property
@@ -55,9 +57,33 @@ class Session(NamedTuple):
         return self.agents[MAIN]
 
     @property
+    def subagents(self) -> list[Agent]:
+        """This session's own, refused spawns included."""
+        return [agent for agent in self.agents.values() if agent.depth and not agent.inherited]
+
+    @property
+    def spawned(self) -> int:
+        """How many subagents ran."""
+        return sum([agent.ran for agent in self.agents.values() if agent.depth])
+
+    @property
+    def went_wrong(self) -> int:
+        return sum([agent.status in WENT_WRONG for agent in self.subagents])
+
+    @property
+    def skipped(self) -> int:
+        """Damaged lines and unreadable files."""
+        return sum(damage.times for damage in self.damage)
+
+    @property
+    def unpriced_models(self) -> set[str]:
+        agents = (agent for agent in self.agents.values() if agent.own.unpriced)
+        return {request.model for agent in agents for request in agent.work.requests if request.cost is None}
+
+    @property
     def deepest(self) -> int:
         """The depth of the deepest agent that ran."""
-        return max(agent.depth for agent in self.agents.values() if agent.work.steps or agent.depth == 0)
+        return max([agent.depth for agent in self.agents.values() if agent.ran])
 
     def path_to(self, agent: Agent) -> list[Agent]:
         """From the main conversation down to the agent."""

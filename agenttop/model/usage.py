@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+from agenttop.model.record import Record
 
 
-class Tokens(NamedTuple):
+class Tokens(Record, frozen=True):
     """Disjoint counts."""
 
     input: int = 0
@@ -17,40 +19,48 @@ class Tokens(NamedTuple):
 
     @property
     def total(self) -> int:
-        return sum(self)
+        return self.input + self.output + self.cache_read + self.cache_write_5m + self.cache_write_1h
 
     @property
     def prompt(self) -> int:
         """Everything that was sent to the model, cached or not."""
-        return sum(self) - self.output
+        return self.input + self.cache_read + self.cache_write_5m + self.cache_write_1h
 
     @classmethod
     def sum(cls, parts: Iterable[Tokens]) -> Tokens:
-        return cls(*map(sum, zip(*parts, strict=True)))
+        fresh = output = read = write_5m = write_1h = 0
+        for part in parts:
+            fresh += part.input
+            output += part.output
+            read += part.cache_read
+            write_5m += part.cache_write_5m
+            write_1h += part.cache_write_1h
+        return cls(input=fresh, output=output, cache_read=read, cache_write_5m=write_5m, cache_write_1h=write_1h)
 
 
-class Request(NamedTuple):
+class Request(Record, frozen=True, kw_only=True):
     """One response of a model, and what it was billed for."""
 
     id: str
     model: str
-    at: float
+    at: float  # When the model last wrote.
     tokens: Tokens
+    asked: float = 0.0  # When it was given its input.
+    context: int = 0  # The size of the prompt, in the last of its passes.
+    cost: float | None = None
+    lower_bound: bool = False  # The final output count never reached the disk.
+    # "extra": billed inside another response, as an advisor is. "aside": a call that is no turn, such as a compaction.
+    role: Literal["turn", "extra", "aside"] = "turn"
     fast: bool = False
     us_only: bool = False
     searches: int = 0
-    # "extra": billed inside another response, as an advisor is. "aside": a call that is no turn, such as a compaction.
-    role: Literal["turn", "extra", "aside"] = "turn"
-    context: int = 0  # The size of the prompt, in the last of its passes.
-    lower_bound: bool = False  # The final output count never reached the disk.
-    asked: float = 0.0  # When the model was given its input; `at` is when it last wrote.
-    cost: float | None = None
+    echo: int = 0  # For a gateway's response: equal in a replay of it, though the id is not.
 
 
 Pricer = Callable[[Request], float | None]
 
 
-class Spend(NamedTuple):
+class Spend(Record, frozen=True, kw_only=True):
     requests: int = 0
     tokens: Tokens = Tokens()
     priced: float = 0.0
@@ -62,26 +72,36 @@ class Spend(NamedTuple):
         return None if self.unpriced else self.priced
 
     @classmethod
-    def of(cls, requests: Collection[Request]) -> Spend:
-        costs = [request.cost for request in requests]
-        return cls(
-            len(requests) - sum([request.role == "extra" for request in requests]),
-            Tokens.sum([request.tokens for request in requests]),
-            sum(filter(None, costs), 0.0),
-            None in costs,
-            any(request.lower_bound for request in requests),
-        )
+    def of(cls, requests: Iterable[Request]) -> Spend:
+        count, tokens, priced, unpriced, short = 0, [], 0.0, False, False
+        for request in requests:
+            tokens.append(request.tokens)
+            if request.role != "extra":
+                count += 1
+            if request.cost is None:
+                unpriced = True
+            else:
+                priced += request.cost
+            if request.lower_bound:
+                short = True
+        return cls(requests=count, tokens=Tokens.sum(tokens), priced=priced, unpriced=unpriced, lower_bound=short)
 
     @classmethod
-    def sum(cls, parts: Collection[Spend]) -> Spend:
-        if not parts:
-            return cls()
-        requests, tokens, priced, unpriced, lower_bound = zip(*parts, strict=True)
-        return cls(sum(requests), Tokens.sum(tokens), sum(priced), any(unpriced), any(lower_bound))
+    def sum(cls, parts: Iterable[Spend]) -> Spend:
+        count, tokens, priced, unpriced, short = 0, [], 0.0, False, False
+        for part in parts:
+            tokens.append(part.tokens)
+            count += part.requests
+            priced += part.priced
+            if part.unpriced:
+                unpriced = True
+            if part.lower_bound:
+                short = True
+        return cls(requests=count, tokens=Tokens.sum(tokens), priced=priced, unpriced=unpriced, lower_bound=short)
 
 
-class Rates(NamedTuple):
-    """Dollars per million tokens, in the order of `Tokens`, and per thousand web searches."""
+class Rates(Record, frozen=True, kw_only=True):
+    """Dollars per million tokens, and per thousand web searches."""
 
     input: float
     output: float

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rich.text import Text
 
-from agenttop.insight.shape import ran
 from agenttop.insight.tally import Tally
 from agenttop.model.guard import Guard
 from agenttop.model.session import Liveness, Session
@@ -74,7 +73,7 @@ def guard_line(guards: Sequence[Guard], session: Session | None) -> Text:
     def limit(used: float, most: float, text: str) -> Part:
         return text, "warning" if used >= most else ""
 
-    agents = len(ran(session.agents.values())) - 1 if session else 0
+    agents = session.spawned if session else 0
     spend = session.main.subtree if session else Spend()
     parts: list[Part] = []
     for guard in guards:
@@ -90,8 +89,7 @@ def caveats(session: Session) -> Iterator[str]:
     """What the session's total leaves out."""
     total = session.main.subtree
     if total.unpriced:
-        requests = (request for agent in session.agents.values() for request in agent.work.requests)
-        yield unpriced_note({request.model for request in requests if request.cost is None})
+        yield unpriced_note(session.unpriced_models)
     if total.lower_bound:
         yield LOWER_BOUND_NOTE
     if session.inheritance:

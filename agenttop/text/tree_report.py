@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
 from rich.text import Text
 
 from agenttop.insight.rules.common import and_others, by_cause
@@ -53,5 +54,5 @@ def agent_table(session: Session, root: Agent, findings: Sequence[Finding], widt
     columns = columns_for(width, (len(row.guide) + 4 + len(agents[row.id].description) for row in rows))
     yield spread(line(("task", "muted")), titles(columns), width)
     for row in rows:
-        agent = agents[row.id]._replace(reason=None)  # Reasons follow in full.
+        agent = replace(agents[row.id], reason=None)  # Reasons follow in full.
         yield agent_row(agent, guide_within(row, width // 3), row_mark(findings, agent.id), columns, width, now)

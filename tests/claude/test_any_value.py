@@ -17,10 +17,10 @@ from agenttop.design.lint import lint
 from agenttop.insight.diagnose import diagnose
 from agenttop.insight.shape import shapes
 from agenttop.insight.timeline import Scale, timeline
-from agenttop.library.bodies import read_body
-from agenttop.library.codec import decode, encode
+from agenttop.library.bodies import ALL_TEXTS, read_body
+from agenttop.library.sessions import Library
+from agenttop.library.wording import Wording
 from agenttop.live.frame import frame_of
-from agenttop.model.summary import Summary
 from agenttop.model.types import KNOWN_KEYS
 from agenttop.text.tree_report import tree_report
 from agenttop.text.waterfall import bars
@@ -105,9 +105,10 @@ def test_the_reader_takes_any_value_in_any_field(data):
         assert session.main.size == len(session.agents)
         assert session.main.subtree.tokens.total == sum(agent.own.tokens.total for agent in session.agents.values())
         json.dumps([session_json(session), *map(agent_json, session.agents.values())], allow_nan=False)
-        assert decode(encode(Summary.of(session))) == Summary.of(session)
+        kept = stage.world(now, cache=stage.home / "cache")
+        assert [Wording().of(Library(kept).open(session.path)) for _ in range(2)] == [session] * 2
         limit = depth_limit(catalog.settings, session.version, session.deepest)
-        findings, line = diagnose(session, catalog, limit, now), timeline(session)
+        findings, line = diagnose(session, catalog, limit, now, ALL_TEXTS), timeline(session)
         frame_of(session, catalog, limit, findings)
         for agent in session.agents.values():
             assert bars(agent, line, Scale(line.busy, now, 30)).cell_len == 30

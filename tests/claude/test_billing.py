@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from helpers import START, named, respond, rewrite
+from helpers import START, named, respond, rewrite, steps
 
-from agenttop.cost.prices import price
+from agenttop.cost.prices import Prices
 from agenttop.insight.context import context_fill
 from agenttop.insight.tally import burn_rate
 from agenttop.model.usage import Request, Spend, Tokens
@@ -18,7 +18,7 @@ def test_rows_of_one_response_count_once_at_their_highest(stage):
     stage.main.finish("toolu_1", "a result in between")
     respond(stage.main, id="msg_1", input_tokens=10, output_tokens=300)
     respond(stage.main, id="msg_1", input_tokens=0, output_tokens=0)
-    assert stage.read().main.own == Spend(1, Tokens(10, 300), pytest.approx(0.00302))
+    assert stage.read().main.own == Spend(requests=1, tokens=Tokens(10, 300), priced=pytest.approx(0.00302))
 
 
 def test_the_cache_split_is_capped_by_the_total(stage):
@@ -82,7 +82,7 @@ def test_a_side_question_pays_only_for_itself(stage):
 
 
 def read_summaries(agent):
-    return [step.summary for step in agent.work.steps]
+    return [step.summary for step in steps(agent)]
 
 
 @pytest.mark.parametrize("has_file", [True, False])
@@ -141,11 +141,13 @@ def test_claude_codes_own_total_is_compared_and_never_added(stage):
     ],
 )
 def test_list_prices(model, tokens, traits, dollars):
-    assert price(Request("id", model, START, tokens, **traits)) == pytest.approx(dollars)
+    assert Prices({}).of(Request(id="id", model=model, at=START, tokens=tokens, **traits)) == pytest.approx(dollars)
 
 
 def test_fast_mode_with_no_listed_price_is_unpriced():
-    assert price(Request("id", "claude-haiku-4-5", START, Tokens(MILLION), fast=True)) is None
+    assert (
+        Prices({}).of(Request(id="id", model="claude-haiku-4-5", at=START, tokens=Tokens(MILLION), fast=True)) is None
+    )
 
 
 def test_speed_and_residency_are_read_from_the_usage(stage):

@@ -86,7 +86,7 @@ def test_precedence(stage):
     stage.define("near", inner, file="sub/other-file-name")
     stage.define("near", stage.project)
     stage.define("Explore", stage.home)
-    catalog = stage.world()._replace(folder=inner).definitions().load()
+    catalog = stage.world(folder=inner).definitions().load()
     assert catalog.find("everywhere").scope == "managed"
     assert catalog.find("near").path.endswith("other-file-name.md")
     assert catalog.find("explore").scope == "user"

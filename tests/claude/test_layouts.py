@@ -183,5 +183,5 @@ def test_an_agent_whose_file_is_gone_has_its_parents_copy_of_the_answer_and_an_u
 def test_files_read_and_changed_leave_out_failed_calls(stage):
     stage.main.use("Read", file_path=str(stage.project / "a.py")).use("Edit", file_path="b.py")
     stage.main.use("Write", "denied", error=True, file_path="c.py")
-    work = stage.read().main.work
-    assert (work.files_read, work.files_changed) == (("a.py",), ("b.py",))
+    trail = stage.read().main.work.trail
+    assert trail.files("read") + trail.files("change") == [str(stage.project / name) for name in ("a.py", "b.py")]

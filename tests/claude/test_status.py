@@ -6,6 +6,7 @@ import time
 
 import pytest
 from helpers import DAY, START, named, respond, rewrite, statuses
+from msgspec.structs import replace
 
 from agenttop.claude.liveness import Registration, probe_process
 from agenttop.library.bodies import read_body
@@ -214,15 +215,23 @@ def test_the_process_decides_where_it_can_be_seen(stage, process, seconds, live)
 
 
 def test_probing_processes():
-    ours = Registration("s", os.getpid(), "", "", time.time(), None, None)
+    ours = Registration(
+        session="s",
+        pid=os.getpid(),
+        process_start="",
+        domain="",
+        started=time.time(),
+        waiting_for=None,
+        idle_since=None,
+    )
     gone = subprocess.Popen([sys.executable, "-c", ""])
     gone.wait()
     assert probe_process(ours) is True
-    assert probe_process(ours._replace(started=1000.0)) is False
-    assert probe_process(ours._replace(pid=gone.pid)) is False
-    assert probe_process(ours._replace(domain="linux:elsewhere:pid:[1]")) is None
+    assert probe_process(replace(ours, started=1000.0)) is False
+    assert probe_process(replace(ours, pid=gone.pid)) is False
+    assert probe_process(replace(ours, domain="linux:elsewhere:pid:[1]")) is None
     if sys.platform == "linux":
         with open("/proc/self/stat") as stat:
             start = stat.read().rpartition(")")[2].split()[19]
-        assert probe_process(ours._replace(process_start=start)) is True
-        assert probe_process(ours._replace(process_start=start + "0")) is False
+        assert probe_process(replace(ours, process_start=start)) is True
+        assert probe_process(replace(ours, process_start=start + "0")) is False

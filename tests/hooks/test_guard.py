@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,6 +11,7 @@ from agenttop.claude.transcripts.transcript import Transcript
 from agenttop.folders import cache_folder
 from agenttop.hooks import guard as guard_hook
 from agenttop.model.guard import Guard
+from agenttop.text.summary import guard_line
 
 
 def event(stage, caller=None, caller_type=None, wanted="worker", call=None):
@@ -26,7 +28,7 @@ def event(stage, caller=None, caller_type=None, wanted="worker", call=None):
 
 
 def refusal(guard, event):
-    return guard_hook.refusal(guard, event, [])
+    return guard_hook.refusal(guard, json.dumps(event).encode(), [])
 
 
 def hook(arguments, stdin, *python):
@@ -95,9 +97,9 @@ def test_ten_siblings_at_once_do_not_slip_past_the_count(stage):
 
 def test_an_admitted_spawn_counts_once_and_not_at_all_if_it_never_ran(stage):
     guard = Guard(max_agents=2)
-    first = event(stage, call="toolu_never")
-    assert [refusal(guard, first) for _ in range(3)] == [None] * 3
-    stage.main.finish("toolu_never", "Agent type not found", error=True)
+    never = stage.main.begin("Agent", description="never", prompt="Haunt.")
+    assert [refusal(guard, event(stage, call=never)) for _ in range(3)] == [None] * 3
+    stage.main.finish(never, "Agent type not found", error=True)
     for _ in range(2):
         stage.script.play()
         child = stage.main.spawn("worker", "a", "a")
@@ -111,10 +113,12 @@ def test_cost_reads_only_what_is_new_and_agrees_with_the_tree(stage, monkeypatch
     child = stage.main.spawn("worker", "a", "a")
     respond(child, id="msg_1", stop=None, output_tokens=2)
     assert refusal(Guard(max_cost=1), event(stage)) is None
-    starts, read, size = [], Transcript.read, child.path.stat().st_size
+    starts, take, size = [], Transcript.take, child.path.stat().st_size
     respond(child, id="msg_1", output_tokens=200_000)
     with monkeypatch.context() as patch:
-        patch.setattr(Transcript, "read", lambda self: (starts.append((self.path, self.tail.offset)), read(self)))
+        patch.setattr(
+            Transcript, "take", lambda self, *piece: starts.append((self.path, piece[2])) or take(self, *piece)
+        )
         reason = refusal(Guard(max_cost=1), event(stage))
     assert starts == [(str(child.path), size)]
     assert f"has cost ${stage.read().main.subtree.cost:.2f}" in reason
@@ -126,10 +130,20 @@ def test_a_gateways_response_counts_once_however_often_the_guard_looks(stage):
         assert refusal(Guard(max_cost=1), event(stage)) is None
 
 
-def test_an_agent_whose_sidecar_is_late_counts_once(stage):
-    assert refusal(Guard(max_agents=2), event(stage)) is None
-    stage.main.spawn("worker", "a", "a")
-    rewrite(stage.script, lambda path, row: None if path.suffix == ".json" else (path, row))
+@pytest.mark.parametrize("late", [(".json",), (".json", "tool_use")], ids=["sidecar", "sidecar and call"])
+def test_an_agent_whose_links_are_late_counts_once(stage, late):
+    stage.script.play()
+    stage.main.now = time.time() + 1
+    child = stage.main.spawn("worker", "a", "a")
+    rewrite(
+        stage.script,
+        lambda path, row: (
+            None if path.suffix in late or row.get("message", {}).get("stop_reason") in late else (path, row)
+        ),
+    )
+    writes, stage.script.pending = stage.script.pending, []
+    assert refusal(Guard(max_agents=2), event(stage, call=child.call_id)) is None
+    stage.script.pending = writes
     assert [bool(refusal(Guard(max_agents=2), event(stage))) for _ in range(2)] == [False, True]
 
 
@@ -169,3 +183,14 @@ def test_a_model_with_no_price_counts_at_the_dearest_rate_of_its_family_else_of_
     respond(stage.main, model=model, output_tokens=1_000_000)
     reason, message = answer_to("--max-cost 5", stage)
     assert (f"has cost ${dollars}" in reason, model in message) == (True, True)
+
+
+def test_it_counts_the_agents_that_the_screen_does(stage):
+    stage.main.spawn("worker", "ran", "Work.").answer("Done.")
+    stage.main.be_refused("ghost", "refused", "Haunt.", "not found")
+    warm_up = stage.main.path.with_name("agent-warm.jsonl")
+    row = {"type": "user", "sessionId": stage.script.transcript.stem, "message": {"content": "Warmup"}}
+    stage.script.append(stage.main.now, warm_up, {**row, "timestamp": "2026-12-14T09:30:01Z"})
+    session = stage.live()
+    assert (len(session.subagents), guard_line([Guard(max_agents=2)], session).plain) == (3, "guard 1 of 2 agents")
+    assert [bool(refusal(Guard(max_agents=2), event(stage))) for _ in range(2)] == [False, True]

@@ -1,8 +1,6 @@
 import pytest
 from helpers import DAY, START, named, respond, statuses
 
-from agenttop.library.branch import read_whole
-
 
 def spend(actor, dollars, model="claude-sonnet-5-6"):
     respond(actor, model=model, output_tokens=int(dollars * 100_000))
@@ -68,10 +66,10 @@ def test_a_branch_is_marked_and_its_history_counted_once(stage):
     origin, fork = stage.json("sessions")["sessions"]
     assert (origin["branched_from"], fork["branched_from"], fork["cost_usd"]) == (None, origin["id"], 4)
     assert stage.json("usage")["total"]["cost_usd"] == pytest.approx(origin["cost_usd"] + 4)
-    session = read_whole(stage.world(), str(branch.transcript))
+    session = stage.open(branch)
     assert (session.main.subtree.cost, session.main.subtree.lower_bound) == (4, False)
     assert named(session, "before").inherited
-    assert read_whole(stage.world(), str(stage.script.transcript)).inheritance is None
+    assert stage.open(stage.script).inheritance is None
 
 
 def test_a_branch_knows_how_an_agent_ended_in_its_origin(stage):
@@ -83,7 +81,7 @@ def test_a_branch_knows_how_an_agent_ended_in_its_origin(stage):
     stage.main.collect(child.wait(50).answer("Done.")).answer("Done.")
     for script in (stage.script, branch):
         script.play()
-    assert statuses(read_whole(stage.world(), str(branch.transcript))) == {"main": "done", "child": "done"}
+    assert statuses(stage.open(branch)) == {"main": "done", "child": "done"}
 
 
 def test_one_session_under_two_projects_is_one_session(stage):

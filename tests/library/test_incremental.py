@@ -1,12 +1,18 @@
+"""However a session is cut into readings, the result is that of reading it whole."""
+
+import json
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
+from random import Random
 
-from helpers import START, Stage
+import pytest
+from helpers import START, Stage, whole
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agenttop.cost.prices import price
-from agenttop.library.reader import SessionReader
+from agenttop.library.sessions import Library
 from agenttop.model.session import Liveness
 
 
@@ -28,36 +34,62 @@ def grow(actor, random, depth):
     return actor
 
 
+def write_in_pieces(stage, random, sizes=(1, 50, 400, 900, 3000)):
+    """Some rows are damaged, and the files grow in any order. Yields after each piece."""
+    grow(stage.main, random, 0)
+    files = {}
+    for write in stage.script.pending:
+        mangled = [write.data[:-1], write.data[:40] + write.data, b"\0\0" + write.data, write.data * 2]
+        data = random.choice(mangled) if write.append and random.random() < 0.15 else write.data
+        if write.append or random.random() < 0.8:
+            files[write.path] = files.get(write.path, b"") + data
+    while files:
+        path, size = random.choice(sorted(files)), random.choice(sizes)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab") as file:
+            file.write(files[path][:size])
+        if rest := files.pop(path)[size:]:
+            files[path] = rest
+        yield
+
+
 @settings(max_examples=60)
 @given(st.randoms(use_true_random=True), st.booleans())
-def test_any_chunks_and_any_order_of_files_give_the_state_of_reading_it_whole(random, live):
+def test_cut_anywhere_follow_on_or_save_and_resume(random, live):
     with tempfile.TemporaryDirectory() as home:
         stage = Stage(Path(home).resolve())
-        grow(stage.main, random, 0)
-        files = {}
-        for write in stage.script.pending:
-            mangled = [write.data[:-1], write.data[:40] + write.data, b"\0\0" + write.data, write.data * 2]
-            data = random.choice(mangled) if write.append and random.random() < 0.15 else write.data
-            if write.append or random.random() < 0.8:
-                files[write.path] = files.get(write.path, b"") + data
 
-        def reader():
-            return SessionReader(stage.config, str(stage.script.transcript), price)
+        def reader(cache=None):
+            return Library(stage.world(cache=cache)).reader(str(stage.script.transcript))
 
         def state(of):
             of.scan()
-            of.read()
-            return of.snapshot(Liveness(live), START + 100)
+            of.read_all()
+            session = of.snapshot(Liveness(live=live), START + 100)
+            of.save()
+            return whole(session)
 
-        following = reader()
-        while files:
-            path = random.choice(sorted(files))
-            size = random.choice([1, 50, 400, 900, 3000])
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("ab") as file:
-                file.write(files[path][:size])
-            if rest := files.pop(path)[size:]:
-                files[path] = rest
-            if random.random() < 0.5:
+        following, cache = reader(), stage.home / "cache"
+        for _ in write_in_pieces(stage, random):
+            if random.random() < 0.4:
                 state(following)
-        assert state(following) == state(reader())
+            if random.random() < 0.2:
+                state(reader(cache))
+            if random.random() < 0.03:
+                assert state(following) == state(reader(cache)) == state(reader())
+        assert state(following) == state(reader(cache)) == state(reader(cache)) == state(reader())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_reading_in_a_process_of_its_own(stage, monkeypatch, seed):
+    def tree():
+        command = [sys.executable, "-m", "agenttop", "tree", str(stage.script.transcript), "--json"]
+        return subprocess.run(command, capture_output=True).stdout
+
+    monkeypatch.setenv("PYTHONHASHSEED", "random")
+    for number, _ in enumerate(write_in_pieces(stage, Random(seed), sizes=(2500, 9000))):
+        if number % 4 == 3:
+            tree()
+    resumed = json.loads(tree())
+    monkeypatch.setenv("XDG_CACHE_HOME", str(stage.write("file", "")))
+    assert resumed == json.loads(tree())

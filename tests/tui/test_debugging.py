@@ -4,6 +4,8 @@ import pytest
 from helpers import START, respond, screen_text, sees, statuses
 
 from agenttop.config import Config
+from agenttop.library.sessions import Library
+from agenttop.library.wording import Wording
 from agenttop.sim.demo import write_demo
 from agenttop.tui.app import AgentTop
 from benchmarks.load import write_tree
@@ -73,7 +75,7 @@ async def test_replay_shows_each_moment_as_it_was_and_ends_in_the_live_state(scr
             at, home = app.main.frame.replay.at, scratch_home / str(number)
             script = write_demo(home, START)
             script.play(at + 0.001)
-            then = still_world(home, script.project, at).read(str(script.transcript))
+            then = Wording().of(Library(still_world(home, script.project, at)).open(str(script.transcript)))
             assert statuses(app.main.frame.session) == statuses(then)
             assert app.main.frame.session.main.subtree == then.main.subtree
         await press(pilot, *["greater_than_sign"] * 9)
@@ -94,7 +96,7 @@ async def test_playing_runs_to_the_end_and_stops(stage):
 @pytest.mark.parametrize("bell", [True, False])
 async def test_the_budget_a_prompt_and_a_runaway_each_ring_once(stage, bell):
     stage.script.play()
-    app = AgentTop(stage.world(START + 60)._replace(options=Config(bell=bell, budget=1.0)), stage.home)
+    app = AgentTop(stage.world(START + 60, options=Config(bell=bell, budget=1.0)), stage.home)
     rings = []
     app.bell = lambda: rings.append(1)
 

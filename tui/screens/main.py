@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.widget import Widget
 from textual.widgets import Input
 
-from agenttop.library.bodies import read_body
+from agenttop.library.bodies import read_body, read_excerpt
 from agenttop.live.frame import Frame
 from agenttop.live.monitor import Monitor
 from agenttop.model.agent import MAIN
@@ -42,7 +42,9 @@ class MainScreen(StateOwner):
         super().__init__()
         self.set_reactive(StateOwner.state, ViewState(now=world.clock(), pinned=pinned))
         self._world, self._monitor = world, monitor
-        around = Surroundings(read=read_body, zone=world.zone, project=world.folder, home=world.home)
+        around = Surroundings(
+            read=read_body, excerpt=read_excerpt, zone=world.zone, project=world.folder, home=world.home
+        )
         self.types, self.agents = TypesView(), AgentsView(around, world.config / "projects")
         self.inspector, self._find_bar, self._panes = Inspector(around), BoundFindBar(), Panes(self.types, self.agents)
         self._finder, self._replayer = Finder(self, self.agents, self.inspector), Replayer(self, monitor)

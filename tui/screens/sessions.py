@@ -11,7 +11,8 @@ from textual.message import Message
 from textual.worker import get_current_worker
 
 from agenttop.library.listing import listings
-from agenttop.model.summary import Listed
+from agenttop.library.sessions import Library
+from agenttop.model.session import Session
 from agenttop.text.lines import joined, line
 from agenttop.text.session_rows import session_heads
 from agenttop.tui import keys
@@ -34,7 +35,7 @@ class SessionsScreen(SteadyScreen[str | None]):
     ]
 
     class Read(Message):
-        def __init__(self, everywhere: bool, rows: Mapping[str, Listed]) -> None:
+        def __init__(self, everywhere: bool, rows: Mapping[str, Session]) -> None:
             super().__init__()
             self.everywhere, self.rows = everywhere, rows
 
@@ -43,7 +44,7 @@ class SessionsScreen(SteadyScreen[str | None]):
         self._world = world
         self._current = current
         self._everywhere = False
-        self._rows: Mapping[str, Listed] | None = None
+        self._rows: Mapping[str, Session] | None = None
         self.view, self._find = SessionsView(), FindBar("type to filter by title, project or id")
         self._pane, self._keys = Pane(self.view, id="picker"), KeyBar()
 
@@ -56,10 +57,10 @@ class SessionsScreen(SteadyScreen[str | None]):
     def _load(self) -> None:
         def read(everywhere: bool = self._everywhere) -> None:
             due, rows = 0.0, {}
-            world = self._world
-            if self._current and self._current not in world.project().transcripts():
-                world = world.at_session(self._current)
-            for rows in listings(world, everywhere):
+            library = Library(self._world)
+            if self._current and self._current not in library.project().transcripts():
+                library = Library(library.world_of(self._current))
+            for rows in listings(library, everywhere):
                 if get_current_worker().is_cancelled:
                     return
                 if time.monotonic() > due:
@@ -80,7 +81,7 @@ class SessionsScreen(SteadyScreen[str | None]):
         rows = self._rows or {}
         self.view.placeholder = [line(("Looking…" if self._rows is None else "No session here.", "muted"))]
         self.view.update(rows, self._find.input.value, self._everywhere, self._world.clock())
-        unread = sum(row.summary is None for row in rows.values())
+        unread = sum(not row.agents for row in rows.values())
         self._find.report(f"{unread} still to read" if unread else f"{len(self.view.rows)} of {len(rows)}")
         scope = "all projects" if self._everywhere else "this project"
         self._pane.entitle(joined(["Sessions", (scope, "note")]), session_heads(self.view.row_width))

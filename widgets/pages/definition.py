@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from agenttop.design.type_graph import Record
+from agenttop.design.type_graph import TrackRecord
 from agenttop.design.type_tree import TypeNode
 from agenttop.live.frame import Frame
 from agenttop.model.types import AgentType
@@ -40,7 +40,7 @@ def definition(frame: Frame, node: TypeNode, around: Surroundings, width: int) -
         return
     if node.shadowed:
         yield Field("unused", line(("shadowed by ", "warning"), _source(graph.types[found.name], around)))
-    record = Record() if node.shadowed else graph.records.get(found.name, Record())
+    record = TrackRecord() if node.shadowed else graph.records.get(found.name, TrackRecord())
     if record.tally.agents:
         yield from tally_fields(record.tally)
     if record.median_tokens:

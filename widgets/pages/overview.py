@@ -10,6 +10,7 @@ from agenttop.insight.shape import Shape, shapes
 from agenttop.insight.tally import Tally
 from agenttop.model.agent import ACTIVE, Agent, Status
 from agenttop.model.finding import Finding
+from agenttop.model.paths import within
 from agenttop.model.session import Session
 from agenttop.model.usage import Spend
 from agenttop.text import words
@@ -78,8 +79,8 @@ def overview(
     if agent.started is not None:
         end = "now" if agent.ended is None else words.clock(agent.ended, around.zone)
         yield Field("time", f"{words.clock(agent.started, around.zone, '%Y-%m-%d %H:%M:%S')} to {end}")
-    for label, files in (("changed", agent.work.files_changed), ("read", agent.work.files_read)):
-        if files:
+    for label, files in (("changed", agent.work.trail.files("change")), ("read", agent.work.trail.files("read"))):
+        if files := [within(session.cwd or "", path) for path in files]:
             more = f"and {len(files) - _MAX_FILES} more" if len(files) > _MAX_FILES else None
             yield Field(label, joined([*files[:_MAX_FILES], more], ", "))
     yield Field("id", (session.id if is_main else agent.id, "muted"))

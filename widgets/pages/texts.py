@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from agenttop.model.agent import ACTIVE, Agent, Step
+from agenttop.model.agent import ACTIVE, Agent
+from agenttop.model.entry import Step
 from agenttop.text import words
 from agenttop.text.lines import line, status_word
 from agenttop.widgets.pages.blocks import Block, Body, heading

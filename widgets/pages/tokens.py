@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from msgspec.structs import astuple
 from rich.text import Text
 
 from agenttop.insight.context import context_size, context_window
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
-from agenttop.model.usage import Request, Spend, Tokens
+from agenttop.model.usage import Request, Spend
 from agenttop.text import words
 from agenttop.text.lines import Part, bar, line, sparkline, table
 from agenttop.text.summary import LOWER_BOUND_NOTE, caveats, unpriced_note
@@ -69,8 +70,8 @@ def tokens(session: Session, agent: Agent, around: Surroundings, width: int) -> 
 
 
 def _cells(spend: Spend) -> list[Part]:
-    cells: list[Part] = [f"{number:,}" for number in (*spend.tokens, spend.tokens.total)]
-    for index in (Tokens._fields.index("output"), -1) if spend.lower_bound else ():
+    cells: list[Part] = [f"{number:,}" for number in (*astuple(spend.tokens), spend.tokens.total)]
+    for index in (_KINDS.index("output"), -1) if spend.lower_bound else ():
         cells[index] = f"≥{cells[index]}"
     return [*cells, (words.cost(spend, exact=spend.priced < 10), "strong")]
 

@@ -12,10 +12,8 @@ from typing import NamedTuple, get_args
 
 from agenttop.claude.definitions.settings import read_settings
 from agenttop.claude.definitions.settings_files import SettingsFiles, settings_files
-from agenttop.claude.layout import entries
-from agenttop.claude.project import folders_up
-from agenttop.claude.tail import signature
-from agenttop.claude.values import Json, as_dict, as_list, as_str, as_strings, read_json
+from agenttop.claude.layout import entries, folders_up
+from agenttop.claude.values import Json, as_dict, as_list, as_str, as_strings, read_json, signature
 from agenttop.model.types import AgentType, Catalog, Scope, Settings, Skipped
 
 BUILT_IN = (

@@ -6,8 +6,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from agenttop.claude.layout import entries
-from agenttop.claude.project import folders_up
+from agenttop.claude.layout import entries, folders_up
 from agenttop.claude.values import read_small
 
 _MAX_POINTER_BYTES = 1 << 20

@@ -1,72 +1,123 @@
-"""Logs to an immutable `Session`."""
+"""Streams to an immutable `Session`. Only the agents that a change bears on are made anew."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Set
 
-from agenttop.claude.layout import session_id
-from agenttop.claude.transcripts.evidence import Circumstances, Verdict, told_of
-from agenttop.claude.transcripts.link import Node, Sidecar, link
+from agenttop.claude.layout import agent_of, session_id
+from agenttop.claude.transcripts.agents import agent_of_case
+from agenttop.claude.transcripts.evidence import Case, Circumstances, Verdict, Words
+from agenttop.claude.transcripts.ledger import Ledger
+from agenttop.claude.transcripts.link import Node, link, link_evidence
 from agenttop.claude.transcripts.log import Log
-from agenttop.claude.transcripts.rows import summary_of
+from agenttop.claude.transcripts.records import Sidecar
 from agenttop.claude.transcripts.status import askers, judge
-from agenttop.model.agent import ACTIVE, MAIN, Agent, Ref, Status, Step, Work
+from agenttop.model.agent import MAIN, Agent, Status
 from agenttop.model.pause import Pause
-from agenttop.model.session import Inheritance, Liveness, Session
-from agenttop.model.usage import Spend
+from agenttop.model.session import Liveness, Session
+from agenttop.model.usage import Pricer, Spend
 
-_NO_WORK = Work()
-_SIDE_LABELS = {"aside": "Side question", "acomp": "Compaction"}
+_TO_BE_MADE = Agent(id="", kind="subagent", type=None, status=Status.RUNNING, description="")
 
 
-def assemble(
-    path: str,
-    logs: Mapping[str, Log],
-    sidecars: Mapping[str, Sidecar],
-    liveness: Liveness,
-    now: float,
-    inheritance: Inheritance | None,
-    unreadable: Collection[str],
-    pause: Pause,
-    sequels: Mapping[str, Verdict],
-) -> Session:
-    tree = link(logs, sidecars, pause)
-    around = Circumstances(tree, liveness, now, sequels)
-    verdicts: dict[str, Verdict] = {}
-    for node in reversed(tree):
-        pause()
-        verdicts[node.id] = judge(node, around, verdicts)
-    if liveness.waiting_for:
-        verdicts |= askers(verdicts, liveness.waiting_for)
-    agents: dict[str, Agent] = {}
-    for node in reversed(tree):
-        pause()
-        children = [agents[child.id] for child in node.children]
-        agents[node.id] = _agent(node, verdicts[node.id], children, inheritance, node.id in unreadable, around)
-    agents = dict(reversed(agents.items()))
-    main = logs[MAIN]
-    first = main.typed
-    title = (
-        main.facts.get("title") or main.facts.get("ai-title") or ((first.summary, first.body) if first else ("", None))
-    )
-    reported = main.facts.get("cost")
-    return Session(
-        session_id(path),
-        path,
-        next((node.log.facts["cwd"] for node in tree if node.log and "cwd" in node.log.facts), None),
-        summary_of(title[0]),
-        main.facts.get("version"),
-        liveness,
-        agents,
-        max(log.last_at for log in logs.values()) or None,
-        reported,
-        None if reported is None or inheritance else _unattributed(reported, main, agents),
-        listed_types=main.facts.get("listed", ()),
-        title_ref=title[1],
-        inheritance=inheritance,
-        on_api_key=main.facts.get("credential") == "key",
-        forked="forked" in main.facts,
-    )
+class Assembler:
+    def __init__(self, path: str, price: Pricer, pause: Pause) -> None:
+        self.ledger = Ledger(pause)
+        self._path, self._price, self._pause = path, price, pause
+        self._sidecars: dict[str, Sidecar] = {}  # By file.
+        self._must_link = True
+        self._linked_by: dict[str, object] = {}
+        self._nodes: dict[str, Node] = {}  # Parents first.
+        self._places: dict[str, int] = {}
+        self._parents: list[Node] = []
+        self._words = Words([])
+        self._around: Circumstances | None = None
+        self._unreadable: Set[str] = frozenset()
+        self._unsettled: set[str] = set()  # Time alone can change how these stand.
+        self._verdicts: dict[str, Verdict] = {}
+        self._agents: dict[str, Agent] = {}
+
+    def put_sidecar(self, path: str, sidecar: Sidecar | None) -> None:
+        if sidecar != self._sidecars.pop(path, None):
+            self._must_link = True
+        if sidecar:
+            self._sidecars[path] = sidecar
+
+    def session(self, liveness: Liveness, now: float, unreadable: Set[str], sequels: Mapping[str, Verdict]) -> Session:
+        """`unreadable` are the agents whose file is, and `sequels` how those stand that went on in another session."""
+        stale = self.ledger.catch_up()
+        if self._needs_linking(stale):
+            stale |= self._link()
+        around = Circumstances(self._nodes, self._parents, self._words, liveness, now, sequels)
+        stale |= self._nodes.keys() if self._around is None else around.changes_since(self._around, self._nodes)
+        stale |= self._unsettled | (unreadable ^ self._unreadable)
+        self._around, self._unreadable = around, unreadable
+        self._remake(stale, around)
+        agents = dict(self._agents)
+        if liveness.waiting_for:
+            agents |= askers(agents.values(), liveness.waiting_for)
+        return self._session(agents, liveness)
+
+    def _needs_linking(self, changed: Set[str]) -> bool:
+        for agent in changed:
+            log, node = self.ledger.logs.get(agent), self._nodes.get(agent)
+            evidence = log and link_evidence(log)
+            if evidence != self._linked_by.get(agent) or node is None or node.guessed or node.log is not log:
+                self._must_link, self._linked_by[agent] = True, evidence
+        return self._must_link
+
+    def _link(self) -> set[str]:
+        """Returns the agents whose place, call or news are not what they were."""
+        sidecars = {agent_of(path): sidecar for path, sidecar in sorted(self._sidecars.items())}  # The file's own last.
+        tree, before, words = link(self.ledger.logs, sidecars, self._pause), self._nodes, self._words
+        self._nodes = {node.id: node for node in tree}
+        self._places = {agent: place for place, agent in enumerate(self._nodes)}
+        self._parents = [node for node in tree if node.children]
+        self._words, self._must_link = Words(tree), False
+        self._agents = {agent: self._agents.get(agent, _TO_BE_MADE) for agent in self._nodes}
+        if not before:
+            return set(self._nodes)
+        news = self._words.changes_since(words)
+        moved = (node for node in tree if node.id not in before or node.standing() != before[node.id].standing())
+        return {node.id for node in moved} | {node.id for node in tree if news and not news.isdisjoint(node.names)}
+
+    def _remake(self, stale: Set[str], around: Circumstances) -> None:
+        due = self._nodes.keys() & stale
+        for agent in list(due):
+            while agent != MAIN and (agent := self._nodes[agent].parent) not in due:
+                due.add(agent)
+        self._unsettled.clear()
+        agents = self._agents
+        for agent in sorted(due, key=self._places.__getitem__, reverse=True):
+            self._pause()
+            case = Case(self._nodes[agent], around, self._verdicts)
+            verdict = self._verdicts[agent] = judge(case)
+            children = [agents[child.id] for child in case.node.children]
+            agents[agent] = agent_of_case(case, verdict, children, self._price, agent in self._unreadable)
+            if verdict.status is Status.RUNNING and case.waits_on_the_clock:
+                self._unsettled.add(agent)
+
+    def _session(self, agents: dict[str, Agent], liveness: Liveness) -> Session:
+        logs, main = self.ledger.logs, self.ledger.logs[MAIN]
+        facts = main.stream.facts
+        places = (node.log.stream.facts.cwd for node in self._nodes.values() if node.log)
+        return Session(
+            id=session_id(self._path),
+            path=self._path,
+            cwd=next(filter(None, places), None),
+            last_at=max([log.last_at for log in logs.values()]) or None,
+            agents=agents,
+            liveness=liveness,
+            title_ref=facts.title
+            or facts.ai_title
+            or (main.typed.ref(main.stream.path, "message") if main.typed else None),
+            version=facts.version,
+            reported_cost=facts.cost,
+            unattributed=None if facts.cost is None else _unattributed(facts.cost, main, agents),
+            listed_types=tuple(facts.listed.items()) if facts.listed else (),
+            on_api_key=facts.credential == "key",
+            forked=facts.forked,
+        )
 
 
 def _unattributed(reported: float, main: Log, agents: Mapping[str, Agent]) -> float | None:
@@ -75,113 +126,3 @@ def _unattributed(reported: float, main: Log, agents: Mapping[str, Agent]) -> fl
     if main.resumed_at > main.closed_at:
         spend = Spend.of([r for agent in agents.values() for r in agent.work.requests if r.at < main.resumed_at])
     return None if spend.unpriced else max(0.0, round(reported - spend.priced, 8))
-
-
-def _agent(
-    node: Node,
-    verdict: Verdict,
-    children: list[Agent],
-    inheritance: Inheritance | None,
-    unreadable: bool,
-    around: Circumstances,
-) -> Agent:
-    log, spawn, sidecar, kind = node.log, node.spawn, node.sidecar, node.kind
-    status = verdict.status
-    work = log.work() if log else _NO_WORK
-    inherited = inheritance is not None and kind != "main" and node.started <= inheritance.until
-    if inheritance and (inherited or kind == "main"):
-        requests = tuple(request for request in work.requests if request.id not in inheritance.responses)
-        work = work._replace(requests=requests, spend=Spend.of(requests))
-        inherited &= not requests
-    if node.sidecar.model and not work.requested_model:
-        work = work._replace(requested_model=node.sidecar.model)
-    own = work.spend._replace(lower_bound=True) if unreadable else work.spend
-    # It answered, so it was billed, but no transcript says for what.
-    began = log is None and node.outcome is not None and bool(node.outcome.agent) and status not in ACTIVE
-    answered = status is Status.DONE or began
-    if answered and not (own.requests or inherited or kind == "main"):
-        own = Spend(lower_bound=True)
-    opening = _opening(node)
-    started = node.started or None
-    if kind == "main":
-        agent_type, description = log.facts.get("type", MAIN) if log else MAIN, MAIN
-    else:
-        agent_type = sidecar.type or (spawn.type if spawn else None)
-        description = (
-            (spawn.description if spawn and spawn.tool != "Workflow" else "")
-            or sidecar.description
-            or _description(node, opening)
-        )
-    return Agent(
-        node.id,
-        None if kind == "main" else node.parent,
-        node.depth,
-        kind,
-        agent_type,
-        description,
-        status,
-        verdict.reason,
-        started,
-        None if status in ACTIVE or started is None else max(verdict.at, started),
-        (spawn.prompt if spawn else None) or (opening.body if opening else None),
-        _result(node, verdict, around),
-        work,
-        own,
-        Spend.sum([own, *[child.subtree for child in children]]) if children else own,
-        1 + sum([child.size for child in children]),
-        tuple([child.id for child in children]),
-        verdict.doing,
-        verdict.may_be_asking,
-        node.linked,
-        sidecar.background or (node.outcome is not None and node.outcome.state == "launched"),
-        spawn.id if spawn else None,
-        spawn.model if spawn else None,
-        _group(node),
-        (spawn.prompt_digest if spawn else None) or (opening.digest if opening else None),
-        not sidecar.run and bool((spawn and spawn.description) or (sidecar.call and sidecar.description)),
-        inherited,
-    )
-
-
-def _opening(node: Node) -> Step | None:
-    """The message that set the task."""
-    if node.id == MAIN and node.log and node.log.typed:
-        return node.log.typed
-    if node.log is None or not node.log.opening:
-        return None
-    return node.log.opening[-1 if node.sidecar.run else 0]
-
-
-def _description(node: Node, opening: Step | None) -> str:
-    if node.warm_up:
-        return "Warm-up"
-    if node.kind == "side":
-        return _SIDE_LABELS[node.id[:5]]
-    return opening.summary if opening else f"Agent {node.id}"
-
-
-def _result(node: Node, verdict: Verdict, around: Circumstances) -> tuple[Ref, ...]:
-    """Its own words, else its parent's copy of them."""
-    log, outcome, told = node.log, node.outcome, told_of(node, around)
-    if node.id in around.sequels:
-        return verdict.result
-    if told and told.status is Status.WAITING:
-        return ()
-    if verdict.status not in (Status.DONE, Status.IDLE):
-        return log.certain_answer if log else ()
-    returned = (
-        outcome.result if outcome and outcome.state in ("completed", "returned") and not node.sidecar.run else None
-    )
-    copy = (
-        around.results.get(node.id)
-        or around.results.get(outcome.task if outcome and not outcome.run else "")
-        or returned
-    )
-    return (log.answer if log else ()) or ((copy,) if copy and copy.size else ())
-
-
-def _group(node: Node) -> str | None:
-    if node.sidecar.run:
-        workflow = (node.outcome.workflow if node.outcome else "") or node.sidecar.run
-        return " · ".join(filter(None, (workflow, node.sidecar.phase)))
-    return node.teammate or None

@@ -3,61 +3,46 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
-from agenttop.claude.liveness import QUIET_SECONDS
-from agenttop.claude.transcripts.events import Notified
+from msgspec.structs import replace
+
+from agenttop.claude.liveness import QUIET_SECONDS, SETTLE_SECONDS
 from agenttop.claude.transcripts.framing import OUT_OF_TURNS
 from agenttop.claude.transcripts.link import Node
 from agenttop.claude.transcripts.log import Log
-from agenttop.model.agent import MAIN, Ref, Status, Step
+from agenttop.claude.transcripts.records import Facts, Notified, Stream
+from agenttop.model.agent import MAIN, Status
+from agenttop.model.entry import Step
+from agenttop.model.record import Record
 from agenttop.model.session import Liveness
+from agenttop.model.text import Ref
 
-SETTLE_SECONDS = 30  # How long a last word with no stop reason may still be followed by more.
-_NO_LOG = Log(lambda _: None)
+_TOLD_OF_AN_ERROR = "its parent was told of an error"
+_NO_LOG = Log(Stream(path="", agent=None, facts=Facts()))
 
 
-class Verdict(NamedTuple):
+class Verdict(Record, frozen=True, kw_only=True):
     status: Status
-    reason: str | None = None
-    at: float = 0.0  # The last sign of life, its children's included while it waits for them.
+    at: float  # The last sign of life, its children's included while it waits for them.
+    reason: str | None = None  # In our words,
+    why: Ref | None = None  # and in the transcript's.
     doing: Step | None = None
-    may_be_asking: bool = False
     result: tuple[Ref, ...] = ()  # An answer that was given in another session.
 
 
-class Circumstances:
-    """What holds for the whole session."""
+class Words:
+    """The latest that any transcript was told of each task."""
 
-    def __init__(
-        self,
-        tree: list[Node],
-        liveness: Liveness,
-        now: float,
-        sequels: Mapping[str, Verdict],
-    ) -> None:
-        self.liveness, self.now, self.sequels = liveness, now, sequels
-        main = tree[0].log or _NO_LOG
-        every = sorted((n for node in tree if node.log for n in node.log.notices), key=lambda n: (n.at, n.word))
+    def __init__(self, tree: list[Node]) -> None:
+        every = [notice for node in tree if node.log for notice in node.log.stream.notices if notice.task]
+        every.sort(key=lambda notice: (notice.at, notice.word))
         self.results = {notice.task: notice.result for notice in every if notice.result}
-        self.notices = _latest(every)
-        for node in tree:
-            notice = self.notices.get(node.id)
-            if notice and notice.word == "stopped" and notice.at - _last_sign(node) > QUIET_SECONDS:
-                self.notices[node.id] = notice._replace(word="orphaned")
-        orphaned = [notice.at for notice in self.notices.values() if notice.word == "orphaned"]
-        self.restarted = liveness.process_started or max(main.resumed_at, main.back_at - QUIET_SECONDS, *orphaned)
-        self.abandoned: dict[str, float] = {}
-        for node in tree:
-            if node.children and (at := self._stopped_at(node)) is not None:
-                inside = (child for child in node.children if child.spawn and child.started <= at)
-                self.abandoned |= {c.id: at for c in inside if not (c.outcome or c.sidecar.background)}
+        self.notices = _latest(every) if every else {}
+        self.doubtful = [notice for notice in self.notices.values() if notice.word in ("stopped", "orphaned")]
 
-    def _stopped_at(self, node: Node) -> float | None:
-        if node.log and node.log.phase in ("failed", "stopped"):
-            return node.log.last_at
-        told = told_of(node, self)
-        return told.at if told and told.status in (Status.STOPPED, Status.FAILED) else self.abandoned.get(node.id)
+    def changes_since(self, before: Words) -> set[str]:
+        pairs = (self.notices.items() ^ before.notices.items(), self.results.items() ^ before.results.items())
+        return {task for changed in pairs for task, _ in changed}
 
 
 def _latest(every: list[Notified]) -> dict[str, Notified]:
@@ -69,8 +54,57 @@ def _latest(every: list[Notified]) -> dict[str, Notified]:
         if notice.source == "polled":
             latest.setdefault(notice.task, notice)
         elif notice.word != "reported" and (notice.source == "queued" or notice.digest not in queued):
-            latest[notice.task] = notice._replace(word="cut-off") if notice.digest in cut_off else notice
+            latest[notice.task] = replace(notice, word="cut-off") if notice.digest in cut_off else notice
     return latest
+
+
+class Circumstances:
+    """What holds for the whole session."""
+
+    def __init__(
+        self,
+        nodes: Mapping[str, Node],
+        parents: list[Node],
+        words: Words,
+        liveness: Liveness,
+        now: float,
+        sequels: Mapping[str, Verdict],
+    ) -> None:
+        self.words, self.notices, self.liveness, self.now, self.sequels = words, words.notices, liveness, now, sequels
+        main = nodes[MAIN].log or _NO_LOG
+        # Those of which a later process found no record. It may say no more than that they stopped.
+        self.orphans = {
+            each.task: each.at
+            for each in words.doubtful
+            if each.word == "orphaned"
+            or (each.task in nodes and each.at - _last_sign(nodes[each.task]) > QUIET_SECONDS)
+        }
+        back = max(main.resumed_at, main.back_at - QUIET_SECONDS, *self.orphans.values())
+        self.restarted = liveness.process_started or back
+        self.abandoned: dict[str, float] = {}
+        for node in parents:
+            if (at := self._stopped_at(node)) is not None:
+                inside = (child for child in node.children if child.spawn and child.started <= at)
+                self.abandoned |= {c.id: at for c in inside if not (c.outcome or c.sidecar.background)}
+
+    def changes_since(self, before: Circumstances, nodes: Mapping[str, Node]) -> set[str]:
+        """The agents that may stand otherwise than they did."""
+        if (self.liveness.live, self.restarted, self.orphans) != (
+            before.liveness.live,
+            before.restarted,
+            before.orphans,
+        ):
+            return set(nodes)
+        pairs = (self.abandoned.items() ^ before.abandoned.items(), self.sequels.items() ^ before.sequels.items())
+        return {MAIN, *(agent for changed in pairs for agent, _ in changed)}
+
+    def _stopped_at(self, node: Node) -> float | None:
+        if node.log and node.log.phase in ("failed", "stopped"):
+            return node.log.last_at
+        if node.log and not node.log.open_calls:
+            return None
+        told = told_of(node, self)
+        return told.at if told and told.status in (Status.STOPPED, Status.FAILED) else self.abandoned.get(node.id)
 
 
 def _last_sign(node: Node) -> float:
@@ -86,39 +120,41 @@ def call_returned(node: Node, around: Circumstances) -> Verdict | None:
     if outcome is None or outcome.state in ("launched", "teammate") or node.sidecar.run:
         return None
     if outcome.state == "cut-off" and log.phase != "answered":
-        return Verdict(Status.STOPPED, OUT_OF_TURNS, outcome.at)
-    if outcome.state in ("stopped", "cancelled"):
-        by_user = outcome.state == "stopped"
-        return Verdict(Status.STOPPED, "interrupted by the user" if by_user else outcome.error, outcome.at)
-    if outcome.error:
-        return Verdict(Status.FAILED, outcome.error, outcome.at)
+        return Verdict(status=Status.STOPPED, at=outcome.at, reason=OUT_OF_TURNS)
+    if outcome.state == "stopped":
+        return Verdict(status=Status.STOPPED, at=outcome.at, reason="interrupted by the user")
+    if outcome.state == "cancelled":
+        return Verdict(status=Status.STOPPED, at=outcome.at, reason="a call beside it failed", why=outcome.result)
+    if outcome.state == "failed":
+        return Verdict(status=Status.FAILED, at=outcome.at, reason=_TOLD_OF_AN_ERROR, why=outcome.result)
     # A receipt in words that we do not know.
     is_receipt = node.sidecar.background and (outcome.state == "returned" or log.last_at > outcome.at)
-    return None if is_receipt else Verdict(Status.DONE, None, outcome.at)
+    return None if is_receipt else Verdict(status=Status.DONE, at=outcome.at)
 
 
 def notification_came(node: Node, around: Circumstances) -> Verdict | None:
     notices, log = around.notices, node.log or _NO_LOG
-    names = (node.id, node.teammate, node.outcome.task if node.outcome and not node.sidecar.run else "")
-    if (notice := next((notices[name] for name in names if name and name in notices), None)) is None:
+    names = (node.names[:2] if node.sidecar.run else node.names) if notices else ()
+    if (notice := next(filter(None, map(notices.get, names)), None)) is None:
         return None
     if notice.word == "paused" and not log.handed_back:
-        return Verdict(Status.WAITING, None, notice.at)
+        return Verdict(status=Status.WAITING, at=notice.at)
     if notice.word == "cut-off" and log.phase != "answered":
-        return Verdict(Status.STOPPED, OUT_OF_TURNS, notice.at)
+        return Verdict(status=Status.STOPPED, at=notice.at, reason=OUT_OF_TURNS)
     if notice.word in ("completed", "paused", "cut-off"):
-        return Verdict(Status.DONE, None, notice.at)
+        return Verdict(status=Status.DONE, at=notice.at)
     # Its own file outranks what a later process says of it.
-    if notice.word == "orphaned" or _last_sign(node) < around.restarted <= notice.at:
+    if notice.task in around.orphans or _last_sign(node) < around.restarted <= notice.at:
         return None
-    status = Status.FAILED if notice.word == "failed" else Status.STOPPED
-    return Verdict(status, notice.summary or notice.word, notice.at)
+    if notice.word == "failed":
+        return Verdict(status=Status.FAILED, at=notice.at, reason=_TOLD_OF_AN_ERROR, why=notice.summary)
+    return Verdict(status=Status.STOPPED, at=notice.at, reason=notice.word, why=notice.summary)
 
 
 def its_workflow_ended(node: Node, around: Circumstances) -> Verdict | None:
     notice = around.notices.get(node.outcome.task) if node.outcome and node.sidecar.run else None
     if notice and notice.word != "orphaned" and node.log and node.log.phase == "working":
-        return Verdict(Status.STOPPED, f"its workflow ended first, as {notice.word}", notice.at)
+        return Verdict(status=Status.STOPPED, at=notice.at, reason=f"its workflow ended first, as {notice.word}")
     return None
 
 
@@ -153,7 +189,16 @@ class Case:
             for child in node.children
             if child.kind not in ("warm-up", "side") and not (node.id == MAIN and child.id in around.sequels)
         ]
-        self.turn_is_over = any(sign(self) for sign in SIGNS_OF_AN_ENDED_TURN)
+        self.turn_is_over = False
+        for sign in SIGNS_OF_AN_ENDED_TURN:
+            if sign(self):
+                self.turn_is_over = True
+                break
+
+    @property
+    def waits_on_the_clock(self) -> bool:
+        """Whether its turn may come to be over with nothing written."""
+        return self.log.phase == "spoke" or (self.node.log is None and self.node.kind == "teammate")
 
 
 def its_file_says_so(case: Case) -> bool:
@@ -178,7 +223,8 @@ def the_session_was_resumed_since(case: Case) -> bool:
 
 
 def a_teammate_has_no_file_to_go_by(case: Case) -> bool:
-    return case.node.log is None and case.node.kind == "teammate" and case.around.now - case.at > SETTLE_SECONDS
+    is_settled = not case.around.liveness.live or case.around.now - case.at > SETTLE_SECONDS
+    return case.node.log is None and case.node.kind == "teammate" and is_settled
 
 
 def a_warm_up_spoke(case: Case) -> bool:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from typing import Literal
 
-from agenttop.claude.values import as_dict, as_list, as_str
-
 FORK = "<fork-boilerplate>"
 INTERRUPTED = "[Request interrupted by user"
 WARM_UP = "Warmup"
 OUT_OF_TURNS = "it reached its turn limit (maxTurns)"
+BY_A_HOOK = "a hook stopped it"
+INTERRUPTION = "interrupted"
 HAND_BACK = "[Subagent hand-back]"
 PERSISTED = "<persisted-output>"
 
@@ -18,14 +18,13 @@ _RECEIPTS = ("Async agent launched", "Spawned successfully", "Remote agent launc
 _USER_DECLINED = "The user doesn't want to"
 _NOTIFICATIONS = ("<task-notification>", "<agent-notification>", "[SYSTEM NOTIFICATION")
 _FROM_ANOTHER_AGENT = ("<agent-message", "<teammate-message", "Another Claude session")
-_NO_ANSWER = re.compile(
-    r"^\s*(?:This agent's report was delivered to you as a message|The subagent ended without delivering a report"
-    r"|NOTE: this agent stopped at its \d+-turn limit before finishing\. It was still calling tools)",
-    re.M,
+_NO_ANSWER = (
+    "This agent's report was delivered to you as a message",
+    "The subagent ended without delivering a report",
+    "NOTE: this agent stopped at its ",
 )
 # Rows of the user's role that give the model nothing to answer.
 _ASIDES = (
-    "<command-name>",
     "<local-command-",
     "<bash-input>",
     "<bash-stdout>",
@@ -36,75 +35,72 @@ _ASIDES = (
     "Caveat: The messages below",
     "[Workflow harness — user request]",
 )
-_WRAPPERS = [
-    re.compile(pattern, re.S)
-    for pattern in (
-        r"<fork-boilerplate>.*?</fork-boilerplate>\s*(?:Your directive: )?(?P<body>.*)",
-        r"\[Workflow harness[^\n]*\n(?P<indented>.*)",
-        r"<teammate-message [^>]*>\n(?P<body>(?:(?!</teammate-message>).)*)\n</teammate-message>\s*",
-        r"Base directory for this skill: [^\n]*\n+(?P<body>.*)",
-        r"The coordinator sent a message[^\n]*\n(?P<body>.*?)(?:\n\nAddress this before[^\n]*)?",
-    )
-]
+# How each starts, and a pattern for the rest.
+_WRAPPERS = {
+    FORK: r".*?</fork-boilerplate>\s*(?:Your directive: )?(?P<body>.*)",
+    "[Workflow harness": r"[^\n]*\n(?P<indented>.*)",
+    "<teammate-message ": r"[^>]*>\n(?P<body>(?:(?!</teammate-message>).)*)\n</teammate-message>\s*",
+    "Base directory for this skill: ": r"[^\n]*\n+(?P<body>.*)",
+    "The coordinator sent a message": r"[^\n]*\n(?P<body>.*?)(?:\n\nAddress this before[^\n]*)?",
+}
+_WRAPPED = tuple(_WRAPPERS)
 _REFUSALS = {
-    "Agent type '": "its type was not found, or is denied",
+    "Agent type '": "its type is denied",
     "No such tool available": "its parent has no Agent tool",
     "agenttop guard: ": "the guard refused it",
 }
 _TRAILER = re.compile(r"^agent(?:Id|_id): ([\w@-]+)(?: \(.*)?$", re.M)
 
 
-def text_of(content: object) -> str:
-    """The text of a content field, which is a string or a list of blocks."""
-    if type(content) is str:
-        return content
-    blocks = [as_dict(block) for block in as_list(content)]
-    return "\n".join([as_str(block.get("text")) or f"[{as_str(block.get('type'))}]" for block in blocks])
-
-
-def is_local_command(text: str) -> bool:
-    return text.startswith("<command-name>")
-
-
-def role_of(text: str) -> Literal["message", "notification", "interrupt", "aside"]:
+def role_of(text: str) -> Literal["message", "command", "notice", "interrupt", "aside"]:
     """What a text in a user row is. Only its start counts: a message may quote any of these."""
     if text.startswith(INTERRUPTED):
         return "interrupt"
     if text.startswith(_NOTIFICATIONS):
-        return "notification"
+        return "notice"
     if text.startswith(_FROM_ANOTHER_AGENT) and (HAND_BACK in text or '"idle_notification"' in text):
-        return "notification"
+        return "notice"
     if text.startswith("<system-reminder>") and text.rstrip().endswith("</system-reminder>"):
-        return "notification" if "\n<task-notification>" in text else "aside"
-    return "aside" if text.startswith(_ASIDES) else "message"
+        return "notice" if "\n<task-notification>" in text else "aside"
+    return "command" if text.startswith("<command-name>") else "aside" if text.startswith(_ASIDES) else "message"
 
 
 def bare_message(text: str) -> str:
     if text.startswith(("<command-message>", "<command-name>")):
         return f"{tag(text, 'command-name')} {tag(text, 'command-args')}".strip()
-    for wrapper in _WRAPPERS:
-        if match := wrapper.fullmatch(text):
+    for start, rest in _WRAPPERS.items() if text.startswith(_WRAPPED) else ():
+        if text.startswith(start) and (match := re.fullmatch(rest, text[len(start) :], re.S)):
             return (_unindent(match["indented"]) if match.lastgroup == "indented" else match["body"]).strip()
     return text.strip()
 
 
 def bare_result(text: str) -> str:
     """An agent's answer, from the tool result or message that carried it. Empty where that only speaks of it."""
-    if trailers := list(_TRAILER.finditer(text)):
-        text = text[: trailers[-1].start()]
+    if trailer := _last_trailer(text):
+        text = text[: trailer.start()]
     _, framed, report = text.partition(HAND_BACK)
     if framed:
         return _unindent(report.partition("\n")[2]).strip()
-    return "" if _NO_ANSWER.search(text[:600]) else text.strip()
+    return "" if any(line.lstrip().startswith(_NO_ANSWER) for line in text[:600].split("\n")) else text.strip()
 
 
 def bare_error(text: str) -> str:
-    text = re.sub(r"^PreToolUse:\w+ hook \w+: (?=agenttop guard: )", "", text)
+    if text.startswith("PreToolUse:"):
+        text = re.sub(r"^PreToolUse:\w+ hook \w+: (?=agenttop guard: )", "", text)
     return text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>").strip()
 
 
 def agent_named_in(result: str) -> str:
-    return ["", *_TRAILER.findall(result)][-1]
+    return trailer[1] if (trailer := _last_trailer(result)) else ""
+
+
+def _last_trailer(text: str) -> re.Match[str] | None:
+    start = len(text)
+    while start > 0:
+        start = text.rfind("\nagent", 0, start - 1) + 1
+        if trailer := _TRAILER.match(text, start):
+            return trailer
+    return None
 
 
 def is_receipt(result: str) -> bool:
@@ -112,12 +108,15 @@ def is_receipt(result: str) -> bool:
 
 
 def is_by_user(error: str) -> bool:
-    return error.startswith((INTERRUPTED, _USER_DECLINED))
+    return bare_error(error).startswith((INTERRUPTED, _USER_DECLINED))
 
 
 def refusal_in_our_words(error: str) -> str:
     """The error itself may quote anything."""
-    known = (words for start, words in _REFUSALS.items() if error.removeprefix("Error: ").startswith(start))
+    error = bare_error(error).removeprefix("Error: ")
+    if error.startswith("Agent type ") and "not found" in error:
+        return "its type was not found, or is denied"
+    known = (words for start, words in _REFUSALS.items() if error.startswith(start))
     return next(known, "the spawn call returned an error")
 
 
@@ -135,7 +134,7 @@ def was_cut_off(result: str) -> bool:
 
 
 def was_cancelled(error: str) -> bool:
-    return error.startswith(("Sibling tool call errored", "Cancelled: parallel tool call"))
+    return bare_error(error).startswith(("Sibling tool call errored", "Cancelled: parallel tool call"))
 
 
 def tag(text: str, name: str) -> str:
@@ -143,4 +142,4 @@ def tag(text: str, name: str) -> str:
 
 
 def _unindent(text: str) -> str:
-    return "\n".join(line.removeprefix("  ") for line in text.split("\n"))
+    return text.removeprefix("  ").replace("\n  ", "\n")

@@ -2,121 +2,142 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Mapping
 
-from agenttop.claude.layout import SIDE_QUESTIONS
-from agenttop.claude.transcripts.events import Billed, Event, Fact
+from msgspec.structs import asdict, replace
+
+from agenttop.claude.layout import MODEL_CALLS, SIDE_QUESTIONS
 from agenttop.claude.transcripts.log import Log
-from agenttop.claude.transcripts.rows import Stream
-from agenttop.model.agent import MAIN, Step
+from agenttop.claude.transcripts.records import Facts, Stream
+from agenttop.cost.credit import credit, merged
+from agenttop.model.agent import MAIN
+from agenttop.model.entry import Entry
 from agenttop.model.pause import Pause
-from agenttop.model.usage import Pricer
-
-
-class _Entry:
-    """A log, and the lists of events that it was folded from."""
-
-    def __init__(self, streams: list[Stream], price: Pricer) -> None:
-        self.sources = [stream.events for stream in streams]
-        self.lengths = [len(events) for events in self.sources]
-        self.events = self.sources[0] if len(streams) == 1 else list(_joined(streams))
-        self.log = Log(price, self.events)
-        self.trimmed: tuple[frozenset[str], int, Log] | None = None
-
-    def catch_up(self, streams: list[Stream]) -> bool:
-        """Fold what was appended. False if the log has to be folded afresh."""
-        if len(streams) == len(self.sources) == 1 and streams[0].events is self.events:
-            if len(self.events) > self.lengths[0]:
-                self.log.extend(self.events[self.lengths[0] :])
-                self.lengths[0] = len(self.events)
-            return True
-        return [len(stream.events) for stream in streams] == self.lengths and all(
-            stream.events is events for stream, events in zip(streams, self.sources, strict=True)
-        )
 
 
 class Ledger:
-    def __init__(self, price: Pricer, pause: Pause) -> None:
-        self._price, self._pause = price, pause
-        self._entries: dict[str, _Entry] = {}
+    def __init__(self, pause: Pause) -> None:
+        self.logs: dict[str, Log] = {}
+        self._pause = pause
+        self._files: dict[str, Mapping[str, Stream]] = {}
+        self._pieces: dict[str, dict[str, Stream]] = {}  # By agent, then by file.
+        self._whole: dict[str, Stream] = {}
+        self._touched: set[str] = set()
+        self._holders: dict[str, str] = {}  # Each response, with the first agent that was seen to hold it.
+        self._contested: set[str] = set()
+        self._corrections: dict[str, object] = {}
 
-    def logs(self, every: Iterable[tuple[str, Stream]]) -> dict[str, Log]:
-        found: dict[str, list[Stream]] = {}
-        for agent, stream in every:
-            found.setdefault(agent, []).append(stream)
-        entries = {}
-        for agent, streams in found.items():
+    def put(self, path: str, streams: Mapping[str, Stream]) -> None:
+        """A file's streams have changed. There are none if it has gone."""
+        for agent in self._files.get(path, ()):
+            del self._pieces[agent][path]
+            self._touched.add(agent)
+        self._files[path] = dict(streams)
+        for agent, stream in streams.items():
+            self._pieces.setdefault(agent, {})[path] = stream
+            self._touched.add(agent)
+
+    def catch_up(self) -> set[str]:
+        """Returns the agents whose logs changed, came or went."""
+        touched, self._touched = self._touched, set()
+        for agent in touched:
+            if pieces := self._pieces[agent]:
+                self._whole[agent] = stream = _joined(list(pieces.values()))
+                self._note_copies(agent, stream)
+            else:
+                self._whole.pop(agent, None)
+                self.logs.pop(agent, None)
+        streams = {agent: self._whole[agent] for agent in touched if agent in self._whole}
+        if touched and self._contested:
+            streams |= self._credited(touched)
+        for agent, stream in streams.items():
             self._pause()
-            if len(streams) > 1:
-                streams.sort(
-                    key=lambda stream: (
-                        stream.path.endswith(".record"),
-                        stream.events[0].at if stream.events else 0,
-                        stream.path,
-                    )
-                )
-            entry = self._entries.get(agent)
-            entries[agent] = entry if entry and entry.catch_up(streams) else _Entry(streams, self._price)
-        self._entries = entries
-        return self._credited()
+            log = self.logs.get(agent)
+            if log is None or log.entries is not stream.entries:
+                log = self.logs[agent] = Log(stream)
+            log.catch_up(stream)
+        return touched.union(streams)
 
-    def _credited(self) -> dict[str, Log]:
-        logs = {agent: entry.log for agent, entry in self._entries.items()}
-        held = [log.responses for log in logs.values()]
-        if len(set().union(*held)) == sum(map(len, held)) and not any(a.startswith(SIDE_QUESTIONS) for a in logs):
-            return logs
-        owners: dict[str, Log] = {}
-        for agent in sorted(logs, key=lambda a: (a != MAIN, a.startswith(SIDE_QUESTIONS), logs[a].last_at, a)):
-            entry = self._entries[agent]
-            copies = frozenset(owners.keys() & entry.log.responses.keys())
-            for key in copies:
-                owners[key].take_copy(entry.log.responses[key].request)
-            if agent.startswith(SIDE_QUESTIONS):
-                # A gateway's response is known by its row, and a replay may give that a new uuid.
-                heard = {
-                    (r.echo, size)
-                    for log in set(owners.values())
-                    for r in log.responses.values()
-                    if r.echo
-                    for size in (0, r.request.context)
-                }
-                copies |= {key for key, r in entry.log.responses.items() if (r.echo, r.request.context) in heard}
-            if copies:
-                if entry.trimmed is None or entry.trimmed[:2] != (copies, len(entry.events)):
-                    entry.trimmed = copies, len(entry.events), Log(self._price, _without(entry.events, copies))
-                logs[agent] = entry.trimmed[2]
-            owners.update(dict.fromkeys(logs[agent].responses, logs[agent]))
-        return logs
+    def _note_copies(self, agent: str, stream: Stream) -> None:
+        holders = self._holders
+        if holders.keys().isdisjoint(stream.requests):
+            holders.update(dict.fromkeys(stream.requests, agent))
+        elif others := {holders.setdefault(key, agent) for key in stream.requests} - {agent}:
+            self._contested |= {agent, *others}
+        if agent.startswith(SIDE_QUESTIONS) and any(request.echo for request in stream.requests.values()):
+            self._contested |= {agent, *self._pieces}  # Its ids do not tell whom it replays.
+
+    def _credited(self, touched: Container[str]) -> dict[str, Stream]:
+        """The streams that copies bear on, where that or the stream itself has changed."""
+
+        def seniority(agent: str) -> tuple[bool, bool, float, str]:
+            requests = self._whole[agent].requests.values()
+            return agent != MAIN, agent in replaying, max((each.at for each in requests), default=0), agent
+
+        replaying = {agent for agent in self._contested if agent.startswith(SIDE_QUESTIONS)}
+        order = sorted(self._contested & self._whole.keys(), key=seniority)
+        found = credit(((agent, self._whole[agent].requests.values()) for agent in order), replaying)
+        streams = {}
+        for agent in order:
+            stream, copies = self._whole[agent], found.copies.get(agent, {})
+            raised = {key: request for key, request in found.raised.items() if key in stream.requests}
+            if agent in touched or self._corrections.get(agent, ({}, {})) != (copies, raised):
+                stream = replace(stream, requests=stream.requests | raised) if raised else stream
+                streams[agent] = _without(stream, copies) if copies else stream
+            self._corrections[agent] = copies, raised
+        return streams
 
 
-def _joined(streams: list[Stream]) -> Iterator[Event]:
+def _joined(pieces: list[Stream]) -> Stream:
     """An agent's pieces, which may overlap. What `progress` rows relay counts only if it has no file."""
-    has_file = any(stream.events and not stream.relayed for stream in streams)
-    earlier: set[object] = set()
-    for stream in streams:
-        if stream.relayed and has_file:
-            yield from (event for event in stream.events if isinstance(event, Fact))
-        else:
-            yield from (event for event in stream.events if _identity(event) not in earlier)
-            earlier.update(map(_identity, stream.events))
+    if len(pieces) == 1:
+        return pieces[0]
+    pieces.sort(key=lambda piece: (piece.path.endswith(MODEL_CALLS), _begun(piece), piece.path))
+    facts = Facts(**{name: value for piece in pieces for name, value in asdict(piece.facts).items() if value})
+    facts.cwd = next((piece.facts.cwd for piece in pieces if piece.facts.cwd), None)
+    if any(piece.entries and not piece.relayed for piece in pieces):
+        pieces = [piece for piece in pieces if not piece.relayed]
+    first, *later = sorted(pieces, key=lambda piece: not piece.entries)
+    whole = replace(first, facts=facts, requests=dict(first.requests))
+    for piece in later:
+        for key, request in piece.requests.items():
+            whole.requests[key] = merged(whole.requests[key], request) if key in whole.requests else request
+        whole.notices = whole.notices + piece.notices
+        if piece.entries:
+            known = set(map(_identity, whole.entries))
+            more = [replace(entry, file=piece.path) for entry in piece.entries if _identity(entry) not in known]
+            whole.agent, whole.entries = None, whole.entries + more
+            whole.spawns, whole.outcomes = piece.spawns | whole.spawns, whole.outcomes | piece.outcomes
+    return whole
 
 
-def _identity(event: Event) -> object:
-    return (event.at, event.kind, event.summary, event.id) if isinstance(event, Step) else event
+def _begun(piece: Stream) -> float:
+    return next((entry.at for entry in piece.entries if entry.at and entry.kind != "setup"), 0.0)
 
 
-def _without(events: list[Event], copies: frozenset[str]) -> list[Event]:
-    """Drop the copied responses, with their steps and the messages that led to them."""
-    kept: list[Event] = []
-    messages: list[Event] = []
+def _identity(entry: Entry) -> object:
+    return entry.at, entry.kind, entry.size, entry.call, entry.digest
+
+
+def _without(stream: Stream, copies: Container[str]) -> Stream:
+    """Drop the copied responses, with their results and the messages that led to them."""
+    kept: list[Entry] = []
+    messages: list[Entry] = []
     copying = False
-    for event in events:
-        if isinstance(event, Billed):
-            copying = event.request.id in copies
+    for entry in stream.entries:
+        if entry.request:
+            copying = entry.request in copies
             kept += [] if copying else messages
             messages = []
-        if isinstance(event, Step) and event.kind in ("message", "notice"):
-            messages.append(event)
-        elif not copying or isinstance(event, Fact):
-            kept.append(event)
-    return kept + messages
+        if entry.kind in ("message", "notice", "summary"):
+            messages.append(entry)
+        elif not copying:
+            kept.append(entry)
+    calls = {entry.call for entry in kept if entry.kind == "call"}
+    return replace(
+        stream,
+        agent=None,
+        entries=kept + messages,
+        requests={key: request for key, request in stream.requests.items() if key not in copies},
+        spawns={call: spawn for call, spawn in stream.spawns.items() if call in calls},
+    )

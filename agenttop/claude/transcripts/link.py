@@ -2,146 +2,131 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Mapping
-from typing import NamedTuple
+from itertools import islice, takewhile
+
+from msgspec.structs import replace
 
 from agenttop.claude.layout import SIDE_QUESTIONS
-from agenttop.claude.transcripts.events import Outcome, Spawn
-from agenttop.claude.transcripts.framing import WARM_UP
+from agenttop.claude.tools import AGENT_TOOLS
 from agenttop.claude.transcripts.log import Log
-from agenttop.claude.transcripts.rows import AGENT_TOOLS, summary_of
-from agenttop.claude.values import Json, as_str
+from agenttop.claude.transcripts.records import Outcome, Sidecar, Spawn
 from agenttop.model.agent import MAIN, Kind
 from agenttop.model.pause import Pause
+from agenttop.model.record import Record
 
 _CLOCK_SLACK = 2.0  # Seconds by which a child's first row may precede the call that spawned it.
-
-
-class Sidecar(NamedTuple):
-    """What an agent's `.meta.json` and its place on disk say."""
-
-    type: str = ""
-    description: str = ""
-    call: str = ""
-    parent: str = ""
-    background: bool = False
-    teammate: str = ""
-    phase: str = ""
-    run: str = ""
-    model: str = ""
-
-    @classmethod
-    def parse(cls, meta: Json, run: str) -> Sidecar:
-        def field(name: str) -> str:
-            return summary_of(as_str(meta.get(name)))
-
-        in_team = bool(field("teamName") or field("customAgentType")) or "teammate" in field("taskKind")
-        return cls(
-            field("customAgentType") if in_team else field("agentType"),
-            field("description"),
-            field("toolUseId"),
-            field("parentAgentId") or (MAIN if meta.get("spawnDepth") == 1 else ""),
-            field("requestShape") == "background",
-            (field("name") or field("agentType")) if in_team else "",
-            field("workflowPhase"),
-            run,
-            field("model"),
-        )
+_NO_SIDECAR = Sidecar()
 
 
 class Node:
     """An agent, or a spawn that has none, with everything that is known of it."""
 
-    __slots__ = ("children", "depth", "id", "linked", "log", "outcome", "parent", "sidecar", "spawn", "warm_up")
+    parent = MAIN
+    depth = 0
+    linked = warm_up = False
+    guessed = False  # Neither an id nor its prompt placed it, so any row of its own may move it.
+    spawn: Spawn | None = None
+    outcome: Outcome | None = None
+    kind: Kind = "subagent"
 
-    def __init__(self, agent: str, log: Log | None, sidecar: Sidecar = Sidecar()) -> None:  # noqa: B008
-        self.id = agent
-        self.log = log
-        self.sidecar = sidecar
-        self.parent = MAIN
-        self.linked = self.warm_up = False
-        self.spawn: Spawn | None = None
-        self.outcome: Outcome | None = None
+    def __init__(self, agent: str, log: Log | None, sidecar: Sidecar) -> None:
+        self.id, self.log, self.sidecar = agent, log, sidecar
         self.children: list[Node] = []
-        self.depth = 0
+        self.started = 0.0 if log is None else log.opening[-1].at if sidecar.run and log.opening else log.first_at
+        # Its name in a team. The id of one in a pane of its own is `NAME@TEAM`.
+        self.teammate = sidecar.teammate or (agent.partition("@")[0] if "@" in agent else "")
 
     @property
-    def started(self) -> float:
-        if self.spawn and not self.sidecar.run:
-            return self.spawn.at
-        if self.log and self.sidecar.run and self.log.opening:
-            return self.log.opening[-1].at
-        return (self.log and self.log.first_at) or 0.0
+    def names(self) -> tuple[str, ...]:
+        """By which a notification can be about it, or about its workflow."""
+        return self.id, self.teammate, self.outcome.task if self.outcome else ""
 
-    @property
-    def teammate(self) -> str:
-        """Its name in a team. The id of one in a pane of its own is `NAME@TEAM`."""
-        return self.sidecar.teammate or (self.id.partition("@")[0] if "@" in self.id else "")
-
-    @property
-    def kind(self) -> Kind:
-        if self.id == MAIN:
-            return "main"
-        if self.warm_up:
-            return "warm-up"
-        if self.id.startswith(SIDE_QUESTIONS):
-            return "side"
-        if self.sidecar.run:
-            return "workflow"
-        if self.sidecar.teammate or (self.outcome and self.outcome.state == "teammate"):
-            return "teammate"
-        if self.spawn and self.spawn.tool == "Skill":
-            return "skill"
-        return "fork" if self.sidecar.type == "fork" else "subagent"
+    def standing(self) -> tuple[object, ...]:
+        """All that linking decided."""
+        place = self.parent, self.depth, self.linked, self.kind, [child.id for child in self.children]
+        return place, self.log, self.spawn, self.outcome, self.sidecar
 
 
-class _Call(NamedTuple):
+def link_evidence(log: Log) -> tuple[object, ...]:
+    """While this is equal, what an agent writes changes no link and brings no news of another."""
+    stream = log.stream
+    sizes = len(stream.spawns), len(stream.outcomes), len(stream.notices), len(log.opening)
+    return sizes, log.first_at, stream.facts.call, _has_begun(log)
+
+
+def _has_begun(log: Log) -> bool:
+    return bool(log.phase != "new" or log.stream.requests or log.stream.facts.call is not None)
+
+
+def _kind_of(node: Node) -> Kind:
+    if node.warm_up:
+        return "warm-up"
+    if node.id.startswith(SIDE_QUESTIONS):
+        return "side"
+    if node.sidecar.run:
+        return "workflow"
+    if node.sidecar.teammate or (node.outcome and node.outcome.state == "teammate"):
+        return "teammate"
+    if node.spawn and node.spawn.tool == "Skill":
+        return "skill"
+    return "fork" if node.sidecar.type == "fork" else "subagent"
+
+
+class _Call(Record, frozen=True, kw_only=True):
     owner: str
     spawn: Spawn
     outcome: Outcome | None
 
-    def covers(self, at: float) -> bool:
-        """Whether an agent that started then can be this call's."""
-        returned = self.outcome is not None and self.outcome.state not in ("launched", "teammate")
-        return self.spawn.at - _CLOCK_SLACK <= at and not (returned and self.outcome and self.outcome.at < at)
+    def was_made_by(self, at: float) -> bool:
+        return self.spawn.at - _CLOCK_SLACK <= at
+
+    def was_over_by(self, at: float) -> bool:
+        return self.outcome is not None and self.outcome.state not in ("launched", "teammate") and self.outcome.at < at
+
+    def may_own(self, node: Node) -> bool:
+        is_its_parent = self.owner != node.id and node.sidecar.parent in ("", self.owner)
+        return is_its_parent and self.was_made_by(node.started) and not self.was_over_by(node.started)
 
 
 def link(logs: Mapping[str, Log], sidecars: Mapping[str, Sidecar], pause: Pause) -> list[Node]:
     """The tree, parents first and siblings in spawn order."""
     nodes = {
-        agent: Node(agent, log, sidecars.get(agent, Sidecar()))
+        agent: Node(agent, log, sidecars.get(agent, _NO_SIDECAR))
         for agent, log in logs.items()
-        if agent == MAIN or log.steps or log.responses or "call" in log.facts
+        if agent == MAIN or _has_begun(log)
     }
-    free = {
-        call: _Call(agent, spawn, log.outcomes.get(call))
+    calls = [
+        _Call(owner=agent, spawn=spawn, outcome=log.stream.outcomes.get(call))
         for agent, log in sorted(logs.items())
-        for call, spawn in log.spawns.items()
-    }
+        for call, spawn in log.stream.spawns.items()
+    ]
+    free = {call.spawn.id: call for call in sorted(calls, key=lambda call: call.spawn.at)}
     pause()
-    strays = _link_by_ids(nodes, free)
-    pause()
-    strays = _link_by_prompt(strays, free)
-    strays = _link_by_elimination(strays, free)
+    if strays := _link_by_ids(nodes, free):
+        pause()
+        strays = _link_by_elimination(_link_by_prompt(strays, free), free)
     _add_bare_calls(nodes, free, strays, sidecars)
     return _as_tree(nodes)
 
 
 def _attach(node: Node, call: _Call) -> None:
-    node.parent, node.spawn, node.outcome = call
-    node.linked = True
+    node.parent, node.spawn, node.outcome, node.linked = call.owner, call.spawn, call.outcome, True
+    if not (node.sidecar.run and node.log):
+        node.started = call.spawn.at
 
 
 def _link_by_ids(nodes: dict[str, Node], free: dict[str, _Call]) -> list[Node]:
     by_agent: dict[str, str] = {}
     by_run: dict[str, _Call] = {}
-    for call in sorted(free.values(), key=lambda call: call.spawn.at):
+    for call in list(free.values()):
         agent = (call.outcome.agent if call.outcome else "") or call.spawn.resumes
         if call.outcome and call.outcome.run:
             by_run[call.outcome.run] = call
         elif agent in by_agent:  # Older releases resume an agent through a second spawn call.
             first = free[by_agent[agent]]
-            free[first.spawn.id] = first._replace(outcome=call.outcome or first.outcome)
+            free[first.spawn.id] = replace(first, outcome=call.outcome or first.outcome)
             del free[call.spawn.id]
         elif agent:
             by_agent[agent] = call.spawn.id
@@ -149,11 +134,11 @@ def _link_by_ids(nodes: dict[str, Node], free: dict[str, _Call]) -> list[Node]:
     for node in sorted(nodes.values(), key=lambda node: (node.started, node.id)):
         if node.id == MAIN or node.log is None:
             continue
-        known = (node.sidecar.call, by_agent.get(node.id), node.log.facts.get("call"))
+        known = (node.sidecar.call, by_agent.get(node.id), node.log.stream.facts.call)
         if node.sidecar.run in by_run:
             _attach(node, by_run[node.sidecar.run])
-        elif found := next((key for key in known if key in free), None):
-            _attach(node, free.pop(found))
+        elif found := [key for key in known if key and key in free]:
+            _attach(node, free.pop(found[0]))
         else:
             if node.sidecar.parent in nodes:
                 node.parent, node.linked = node.sidecar.parent, True
@@ -164,43 +149,45 @@ def _link_by_ids(nodes: dict[str, Node], free: dict[str, _Call]) -> list[Node]:
 
 
 def _link_by_prompt(strays: list[Node], free: dict[str, _Call]) -> list[Node]:
-    if not strays:
-        return []
+    """Strays and calls both come in the order of time."""
     by_prompt: dict[int | None, list[_Call]] = {}
-    for call in sorted(free.values(), key=lambda call: call.spawn.at):
+    for call in free.values():
         if not (call.outcome and call.outcome.agent):
             by_prompt.setdefault(call.spawn.prompt_digest, []).append(call)
     left = []
     for node in strays:
         calls = by_prompt.get(node.log.opening[0].digest, []) if node.log and node.log.opening else []
-        if match := next((call for call in calls if _may_own(call, node)), None):
-            calls.remove(match)
-            _attach(node, free.pop(match.spawn.id))
+        while calls and calls[0].was_over_by(node.started):
+            del calls[0]
+        if places := _owners(calls, node, 1):
+            _attach(node, free.pop(calls.pop(places[0]).spawn.id))
         else:
             left.append(node)
     return left
 
 
-def _may_own(call: _Call, node: Node) -> bool:
-    return call.owner != node.id and node.sidecar.parent in ("", call.owner) and call.covers(node.started)
+def _owners(calls: list[_Call], node: Node, most: int) -> list[int]:
+    """The places of the first calls that may have started it."""
+    made = takewhile(lambda call: call.was_made_by(node.started), calls)
+    return list(islice((place for place, call in enumerate(made) if call.may_own(node)), most))
 
 
 def _link_by_elimination(strays: list[Node], free: dict[str, _Call]) -> list[Node]:
     """A skill's agent, and one of 2.0.x, has no id and no matching prompt until its call returns."""
-    open_calls = [call for call in free.values() if call.outcome is None] if strays else []
+    skills = [call for call in free.values() if call.outcome is None and call.spawn.tool == "Skill"]
+    spawns = [call for call in free.values() if call.outcome is None and call.spawn.tool in AGENT_TOOLS]
     left = []
     for node in strays:
         assert node.log is not None
-        opening = node.log.opening
-        tools = ("Skill",) if opening else AGENT_TOOLS
-        calls = [call for call in open_calls if call.spawn.tool in tools and _may_own(call, node)]
-        one_reply = len(node.log.responses) == 1 and all(step.kind != "call" for step in node.log.steps)
-        unasked = not node.sidecar.type and all(call.spawn.at > node.started for call in calls)
-        if opening[0].summary == WARM_UP if opening else one_reply and unasked:
+        node.guessed, opening = True, node.log.opening
+        calls = skills if opening else spawns
+        places = _owners(calls, node, 2)
+        one_reply = len(node.log.stream.requests) == 1 and not node.log.calls
+        unasked = not node.sidecar.type and not (places and calls[places[0]].spawn.at <= node.started)
+        if opening[0].note == "warm-up" if opening else one_reply and unasked:
             node.warm_up = node.linked = True
-        elif len(calls) == 1 and not node.sidecar.description:
-            open_calls.remove(calls[0])
-            _attach(node, free.pop(calls[0].spawn.id))
+        elif len(places) == 1 and not node.sidecar.label:
+            _attach(node, free.pop(calls.pop(places[0]).spawn.id))
         else:
             left.append(node)
     return left
@@ -215,20 +202,24 @@ def _add_bare_calls(
         agent = call.outcome.agent if call.outcome else ""
         if call.spawn.tool not in AGENT_TOOLS and not agent:
             continue
-        if call.outcome is None and (twin := next((node for node in nameless if _may_own(call, node)), None)):
-            nameless.remove(twin)  # It is on show already, though not yet by name.
-            continue
+        if call.outcome is None and nameless:
+            first = bisect_left(nameless, call.spawn.at - _CLOCK_SLACK, key=lambda node: node.started)
+            twin = next((place for place in range(first, len(nameless)) if call.may_own(nameless[place])), None)
+            if twin is not None:
+                del nameless[twin]  # It is on show already, though not yet by name.
+                continue
         key = agent if agent and agent not in nodes else f"call-{call.spawn.id}"
-        nodes[key] = Node(key, None, sidecars.get(key, Sidecar()))
+        nodes[key] = Node(key, None, sidecars.get(key, _NO_SIDECAR))
         _attach(nodes[key], call)
 
 
 def _as_tree(nodes: dict[str, Node]) -> list[Node]:
     root = nodes.pop(MAIN)
-    root.linked = True
+    root.linked, root.kind = True, "main"
     # Calls of one message can share a timestamp; their place in the file cannot.
-    others = sorted(nodes.values(), key=lambda n: (n.started, n.spawn.prompt or () if n.spawn else (), n.id))
+    others = sorted(nodes.values(), key=lambda n: (n.started, n.spawn.place if n.spawn else (), n.id))
     for node in others:
+        node.kind = _kind_of(node)
         nodes.get(node.parent, root).children.append(node)
     tree = _walk(root)
     if len(tree) <= len(others):  # Parents form a cycle: its first agent moves under the main conversation.

@@ -1,229 +1,197 @@
-"""Events to state: everything that one agent's own transcript says, folded as it arrives."""
+"""Entries to state: what one agent's own transcript says of it, folded as they arrive."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Literal
+
+from msgspec.structs import replace
 
 from agenttop.claude.liveness import QUIET_SECONDS
-from agenttop.claude.transcripts.billing import is_placeholder, merged
-from agenttop.claude.transcripts.events import Billed, Event, Fact, Notified, Outcome, Returned, Spawn, Touched
-from agenttop.claude.values import make
-from agenttop.model.agent import Ref, Step, Work
-from agenttop.model.usage import Pricer, Request, Spend
+from agenttop.claude.transcripts.billing import is_placeholder
+from agenttop.claude.transcripts.framing import BY_A_HOOK, INTERRUPTION
+from agenttop.claude.transcripts.records import Stream
+from agenttop.model.agent import Work
+from agenttop.model.entry import Entry, Trail
+from agenttop.model.text import Ref
+from agenttop.model.usage import Pricer, Request
 
 # "spoke": its last row is text with no stop reason, which in old releases may or may not be the answer.
 Phase = Literal["new", "working", "spoke", "answered", "failed", "stopped"]
 _STILL_GOING = ("tool_use", "pause_turn")
-
-
-class _Response:
-    __slots__ = ("asked", "characters", "echo", "request", "stop_reason")
-
-    def __init__(self, request: Request, asked: float) -> None:
-        self.request = request
-        self.asked = asked
-        self.stop_reason = ""
-        self.characters = self.echo = 0
+_IN_A_TURN = ("working", "spoke")
 
 
 class Log:
-    def __init__(self, price: Pricer, events: Iterable[Event] = ()) -> None:
-        self.steps: list[Step] = []
-        self.open_calls: dict[str, int] = {}  # Call id to its place in `steps`.
-        self.responses: dict[str, _Response] = {}
-        self.spawns: dict[str, Spawn] = {}
-        self.outcomes: dict[str, Outcome] = {}
-        self.notices: list[Notified] = []
-        self.facts: dict[str, Any] = {}
-        self.opening: list[Step] = []  # The messages before the first response.
-        self.typed: Step | None = None  # What the user first asked for.
-        self.handed_back = False  # In its latest run.
-        self.phase: Phase = "new"
-        self._report: tuple[Ref, ...] = ()
-        self.error = ""
-        self.first_at: float | None = None
-        self.last_at = self.woken_at = self.replied_at = self.closed_at = self.resumed_at = 0.0
-        self.back_at = 0.0  # The latest message to end a long silence.
-        self._price = price
-        self._response: _Response | None = None
-        self._input_at = 0.0
-        self._texts: tuple[Ref, ...] = ()
-        self._answer: tuple[Ref, ...] = ()
-        self._answer_is_structured = False
-        self._calls: set[int] = set()
-        self._failed_calls = 0
-        self._touching: dict[str, Touched] = {}
-        self._files: tuple[dict[str, None], dict[str, None]] = ({}, {})
-        self._requests: dict[str, Request] = {}
-        self._changed: dict[str, None] = {}
-        self._work: Work | None = None
-        self.extend(events)
+    phase: Phase = "new"
+    error = ""  # Why it failed or stopped, in our words,
+    why: Ref | None = None  # and in the transcript's.
+    first_at = last_at = woken_at = replied_at = closed_at = resumed_at = compacted_at = 0.0
+    back_at = 0.0  # The latest message to end a long silence.
+    opening: tuple[Entry, ...] = ()  # The messages before the first response.
+    typed: Entry | None = None  # What the user first asked for.
+    handed_back = False  # In its latest run.
+    calls = failed_calls = output_bytes = 0
+    _folded = 0
+    _response = _stop_reason = ""
+    _command: Entry | None = None
+    _texts: tuple[Entry, ...] = ()
+    _answer: tuple[Entry, ...] = ()
+    _report: Entry | None = None
+    _answer_is_structured = False
 
-    def extend(self, events: Iterable[Event]) -> None:
-        for event in events:
-            self._work = None
-            if type(event) is Step:
-                self._step(event)
-            elif type(event) is Billed:
-                self._billed(event)
-            elif type(event) is Returned:
-                self._returned(event)
-            elif type(event) is Touched:
-                self._touching[event.id] = event
-            elif type(event) is Spawn:
-                self.spawns[event.id] = event
-            elif type(event) is Outcome:
-                self.outcomes[event.id] = event
-            elif type(event) is Notified:
-                self.notices.append(event)
-            elif type(event) is Fact:
-                self._fact(event)
+    def __init__(self, stream: Stream) -> None:
+        self.stream = stream
+        self.entries = stream.entries
+        self.open_calls: dict[str, Entry] = {}
+        self._written_at: dict[str, float] = {}  # Of each response's last row.
+        self._unclosed: dict[str, int] = {}  # How much of each response was written with no stop reason.
+        self._priced: dict[str, tuple[Request, Request]] = {}
 
-    @property
-    def answer(self) -> tuple[Ref, ...]:
-        """The latest answer, taking a last word with no stop reason for one."""
-        return self._report or (
-            self._texts if self.phase == "spoke" and not self._answer_is_structured else self._answer
+    def catch_up(self, stream: Stream) -> None:
+        """With a stream that has the same list of entries."""
+        self.stream = stream
+        for entry in self.entries[self._folded :]:
+            kind = entry.kind
+            if entry.request:
+                self._written(entry)
+            elif kind == "result":
+                self._returned(entry)
+            elif kind != "setup":
+                self._other(entry)
+        self._folded = len(self.entries)
+
+    def answer(self, settled: bool) -> tuple[Ref, ...]:
+        """Its latest. If it is `settled`, a last word with no stop reason is taken for one."""
+        path = self.stream.path
+        entries = (self._report,) if self._report else self._latest_answer() if settled else self._answer
+        return tuple([entry.ref(path, "sent" if entry.kind == "call" else "text") for entry in entries])
+
+    def work(self, price: Pricer, requested_model: str) -> Work:
+        stream, entries, facts = self.stream, self.entries, self.stream.facts
+        requests = tuple([self._finished(request, price) for request in stream.requests.values()])
+        return Work(
+            trail=Trail(stream.path, stream.agent, len(entries), lambda: entries),
+            requests=requests,
+            models=tuple({request.model: None for request in requests}),
+            last_at=self.last_at or None,
+            has_instructions=facts.has_instructions or (False if facts.has_context and requests else None),
+            calls=self.calls,
+            failed_calls=self.failed_calls,
+            output_bytes=self.output_bytes,
+            requested_model=facts.model or requested_model or None,
+            compacted_at=self.compacted_at or None,
         )
 
-    @property
-    def certain_answer(self) -> tuple[Ref, ...]:
-        return self._report or self._answer
+    def _finished(self, request: Request, price: Pricer) -> Request:
+        key = request.id
+        if (known := self._priced.get(key)) and known[0] is request:
+            return known[1]
+        finished = replace(
+            request,
+            at=self._written_at.get(key, request.at),
+            lower_bound=request.lower_bound and is_placeholder(request.tokens.output, self._unclosed.get(key, 0)),
+            cost=price(request),
+        )
+        self._priced[key] = request, finished
+        return finished
 
-    def work(self) -> Work:
-        if self._work is None:
-            for key in self._changed:
-                self._requests[key] = self._finished(self.responses[key])
-            self._changed.clear()
-            requests = tuple(self._requests.values())
-            self._work = Work(
-                tuple(self.steps),
-                requests,
-                Spend.of(requests),
-                tuple({request.model: None for request in requests}),
-                tuple(self._files[False]),
-                tuple(self._files[True]),
-                self.last_at or None,
-                "instructions" in self.facts or (False if "context" in self.facts and requests else None),
-                frozenset(self._calls),
-                self._failed_calls,
-                self.facts.get("model"),
-                self.facts.get("compacted"),
-            )
-        return self._work
+    def _latest_answer(self) -> tuple[Entry, ...]:
+        return self._texts if self.phase == "spoke" and not self._answer_is_structured else self._answer
 
-    def take_copy(self, copy: Request) -> None:
-        """Another agent's file repeats one of this one's responses, perhaps with higher counts."""
-        response = self.responses[copy.id]
-        if (request := merged(response.request, copy)).tokens != response.request.tokens:
-            response.request = request
-            self._changed[copy.id] = self._work = None
-
-    def _finished(self, response: _Response) -> Request:
-        request = response.request
-        short = not response.stop_reason and is_placeholder(request.tokens.output, response.characters)
-        return make(Request, (*request[:9], short and request.role == "turn", response.asked, self._price(request)))
-
-    def _billed(self, event: Billed) -> None:
-        request = event.request
-        response = self.responses.get(request.id)
-        if response is None:
-            response = self.responses[request.id] = _Response(request, min(self._input_at or event.at, event.at))
-            response.echo = event.echo
-            if request.role == "turn":
-                self.typed = self.typed or self.facts.get("command")
-                self._response, self._texts = response, ()
-                self.open_calls.clear()  # No response starts while a call is out.
-                self.phase = "working"
+    def _written(self, entry: Entry) -> None:
+        response, at, written_at = entry.request, entry.at, self._written_at
+        if response not in written_at:
+            self._response, self._stop_reason, self._texts, self.phase = response, "", (), "working"
+            self.typed = self.typed or self._command
+            self.open_calls.clear()  # No response starts while a call is out.
+            written_at[response] = at
         else:
-            response.request = merged(response.request, request)
-        self._changed[request.id] = None
-        if event.stop_reason:
-            response.stop_reason = event.stop_reason
-        if response is self._response and event.at >= self.last_at:
-            self.replied_at = event.at
-            self._seen_at(event.at)
-            # An answer may have no text at all. Thinking, though, is followed by more.
-            if response.stop_reason == "end_turn" and self.phase in ("working", "spoke") and not self.open_calls:
-                self._end_turn()
-
-    def _step(self, step: Step) -> None:
-        kind, response = step.kind, self._response
-        if kind == "message" and self.last_at and step.at - self.last_at > QUIET_SECONDS:
-            self.back_at = step.at
-        self._seen_at(step.at)
-        if kind == "call":
-            self.open_calls[step.id] = len(self.steps)
-            self._calls.add(step.digest)
-            self.phase, self._texts = (
-                "stopped" if self.phase == "stopped" and self.error != "interrupted" else "working",
-                (),
-            )
-            if step.tool == "StructuredOutput" or (step.tool == "SendMessage" and self._answers_by_message()):
-                self._answer = (step.body._replace(part="sent"),)
-                self._answer_is_structured = step.tool == "StructuredOutput"
-        elif kind == "text":
-            self._texts += (step.body,)
-            if response is None or response.stop_reason in ("", "max_tokens"):
+            self._priced.pop(response, None)
+            if at > written_at[response]:
+                written_at[response] = at
+        if not entry.note:
+            self._unclosed[response] = self._unclosed.get(response, 0) + entry.size
+        if response == self._response:
+            self._stop_reason = entry.note or self._stop_reason
+            if at >= self.last_at:
+                self.replied_at = at
+        self._seen_at(at)
+        if entry.kind == "call":
+            self._called(entry)
+        elif entry.size and entry.kind == "text":
+            self._texts += (entry,)
+            if self._stop_reason in ("", "max_tokens"):
                 self.phase = "spoke"
-            elif response.stop_reason not in _STILL_GOING:
+            elif self._stop_reason not in _STILL_GOING:
                 self._end_turn()
-        elif kind == "error":
-            self.phase, self.error = "failed", step.summary
-        elif kind == "interrupt":
-            self.phase, self.error = "stopped", "interrupted"
-            self.open_calls.clear()
-        elif kind == "message" or step.tool == "notification":
-            self._wake(step)
-        if response is not None and kind in ("call", "text", "thinking"):
-            response.characters += step.body.size
-        self.steps.append(step)
+        elif self._stop_reason == "end_turn" and self.phase in _IN_A_TURN and not self.open_calls:
+            self._end_turn()  # An answer may have no text at all.
+
+    def _called(self, entry: Entry) -> None:
+        self.open_calls[entry.call], self._texts = entry, ()
+        self.calls += entry.action != "answer"
+        if self.phase != "stopped" or self.error != BY_A_HOOK:  # The rest of that response changes nothing.
+            self.phase = "working"
+        if entry.name == "StructuredOutput" or (entry.name == "SendMessage" and self._answers_by_message()):
+            self._answer, self._answer_is_structured = (entry,), entry.name == "StructuredOutput"
 
     def _answers_by_message(self) -> bool:
-        return not self._answer_is_structured and all(ref.part == "sent" for ref in self._answer)
+        return not self._answer_is_structured and all(entry.kind == "call" for entry in self._answer)
 
-    def _wake(self, step: Step) -> None:
-        self._answer, self._answer_is_structured = self.answer, False
-        self.phase, self._texts = "working", ()
-        self.woken_at = self._input_at = step.at
-        if step.kind == "message":
+    def _returned(self, entry: Entry) -> None:
+        self._seen_at(entry.at)
+        if (call := self.open_calls.pop(entry.call, None)) is None:
+            return
+        self.output_bytes += entry.size
+        if entry.note:
+            self.failed_calls += entry.note == "error"
+        elif call.action == "answer":
+            self._report, self.handed_back = call, True
+            self._end_turn()
+
+    def _other(self, entry: Entry) -> None:
+        kind = entry.kind
+        if kind == "message" and self.last_at and entry.at - self.last_at > QUIET_SECONDS:
+            self.back_at = entry.at
+        if kind in ("message", "notice", "summary", "error", "interrupt"):
+            self._seen_at(entry.at)
+        if kind in ("message", "notice"):
+            self._wake(entry)
+        elif kind == "command":
+            self._command = entry
+        elif kind == "error":
+            self.phase, self.error, self.why = "failed", entry.note, entry.ref(self.stream.path, "error")
+        elif kind == "interrupt":
+            self.phase, self.error, self.why = "stopped", INTERRUPTION, None
+            self.open_calls.clear()
+        elif kind == "halt" and self.phase in _IN_A_TURN:
+            self.phase, self.error, self.why = "stopped", entry.note, entry.ref(self.stream.path, "halt")
+        elif kind == "turn-end" and self.phase in _IN_A_TURN:
+            self.open_calls.clear()
+            self._end_turn()
+        elif kind in ("summary", "compaction"):
+            self.compacted_at = entry.at
+        elif kind == "exit":
+            self.closed_at = entry.at
+
+    def _wake(self, entry: Entry) -> None:
+        self._answer, self._answer_is_structured = self._latest_answer(), False
+        self.phase, self._texts, self.woken_at = "working", (), entry.at
+        if entry.kind == "message":
             self.handed_back = False
-            self.typed = self.typed or (None if step.hidden else step)
-            if not self.responses:
-                self.opening.append(step)
+            self.typed = self.typed or (None if entry.note == "hidden" else entry)
+            if not self._written_at:
+                self.opening += (entry,)
 
     def _end_turn(self) -> None:
         if self._texts and not self._answer_is_structured:
             self._answer = self._texts
         self.phase = "answered"
 
-    def _returned(self, event: Returned) -> None:
-        self._seen_at(event.at)
-        self._input_at = event.at
-        if (place := self.open_calls.pop(event.id, None)) is not None:
-            self.steps[place] = make(Step, (*self.steps[place][:7], *event[:1], *event[2:], False))
-            self._failed_calls += bool(event.error) and not event.cancelled
-            if self.steps[place].tool == "SubagentHandback" and not event.error:
-                self._report, self.handed_back = (self.steps[place].body._replace(part="sent"),), True
-                self._end_turn()
-        if (touched := self._touching.pop(event.id, None)) and not event.error:
-            self._files[touched.changes][touched.path] = None
-
-    def _fact(self, fact: Fact) -> None:
-        self.facts[fact.name] = fact.value
-        if fact.name == "cost":
-            self.closed_at = fact.at
-        elif fact.name == "halted" and self.phase in ("working", "spoke"):
-            self.phase, self.error = "stopped", fact.value
-        elif fact.name == "turn-ended" and self.phase in ("working", "spoke"):
-            self.open_calls.clear()
-            self._end_turn()
-
     def _seen_at(self, at: float) -> None:
         if at > self.last_at:
-            if self.first_at is None:
+            if not self.last_at:
                 self.first_at = at
-            if self.last_at <= self.closed_at < at and self.closed_at:
+            elif self.last_at <= self.closed_at < at:
                 self.resumed_at = at
             self.last_at = at

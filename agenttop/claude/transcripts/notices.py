@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import orjson
 
 from agenttop.claude.transcripts.framing import bare_result, tag, turn_limit
+from agenttop.model.record import Record
 
 # "orphaned": a resumed session found no record of its end. "reported": its answer, which is no end.
 Word = Literal["completed", "failed", "killed", "stopped", "cut-off", "paused", "orphaned", "reported"]
@@ -21,7 +22,7 @@ _EARLIER_PROCESS = re.compile(r"(?:previous|earlier|last) (?:Claude Code )?(?:se
 _ENDS: dict[str, Word] = {"completed": "completed", "failed": "failed", "killed": "killed", "stopped": "stopped"}
 
 
-class Notice(NamedTuple):
+class Notice(Record, frozen=True, kw_only=True):
     tasks: list[str]
     word: Word
     summary: str = ""
@@ -54,7 +55,9 @@ def _notifications(text: str) -> Iterator[Notice]:
         if word := _ENDS.get(tag(head, "status")):
             tasks, summary = _TASK.findall(head), _unescaped(tag(head, "summary"))
             word = _meant(word, len(tasks), summary, tag(head, "note"))
-            yield Notice(tasks, word, summary, bare_result(_unescaped(result)), head.strip())
+            yield Notice(
+                tasks=tasks, word=word, summary=summary, result=bare_result(_unescaped(result)), identity=head.strip()
+            )
 
 
 def _meant(word: Word, tasks: int, summary: str, note: str) -> Word:
@@ -69,7 +72,7 @@ def _meant(word: Word, tasks: int, summary: str, note: str) -> Word:
 def _hand_backs(text: str) -> Iterator[Notice]:
     for sender, body in _HAND_BACK.findall(text):
         if "[Subagent hand-back]" in body:
-            yield Notice([sender], "reported", result=bare_result(body))
+            yield Notice(tasks=[sender], word="reported", result=bare_result(body))
 
 
 def _failed_teammates(text: str) -> Iterator[Notice]:
@@ -79,13 +82,13 @@ def _failed_teammates(text: str) -> Iterator[Notice]:
         except ValueError:
             continue
         if message.get("type") == "idle_notification" and message.get("idleReason") == "failed":
-            yield Notice([name], "failed", str(message.get("failureReason") or ""), identity=body)
+            yield Notice(tasks=[name], word="failed", summary=str(message.get("failureReason") or ""), identity=body)
 
 
 def _polled(text: str) -> Iterator[Notice]:
     head, _, output = text.partition("<output>")
     if word := _ENDS.get(tag(head, "status")):
-        yield Notice([tag(head, "task_id")], word, result=output.rpartition("</output>")[0].strip())
+        yield Notice(tasks=[tag(head, "task_id")], word=word, result=output.rpartition("</output>")[0].strip())
 
 
 def _find(text: str, wanted: str, start: int) -> int:

@@ -1,31 +1,36 @@
-"""A session's events up to a moment, for folding into the state of that moment."""
+"""A session's streams up to a moment, for folding into the state of that moment."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from agenttop.claude.transcripts.events import Event
-from agenttop.claude.transcripts.rows import Stream
+from msgspec.structs import replace
 
-Streams = Iterable[tuple[str, Stream]]
+from agenttop.claude.transcripts.records import Stream
 
-
-def moments(streams: Streams) -> tuple[float, ...]:
-    return tuple(sorted({event.at for _, stream in streams for event in stream.events if event.at}))
+_UNSEEN = ("setup", "tools", "aside")
 
 
-class Cutter:
-    """Hands back the same cut while it holds the same events, so that a step folds only what changed."""
+def moments(streams: Iterable[Stream]) -> tuple[float, ...]:
+    """Every time at which something that the screen shows was written."""
+    times: set[float] = set()
+    for stream in streams:
+        times.update([entry.at for entry in stream.entries if entry.kind not in _UNSEEN])
+        times.update([each.at for each in stream.notices], [each.at for each in stream.requests.values()])
+    return tuple(sorted(times - {0.0}))
 
-    def __init__(self) -> None:
-        self._cuts: dict[tuple[str, str], tuple[list[Event], Stream]] = {}
 
-    def until(self, streams: Streams, at: float) -> Iterator[tuple[str, Stream]]:
-        for agent, stream in streams:
-            events = [event for event in stream.events if event.at <= at]
-            source, cut = self._cuts.get((agent, stream.path), ([], stream))
-            if source is not stream.events or len(cut.events) != len(events):
-                cut = Stream(stream.path)
-                cut.events, cut.relayed = events, stream.relayed
-                self._cuts[agent, stream.path] = stream.events, cut
-            yield agent, cut
+def until(stream: Stream, at: float) -> Stream:
+    """A response counts in full from its first row on."""
+    entries = [entry for entry in stream.entries if entry.at <= at]
+    has_exited = all(entry.at <= at for entry in stream.entries if entry.kind == "exit")
+    return replace(
+        stream,
+        agent=stream.agent if len(entries) == len(stream.entries) else None,
+        facts=stream.facts if has_exited else replace(stream.facts, cost=None),
+        entries=entries,
+        requests={key: request for key, request in stream.requests.items() if request.at <= at},
+        spawns={call: spawn for call, spawn in stream.spawns.items() if spawn.at <= at},
+        outcomes={call: outcome for call, outcome in stream.outcomes.items() if outcome.at <= at},
+        notices=[notice for notice in stream.notices if notice.at <= at],
+    )

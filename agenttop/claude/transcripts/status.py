@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from agenttop.claude.liveness import QUIET_SECONDS
-from agenttop.claude.transcripts.evidence import SETTLE_SECONDS, Case, Circumstances, Verdict, was_launched
-from agenttop.claude.transcripts.link import Node
-from agenttop.claude.transcripts.rows import AGENT_TOOLS
-from agenttop.model.agent import ACTIVE, MAIN, Status
+from msgspec.structs import replace
+
+from agenttop.claude.liveness import QUIET_SECONDS, SETTLE_SECONDS
+from agenttop.claude.tools import AGENT_TOOLS
+from agenttop.claude.transcripts.evidence import Case, Verdict, was_launched
+from agenttop.claude.transcripts.framing import INTERRUPTION
+from agenttop.model.agent import ACTIVE, MAIN, Agent, Status
+from agenttop.model.entry import Step
 
 Rule = Callable[[Case], Verdict | None]
 
@@ -20,30 +23,32 @@ def went_on_in_another_session(case: Case) -> Verdict | None:
 
 def never_started(case: Case) -> Verdict | None:
     outcome = case.node.outcome
-    if case.node.log or outcome is None or outcome.agent or not outcome.error:
+    if case.node.log or outcome is None or outcome.agent or not outcome.refusal:
         return None
     if outcome.state == "stopped":
-        return Verdict(Status.STOPPED, "declined or interrupted by the user", outcome.at)
-    return Verdict(Status.REFUSED, outcome.error, outcome.at)
+        return Verdict(status=Status.STOPPED, at=outcome.at, reason="declined or interrupted by the user")
+    return Verdict(status=Status.REFUSED, at=outcome.at, reason=outcome.refusal, why=outcome.result)
 
 
 def ended_on_an_api_error(case: Case) -> Verdict | None:
     """Whatever its parent was told."""
-    return Verdict(Status.FAILED, case.log.error, case.at) if case.log.phase == "failed" else None
+    log = case.log
+    return Verdict(status=Status.FAILED, at=case.at, reason=log.error, why=log.why) if log.phase == "failed" else None
 
 
 def cut_short_in_its_own_file(case: Case) -> Verdict | None:
     """By the user, a hook or a limit. One that takes further turns only rests."""
-    if case.log.phase != "stopped" or case.stays:
+    log, told = case.log, case.told
+    if log.phase != "stopped" or case.stays:
         return None
-    told = case.told
-    is_fuller = told and told.status is Status.STOPPED and case.log.error == "interrupted"
-    return Verdict(Status.STOPPED, told.reason if told and is_fuller else case.log.error, case.at)
+    if told and told.status is Status.STOPPED and log.error == INTERRUPTION:
+        return replace(told, at=case.at)  # Its parent knows by whom.
+    return Verdict(status=Status.STOPPED, at=case.at, reason=log.error, why=log.why)
 
 
 def parent_was_told_of_a_bad_end(case: Case) -> Verdict | None:
     told = case.told
-    return told._replace(at=max(case.at, told.at)) if told and told.status in (Status.STOPPED, Status.FAILED) else None
+    return replace(told, at=max(case.at, told.at)) if told and told.reason else None
 
 
 def stopped_with_its_parent(case: Case) -> Verdict | None:
@@ -51,16 +56,17 @@ def stopped_with_its_parent(case: Case) -> Verdict | None:
     at = case.around.abandoned.get(case.node.id)
     if at is None or case.turn_is_over or case.log.woken_at > at or case.log.replied_at > at + SETTLE_SECONDS:
         return None
-    return Verdict(Status.STOPPED, "its parent was stopped", max(case.at, at))
+    return Verdict(status=Status.STOPPED, at=max(case.at, at), reason="its parent was stopped")
 
 
 def on_a_call_of_its_own(case: Case) -> Verdict | None:
     if case.turn_is_over:
         return None
     spawns = {child.spawn.id for child in case.node.children if child.spawn}
-    calls = (case.log.steps[place] for call, place in case.log.open_calls.items() if call not in spawns)
-    doing = next((step for step in calls if step.tool not in AGENT_TOOLS), None)
-    return doing and _unless_lost(case, Verdict(Status.RUNNING, None, case.at, doing))
+    for call in case.log.open_calls.values():
+        if call.call not in spawns and call.name not in AGENT_TOOLS:
+            return _unless_lost(case, Status.RUNNING, case.at, doing=Step.of(call, case.log.stream.path))
+    return None
 
 
 def inside_a_spawn_call(case: Case) -> Verdict | None:
@@ -68,49 +74,50 @@ def inside_a_spawn_call(case: Case) -> Verdict | None:
         return None
     if not any(verdict.status in ACTIVE or verdict.status is Status.LOST for _, verdict in case.children):
         return None
-    return _unless_lost(case, Verdict(Status.WAITING, None, max(case.at, *(v.at for _, v in case.children))))
+    return _unless_lost(case, Status.WAITING, max(case.at, *[verdict.at for _, verdict in case.children]))
 
 
 def on_a_request(case: Case) -> Verdict | None:
-    return None if case.turn_is_over else _unless_lost(case, Verdict(Status.RUNNING, None, case.at))
+    return None if case.turn_is_over else _unless_lost(case, Status.RUNNING, case.at)
 
 
 def children_are_at_work(case: Case) -> Verdict | None:
     busy = [verdict.at for _, verdict in case.children if verdict.status in ACTIVE]
-    return Verdict(Status.WAITING, None, max(case.at, *busy)) if busy else None
+    return Verdict(status=Status.WAITING, at=max(case.at, *busy)) if busy else None
 
 
 def paused_for_its_background_work(case: Case) -> Verdict | None:
     if case.told is None or case.told.status is not Status.WAITING:
         return None
-    return _unless_lost(case, Verdict(Status.WAITING, None, case.at), "its background work")
+    return _unless_lost(case, Status.WAITING, case.at, awaited="its background work")
 
 
 def its_workflow_is_open(case: Case) -> Verdict | None:
     if not case.stays:
         return None
-    launched = (each for each in case.log.outcomes.values() if each.run and each.at >= case.around.restarted)
+    launched = (each for each in case.log.stream.outcomes.values() if each.run and each.at >= case.around.restarted)
     is_open = any(each.task not in case.around.notices for each in launched)
-    return Verdict(Status.WAITING, None, case.at) if is_open else None
+    return Verdict(status=Status.WAITING, at=case.at) if is_open else None
 
 
 def between_turns(case: Case) -> Verdict | None:
-    return Verdict(Status.IDLE, None, case.at) if case.stays else None
+    return Verdict(status=Status.IDLE, at=case.at) if case.stays else None
 
 
 def waited_for_a_lost_child(case: Case) -> Verdict | None:
-    def moved_on(lost_at: float) -> bool:
-        return case.at >= case.around.restarted > lost_at or case.at - lost_at > QUIET_SECONDS
-
-    lost = [v.at for _, v in case.children if v.status is Status.LOST and not moved_on(v.at)]
-    return Verdict(Status.LOST, "the session ended while it waited for a child", max(case.at, *lost)) if lost else None
+    at, restarted = case.at, case.around.restarted
+    lost = [verdict.at for _, verdict in case.children if verdict.status is Status.LOST]
+    # One that went on after a restart, or long after, was not waiting.
+    if awaited := [then for then in lost if not (at >= restarted > then or at - then > QUIET_SECONDS)]:
+        return Verdict(status=Status.LOST, at=max(at, *awaited), reason="the session ended while it waited for a child")
+    return None
 
 
 def about_to_be_woken(case: Case) -> Verdict | None:
     if case.told or not was_launched(case.node):
         return None
     unheard = [verdict.at for child, verdict in case.children if verdict.at > case.at and was_launched(child)]
-    return _unless_lost(case, Verdict(Status.WAITING, None, max(unheard))) if unheard else None
+    return _unless_lost(case, Status.WAITING, max(unheard)) if unheard else None
 
 
 RULES: list[Rule] = [
@@ -132,28 +139,26 @@ RULES: list[Rule] = [
 ]
 
 
-def judge(node: Node, around: Circumstances, verdicts: dict[str, Verdict]) -> Verdict:
-    """`verdicts` holds its children's. An agent to which no rule applies is done."""
-    case = Case(node, around, verdicts)
+def judge(case: Case) -> Verdict:
+    """An agent to which no rule applies is done."""
     for rule in RULES:
         if verdict := rule(case):
             return verdict
-    return Verdict(Status.DONE, None, case.at if node.log or not case.told else case.told.at)
+    return Verdict(status=Status.DONE, at=case.at if case.node.log or not case.told else case.told.at)
 
 
-def askers(verdicts: dict[str, Verdict], waiting_for: str) -> dict[str, Verdict]:
+def askers(agents: Iterable[Agent], waiting_for: str) -> dict[str, Agent]:
     """The files do not tell a blocked call from a slow one, so only a lone candidate is certain."""
-    candidates = {agent: v for agent, v in verdicts.items() if v.status is Status.RUNNING and v.doing}
+    candidates = [agent for agent in agents if agent.doing and agent.status is Status.RUNNING]
     if len(candidates) == 1:
-        return {agent: v._replace(status=Status.ASKING, reason=waiting_for) for agent, v in candidates.items()}
-    return {agent: v._replace(may_be_asking=True) for agent, v in candidates.items()}
+        return {agent.id: replace(agent, status=Status.ASKING, reason=waiting_for) for agent in candidates}
+    return {agent.id: replace(agent, may_be_asking=True) for agent in candidates}
 
 
-def _unless_lost(case: Case, verdict: Verdict, awaited: str = "a child") -> Verdict:
+def _unless_lost(case: Case, status: Status, at: float, doing: Step | None = None, awaited: str = "a child") -> Verdict:
     """Agents do not outlive the process that ran them."""
-    if case.around.liveness.live and (case.node.id == MAIN or verdict.at >= case.around.restarted):
-        return verdict
-    during = f"during its {verdict.doing.tool} call" if verdict.doing else "before it finished"
-    if verdict.status is Status.WAITING:
-        during = f"while it waited for {awaited}"
-    return Verdict(Status.LOST, f"the session ended {during}", verdict.at, verdict.doing)
+    if case.around.liveness.live and (case.node.id == MAIN or at >= case.around.restarted):
+        return Verdict(status=status, at=at, doing=doing)
+    during = f"during its {doing.tool} call" if doing else "before it finished"
+    during = f"while it waited for {awaited}" if status is Status.WAITING else during
+    return Verdict(status=Status.LOST, at=at, reason=f"the session ended {during}", doing=doing)

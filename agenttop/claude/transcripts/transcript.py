@@ -1,175 +1,184 @@
-"""Records to events: one file's rows, sorted by the agent that they belong to."""
+"""One file's lines, decoded and sorted by the agent that they belong to."""
 
 from __future__ import annotations
 
-from agenttop.claude.layout import agent_of, session_id
-from agenttop.claude.tail import Tail
-from agenttop.claude.transcripts.billing import requests_of
-from agenttop.claude.transcripts.events import Billed, Event, Fact
-from agenttop.claude.transcripts.framing import OUT_OF_TURNS, role_of
-from agenttop.claude.transcripts.rows import ERROR_CHARS, Stream, summary_of
-from agenttop.claude.values import Json, as_dict, as_list, as_str, as_strings, as_time
-from agenttop.model.agent import MAIN, Ref
+from msgspec import Struct
+from msgspec.structs import replace
+
+from agenttop.claude.layout import MODEL_CALLS, session_id
+from agenttop.claude.transcripts import heard
+from agenttop.claude.transcripts.billing import bill
+from agenttop.claude.transcripts.framing import role_of
+from agenttop.claude.transcripts.records import Facts, Stream
+from agenttop.claude.transcripts.repair import Bytes, decoded, records_on
+from agenttop.claude.transcripts.schema import ROW, Message, Row, seconds_of
+from agenttop.claude.transcripts.texts import text_in
+from agenttop.claude.transcripts.written import assistant, particulars
+from agenttop.model.agent import MAIN
+from agenttop.model.entry import Entry, EntryKind
+from agenttop.model.text import Ref
+
+_NOTES = frozenset(
+    {"queue-operation", "system", "cost-state", "custom-title", "ai-title", "agent-setting", "api-request-route"}
+)
+_SHAPE = b'{"type":"api-request-shape"'
+_COPIES = (b'{"type":"api-request-blob"', b'{"type":"api-request"', _SHAPE)
+_SNAPSHOT = b'"attachment":{"type":"prompt_snapshot"'
+_WORTH_SKIPPING, _HEAD, _TAIL = 1000, 200, 600  # Bytes.
+_BRACE = ord("}")
 
 
-class Transcript:
-    def __init__(self, path: str, owner: str | None = None) -> None:
-        self.path = path
-        self.owner = owner or agent_of(path)
-        self._calls: dict[str, tuple[str, str]] = {}  # A row of the calls that are no turn, to its agent and model.
-        self.tail = Tail(path)
-        self.own = Stream(path)
-        self.streams = {self.owner: self.own}
-        self.opened_at: float | None = None
-        self.last_at = 0.0
-        self.closed = False  # The last thing written is Claude Code's closing total.
-        self._at = 0.0
-        self._seen: set[int] = set()
-        self._chains: dict[str, Stream] = {}
-        self._cwd = self._version = ""
-        self._listed: dict[str, bool] = {}
+class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True):
+    """It holds all that the decoding needs to go on from where it is, in this process or another."""
 
-    def read(self, max_bytes: float = float("inf")) -> None:
-        """Raises OSError or Rewritten."""
-        for offset, row in self.tail.read(max_bytes):
-            if (at := as_time(row.get("timestamp"))) is not None:
-                self._at = at
-                if at > self.last_at:
-                    self.opened_at = self.opened_at or at
-                    self.last_at, self.closed = at, False
-            if self.path.endswith(".record"):
-                self._model_call(row)
-                continue
-            if "forkedFrom" in row and offset == 0:
-                self.own.events.append(Fact(self._at, "forked"))
-            in_chain = row.get("isSidechain") is True and self.owner == MAIN
-            self._take(offset, row, self._chain_of(row) if in_chain else self.own)
+    path: str
+    owner: str
+    streams: dict[str, Stream] = {}
+    at: float = 0.0  # Of the latest row that has a time.
+    opened_at: float = 0.0
+    last_at: float = 0.0
+    closed: bool = False  # The last thing written is Claude Code's closing total.
+    seen: set[str] = set()
+    chains: dict[str, tuple[str, str]] = {}  # A row's uuid to its agent, and for a call that is no turn its model.
 
-    def _model_call(self, row: Json) -> None:
-        """A call is a chain of rows: what was sent, and last what came."""
-        attachment, uuid = as_dict(row.get("attachment")), as_str(row.get("uuid"))
-        call = self._calls.get(as_str(row.get("parentUuid"))) or self._calls.get("latest", (MAIN, "unknown"))
-        if sent := as_dict(attachment.get("sent")):
-            runs = (
-                as_str(as_dict(run).get("agentId")) or MAIN for run in as_list(as_dict(sent.get("from")).get("runs"))
-            )
-            call = [MAIN, *(run for run in runs if run != "model-calls")][-1], as_str(sent.get("model")) or "unknown"
-            self._calls["latest"] = call
-        self._calls[uuid] = call
-        came = as_dict(attachment.get("came"))
-        if usage := as_dict(came.get("usage")):
-            first, *extras = requests_of(f"{as_str(came.get('requestId'))}:{uuid}", call[1], self._at, usage)
-            stream = self._stream(call[0])
-            stream.events += [Billed(self._at, each, "end_turn") for each in (first._replace(role="aside"), *extras)]
-
-    def _chain_of(self, row: Json) -> Stream:
-        """1.0.x keeps subagents in the main file, as chains of rows."""
-        uuid = as_str(row.get("uuid"))
-        stream = self._chains.get(as_str(row.get("parentUuid")))
-        if stream is None and row.get("parentUuid") and not row.get("agentId"):
-            stream = self._chains.get("latest")  # Its parent row was damaged.
-        if stream is None:
-            stream = self._stream(as_str(row.get("agentId")) or uuid or "sidechain")
-        self._chains[uuid] = self._chains["latest"] = stream
-        return stream
-
-    def _stream(self, agent: str) -> Stream:
+    def stream(self, agent: str) -> Stream:
         if agent not in self.streams:
-            self.streams[agent] = Stream(self.path)
+            self.streams[agent] = Stream(path=self.path, agent=agent, facts=Facts())
         return self.streams[agent]
 
-    def _take(self, offset: int, row: Json, stream: Stream) -> None:
-        kind, at = row.get("type"), self._at
+    def teammates(self) -> dict[str, float]:
+        """Those that it started in panes of their own, with when."""
+        outcomes = reversed(self.stream(self.owner).outcomes.values())
+        return {each.agent: each.at for each in outcomes if each.state == "teammate" and "@" in each.agent}
+
+    def take(self, data: bytes, end: int, base: int) -> int:
+        """The lines in `data[:end]`, which lies at `base` in the file. Returns how many were damaged."""
+        view, find, decode, own = memoryview(data), data.find, ROW.decode, self.stream(self.owner)
+        take = self._model_call if self.path.endswith(MODEL_CALLS) else self._row
+        start = damaged = 0
+        while start < end:
+            stop = find(b"\n", start, end)
+            if stop < 0:
+                stop = end
+            length = stop - start
+            # Second copies of text are nearly half the bytes. The end shows that no other row follows a cut one.
+            if length > _WORTH_SKIPPING and data[stop - 1] == _BRACE:
+                if data.startswith(_COPIES, start):
+                    if find(b'"sessionId":"', stop - _TAIL, stop) < 0:
+                        if data.startswith(_SHAPE, start):
+                            self._tools(own, base + start, length)
+                        start = stop + 1
+                        continue
+                elif find(_SNAPSHOT, start, start + _HEAD) > 0 and find(b'"type":"attachment"', stop - _TAIL, stop) > 0:
+                    start = stop + 1
+                    continue
+            line = view[start:stop]
+            try:
+                row = decode(line)
+            except (ValueError, RecursionError):
+                spans, lost = records_on(bytes(line))
+                for first, last in spans:
+                    if mended := decoded(line[first:last], ROW):
+                        take(own, mended, line[first:last], base + start + first, last - first)
+                    lost |= mended is None
+                damaged += lost
+            else:
+                take(own, row, line, base + start, length)
+            start = stop + 1
+        return damaged
+
+    def _row(self, stream: Stream, row: Row, line: Bytes, offset: int, length: int, relayed: bool = False) -> None:
+        kind, uuid, attached = row.type, row.uuid, row.attachment
+        if row.timestamp and not relayed and not _is_copy(row) and (at := seconds_of(row.timestamp)):
+            self.at = at
+            if at > self.last_at:
+                self.opened_at, self.last_at, self.closed = self.opened_at or at, at, False
+        else:
+            at = self.at
+        if row.is_sidechain and self.owner == MAIN and not relayed:
+            stream = self._chain_of(line)
+        if not (repeated := uuid in self.seen) and uuid:
+            self.seen.add(uuid)
         if kind == "assistant":
-            stream.assistant(at, offset, row, repeated=self._repeats(row))
-        elif kind == "user":
-            if not self._repeats(row):
-                stream.user(at, offset, row)
-            if stream is self.own:
-                self._note_place(row)
-        elif self._repeats(row):
+            assistant(stream, row, line, at, offset, length, repeated)
+        elif repeated:
             return
-        elif kind == "attachment":
-            self._attachment(offset, as_dict(row.get("attachment")), stream)
-        elif kind == "queue-operation":
-            if row.get("operation") == "enqueue" and role_of(text := as_str(row.get("content"))) == "notification":
-                stream.notices(at, offset, 0, text, "queued")
-        elif kind == "system" and row.get("subtype") == "compact_boundary":
-            stream.events.append(Fact(at, "compacted", at))
-            if as_dict(row.get("compactMetadata")).get("trigger") == "manual":  # It is typed at the prompt.
-                stream.events.append(Fact(at, "turn-ended"))
+        elif kind == "user":
+            heard.user(stream, row, at, offset, length)
+            facts = stream.facts
+            if facts.cwd is None and row.cwd:
+                facts.cwd, facts.forked = row.cwd, self.owner == MAIN and bool(particulars(line).forked_from)
+            facts.version = row.version or facts.version
+        elif attached:
+            heard.attachment(stream, attached, len(row.rendered), at, offset, length)
+        elif kind in _NOTES:
+            self._note(stream, line, Entry(kind="aside", at=at, offset=offset, length=length))
         elif kind == "progress":
-            self._progress(offset, row)
+            self._progress(row, line, offset, length)
+        elif kind == "api-request-shape":
+            self._tools(stream, offset, length)
         elif kind == "fork-context-ref":
             stream.replaying = True
-        elif (fact := self._fact(offset, row)) is not None:
-            stream.events.append(fact)
 
-    def _repeats(self, row: Json) -> bool:
-        uuid = row.get("uuid")
-        if type(uuid) is not str or not uuid:
-            return False
-        known = len(self._seen)
-        self._seen.add(hash(uuid))
-        return len(self._seen) == known
+    def _tools(self, stream: Stream, offset: int, length: int) -> None:
+        stream.entries.append(Entry(kind="tools", at=self.at, offset=offset, length=length, size=length))
 
-    def _note_place(self, row: Json) -> None:
-        if not self._cwd and (cwd := as_str(row.get("cwd"))):
-            self._cwd = cwd
-            self.own.events.append(Fact(self._at, "cwd", cwd))
-        if (version := row.get("version")) != self._version and type(version) is str:
-            self._version = version
-            self.own.events.append(Fact(self._at, "version", version))
+    def _note(self, stream: Stream, line: Bytes, place: Entry) -> None:
+        row, facts = particulars(line), stream.facts
+        marks: list[EntryKind] = []
+        if row.type == "queue-operation":
+            if row.operation == "enqueue" and role_of(text := text_in(row.content)) == "notice":
+                heard.notices(stream, place, text, "queued")
+        elif row.subtype == "turn_duration":
+            marks = ["turn-end"]
+        elif row.subtype == "compact_boundary":
+            is_typed = row.compact_metadata is not None and row.compact_metadata.trigger == "manual"
+            marks = ["compaction", "turn-end"] if is_typed else ["compaction"]
+        elif row.type == "cost-state":
+            self.closed, facts.cost = True, row.total_cost
+            stream.entries.append(Entry(kind="exit", at=self.last_at, offset=place.offset, length=place.length))
+        elif row.type.endswith("-title") and row.session_id in (None, session_id(self.path)):
+            title = Ref(path=self.path, offset=place.offset, length=place.length, part="title")
+            facts.title = title if row.custom_title is not None else facts.title
+            facts.ai_title = title if row.ai_title is not None else facts.ai_title
+        else:
+            facts.type, facts.credential = row.agent_setting or facts.type, row.credential or facts.credential
+        stream.entries += [replace(place, kind=mark) for mark in marks]
 
-    def _attachment(self, offset: int, attachment: Json, stream: Stream) -> None:
-        match attachment.get("type"):
-            case "queued_command":
-                stream.queued_command(self._at, offset, attachment)
-            case "hook_stopped_continuation":
-                said = summary_of(as_str(attachment.get("message")), ERROR_CHARS)
-                stream.events.append(Fact(self._at, "halted", f"a hook stopped it: {said}".rstrip(": ")))
-            case "max_turns_reached":
-                stream.events.append(Fact(self._at, "halted", OUT_OF_TURNS))
-            case "model" if model := as_str(as_dict(attachment.get("identity")).get("modelId")):
-                stream.events.append(Fact(self._at, "model", model))
-            case "agent_listing_delta":
-                built_in = set(as_strings(attachment.get("builtInTypes")))
-                self._listed |= {name: name in built_in for name in as_strings(attachment.get("addedTypes"))}
-                for name in as_strings(attachment.get("removedTypes")):
-                    self._listed.pop(name, None)
-                stream.events.append(Fact(self._at, "listed", tuple(self._listed.items())))
-            case "session_context":
-                stream.events.append(Fact(self._at, "context"))
-            case "instructions" if attachment.get("files"):
-                stream.events.append(Fact(self._at, "instructions"))
+    def _chain_of(self, line: Bytes) -> Stream:
+        """1.0.x keeps subagents in the main file, as chains of rows."""
+        row = particulars(line)
+        link = self.chains.get(row.parent_uuid or "")
+        if link is None and row.parent_uuid and not row.agent_id:
+            link = self.chains.get("latest")  # Its parent row was damaged.
+        self.chains[row.uuid] = self.chains["latest"] = link = link or (row.agent_id or row.uuid or "sidechain", "")
+        return self.stream(link[0])
 
-    def _progress(self, offset: int, row: Json) -> None:
-        data = as_dict(row.get("data"))
-        inner, agent = as_dict(data.get("message")), as_str(data.get("agentId"))
-        if data.get("type") != "agent_progress" or agent in ("", MAIN, self.owner):
+    def _progress(self, row: Row, line: Bytes, offset: int, length: int) -> None:
+        """Some releases relay a subagent's rows inside the parent's."""
+        data = row.data
+        if data is None or data.type != "agent_progress" or data.agent_id in ("", MAIN, self.owner):
             return
-        stream = self._stream(agent)
+        stream = self.stream(data.agent_id)
         if not stream.relayed:
-            stream.relayed = True
-            stream.events.append(Fact(self._at, "call", as_str(row.get("parentToolUseID"))))
-        if inner.get("type") in ("user", "assistant"):
-            self._take(offset, inner, stream)
+            stream.relayed, stream.facts.call = True, particulars(line).parent_call or ""
+        if (inner := decoded(data.message, ROW)) and inner.type in ("user", "assistant"):
+            self._row(stream, inner, data.message, offset, length, relayed=True)
 
-    def _fact(self, offset: int, row: Json) -> Event | None:
-        is_ours = row.get("sessionId") in (None, session_id(self.path))
-        match row:
-            case {"type": "api-request-route", "credential": str(credential)}:
-                return Fact(self._at, "credential", credential)
-            case {"type": "system", "subtype": "turn_duration"}:
-                return Fact(self._at, "turn-ended")
-            case {"type": "agent-setting", "agentSetting": str(name)}:
-                return Fact(self._at, "type", name)
-            case {"type": "custom-title", "customTitle": str(title)} if is_ours:
-                return Fact(self._at, "title", (title, Ref(self.path, offset, 0, "text", len(title))))
-            case {"type": "ai-title", "aiTitle": str(title)} if is_ours:
-                return Fact(self._at, "ai-title", (title, Ref(self.path, offset, 0, "text", len(title))))
-            case {"type": "cost-state"}:
-                self.closed = True
-                cost = row.get("totalCostUSD")
-                return Fact(self.last_at, "cost", float(cost) if isinstance(cost, int | float) else None)
-        return None
+    def _model_call(self, _: Stream, row: Row, line: Bytes, offset: int, length: int) -> None:
+        """A call that is no turn is a chain of rows: first what was sent, and last what came."""
+        self.at = seconds_of(row.timestamp) or self.at
+        self.last_at = max(self.last_at, self.at)
+        link = self.chains.get(particulars(line).parent_uuid or "") or self.chains.get("latest", (MAIN, ""))
+        if sent := row.attachment and row.attachment.sent:
+            agents = [rows.agent_id or MAIN for rows in sent.made_from.runs] if sent.made_from else []
+            link = self.chains["latest"] = [MAIN, *(each for each in agents if each != "model-calls")][-1], sent.model
+        self.chains[row.uuid] = link
+        if (came := row.attachment and row.attachment.came) and came.usage:
+            message = Message(model=link[1], usage=came.usage, stop_reason="end_turn")
+            bill(self.stream(link[0]), f"{came.request_id}:{row.uuid}", message, self.at, role="aside")
+
+
+def _is_copy(row: Row) -> bool:
+    """One that was not skipped, being short or in another key order, must count for no more than one that was."""
+    return row.attachment.type == "prompt_snapshot" if row.attachment else row.type.startswith("api-request")

@@ -55,5 +55,5 @@ def _row(level: Level) -> list[Part]:
 def _figures(size: Size) -> list[Part]:
     if size.tokens is None:
         return ["?", "?"]
-    spend = Spend(0, size.tokens, size.cost or 0.0, size.cost is None, size.lower_bound)
+    spend = Spend(tokens=size.tokens, priced=size.cost or 0.0, unpriced=size.cost is None, lower_bound=size.lower_bound)
     return [words.tokens(spend), words.cost(spend)]

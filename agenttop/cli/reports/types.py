@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from rich.text import Text
 
-from agenttop.design.type_graph import Edge, Record, TypeGraph
+from agenttop.design.type_graph import Edge, TrackRecord, TypeGraph
 from agenttop.design.type_tree import TypeNode, type_tree
 from agenttop.model.agent import MAIN
 from agenttop.text import words
@@ -58,7 +58,7 @@ def _name(node: TypeNode, graph: TypeGraph) -> Text:
 def _cells(node: TypeNode, graph: TypeGraph) -> list[Part]:
     if node.type is None or node.repeat:
         return [None] * 7
-    record = graph.records.get(node.label, Record())
+    record = graph.records.get(node.label, TrackRecord())
     return [
         (node.type.scope, "muted"),
         words.model(node.type.model or ""),

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rich.text import Text
 
-from agenttop.model.summary import Summary
+from agenttop.model.session import Session
 from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.lines import Part, line, table
@@ -14,7 +14,7 @@ from agenttop.text.summary import LOWER_BOUND_NOTE, unpriced_note
 
 
 def usage_report(
-    by: str, rows: Mapping[str | int, Spend], total: Spend, past: Sequence[Summary], width: int
+    by: str, rows: Mapping[str | int, Spend], total: Spend, past: Sequence[Session], width: int
 ) -> Iterator[Text]:
     def cells(name: Part, spend: Spend) -> list[Part]:
         tokens = spend.tokens
@@ -26,12 +26,12 @@ def usage_report(
     titles = (by, "requests", "input", "output", "read", "written", "cost", "share")
     yield from table(titles, [*lines, cells(("total", "strong"), total)], width)
     notes = [f"{words.plural(len(past), 'session')}, at list prices. Read and written are cache tokens."]
-    if branches := sum(summary.origin is not None for summary in past):
+    if branches := sum(session.inheritance is not None for session in past):
         notes.append(f"The inherited history of {words.plural(branches, 'branched session')} is counted once.")
     if total.unpriced:
-        notes.append(unpriced_note({r.model for s in past for run in s.runs for r in run.requests if r.cost is None}))
+        notes.append(unpriced_note({model for session in past for model in session.unpriced_models}))
     if total.lower_bound:
         notes.append(LOWER_BOUND_NOTE)
-    if skipped := sum(summary.skipped for summary in past):
+    if skipped := sum(session.skipped for session in past):
         notes.append(f"Skipped as damaged or unreadable: {skipped:,}.")
     yield from (line(), *(line((note, "muted")) for note in notes))

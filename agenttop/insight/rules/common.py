@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from agenttop.model.agent import Agent
 from agenttop.model.finding import RULES, Finding
+from agenttop.model.record import Record
 from agenttop.model.session import Session
+from agenttop.model.text import Texts
 from agenttop.model.types import AgentType, Catalog, Limit
 
 Cause = TypeVar("Cause", bound=Hashable)
 
 
-class Evidence(NamedTuple):
+class Evidence(Record, frozen=True, kw_only=True):
     session: Session
     catalog: Catalog
     limit: Limit
     now: float
+    texts: Texts
     subagents: Sequence[Agent]  # Those that ran.
     families: Sequence[tuple[Agent, Sequence[Agent]]]  # Each parent, with its children that ran.
 
@@ -31,7 +34,9 @@ class Evidence(NamedTuple):
 def finding(rule: str, agents: Sequence[Agent], message: str, fix: str) -> Finding:
     """It stands on the first agent, and names the others."""
     others = tuple(agent.id for agent in agents[1:])
-    return Finding(rule, RULES[rule].severity, message, fix, agents[0].id, others=others)
+    return Finding(
+        rule=rule, severity=RULES[rule].severity, message=message, fix=fix, agent=agents[0].id, others=others
+    )
 
 
 def by_cause(agents: Iterable[Agent], cause: Callable[[Agent], Cause | None]) -> dict[Cause, list[Agent]]:

@@ -8,11 +8,13 @@ from itertools import pairwise
 from pathlib import PurePath
 from statistics import mode
 
+from agenttop.claude.tools import LOOK_ONLY, WAIT_BY_DESIGN
 from agenttop.cost.model_names import is_available, may_be_same
 from agenttop.insight.context import compaction_point, context_size
 from agenttop.insight.rules.common import Evidence, and_others, by_cause, finding
 from agenttop.insight.shape import span
-from agenttop.model.agent import ACTIVE, Agent, Status, Step
+from agenttop.model.agent import ACTIVE, Agent, Status
+from agenttop.model.entry import Step
 from agenttop.model.finding import Finding
 from agenttop.model.types import DEFAULT_TYPE, MODEL_VARIABLE, loose
 
@@ -24,8 +26,6 @@ STALLED_SECONDS, STALLED_CALL_SECONDS = 5 * 60, 11 * 60  # A shell call may take
 FULL_CONTEXT = 0.85  # Of the size at which it is compacted.
 _NEVER_FULL = 25_000
 
-_LOOKS_ONLY = ("Read", "Grep", "Glob", "LS", "WebFetch", "WebSearch", "TodoWrite")
-_WAITS_BY_DESIGN = ("AskUserQuestion", "ExitPlanMode", "TaskOutput", "Monitor")
 _RUNAWAY_FIX = "Take the Agent tool from types that should do the work themselves, or cap it with `agenttop guard`."
 
 
@@ -33,7 +33,7 @@ def runaway(evidence: Evidence) -> Iterator[Finding]:
     session = evidence.session
     tops = next((children for parent, children in evidence.families if parent is session.main), ())
     for burst in _overlapping(tops) if len(evidence.subagents) >= RUNAWAY_AGENTS else ():
-        below = (agent for top in burst for agent in session.subtree(top) if agent.status is not Status.REFUSED)
+        below = (agent for top in burst for agent in session.subtree(top) if agent.ran)
         levels = [number for _, number in sorted(Counter(agent.depth for agent in below).items())]
         doubles = any(c >= 2 * b >= 4 * a for a, b, c in zip(levels, levels[1:], levels[2:], strict=False))
         if doubles and sum(levels) >= RUNAWAY_AGENTS:
@@ -156,7 +156,7 @@ def _same_calls(siblings: Sequence[Agent]) -> Iterator[tuple[str, list[Agent]]]:
     by_type: dict[str | None, dict[int, int]] = {}  # Each call, with the first sibling that made it.
     groups: dict[int, list[Agent]] = {}
     for index, agent in enumerate(siblings):
-        if len(calls := agent.work.calls) < SAME_CALLS:
+        if agent.work.calls < SAME_CALLS or len(calls := agent.work.trail.calls) < SAME_CALLS:
             continue
         first_by = by_type.setdefault(agent.type, {})
         shared = [first_by[call] for call in first_by.keys() & calls]
@@ -165,7 +165,8 @@ def _same_calls(siblings: Sequence[Agent]) -> Iterator[tuple[str, list[Agent]]]:
             continue
         earlier = mode(shared)
         other = siblings[earlier]
-        alike = len(calls & other.work.calls) >= SAME_CALLS_SHARE * max(len(calls), len(other.work.calls))
+        theirs = other.work.trail.calls
+        alike = len(calls & theirs) >= SAME_CALLS_SHARE * max(len(calls), len(theirs))
         if alike and agent.prompt_digest != other.prompt_digest:
             groups.setdefault(earlier, [other]).append(agent)
     return (("made mostly the same calls", twins) for twins in groups.values())
@@ -175,7 +176,7 @@ def _changed_between(parent: Agent, twins: Sequence[Agent]) -> bool:
     """The same job is worth doing again once the parent has been told or has done something."""
     start, end, spawns = span(twins[0])[1], span(twins[-1])[0], {twin.call_id for twin in twins}
     between = (step for step in parent.work.steps if start <= step.at < end and step.id not in spawns)
-    return start < end and any(s.kind == "message" or (s.kind == "call" and s.tool not in _LOOKS_ONLY) for s in between)
+    return start < end and any(s.kind == "message" or (s.kind == "call" and s.tool not in LOOK_ONLY) for s in between)
 
 
 def looping(evidence: Evidence) -> Iterator[Finding]:
@@ -183,6 +184,7 @@ def looping(evidence: Evidence) -> Iterator[Finding]:
     looped = (evidence.session.agents[key] for key in loops)
     for agents in by_cause(looped, lambda agent: loops[agent.id][0].digest).values():
         step, times = loops[agents[0].id]
+        step = step.in_words(evidence.texts.excerpt)
         message = (
             f"{step.tool} {step.summary}".strip()
             + f" failed {times} times with nothing changed in between: {step.error[:120]}"
@@ -203,7 +205,7 @@ def _loop(agent: Agent) -> tuple[Step, int] | None:
             failures[step.digest] += 1
             if failures[step.digest] >= (worst[1] if worst else LOOP_REPEATS):
                 worst = step, failures[step.digest]
-        elif step.kind == "message" or (step.output and (step.tool not in _LOOKS_ONLY or step.digest in failures)):
+        elif step.kind == "message" or (step.output and (step.tool not in LOOK_ONLY or step.digest in failures)):
             failures.clear()  # To fail again after an edit is ordinary work.
     return worst
 
@@ -218,7 +220,7 @@ def stalled(evidence: Evidence) -> Iterator[Finding]:
         if agent.status is Status.RUNNING
         and not evidence.session.liveness.waiting_for
         and silence(agent) > (STALLED_CALL_SECONDS if agent.doing else STALLED_SECONDS)
-        and not (agent.doing and agent.doing.tool in _WAITS_BY_DESIGN)
+        and not (agent.doing and agent.doing.tool in WAIT_BY_DESIGN)
     ]
     if agents:
         first = agents[0]

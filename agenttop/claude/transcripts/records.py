@@ -1,0 +1,130 @@
+"""What is kept of a transcript. It holds no text, so all of it can be stored."""
+
+from __future__ import annotations
+
+from typing import Literal
+from zlib import crc32
+
+from msgspec import Raw, Struct
+
+from agenttop.claude.transcripts.notices import Word
+from agenttop.claude.transcripts.schema import Usage
+from agenttop.model.entry import Entry
+from agenttop.model.record import Record
+from agenttop.model.text import Ref
+from agenttop.model.usage import Request
+
+NAME_CHARS = 120
+
+# "returned": with no error, and nothing that tells an answer from a receipt.
+State = Literal["launched", "teammate", "completed", "returned", "cut-off", "failed", "stopped", "cancelled"]
+# It is queued as the task ends. The delivery, or a poll, can come much later.
+Source = Literal["queued", "delivered", "polled"]
+
+
+def digest_of(data: bytes | Raw, start: int = 0) -> int:
+    """Unlike `hash`, the same in every process."""
+    return crc32(data, start) | len(data) << 32
+
+
+class Spawn(Record, frozen=True, kw_only=True):
+    """A call that may start agents."""
+
+    at: float
+    place: tuple[int, int]  # In its file.
+    id: str
+    tool: str
+    type: str | None
+    label: Ref | None
+    prompt: Ref | None
+    prompt_digest: int | None
+    model: str | None
+    resumes: str  # In older releases, an agent to wake instead of a new one.
+
+
+class Outcome(Record, frozen=True, kw_only=True):
+    """What a spawn's result says."""
+
+    at: float
+    state: State
+    agent: str
+    result: Ref
+    refusal: str = ""  # If it is an error: what that means where no agent ran, in our words.
+    run: str = ""
+    task: str = ""
+    workflow: Ref | None = None
+
+
+class Notified(Record, frozen=True, kw_only=True):
+    at: float
+    task: str
+    word: Word
+    source: Source
+    digest: int
+    summary: Ref | None
+    result: Ref | None
+
+
+class Sidecar(Record, frozen=True, kw_only=True):
+    """What an agent's `.meta.json` and its place on disk say."""
+
+    type: str = ""
+    label: Ref | None = None
+    call: str = ""
+    parent: str = ""
+    background: bool = False
+    model: str = ""
+    teammate: str = ""
+    phase: Ref | None = None
+    run: str = ""
+
+
+class Gateway(Record, frozen=True, kw_only=True):
+    """The latest row of a response whose id tells nothing."""
+
+    key: str
+    id: str
+    request: str
+    stop_reason: str
+    prompt: int
+    input_came: bool = False
+
+
+class Facts(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True):
+    """What is learnt on the way about an agent or its session. The latest holds."""
+
+    cwd: str | None = None
+    version: str | None = None
+    model: str | None = None
+    has_context: bool = False  # The release records what an agent was given.
+    has_instructions: bool = False
+    listed: dict[str, bool] | None = None
+    credential: str | None = None
+    cost: float | None = None
+    title: Ref | None = None
+    ai_title: Ref | None = None
+    type: str | None = None
+    call: str | None = None
+    forked: bool = False
+
+
+class Stream(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True):
+    """One agent's part of one file. Its lists only grow: to drop anything is to make a new one."""
+
+    path: str
+    agent: str | None  # None for one that was put together from others.
+    facts: Facts
+    entries: list[Entry] = []
+    requests: dict[str, Request] = {}  # Unpriced, and each as of its first row's time.
+    spawns: dict[str, Spawn] = {}
+    outcomes: dict[str, Outcome] = {}
+    notices: list[Notified] = []
+    relayed: bool = False  # A partial copy, from the parent's `progress` rows.
+    # Where the decoding stands.
+    input_at: float = 0.0
+    billed: str = ""
+    usage: Usage | None = None
+    awaited: dict[str, str] = {}  # The open calls whose results we look into, each with its tool.
+    after_command: bool = False
+    replaying: bool = False  # A fork's file opens with its parent's message.
+    gateway: Gateway | None = None

@@ -1,0 +1,229 @@
+"""The fields that we read of Claude Code's rows. Any may be missing. A `Raw` body has a size without being built."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import Meta, Raw, Struct, field
+from msgspec.json import Decoder
+
+Count = Annotated[int, Meta(ge=0, lt=10**12)] | None
+Time = Annotated[datetime, Meta(tz=True)] | None
+_NOTHING = Raw()
+
+
+class _Api(Struct, gc=False):
+    """Named as the API names them."""
+
+
+class _Own(Struct, gc=False, rename="camel"):
+    """Named as Claude Code names them."""
+
+
+class CacheWrites(_Api):
+    ephemeral_5m_input_tokens: Count = None
+    ephemeral_1h_input_tokens: Count = None
+
+
+class ServerTools(_Api):
+    web_search_requests: Count = None
+
+
+class Usage(_Api):
+    """Of a response, or of one of its passes."""
+
+    input_tokens: Count = None
+    cache_creation_input_tokens: Count = None
+    cache_read_input_tokens: Count = None
+    output_tokens: Count = None
+    server_tool_use: ServerTools | None = None
+    cache_creation: CacheWrites | None = None
+    inference_geo: str | None = None
+    iterations: tuple[Usage, ...] | None = None
+    speed: str | None = None
+    type: str = ""
+    model: str | None = None
+
+
+class Block(_Api):
+    type: str = ""
+    text: str = ""
+    id: str = ""
+    name: str = ""
+    input: Raw = _NOTHING
+    tool_use_id: str = ""
+    content: Raw = _NOTHING
+    is_error: bool | None = None
+    thinking: str = ""
+
+
+class Message(_Api):
+    id: str = ""
+    model: str = ""
+    content: str | list[Block] | None = None
+    stop_reason: str | None = None
+    usage: Usage | None = None
+
+    @property
+    def blocks(self) -> list[Block]:
+        content = self.content
+        return [Block(type="text", text=content)] if isinstance(content, str) else content or []
+
+
+class Origin(_Own):
+    turn_limit: Raw = _NOTHING
+
+
+class Identity(_Own):
+    model_id: str = ""
+
+
+class Rows(_Own):
+    """A run of one agent's rows."""
+
+    agent_id: str = ""
+
+
+class MadeFrom(_Own):
+    runs: tuple[Rows, ...] = ()
+
+
+class Sent(_Own):
+    model: str = ""
+    made_from: MadeFrom | None = field(default=None, name="from")
+
+
+class Came(_Own):
+    request_id: str = ""
+    usage: Usage | None = None
+
+
+class Attachment(_Own):
+    type: str = ""
+    prompt: Raw = _NOTHING
+    origin: Origin | None = None
+    forwarded_intent: Raw = _NOTHING
+    files: Raw = _NOTHING
+    message: Raw = _NOTHING
+    identity: Identity | None = None
+    added_types: tuple[str | None, ...] = ()
+    removed_types: tuple[str | None, ...] = ()
+    built_in_types: tuple[str | None, ...] = ()
+    sent: Sent | None = None
+    came: Came | None = None
+
+
+class Progress(_Own):
+    type: str = ""
+    agent_id: str = ""
+    message: Raw = _NOTHING
+
+
+class Row(_Own):
+    """What the rows that make up nearly all of a file need. Each field here slows the decoding of every row."""
+
+    is_sidechain: bool | None = None
+    cwd: str = ""
+    version: str = ""
+    type: str = ""
+    message: Message | None = None
+    uuid: str = ""
+    timestamp: Time = None
+    tool_use_result: Raw = _NOTHING
+    attachment: Attachment | None = None
+    rendered: Raw = _NOTHING
+    requested_model: str | None = None
+    is_meta: bool | None = None
+    is_api_error_message: bool | None = None
+    is_compact_summary: bool | None = None
+    tool_ends_turn: bool | None = None
+    origin: Origin | None = None
+    data: Progress | None = None
+
+
+class Compaction(_Own):
+    trigger: str = ""
+
+
+class Particulars(_Own):
+    """The fields that only a few rows are asked for."""
+
+    type: str = ""
+    uuid: str = ""
+    cwd: str = ""
+    timestamp: Time = None
+    session_id: str | None = None
+    parent_uuid: str | None = None
+    agent_id: str = ""
+    request_id: str | None = None
+    api_block_index: int | None = None
+    parent_call: str | None = field(default=None, name="parentToolUseID")
+    forked_from: Raw = _NOTHING
+    team_name: str = ""
+    agent_name: str = ""
+    subtype: str = ""
+    compact_metadata: Compaction | None = None
+    operation: str = ""
+    content: Raw = _NOTHING
+    custom_title: str | None = None
+    ai_title: str | None = None
+    agent_setting: str = ""
+    credential: str | None = None
+    total_cost: float | None = field(default=None, name="totalCostUSD")
+
+
+class Arguments(_Api):
+    """Of the calls that we look into."""
+
+    file_path: str = ""
+    notebook_path: str = ""
+    description: str = ""
+    prompt: str = ""
+    subagent_type: str | None = None
+    model: str | None = None
+    resume: str | None = None
+    skill: str = ""
+    message: str = ""
+
+
+class Details(_Own):
+    """The `toolUseResult` of a spawn."""
+
+    status: str = ""
+    agent_id: str = ""
+    is_async: bool | None = None
+    turn_limit: Raw = _NOTHING
+    content: Raw = _NOTHING
+    run_id: str = ""
+    task_id: str = ""
+    workflow_name: str = ""
+
+
+class SidecarFile(_Own):
+    """An agent's `.meta.json`."""
+
+    agent_type: str = ""
+    description: str = ""
+    tool_use_id: str = ""
+    parent_agent_id: str | None = None
+    spawn_depth: int | None = None
+    request_shape: str = ""
+    model: str | None = None
+    name: str = ""
+    team_name: str = ""
+    task_kind: str = ""
+    custom_agent_type: str = ""
+    workflow_phase: str | None = None
+
+
+ROW, PARTICULARS, SIDECAR = Decoder(Row), Decoder(Particulars), Decoder(SidecarFile)
+ARGUMENTS, DETAILS = Decoder(Arguments), Decoder(Details)
+ANYTHING: Decoder[object] = Decoder()
+
+_YEAR_3000 = 32_503_680_000
+
+
+def seconds_of(time: Time) -> float:
+    """0 for no time, or one that cannot be right."""
+    return at if time and 0 < (at := time.timestamp()) < _YEAR_3000 else 0.0

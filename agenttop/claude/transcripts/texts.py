@@ -1,0 +1,128 @@
+"""The text that a `Ref` points at, from the bytes of its row."""
+
+from __future__ import annotations
+
+from msgspec import Raw
+
+from agenttop.claude.tools import SUBJECTS
+from agenttop.claude.transcripts import framing
+from agenttop.claude.transcripts.notices import notices_in
+from agenttop.claude.transcripts.repair import decoded
+from agenttop.claude.transcripts.schema import (
+    ANYTHING,
+    ARGUMENTS,
+    DETAILS,
+    PARTICULARS,
+    ROW,
+    SIDECAR,
+    Block,
+    Particulars,
+    Row,
+)
+from agenttop.claude.values import Json, as_dict, as_list, as_str
+from agenttop.model.paths import within
+from agenttop.model.text import Excerpt, Ref
+
+SUMMARY_CHARS, ERROR_CHARS = 120, 400
+
+
+def text_in(content: Raw) -> str:
+    """The text of a content field, which is a string or a list of blocks."""
+    value = decoded(content, ANYTHING)
+    if type(value) is str:
+        return value
+    blocks = map(as_dict, as_list(value))
+    return "\n".join([as_str(block.get("text")) or f"[{as_str(block.get('type'))}]" for block in blocks])
+
+
+def body_of(line: bytes, ref: Ref) -> str | None:
+    """None if the row is not the one that was there."""
+    if ref.path.endswith(".json"):
+        if (sidecar := decoded(line, SIDECAR)) is None:
+            return None
+        return (sidecar.workflow_phase or "") if ref.part == "phase" else sidecar.description
+    found = _block_at(line, ref)
+    return found and _body(*found, ref)
+
+
+def excerpt_of(line: bytes, ref: Ref) -> Excerpt:
+    """What stands for the text where there is room for one line."""
+    if ref.part == "input":
+        found = _block_at(line, ref)
+        return _cut(_subject(as_dict(decoded(found[1].input, ANYTHING)), found[0].cwd) if found else "")
+    text = body_of(line, ref) or ""
+    match ref.part:
+        case "output":
+            return _cut(framing.bare_error(text), ERROR_CHARS)
+        case "error" | "notice-summary":
+            return _cut(text, ERROR_CHARS)
+        case "halt":
+            return Excerpt(text and f"{framing.BY_A_HOOK}: {_cut(text, ERROR_CHARS)}")
+        case "notices":
+            said = (n.summary or (f"Report: {n.result}" if n.word == "reported" else "") for n in notices_in(text))
+            return _cut("; ".join(filter(None, said)) or framing.tag(text, "summary") or "A teammate is idle")
+    return _cut(text)
+
+
+def _cut(text: str, limit: int = SUMMARY_CHARS) -> Excerpt:
+    line = text[: 2 * limit].strip().replace("\n", " ")
+    return Excerpt(line if len(line) <= limit else line[: limit - 1] + "…")
+
+
+def _block_at(line: bytes, ref: Ref) -> tuple[Row, Block] | None:
+    row = decoded(line, ROW)
+    if row and row.data:
+        row = decoded(row.data.message, ROW)
+    if row is None:
+        return None
+    if row.message:
+        blocks = row.message.blocks
+        return (row, blocks[ref.block]) if ref.block < len(blocks) else None
+    if row.attachment:
+        said = row.attachment.message if ref.part == "halt" else row.attachment.prompt
+        return row, Block(content=said or row.rendered)
+    fields = decoded(line, PARTICULARS) or Particulars()
+    return row, Block(text=fields.custom_title or fields.ai_title or "", content=fields.content)
+
+
+def _body(row: Row, block: Block, ref: Ref) -> str:
+    part = ref.part
+    if part in ("prompt", "label", "caption", "sent") and (known := decoded(block.input, ARGUMENTS)):
+        if part != "sent":
+            return known.prompt if part == "prompt" else known.description or known.skill
+        if known.message:
+            return known.message
+    if part in ("input", "json", "sent"):
+        arguments = as_dict(decoded(block.input, ANYTHING))
+        if part == "input":
+            return "\n".join(_argument(name, value) for name, value in arguments.items())
+        return as_str(arguments.get("content")) or _as_json(arguments, 2) if part == "sent" else _as_json(arguments)
+    if part in ("whole", "workflow"):
+        details = decoded(row.tool_use_result, DETAILS)
+        return "" if details is None else text_in(details.content) if part == "whole" else details.workflow_name
+    text = block.text or block.thinking or text_in(block.content)
+    if part in ("notice", "notice-summary"):
+        notices = notices_in(text)[ref.item : ref.item + 1]
+        return "".join(notice.result if part == "notice" else notice.summary for notice in notices)
+    return (
+        framing.bare_message(text) if part == "message" else framing.bare_result(text) if part == "hand-back" else text
+    )
+
+
+def _subject(arguments: Json, cwd: str) -> str:
+    texts = (value for value in (*map(arguments.get, SUBJECTS), *arguments.values()) if isinstance(value, str))
+    return within(cwd, next(texts, ""))
+
+
+def _argument(name: str, value: object) -> str:
+    text = value if isinstance(value, str) else _as_json(value)
+    return f"{name}:\n{text}" if "\n" in text else f"{name}: {text}"
+
+
+def _as_json(value: object, indent: int | None = None) -> str:
+    import json
+
+    try:
+        return json.dumps(value, indent=indent, ensure_ascii=False)
+    except RecursionError:
+        return "(Nested too deeply to show.)"

@@ -1,0 +1,159 @@
+"""One session's files: which there are, and how far each has been read."""
+
+from __future__ import annotations
+
+import errno
+import os
+from collections.abc import Iterable, Mapping
+from zlib import crc32
+
+from msgspec import Struct, msgpack
+
+from agenttop.claude.layout import SIDECAR, agent_of, workflow_run
+from agenttop.claude.transcripts.records import Sidecar
+from agenttop.claude.transcripts.sidecar import sidecar_of
+from agenttop.claude.transcripts.transcript import Transcript
+from agenttop.claude.values import MAX_JSON_BYTES, Signature, cause_of, read_bytes, signature
+from agenttop.library.tail import Rewritten, Tail
+from agenttop.model.session import Damage
+
+_LASTING = (errno.EACCES, errno.EINVAL, errno.EFBIG)
+
+
+class File(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True):
+    signature: Signature  # As it was when the reading began.
+    sidecar: Sidecar | None = None
+    tail: Tail | None = None
+    transcript: Transcript | None = None
+    fault: str = ""  # Why it cannot be read.
+
+
+unpack = msgpack.Decoder(dict[str, File]).decode
+
+
+class Files:
+    def __init__(self, main: str) -> None:
+        self.found: dict[str, Signature] = {}  # On the disk now.
+        self.read: dict[str, File] = {}
+        self.due: dict[str, None] = {}  # Those that may differ from what has been read.
+        self.changed: set[str] = set()  # For the caller to empty.
+        self.owners: Mapping[str, str] = {}  # Where a file's name does not say whose it is.
+        self._main = main
+        self._missing: dict[str, str] = {}  # With the cause.
+        self._begun: str | None = None
+
+    @property
+    def stamp(self) -> int:
+        """Changes when any of the files does."""
+        return crc32(ascii(self._missing).encode(), sum(map(_stamp, self.found.items())) & 0xFFFFFFFF)
+
+    @property
+    def size(self) -> int:
+        return sum([size for _, size, _ in self.found.values()])
+
+    def unread_bytes(self, path: str) -> int:
+        file, size = self.read.get(path), self.found[path][1]
+        return max(0, size - file.tail.offset) if file and file.tail else size
+
+    def scan(self, paths: Iterable[str]) -> None:
+        """These are all the files that there are."""
+        present = dict.fromkeys(paths)
+        for path in (self.found.keys() | self._missing.keys()) - present.keys():
+            self._forget(path)
+        self.check(present)
+
+    def check(self, paths: Iterable[str]) -> None:
+        found = self.found
+        for path in paths:
+            try:
+                now = signature(os.stat(path))
+            except OSError as error:
+                if path in found:
+                    self._forget(path)
+                if (path == self._main or not isinstance(error, FileNotFoundError)) and path not in self._missing:
+                    self._missing[path] = cause_of(error)
+                    self.changed.add(path)
+                continue
+            if now != found.get(path):
+                found[path], self.due[path] = now, None
+                self._missing.pop(path, None)
+                if path == self._begun:
+                    self._begun = None
+
+    def adopt(self, read: Mapping[str, File]) -> None:
+        """What another process has read, now or earlier."""
+        for path, file in read.items():
+            if path in self.found and (file.transcript is None or file.transcript.owner == self._owner_of(path)):
+                self.read[path] = file
+                self.changed.add(path)
+                if file.signature == self.found[path] and not file.fault:
+                    self.due.pop(path, None)
+
+    def read_piece(self, path: str) -> None:
+        """Of a file that is due."""
+        file, now = self.read.get(path), self.found[path]
+        if file is None or (path != self._begun and file.transcript and not _may_have_grown(file, now)):
+            file = self.read[path] = File(signature=now)
+        file.signature, file.fault, self._begun = now, "", path
+        self.changed.add(path)
+        try:
+            if self._read_on(path, file):
+                return
+        except Rewritten:
+            del self.read[path]
+            return
+        except (OSError, ValueError) as error:
+            file.fault = cause_of(error)
+            if isinstance(error, OSError) and error.errno not in _LASTING:
+                self.found[path] = (0, now[1], 0)  # So that the next look tries again.
+        del self.due[path]
+        self._begun = None
+
+    def faults(self) -> dict[str, str]:
+        return self._missing | {path: file.fault for path, file in self.read.items() if file.fault}
+
+    def damage(self) -> tuple[Damage, ...]:
+        found = [
+            Damage(path=path, cause=f"unreadable file ({cause})", times=1) for path, cause in self.faults().items()
+        ]
+        for path, file in self.read.items():
+            if file.tail and file.tail.skipped:
+                found += [Damage(path=path, cause=cause, times=times) for cause, times in file.tail.skipped.items()]
+        return tuple(sorted(found))
+
+    def _read_on(self, path: str, file: File) -> bool:
+        if path.endswith(SIDECAR):
+            # An empty file is one that is being rewritten.
+            if (data := read_bytes(path, MAX_JSON_BYTES)).strip() not in (b"", b"{}"):
+                file.sidecar = sidecar_of(path, data)
+            return False
+        if file.tail is None or file.transcript is None:
+            file.tail, file.transcript = Tail(), Transcript(path=path, owner=self._owner_of(path))
+            file.sidecar = Sidecar(run=run) if (run := workflow_run(path)) else None  # Until its own comes.
+        return file.tail.read(path, file.transcript.take)
+
+    def _owner_of(self, path: str) -> str:
+        return self.owners.get(path) or agent_of(path)
+
+    def _forget(self, path: str) -> None:
+        for known in (self.found, self.read, self.due, self._missing):
+            known.pop(path, None)
+        self.changed.add(path)
+
+
+def read_apart(paths: list[str]) -> bytes:
+    """For another process to do, and this one to adopt."""
+    files = Files("")
+    files.check(paths)
+    while files.due:
+        files.read_piece(next(iter(files.due)))
+    return msgpack.encode(files.read)
+
+
+def _may_have_grown(file: File, now: Signature) -> bool:
+    """Else it is another file under the same name, or a change that was no append."""
+    return now[0] == file.signature[0] and (now[1] > file.signature[1] or now == file.signature)
+
+
+def _stamp(found: tuple[str, Signature]) -> int:
+    return crc32(found[0].encode(errors="surrogatepass"), hash(found[1]) & 0xFFFFFFFF)  # Numbers hash alike anywhere.

@@ -1,0 +1,46 @@
+"""What the readers of one process share: the store, the shelf, prices and the registry."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from zlib import crc32
+
+from msgspec import msgpack
+
+from agenttop.claude.liveness import Signs, liveness, read_registry
+from agenttop.claude.values import signature
+from agenttop.cost import price_list
+from agenttop.cost.price_list import Schedule
+from agenttop.cost.prices import Prices
+from agenttop.library.heads import Heads
+from agenttop.library.shelf import Shelf
+from agenttop.library.store import Store
+from agenttop.model.session import Liveness
+from agenttop.world import World
+
+
+class Holdings:
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.store = Store(None if world.cache and world.is_in_config(world.cache) else world.cache)
+        self.heads = Heads(self.store)
+        self.shelf = Shelf(world.config, self.heads)
+        self.prices = Prices(world.options.prices, self._resolve)
+        self.registry = read_registry(world.config)
+        self._list_stamp = ""
+        with suppress(OSError):
+            self._list_stamp = str(signature(os.stat(price_list.package_file()))[1:])
+        self.price_stamp = crc32(ascii((self._list_stamp, world.options.prices)).encode())
+
+    def liveness(self, session: str, signs: Signs, now: float) -> Liveness:
+        return liveness(self.registry.get(session, ()), self.world.probe, signs, now)
+
+    def _resolve(self, model: str) -> Schedule:
+        if kept := self.store.get("prices", model):
+            stamp, schedule = msgpack.decode(kept, type=tuple[str, Schedule])
+            if stamp == self._list_stamp:
+                return schedule
+        schedule = price_list.resolve(model)
+        self.store.put([("prices", model, msgpack.encode((self._list_stamp, schedule)))])
+        return schedule

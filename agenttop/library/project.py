@@ -1,0 +1,54 @@
+"""Which sessions belong to a project."""
+
+from __future__ import annotations
+
+import os
+import unicodedata
+from pathlib import Path
+
+from agenttop.claude.layout import folders_up, list_folder, project_folders, slug
+from agenttop.library.heads import Heads
+from agenttop.world import World
+
+
+class Project:
+    def __init__(self, world: World, heads: Heads) -> None:
+        self.world, self._heads = world, heads
+
+    @property
+    def root(self) -> Path:
+        return self.world.root
+
+    def session_folders(self) -> list[str]:
+        own = slug(str(self.root))
+        return [folder for folder in project_folders(self.world.config) if os.path.basename(folder).startswith(own)]
+
+    def transcripts(self) -> list[str]:
+        """Different paths share a slug, so each session's own `cwd` decides."""
+        top = self.root
+        root, whole_tree = _normal(str(top)), os.path.exists(top / ".git")
+        near = {
+            _normal(str(each)) for each in folders_up(self.world.folder, self.world.home) if each.is_relative_to(top)
+        }
+        found = []
+        for folder in self.session_folders():
+            exact = os.path.basename(folder) == slug(root)
+            for path in list_folder(folder).mains:
+                cwd = _normal(self._heads.of(path).cwd)
+                # A session that changed folder before its first message is still filed where it began.
+                if cwd in near or (exact and slug(cwd) != slug(root)) or (whole_tree and cwd.startswith(root + os.sep)):
+                    found.append(path)
+        return found
+
+    def last_times(self) -> dict[str, float]:
+        """When each session that has a message last wrote. A teammate is shown under its lead."""
+        own = (path for path in self.transcripts() if not self._heads.of(path).teammate)
+        return {path: at for path in own if (at := self._heads.last_at(path))}
+
+    def newest(self) -> str | None:
+        times = self.last_times()
+        return max(times, key=lambda path: (times[path], path), default=None)
+
+
+def _normal(path: str) -> str:
+    return os.path.normcase(unicodedata.normalize("NFC", path))

@@ -1,0 +1,109 @@
+"""Finds and opens sessions. What it gives holds no text: `Wording` adds that."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from agenttop.claude.layout import agent_of, list_folder
+from agenttop.claude.transcripts.evidence import Verdict
+from agenttop.library.branches import counted_once
+from agenttop.library.holdings import Holdings
+from agenttop.library.project import Project
+from agenttop.library.reader import Progress, SessionReader
+from agenttop.library.shelf import NoSuchSession, Sessions
+from agenttop.model.agent import Agent, Status
+from agenttop.model.pause import Pause, no_pause
+from agenttop.model.session import Session
+from agenttop.world import World
+
+
+class Library(Holdings):
+    def project(self, world: World | None = None) -> Project:
+        return Project(world or self.world, self.heads)
+
+    def find(self, name: str | None) -> str:
+        """The named session's transcript, or that of the project's newest. Raises NoSuchSession."""
+        if found := self.shelf.find(name) if name else self.project().newest():
+            return found
+        raise NoSuchSession(f"no session of {self.world.root} in {self.world.config / 'projects'}")
+
+    def world_of(self, transcript: str, project: World | None = None) -> World:
+        """With the folder that the session was started in, which decides its types and settings.
+
+        If the `project` that it belongs to was moved or mounted, it goes by the folder that it has here.
+        """
+        cwd = self.heads.of(transcript).cwd
+        if not cwd:
+            agents = (path for path in self.shelf.files_of(transcript) if path.endswith(".jsonl"))
+            cwd = next(filter(None, (self.heads.of(path).cwd for path in agents)), "")
+        if not os.path.isabs(cwd) or "\0" in cwd:
+            return project or self.world
+        if project and not (os.path.isdir(cwd) and Path(cwd).is_relative_to(project.root)):
+            return project
+        return replace(self.world, folder=Path(cwd))
+
+    def reader(self, transcript: str, pause: Pause = no_pause) -> SessionReader:
+        return SessionReader(self, transcript, self.store.get("figures", transcript), pause)
+
+    def open(self, transcript: str, progress: Progress | None = None) -> Session:
+        reader, now = self.reader(transcript), self.world.clock()
+        session = self._as_its_files_say(reader, now, progress)
+        if sequels := self.sequels_of(session):
+            session = reader.snapshot(session.liveness, now, sequels)
+        session = self.without_inherited(session, self.family_of(transcript))
+        self.heads.save()
+        return session
+
+    def family_of(self, transcript: str) -> list[Session]:
+        """The other sessions that open with the same message, as a branch and its origin do."""
+        first = self.heads.of(transcript).uuid
+        near = list_folder(os.path.dirname(transcript)).mains if first else ()
+        return [self._alone(path) for path in near if path != transcript and self.heads.of(path).uuid == first]
+
+    def without_inherited(self, session: Session, family: list[Session]) -> Session:
+        return counted_once([session, *family], self.prices.of)[0] if family else session
+
+    def sequels_of(self, session: Session, near: Sessions | None = None) -> dict[str, Verdict]:
+        """How the agents that seem lost here, or left no file, stand in the session in which they last wrote."""
+        if not (wanted := {agent.id: agent for agent in session.agents.values() if _may_be_elsewhere(agent)}):
+            return {}
+        folder = os.path.dirname(session.path)
+        near = self.shelf.sessions(folders=[folder]) if near is None else near
+        found: list[Agent] = []
+        for path, files in near.items():
+            if path != session.path and path.startswith(folder) and (held := wanted.keys() & map(agent_of, files)):
+                found += filter(None, map(self._alone(path).agents.get, held))
+        return {
+            each.id: Verdict(
+                status=each.status,
+                at=each.ended or each.work.last_at or 0.0,
+                reason=each.reason,
+                why=each.why,
+                doing=each.doing,
+                result=each.result,
+            )
+            for each in sorted(found, key=_last_wrote)
+            if _last_wrote(each) >= _last_wrote(wanted[each.id])
+        }
+
+    def _alone(self, transcript: str) -> Session:
+        return self._as_its_files_say(self.reader(transcript), self.world.clock(), None)
+
+    def _as_its_files_say(self, reader: SessionReader, now: float, progress: Progress | None) -> Session:
+        reader.scan()
+        reader.read_all(progress)
+        session = reader.snapshot(reader.liveness(now), now)
+        reader.save()
+        return session
+
+
+def _may_be_elsewhere(agent: Agent) -> bool:
+    is_unfinished = agent.status is Status.LOST or (agent.ended is None and agent.work.last_at is None)
+    return is_unfinished and agent.ran and agent.depth > 0
+
+
+def _last_wrote(agent: Agent) -> float:
+    return agent.work.last_at or 0.0

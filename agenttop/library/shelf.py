@@ -1,0 +1,105 @@
+"""Which sessions there are, and which files each is made of."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Container, Mapping
+from pathlib import Path
+
+from agenttop.claude.layout import agent_of, list_folder, project_folders, session_id, subagent_files, subagents_folder
+from agenttop.library.heads import Heads
+
+Sessions = dict[str, list[str]]  # Each main transcript, with all the files of its session.
+
+_SPAWN_SLACK = 60.0  # Seconds by which a pane may start before its lead has the receipt.
+
+
+class NoSuchSession(Exception):
+    """The message names the cause and where we looked."""
+
+
+class Shelf:
+    def __init__(self, config: Path, heads: Heads) -> None:
+        self._config, self._heads = config, heads
+
+    def sessions(self, ids: Container[str] | None = None, folders: Collection[str] | None = None) -> Sessions:
+        """Those with these ids, or all. Agents whose main transcript is gone cost money too, so they make a session."""
+        mains: dict[str, list[str]] = {}
+        others: dict[str, list[str]] = {}
+        homes: dict[str, str] = {}
+        listed = {
+            folder: list_folder(folder) for folder in (project_folders(self._config) if folders is None else folders)
+        }
+        self._heads.prepare(folder for folder, its in listed.items() if its.flat)
+        for folder, its in listed.items():
+            for path in its.mains:
+                mains.setdefault(session_id(path), []).append(path)
+            nested = (name for name in its.nested if ids is None or name in ids)
+            found = [(name, subagent_files(subagents_folder(f"{folder}{os.sep}{name}"))) for name in nested]
+            found += [(self._heads.of(path).session or "unknown", [path]) for path in its.flat]
+            for session, files in found:
+                if files:
+                    homes.setdefault(session, folder)
+                    others.setdefault(session, []).extend(files)
+        sessions: Sessions = {}
+        for session in filter(lambda each: ids is None or each in ids, mains | homes):
+            name = f"{os.path.basename(session)}.jsonl".replace("\0", "")
+            path = _largest(mains[session]) if session in mains else os.path.join(homes[session], name)
+            sessions[path] = mains.get(session, []) + others.get(session, [])
+        return sessions
+
+    def folders_of(self, transcript: str) -> list[str]:
+        """With worktrees, a session can lie under several projects."""
+        home, session = os.path.dirname(transcript), session_id(transcript)
+        stems = (os.path.join(folder, session) for folder in project_folders(self._config))
+        held = (os.path.dirname(stem) for stem in stems if os.path.exists(stem) or os.path.exists(f"{stem}.jsonl"))
+        is_inside = os.path.dirname(home) == str(self._config / "projects")
+        return [home, *(folder for folder in held if is_inside and not os.path.samefile(folder, home))]
+
+    def files_of(self, transcript: str) -> list[str]:
+        found = self.sessions({session_id(transcript)}, self.folders_of(transcript))
+        return list(dict.fromkeys([transcript, *(path for files in found.values() for path in files)]))
+
+    def panes_of(self, transcript: str, teammates: Mapping[str, float]) -> dict[str, str]:
+        """The files of its teammates in panes of their own, each with its agent. `teammates` has when each began."""
+        found = {}
+        for path in list_folder(os.path.dirname(transcript)).mains if teammates else ():
+            head = self._heads.of(path)
+            if head.teammate in teammates and head.at >= teammates[head.teammate] - _SPAWN_SLACK and path != transcript:
+                found[path] = head.teammate
+                found |= {each: agent_of(each) for each in subagent_files(subagents_folder(path))}
+        return found
+
+    def find(self, name: str) -> str:
+        """The main transcript for an id, a unique start of one, or a path. Raises NoSuchSession."""
+        if name.endswith(".jsonl") or os.sep in name or "/" in name:
+            return self._at(os.path.abspath(os.path.expanduser(name)))
+        place, start = self._config / "projects", name.lower()
+        mains = (path for folder in project_folders(self._config) for path in list_folder(folder).mains)
+        found = [path for path in mains if session_id(path).lower().startswith(start)]
+        found = found or [path for path in self.sessions() if session_id(path).lower().startswith(start)]
+        found = [path for path in found if session_id(path) == name] or found
+        ids = sorted({session_id(path) for path in found})
+        if not ids:
+            raise NoSuchSession(f"no session starts with {name!r} in {place}")
+        if len(ids) > 1:
+            shown = ", ".join(ids[:3]) + (", …" if len(ids) > 3 else "")
+            raise NoSuchSession(f"{len(ids)} sessions start with {name!r} in {place}: {shown}")
+        return _largest(found)
+
+    def _at(self, path: str) -> str:
+        if not os.path.isfile(path) and (os.path.exists(path) or path not in self.sessions({session_id(path)})):
+            raise NoSuchSession(f"no transcript at {path}: {'not a file' if os.path.exists(path) else 'no such file'}")
+        if not path.endswith(".jsonl"):
+            raise NoSuchSession(f"{path} is no transcript: those end in .jsonl")
+        if os.path.basename(path).startswith("agent-"):
+            session = self._heads.of(path).session or "its session"
+            raise NoSuchSession(f"{path} is one subagent's transcript: name {session} instead")
+        return path
+
+
+def _largest(pieces: list[str]) -> str:
+    """Of a session's main transcripts under several projects, the one that names it."""
+    if len(pieces) == 1:
+        return pieces[0]
+    return max(pieces, key=lambda path: os.path.isfile(path) and os.path.getsize(path))

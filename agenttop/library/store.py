@@ -1,0 +1,139 @@
+"""What has been read, in SQLite. Only ever a shortcut: any fault in it means reading the files again."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Collection, Container, Iterable
+from contextlib import closing, suppress
+from functools import cache
+from pathlib import Path
+from typing import Literal, TypeVar
+from zlib import crc32
+
+from agenttop.claude.layout import entries
+
+FILE_NAME = "store.sqlite3"
+
+# A session's figures, how far its files have been read, the guard's admissions; a folder's heads; a model's prices.
+Kind = Literal["figures", "files", "admitted", "heads", "prices"]
+Blob = tuple[Kind, str, bytes]  # Under a path, or a model's name.
+Answer = TypeVar("Answer")
+
+_TABLE = "CREATE TABLE IF NOT EXISTS blobs (kind TEXT, key BLOB, checksum INTEGER, data BLOB, PRIMARY KEY (kind, key))"
+_BUSY_SECONDS, _TURN_SECONDS, _SHUN_SECONDS = 1.0, 8.0, 5.0
+_WRITERS = ("claude", "claude/transcripts", "cost", "hooks", "library", "model")
+
+
+@cache
+def code_stamp() -> int:
+    """Changes with any release of agenttop, so that none trusts what another has kept."""
+    package = os.path.dirname(os.path.dirname(__file__))
+    sources = (entry for part in _WRITERS for entry in entries(f"{package}/{part}") if entry.is_file())
+    return crc32(
+        ascii(sorted((entry.name, entry.stat().st_size, entry.stat().st_mtime_ns) for entry in sources)).encode()
+    )
+
+
+class Store:
+    def __init__(self, folder: Path | None) -> None:
+        self.fault = "" if folder else "it is under Claude Code's config folder"  # Why it last failed.
+        self._path = folder and folder / FILE_NAME
+        self._shunned_until = 0.0
+
+    def get(self, kind: Kind, key: str) -> bytes | None:
+        return self.get_many(kind, [key]).get(key)
+
+    def get_many(self, kind: Kind, keys: Iterable[str]) -> dict[str, bytes]:
+        return self._using(lambda db: {key: data for key in keys if (data := _select(db, kind, key))}) or {}
+
+    def put(self, blobs: Collection[Blob]) -> None:
+        """All or none."""
+        if blobs:
+            self._using(lambda db: _replace(db, blobs), writing=True)
+
+    def update(self, kind: Kind, key: str, change: Callable[[bytes | None], bytes]) -> bool:
+        """Processes take turns. False if the store cannot be used, and then `change` may not have been called."""
+
+        def work(db: sqlite3.Connection) -> bool:
+            _replace(db, [(kind, key, change(_select(db, kind, key)))])
+            return True
+
+        self._shunned_until = 0.0
+        return bool(self._using(work, writing=True, wait=_TURN_SECONDS))
+
+    def forget_deleted(self, present: Container[str] = ()) -> None:
+        """Drops the sessions that are gone from the disk. Those that are `present` need no look."""
+        found = self._using(lambda db: db.execute("SELECT key FROM blobs WHERE kind IN ('files', 'heads')").fetchall())
+        paths = (os.fsdecode(key) for (key,) in found or () if isinstance(key, bytes) and b"\0" not in key)
+        gone = [path for path in paths if path not in present and not _is_on_disk(path)]
+        if keys := [(os.fsencode(each),) for path in gone for each in (path, os.path.dirname(path))]:
+            self._using(lambda db: db.executemany("DELETE FROM blobs WHERE key = ?", keys), writing=True)
+
+    def _using(
+        self, work: Callable[[sqlite3.Connection], Answer], writing: bool = False, wait: float = _BUSY_SECONDS
+    ) -> Answer | None:
+        """A connection lasts for one piece of work, so that threads and forks share none."""
+        if self._path is None or time.monotonic() < self._shunned_until:
+            return None
+        for _ in range(2):
+            try:
+                with closing(_connect(self._path, wait)) as db:
+                    db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+                    answer = work(db)
+                    db.execute("COMMIT")
+                    return answer
+            except (OSError, sqlite3.Error, UnicodeError) as error:
+                self.fault = str(error)
+                if not _is_damage(error):
+                    break
+                with suppress(OSError):
+                    self._path.unlink()
+        self._shunned_until = time.monotonic() + _SHUN_SECONDS
+        return None
+
+
+def _connect(path: Path, wait: float) -> sqlite3.Connection:
+    if not os.path.lexists(path):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(0o600)
+    if not path.is_file():
+        raise OSError(f"{path} is not a file")
+    db = sqlite3.connect(path, timeout=wait, isolation_level=None)
+    try:
+        # A crash can only cost the store. What is deleted from it leaves no trace.
+        db.executescript(f"PRAGMA page_size = 8192; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; {_TABLE}")
+    except sqlite3.Error:
+        db.close()
+        raise
+    return db
+
+
+def _select(db: sqlite3.Connection, kind: Kind, key: str) -> bytes | None:
+    for checksum, data in db.execute(
+        "SELECT checksum, data FROM blobs WHERE kind = ? AND key = ?", (kind, os.fsencode(key))
+    ):
+        if isinstance(data, bytes) and checksum == _checksum(key, data):
+            return data
+    return None
+
+
+def _replace(db: sqlite3.Connection, blobs: Iterable[Blob]) -> None:
+    rows = ((kind, os.fsencode(key), _checksum(key, data), data) for kind, key, data in blobs)
+    db.executemany("REPLACE INTO blobs VALUES (?, ?, ?, ?)", rows)
+
+
+def _checksum(key: str, data: bytes) -> int:
+    return crc32(data, crc32(os.fsencode(key), code_stamp()))
+
+
+def _is_damage(error: Exception) -> bool:
+    """A store that is only in use, full or read-only stays."""
+    name = getattr(error, "sqlite_errorname", "SQLITE_ERROR")
+    return not isinstance(error, OSError) and name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"))
+
+
+def _is_on_disk(path: str) -> bool:
+    """A session may have only its agents' folder."""
+    return os.path.exists(path) or os.path.exists(path.removesuffix(".jsonl"))

@@ -1,0 +1,40 @@
+"""The session on show: its reader, and what other sessions mean for it."""
+
+from __future__ import annotations
+
+from agenttop.claude.transcripts.evidence import Verdict
+from agenttop.library.sessions import Library
+from agenttop.library.wording import Wording
+from agenttop.model.pause import Pause
+from agenttop.model.session import Liveness, Session
+
+
+class Followed:
+    def __init__(self, library: Library, transcript: str, pause: Pause) -> None:
+        self.reader = library.reader(transcript, pause)
+        self.has_loaded = False
+        self._library = library
+        self._wording = Wording(pause=pause)
+        self._family: list[Session] | None = None
+        self._sequels: dict[str, Verdict] = {}
+
+    def look_around(self, liveness: Liveness, now: float) -> bool:
+        """At the other sessions, once this one has been read. True if they change what it shows."""
+        library, reader, before = self._library, self.reader, (self._family or [], self._sequels)
+        if self._family is None and library.heads.of(reader.path).uuid:
+            self._family = library.family_of(reader.path)
+        self._sequels, self.has_loaded = library.sequels_of(reader.snapshot(liveness, now)), True
+        return (self._family or [], self._sequels) != before
+
+    def now(self, liveness: Liveness, now: float) -> Session:
+        return self._shown(self.reader.snapshot(liveness, now, self._sequels))
+
+    def at(self, moment: float, liveness: Liveness, now: float, at_end: bool) -> Session:
+        return self._shown(self.reader.snapshot_at(moment, liveness, now, self._sequels if at_end else {}))
+
+    def save(self) -> None:
+        self.reader.save()
+        self._library.heads.save()
+
+    def _shown(self, session: Session) -> Session:
+        return self._wording.of(self._library.without_inherited(session, self._family or []))

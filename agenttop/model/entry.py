@@ -1,0 +1,141 @@
+"""What entered an agent's context, in order. Its steps, calls and files are views of that."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Literal
+
+from msgspec.structs import replace
+
+from agenttop.model.record import Record
+from agenttop.model.text import Excerpt, Part, ReadExcerpt, Ref
+
+_Written = Literal["text", "thinking", "call"]
+_Heard = Literal["message", "command", "notice", "result", "interrupt", "halt", "summary", "aside", "setup", "tools"]
+_Mark = Literal["error", "turn-end", "compaction", "exit"]  # Nothing that a model sees, but part of the order.
+EntryKind = Literal[_Written, _Heard, _Mark]
+Action = Literal["", "read", "change", "answer"]
+
+
+class Entry(Record, frozen=True, kw_only=True):
+    kind: EntryKind
+    at: float
+    offset: int  # Of its row.
+    length: int
+    size: int = 0  # As in `Ref`.
+    block: int = 0
+    call: str = ""
+    # Of what was written, the stop reason. Of a result, "error" or "cancelled". Of a message, "hidden" or "warm-up".
+    note: str = ""
+    request: str = ""  # The response that wrote it.
+    name: str = ""  # The tool, or the kind of set-up.
+    digest: int = 0  # Equal for equal messages, and for equal calls, in any process.
+    action: Action = ""
+    path: str = ""  # The file that the action is on: absolute.
+    file: str = ""  # The transcript, if it is not the agent's first.
+
+    def ref(self, path: str, part: Part) -> Ref:
+        return Ref(
+            path=self.file or path, offset=self.offset, length=self.length, part=part, size=self.size, block=self.block
+        )
+
+
+StepKind = Literal["message", "notice", "text", "thinking", "call", "error", "interrupt"]
+
+
+class Step(Record, frozen=True, kw_only=True):
+    """One message or tool call. A call is open until it has an `output`."""
+
+    kind: StepKind
+    at: float
+    body: Ref
+    summary: str = ""  # Our own words, or after `in_words` an excerpt; and so is `error`.
+    digest: int = 0
+    tool: str = ""
+    id: str = ""
+    ended: float | None = None
+    output: Ref | None = None
+    error: str = ""
+    cancelled: bool = False  # It never ran, because a call beside it failed.
+
+    @classmethod
+    def of(cls, entry: Entry, path: str, result: Entry | None = None) -> Step:
+        kind, part, summary = _STEPS[entry.kind]
+        return cls(
+            kind=kind,
+            at=entry.at,
+            body=entry.ref(path, part),
+            summary=summary,
+            digest=entry.digest,
+            tool=entry.name,
+            id=entry.call,
+            ended=result.at if result else None,
+            output=result.ref(path, "output") if result else None,
+            error="error" if result and result.note else "",
+            cancelled=result is not None and result.note == "cancelled",
+        )
+
+    def in_words(self, excerpt: ReadExcerpt) -> Step:
+        error = excerpt(self.output) if self.error and self.output else Excerpt()
+        return replace(self, summary=self.summary or excerpt(self.body), error=error or self.error)
+
+
+_STEPS: dict[EntryKind, tuple[StepKind, Part, str]] = {
+    "message": ("message", "message", ""),
+    "notice": ("notice", "notices", ""),
+    "summary": ("notice", "text", "Conversation compacted"),
+    "text": ("text", "text", ""),
+    "thinking": ("thinking", "text", ""),
+    "call": ("call", "input", ""),
+    "error": ("error", "error", ""),
+    "interrupt": ("interrupt", "text", "Interrupted"),
+}
+
+
+class Trail:
+    """One agent's entries. Those of a stored session are fetched when they are first asked for."""
+
+    def __init__(self, path: str, source: str | None, count: int, fetch: Callable[[], Sequence[Entry]]) -> None:
+        self.path, self.count, self._fetch = path, count, fetch
+        self.source = source  # Whose entries in that file these are the first of. None if they were put together.
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Trail) or (self.path, self.source, self.count) != (
+            other.path,
+            other.source,
+            other.count,
+        ):
+            return False
+        return self.source is not None or self.entries == other.entries
+
+    @cached_property
+    def entries(self) -> Sequence[Entry]:
+        return self._fetch()[: self.count]
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        results = self._results()
+        shown = (e for e in self.entries if e.kind in _STEPS and (e.size or e.kind not in ("text", "thinking")))
+        return tuple(Step.of(entry, self.path, results.get(entry.call)) for entry in shown)
+
+    @cached_property
+    def calls(self) -> frozenset[int]:
+        """The digests of its distinct calls, but for the one that gives its answer."""
+        return frozenset([entry.digest for entry in self.entries if entry.kind == "call" and entry.action != "answer"])
+
+    @cached_property
+    def told_at(self) -> list[float]:
+        """When it was given a message."""
+        return sorted([entry.at for entry in self.entries if entry.kind == "message"])
+
+    def files(self, action: Action) -> list[str]:
+        """Those of failed calls are left out."""
+        done = {call for call, result in self._results().items() if not result.note}
+        return list({entry.path: None for entry in self.entries if entry.action == action and entry.call in done})
+
+    def _results(self) -> dict[str, Entry]:
+        return {entry.call: entry for entry in reversed(self.entries) if entry.kind == "result" and entry.call}
+
+
+NO_TRAIL = Trail("", None, 0, list)

@@ -1,0 +1,7 @@
+"""What the model's records have in common."""
+
+from msgspec import Struct
+
+
+class Record(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """The collector does not look into it, so it must be part of no cycle."""
