@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from pathlib import Path, PurePath
 
-from rich.text import Text
-
 from agenttop.insight.tally import Tally, worst
 from agenttop.insight.timeline import Scale, Timeline
 from agenttop.live.frame import Frame
@@ -14,9 +12,10 @@ from agenttop.model.agent import ACTIVE, MAIN, Agent, Status
 from agenttop.model.session import Session
 from agenttop.text import waterfall, words
 from agenttop.text.agent_rows import TIME, agent_row, columns_for, titles
-from agenttop.text.findings import row_mark, worst_mark
+from agenttop.text.findings import row_marks, worst_mark
 from agenttop.text.lines import Column, counts, glyph, joined, line, spread
 from agenttop.text.outline import Row, guide_within
+from agenttop.text.styled import Text
 from agenttop.widgets.groups import WARM_UPS, Group, groups_of
 from agenttop.widgets.paint import Surroundings
 from agenttop.widgets.tree_view import TreeView
@@ -31,6 +30,7 @@ class AgentsView(TreeView, Bound):
         self._around, self._transcripts = around, transcripts
         self._groups: dict[str, Group] = {}
         self._longest = 0
+        self._marks: dict[str | None, Text] = {}
         self._opened = False
         self._kept: set[str] | None = None
         self._folds_before: dict[str, bool] = {}
@@ -58,7 +58,7 @@ class AgentsView(TreeView, Bound):
             self.repaint()
 
     def _take(self, frame: Frame, before: Session | None) -> None:
-        session = frame.session
+        session, self._marks = frame.session, row_marks(frame.findings)
         if not (before and session and before.path == session.path):
             self.rows, self.index, self.folds, self._opened = [], 0, {}, False
         around = self._around._replace(project=Path(frame.project))
@@ -155,9 +155,7 @@ class AgentsView(TreeView, Bound):
             left = line((guide, "faint"), ("▸ " if row.folded else "▾ ", "muted"), (name, "strong"), " ", counts(tally))
             return spread(left, line(" ", (words.cost(tally.spend), "strong")), width)
         agent = self.session.agents[row.id]
-        marks = line(
-            row_mark(self.state.frame.findings, agent.id), self._hidden(agent, self.session) if row.folded else None
-        )
+        marks = line(self._marks.get(agent.id), self._hidden(agent, self.session) if row.folded else None)
         if where := self.state.find.matching and self.state.find.matching.get(agent.id):
             taken = len(guide) + len(agent.description) + marks.cell_len + titles(self._columns()).cell_len
             marks = line(marks, (f"  {where}", "note") if taken + len(where) + 4 <= width else None)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from rich.text import Text
 from textual.strip import Strip
 from textual.widget import Widget
 
+from agenttop.text.styled import Text
 from agenttop.widgets.paint import strip_of
 
 

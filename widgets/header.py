@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from msgspec.structs import replace
-from rich.text import Text
 
 from agenttop.insight.tally import burn_rate
 from agenttop.live.frame import Frame
@@ -11,6 +10,7 @@ from agenttop.model.session import Session
 from agenttop.text import words
 from agenttop.text.budget import against_budget
 from agenttop.text.lines import first_that_fits, joined, line, spread
+from agenttop.text.styled import Text
 from agenttop.text.summary import liveness_label
 from agenttop.widgets.bar import Bar
 from agenttop.widgets.view_state import Bound, ViewState

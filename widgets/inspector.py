@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 from pathlib import Path
 
-from rich.text import Text
 from textual import events
 from textual.message import Message
 
@@ -14,6 +13,7 @@ from agenttop.live.frame import Frame
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.text.lines import first_that_fits, joined, line
+from agenttop.text.styled import Text
 from agenttop.widgets.activity_view import ActivityView
 from agenttop.widgets.groups import groups_of
 from agenttop.widgets.pages import texts

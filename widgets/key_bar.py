@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rich.text import Text
 from textual import events
 
 from agenttop.text.lines import line
+from agenttop.text.styled import Text
 from agenttop.widgets.bar import Bar
 
 
@@ -30,7 +30,7 @@ class KeyBar(Bar):
                 del shown[-kept - 1]
             text, self._ends = line(" "), []
             for hint in shown:
-                text.append_text(line((hint.key, "key"), (f" {hint.label}  ", "muted")))
+                text = line(text, (hint.key, "key"), (f" {hint.label}  ", "muted"))
                 self._ends.append((text.cell_len, hint.action))
             return text
 

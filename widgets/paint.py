@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from rich.console import Console
 from rich.segment import Segment
-from rich.text import Text
 from textual.strip import Strip
 from textual.widget import Widget
 
 from agenttop.model.text import ReadBody, ReadExcerpt
 from agenttop.text import words
+from agenttop.text.styled import Text
 from agenttop.themes.palettes import DARK, PALETTES, Palette
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.widget import Widget
 
 from agenttop.text.lines import fit, line
+from agenttop.text.styled import Text
 from agenttop.widgets.bar import Bar
 
 
@@ -32,8 +32,7 @@ class Pane(Widget):
         border = "accent" if focused else "border"
         heads = line(self._heads, " ") if self._heads else Text()
         room = width - 4 - heads.cell_len
-        title = fit(self._title, min(self._title.cell_len, room))
-        title.stylize_before("heading" if focused else "strong")
+        title = fit(self._title, min(self._title.cell_len, room)).over("heading" if focused else "strong")
         return line(("╭ ", border), title, " ", ("─" * (room - title.cell_len), border), heads, ("╮", border))
 
     def on_descendant_focus(self) -> None:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from rich.text import Text
 from textual.app import ComposeResult
 
 from agenttop.text.lines import joined, line
+from agenttop.text.styled import Text
 from agenttop.widgets.agents_view import AgentsView
 from agenttop.widgets.layout import layout_for
 from agenttop.widgets.pane import Pane

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from datetime import tzinfo
 
-from rich.text import Text
 from textual import events
 from textual.message import Message
 
 from agenttop.text import words
 from agenttop.text.lines import bar, line
+from agenttop.text.styled import Text
 from agenttop.widgets.bar import Bar
 from agenttop.widgets.view_state import Bound, ViewState
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
-from rich.text import Text
 from textual import events
 from textual.cache import LRUCache
 from textual.geometry import Size
@@ -15,6 +14,7 @@ from textual.strip import Strip
 
 from agenttop.text.lines import line
 from agenttop.text.outline import Row, flatten
+from agenttop.text.styled import Text
 from agenttop.widgets.paint import console_of, palette_of, strip_of
 
 
@@ -101,7 +101,7 @@ class TreeView(ScrollView, can_focus=True, inherit_bindings=False):
                 row = self.rows[index]
                 text = self.row_text(row, self.row_width)
                 if self.pattern:
-                    text.highlight_regex(self.pattern, "match")
+                    text = text.highlighted(self.pattern, "match")
                 if index == self.index and self.shows_cursor:
                     highlight = "cursor"
                 elif self.is_linked(row):

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from rich.text import Text
-
 from agenttop.insight.tally import Tally
 from agenttop.live.frame import Frame
 from agenttop.text import words
 from agenttop.text.findings import worst_mark
 from agenttop.text.lines import counts, first_that_fits, fit, glyph, line, spread
 from agenttop.text.outline import Row
+from agenttop.text.styled import Text
 from agenttop.text.type_rows import instances, type_marks, type_name
 from agenttop.widgets.tree_view import TreeView
 from agenttop.widgets.view_state import Bound, ViewState
@@ -62,10 +61,9 @@ def _figures(tally: Tally, width: int, room: int) -> Text:
     if not tally.agents:
         return Text()
     cost = (words.cost(tally.spend).rjust(7), "muted") if width >= _WIDTH_FOR_COST else None
-    tight = counts(tally).split(" ")
     choices = (
         line(" ", counts(tally), cost),
-        line(" ", *tight, cost),
+        line(" ", counts(tally, separator=""), cost),
         line(" ", glyph(tally.statuses[0][0]), (f"{tally.statuses[0][1]}/{tally.agents}", "muted"), cost),
     )
     return first_that_fits(choices, room)

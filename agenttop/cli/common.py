@@ -17,7 +17,7 @@ from agenttop.text.safe import one_line
 from agenttop.world import World
 
 if TYPE_CHECKING:
-    from rich.text import Text
+    from agenttop.text.styled import Text
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -80,9 +80,6 @@ def print_json(document: dict[str, Any]) -> None:
 
 def print_lines(report: Callable[[int], Iterable[Text]]) -> None:
     """Print the lines that `report` makes for the width at hand."""
-    from agenttop.themes.palettes import TERMINAL
+    from agenttop.cli.reports.printing import print_report
 
-    console = TERMINAL.console(width=None if sys.stdout.isatty() else PIPE_WIDTH)
-    for line in report(console.width):
-        line.rstrip()
-        console.print(line, soft_wrap=not sys.stdout.isatty())
+    print_report(report, PIPE_WIDTH)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from rich.text import Text
-
 from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.lines import bar, line
+from agenttop.text.styled import Text
 
 
 def against_budget(spend: Spend, budget: float) -> tuple[Text, Text]:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from rich.text import Text
-
 from agenttop.model.finding import SEVERITIES, Finding, Severity
 from agenttop.text import words
 from agenttop.text.lines import joined, line
+from agenttop.text.styled import Text
 
 SEVERITY_MARKS: dict[Severity, str] = {"error": "▲", "warning": "△", "note": "◇"}
 _PLACES_SHOWN = 4
@@ -19,10 +18,13 @@ def worst_mark(findings: Iterable[Finding]) -> Text:
     return line(next(((SEVERITY_MARKS[each], each) for each in SEVERITIES if each in severities), None))
 
 
-def row_mark(findings: Iterable[Finding], agent: str) -> Text | None:
-    """A warning marks every agent that it is about, and a note only the first."""
-    mark = worst_mark(f for f in findings if f.agent == agent or (f.severity != "note" and agent in f.others))
-    return line(" ", mark) if mark else None
+def row_marks(findings: Iterable[Finding]) -> dict[str | None, Text]:
+    """By agent. A warning marks every agent that it is about, and a note only the first."""
+    marks: dict[str | None, Text] = {}
+    for finding in sorted(findings, key=lambda finding: -SEVERITIES.index(finding.severity)):
+        about = (finding.agent,) if finding.severity == "note" else (finding.agent, *finding.others)
+        marks |= dict.fromkeys(about, line(" ", (SEVERITY_MARKS[finding.severity], finding.severity)))
+    return marks
 
 
 def totals(findings: Sequence[Finding]) -> Text:
@@ -34,7 +36,7 @@ def findings_report(findings: Sequence[Finding], place: Callable[[Finding], str]
     """Findings that say the same thing are said once, with their places."""
     groups: dict[tuple[str, ...], list[Finding]] = {}
     for finding in findings:
-        groups.setdefault(finding[:4], []).append(finding)
+        groups.setdefault((finding.rule, finding.severity, finding.message, finding.fix), []).append(finding)
     for same in groups.values():
         first = same[0]
         yield line((f"{first.severity}[{first.rule}]", first.severity), " ", first.message)

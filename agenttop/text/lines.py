@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple
-
-from rich.text import Text
 
 from agenttop.insight.tally import Tally
 from agenttop.model.agent import Status
 from agenttop.text.safe import one_line
+from agenttop.text.styled import Piece, Text, cell_len
 
 Part = str | tuple[str, str] | Text | None
 
@@ -26,35 +26,46 @@ GLYPHS = {
 }
 
 
-def line(*parts: Part, style: str = "") -> Text:
+def line(*parts: Part) -> Text:
     """Each part is a string, a string with a style's name, or a line made here."""
-    text = Text(style=style, tab_size=4)
+    plain, width = "", 0
+    pieces: list[Piece] = []
     for part in parts:
         if isinstance(part, Text):
-            text.append_text(part)
-        elif isinstance(part, str):
-            text.append(one_line(part))
+            plain += part.plain
+            pieces += part.pieces
+            width += part.cell_len
         elif part:
-            text.append(one_line(part[0]), part[1])
-    return text
+            text, style = (part, "") if isinstance(part, str) else part
+            if text.isascii() and text.isprintable():
+                width += len(text)
+            else:
+                width += cell_len(text := one_line(text))
+            if text:
+                plain += text
+                pieces.append((text, style))
+    # A joiner or a variation selector changes the width of its neighbour, which may be in another part.
+    return Text(plain, pieces, None if "\u200d" in plain or "\ufe0f" in plain else width)
 
 
 def joined(parts: Iterable[Part], separator: str = " · ") -> Text:
-    return line((separator, "faint")).join(text for part in parts if (text := line(part)))
+    between = line((separator, "faint"))
+    return line(*[each for part in parts if part and (text := line(part)).plain for each in (between, text)][1:])
 
 
 def fit(text: Text, width: int) -> Text:
     """Exactly that wide."""
     if width <= 0:
         return Text()
-    text = text.copy()
-    text.truncate(width, overflow="ellipsis", pad=True)
-    return text
+    if text.cell_len > width:
+        return text.cut(width)
+    return text if text.cell_len == width else line(text, " " * (width - text.cell_len))
 
 
 def spread(left: Text, right: Text, width: int) -> Text:
     """One text at each end. The left one gives way."""
-    return fit(line(fit(left, width - right.cell_len), right), width)
+    gap = width - left.cell_len - right.cell_len
+    return fit(line(left, " " * gap, right) if gap > 0 else line(fit(left, width - right.cell_len), right), width)
 
 
 def first_that_fits(choices: Iterable[Text], width: int) -> Text:
@@ -65,6 +76,7 @@ def first_that_fits(choices: Iterable[Text], width: int) -> Text:
     return text
 
 
+@cache
 def glyph(status: Status) -> Text:
     return line((GLYPHS[status], status.value))
 
@@ -73,8 +85,8 @@ def status_word(status: Status) -> Text:
     return line((f"{GLYPHS[status]} {status.value}", status.value))
 
 
-def counts(tally: Tally) -> Text:
-    return joined(((f"{GLYPHS[status]}{number}", status.value) for status, number in tally.statuses), " ")
+def counts(tally: Tally, separator: str = " ") -> Text:
+    return joined(((f"{GLYPHS[status]}{number}", status.value) for status, number in tally.statuses), separator)
 
 
 def bar(share: float, width: int, style: str = "accent") -> Text:
@@ -97,19 +109,28 @@ class Column(NamedTuple):
 
     def cell(self, part: Part) -> Text:
         """With the gap before it. A number is never cut."""
-        text = line(part)
-        if self.left:
-            return line(" ", fit(text, self.width))
-        return line(" " * max(1, self.width + 1 - text.cell_len), text)
+        return _cell(part, self.width, self.left)
+
+
+@lru_cache(maxsize=2048)  # Down a column, most values come again and again.
+def _cell(part: Part, width: int, left: bool) -> Text:
+    text = line(part)
+    return line(" ", fit(text, width)) if left else line(" " * max(1, width + 1 - text.cell_len), text)
 
 
 def table(titles: Sequence[str], rows: Sequence[Sequence[Part]], width: int, left: Sequence[int] = (0,)) -> list[Text]:
     """Columns as wide as their content. If that is too wide, the last left-aligned one gives way."""
-    cells = [[line((title, "muted")) for title in titles], *([line(part) for part in row] for row in rows)]
-    widths = [max(row[index].cell_len for row in cells) for index in range(len(titles))]
+    columns = list(zip([(title, "muted") for title in titles], *rows, strict=True))
+    texts = [{part: line(part) for part in dict.fromkeys(column)} for column in columns]
+    widths = [max(text.cell_len for text in distinct.values()) for distinct in texts]
     widths[left[-1]] = max(8, widths[left[-1]] - max(0, sum(widths) + 2 * len(widths) - 2 - width))
-    columns = [Column(title, widths[index], index in left) for index, title in enumerate(titles)]
-    lines = [line(" ").join(c.cell(text) for c, text in zip(columns, row, strict=True))[1:] for row in cells]
-    for each in lines:
-        each.rstrip()
-    return lines
+
+    def cells(index: int) -> Iterable[Text]:
+        gap, room = "  " * bool(index), widths[index]
+        aligned = {
+            part: line(gap, fit(text, room)) if index in left else line(gap + " " * (room - text.cell_len), text)
+            for part, text in texts[index].items()
+        }
+        return map(aligned.__getitem__, columns[index])
+
+    return [line(*row).rstrip() for row in zip(*map(cells, range(len(titles))), strict=True)]

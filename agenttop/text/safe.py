@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import re
 
+# Compiled when first needed, which in most runs is never.
 # C0 and C1 controls but tab and newline, bidi controls, and lone surrogates.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
-_BREAKS = re.compile("\r\n|[\u2028\u2029]")
+_UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+_COLOURS = r"\x1b\[[0-9;]*m"
+_BREAKS = "\r\n|[\u2028\u2029]"
 
 
 def safe(text: str) -> str:
     """Colour codes, which tool output is full of, are dropped. Any other control shows as a mark."""
-    if text.isascii() and text.isprintable():
+    if text.isprintable():
         return text
-    return _UNSAFE.sub("\ufffd", _BREAKS.sub("\n", _COLOURS.sub("", text)))
+    return re.sub(_UNSAFE, "\ufffd", re.sub(_BREAKS, "\n", re.sub(_COLOURS, "", text)))
 
 
 def one_line(text: str) -> str:

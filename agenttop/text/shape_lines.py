@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from rich.text import Text
-
 from agenttop.insight.shape import Shape
 from agenttop.text import words
 from agenttop.text.lines import joined, line
+from agenttop.text.styled import Text
 
 
 def shape_fields(shape: Shape) -> dict[str, Text]:

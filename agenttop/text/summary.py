@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from rich.text import Text
-
 from agenttop.insight.tally import Tally
 from agenttop.model.guard import Guard
 from agenttop.model.session import Liveness, Session
@@ -13,6 +11,7 @@ from agenttop.model.types import Limit
 from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.lines import Part, counts, first_that_fits, joined, line, spread
+from agenttop.text.styled import Text
 
 _HOW_TO_PRICE = 'Set input and output under [prices."MODEL"] in the config file that `agenttop --help` names.'
 LOWER_BOUND_NOTE = "≥ marks a lower bound: some token counts never reached the disk."
@@ -64,7 +63,7 @@ def depth_strip(levels: Mapping[int, Tally], limit: Limit, width: int) -> Text:
     short = line((f"limit {limit.depth or '?'}", "muted"))
     chosen = first_that_fits(choices(), width)
     end = long if chosen.plain.endswith(long.plain) else short
-    return spread(chosen[: -len(end)], end, width)
+    return spread(chosen.reworded(chosen.plain[: -len(end)]), end, width)
 
 
 def guard_line(guards: Sequence[Guard], session: Session | None) -> Text:

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from msgspec.structs import replace
-from rich.text import Text
-
 from agenttop.insight.rules.common import and_others, by_cause
 from agenttop.insight.shape import Shape
 from agenttop.insight.tally import Tally
@@ -16,10 +13,11 @@ from agenttop.model.session import Session
 from agenttop.model.types import Limit
 from agenttop.text import words
 from agenttop.text.agent_rows import agent_row, columns_for, titles
-from agenttop.text.findings import findings_report, row_mark
+from agenttop.text.findings import findings_report, row_marks
 from agenttop.text.lines import fit, joined, line, spread, status_word
 from agenttop.text.outline import flatten, guide_within
 from agenttop.text.shape_lines import shape_fields
+from agenttop.text.styled import Text
 from agenttop.text.summary import caveats, damage_notes, depth_strip, liveness_label
 
 
@@ -53,6 +51,8 @@ def agent_table(session: Session, root: Agent, findings: Sequence[Finding], widt
     rows = flatten([root.id], lambda key: agents[key].children)
     columns = columns_for(width, (len(row.guide) + 4 + len(agents[row.id].description) for row in rows))
     yield spread(line(("task", "muted")), titles(columns), width)
+    marks = row_marks(findings)
     for row in rows:
-        agent = replace(agents[row.id], reason=None)  # Reasons follow in full.
-        yield agent_row(agent, guide_within(row, width // 3), row_mark(findings, agent.id), columns, width, now)
+        guide = guide_within(row, width // 3)
+        # Reasons follow in full.
+        yield agent_row(agents[row.id], guide, marks.get(row.id), columns, width, now, with_reason=False)

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from rich.text import Text
-
 from agenttop.design.type_graph import TypeGraph
 from agenttop.design.type_tree import TypeNode
 from agenttop.insight.tally import Tally
 from agenttop.text.lines import joined, line
+from agenttop.text.styled import Text
 
 # Each mark with its style and meaning.
 MARKS = {

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from itertools import groupby
 
-from rich.text import Text
-
 from agenttop.insight.timeline import Scale, Timeline
 from agenttop.model.agent import Agent, Status
 from agenttop.text import words
 from agenttop.text.lines import GLYPHS, first_that_fits, joined, line
+from agenttop.text.styled import Text
 
 _WORKING = {True: ("█", "warning"), False: ("▒", "accent")}  # By whether it is on the deciding chain.
 _WAITING = {True: ("━", "warning"), False: ("─", "muted")}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from datetime import datetime, tzinfo
+from functools import lru_cache
 from pathlib import PurePath
 
 from agenttop.model.usage import Spend
@@ -66,12 +67,13 @@ def plural(number: int, noun: str, several: str = "") -> str:
     return f"{number:,} {noun if number == 1 else several or noun + 's'}"
 
 
+@lru_cache(maxsize=256)
 def model(name: str) -> str:
     return re.sub(r"^.*claude-|[-@]\d{8}.*$", "", name) or name
 
 
 def folder_name(path: str | None) -> str:
-    return re.split(r"[\\/]", (path or "").rstrip("\\/"))[-1]
+    return (path or "").replace("\\", "/").rstrip("/").rpartition("/")[2]
 
 
 def short_path(path: str, project: PurePath, home: PurePath) -> str:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from rich.text import Text
 from textual.app import ComposeResult
 
 from agenttop import __version__
 from agenttop.model.agent import Status
 from agenttop.text.lines import fit, line, status_word
+from agenttop.text.styled import Text
 from agenttop.text.type_rows import MARKS
 from agenttop.tui import keys
 from agenttop.tui.screens.steady import SteadyScreen

@@ -1,1 +1,1 @@
-"""Printed tables. They need rich, which JSON does not wait for."""
+"""Printed tables, which JSON does not wait for."""

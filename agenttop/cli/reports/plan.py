@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rich.text import Text
-
 from agenttop.design.forecast import MAX_LEVELS, Forecast, Level, Size
 from agenttop.model.types import DEPTH_VARIABLE, Limit
 from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.lines import Part, line, table
+from agenttop.text.styled import Text
 from agenttop.text.summary import limit_label
 
 _SOURCES = {"given": "as given", "history": "from past runs", "assumed": "assumed: set it with --fanout"}

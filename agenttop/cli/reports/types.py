@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-from rich.text import Text
-
 from agenttop.design.type_graph import Edge, TrackRecord, TypeGraph
 from agenttop.design.type_tree import TypeNode, type_tree
 from agenttop.model.agent import MAIN
@@ -14,6 +12,7 @@ from agenttop.text import words
 from agenttop.text.lines import Part, joined, line, table
 from agenttop.text.outline import flatten, guide_within
 from agenttop.text.safe import one_line
+from agenttop.text.styled import Text
 from agenttop.text.type_rows import MARKS, marks_of, type_marks, type_name
 
 
@@ -74,7 +73,7 @@ def mermaid(graph: TypeGraph) -> str:
     """Solid edges are declared, dotted ones only observed, and crossed ones cannot be taken."""
     edges = [edge for its in graph.edges.values() for edge in its]
     written = [name for name, each in graph.types.items() if each.path]
-    names = dict.fromkeys([graph.root, *written, *(name for edge in edges for name in edge[:2])])
+    names = dict.fromkeys([graph.root, *written, *(name for edge in edges for name in (edge.parent, edge.child))])
     ids = {name: f"t{number}" for number, name in enumerate(names)}
     lines = ["flowchart TD"]
     for name, key in ids.items():

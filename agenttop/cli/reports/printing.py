@@ -1,0 +1,37 @@
+"""Lines to the standard output. A pipe gets their plain text, and does not wait for rich."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+
+from agenttop.text.styled import Text, is_narrow
+
+_FORCING_COLOUR = ("FORCE_COLOR", "TTY_COMPATIBLE")  # With these, rich may take a pipe for a terminal.
+
+
+def print_report(report: Callable[[int], Iterable[Text]], pipe_width: int) -> None:
+    is_terminal = sys.stdout.isatty()
+    if is_terminal or any(name in os.environ for name in _FORCING_COLOUR):
+        _print_styled(report, None if is_terminal else pipe_width)
+    else:
+        sys.stdout.writelines(f"{line.plain.rstrip()}\n" for line in report(pipe_width))
+        sys.stdout.flush()
+
+
+def _print_styled(report: Callable[[int], Iterable[Text]], pipe_width: int | None) -> None:
+    from rich.segment import Segment, Segments
+
+    from agenttop.themes.palettes import TERMINAL
+
+    console = TERMINAL.console(width=pipe_width)
+    width, end = console.width, Segment.line()
+    segments: list[Segment] = []
+    for line in map(Text.rstrip, report(width)):
+        if pipe_width or (line.cell_len <= width and is_narrow(line.plain)):
+            segments += (*line.render(console), end)
+        else:
+            wrapped = Segment.split_and_crop_lines(console.render(line), width, pad=False)
+            segments += (segment for each in wrapped for segment in each)
+    console.print(Segments(segments), crop=False)
