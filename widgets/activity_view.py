@@ -5,8 +5,6 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from functools import cache
 
-from rich.text import Text
-
 from agenttop.insight.rules.common import by_cause
 from agenttop.insight.tally import worst
 from agenttop.model.agent import ACTIVE, Agent, Status
@@ -15,6 +13,7 @@ from agenttop.model.session import Session
 from agenttop.text import words
 from agenttop.text.lines import Part, glyph, line, spread
 from agenttop.text.outline import Row
+from agenttop.text.styled import Text
 from agenttop.widgets.paint import Surroundings
 from agenttop.widgets.tree_view import TreeView
 
@@ -101,5 +100,4 @@ class ActivityView(TreeView):
             mark = ("●", "running") if at_work else ("†", "lost")
             took = words.duration(max(0, self._now - step.at)) if at_work else ""
         left = line(clock, mark, " ", (step.tool.ljust(7), "strong"), " ", step.summary, (f"  {step.error}", "failed"))
-        left.rstrip()
-        return spread(left, line((f" {took}", "muted")), width)
+        return spread(left.rstrip(), line((f" {took}", "muted")), width)

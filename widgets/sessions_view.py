@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from rich.text import Text
-
 from agenttop.model.session import Session
 from agenttop.text.outline import Row
 from agenttop.text.session_rows import need_for_attention, session_row
+from agenttop.text.styled import Text
 from agenttop.widgets.tree_view import TreeView
 
 

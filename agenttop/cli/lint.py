@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterator
 
 import click
-from rich.text import Text
 
 from agenttop.claude.definitions.settings import depth_limit
 from agenttop.cli.common import ignore_option, json_option, place_options, print_json, print_lines, world_of
@@ -15,6 +14,7 @@ from agenttop.design.lint import lint as find_faults
 from agenttop.text import words
 from agenttop.text.findings import findings_report, totals
 from agenttop.text.lines import line
+from agenttop.text.styled import Text
 
 
 @click.command()

@@ -14,7 +14,7 @@ from agenttop.library.listing import titled
 from agenttop.model.session import Session
 
 if TYPE_CHECKING:
-    from rich.text import Text
+    from agenttop.text.styled import Text
 
 
 @click.command()

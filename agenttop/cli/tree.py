@@ -31,7 +31,7 @@ from agenttop.model.types import Limit
 from agenttop.world import World
 
 if TYPE_CHECKING:
-    from rich.text import Text
+    from agenttop.text.styled import Text
 
 
 @click.command()

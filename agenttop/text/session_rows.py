@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from rich.text import Text
-
 from agenttop.model.session import Session
 from agenttop.text import words
 from agenttop.text.lines import Column, Part, joined, line, spread
+from agenttop.text.styled import Text
 from agenttop.text.summary import liveness_label
 
 _COLUMNS = (Column("state", 8, left=True), Column("age", 4), Column("agents", 6), Column("depth", 5), Column("cost", 7))

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells
 from rich.console import Console
-from rich.text import Text
 from textual.strip import Strip
 
 from agenttop.text.lines import Part, line
 from agenttop.text.safe import safe
+from agenttop.text.styled import Text
 
 MAX_MARKDOWN_CHARS = 50_000
 

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from rich.text import Text
-
 from agenttop.insight.shape import Shape, shapes
 from agenttop.insight.tally import Tally
 from agenttop.model.agent import ACTIVE, Agent, Status
@@ -17,6 +15,7 @@ from agenttop.text import words
 from agenttop.text.agent_rows import activity
 from agenttop.text.lines import counts, joined, line, status_word
 from agenttop.text.shape_lines import shape_fields
+from agenttop.text.styled import Text
 from agenttop.text.summary import caveats, damage_notes
 from agenttop.widgets.pages.blocks import Block, Field
 from agenttop.widgets.pages.findings import finding_fields

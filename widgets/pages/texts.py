@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rich.text import Text
-
 from agenttop.model.agent import ACTIVE, Agent
 from agenttop.model.entry import Step
 from agenttop.text import words
 from agenttop.text.lines import line, status_word
+from agenttop.text.styled import Text
 from agenttop.widgets.pages.blocks import Block, Body, heading
 from agenttop.widgets.paint import Surroundings
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from msgspec.structs import astuple
-from rich.text import Text
 
 from agenttop.insight.context import context_size, context_window
 from agenttop.model.agent import Agent
@@ -13,6 +12,7 @@ from agenttop.model.session import Session
 from agenttop.model.usage import Request, Spend
 from agenttop.text import words
 from agenttop.text.lines import Part, bar, line, sparkline, table
+from agenttop.text.styled import Text
 from agenttop.text.summary import LOWER_BOUND_NOTE, caveats, unpriced_note
 from agenttop.widgets.pages.blocks import Block, Field, heading
 from agenttop.widgets.paint import Surroundings

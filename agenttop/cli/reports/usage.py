@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from rich.text import Text
-
 from agenttop.model.session import Session
 from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.lines import Part, line, table
+from agenttop.text.styled import Text
 from agenttop.text.summary import LOWER_BOUND_NOTE, unpriced_note
 
 
