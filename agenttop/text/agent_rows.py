@@ -72,11 +72,8 @@ def agent_row(
     room = width - right.cell_len - after.cell_len
     if left.cell_len > room:
         left = fit(left, room)
-    if room - left.cell_len >= 14 and (detail := activity(agent, with_reason)).plain:
-        left = line(left, after, "  ", detail)
-    elif after.plain:
-        left = line(left, after)
-    return spread(left, right, width)
+    detail = ("  ", activity(agent, with_reason)) if room - left.cell_len >= 14 else ()
+    return spread(line(left, after, *detail), right, width)
 
 
 @lru_cache(maxsize=256)
