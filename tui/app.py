@@ -51,6 +51,14 @@ class AgentTop(App[None]):
         self.theme = load_theme(preferences)
         for name in built_in:
             self.unregister_theme(name)
+        self.stylesheet.set_variables(self.get_css_variables())
+        self._styled_as = self.theme
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """To set the first theme asks for this too, which would parse every stylesheet a second time."""
+        if self.theme != self._styled_as:
+            self._styled_as = self.theme
+            super().refresh_css(animate)
 
     def get_driver_class(self) -> type[Driver]:
         if sys.platform == "win32":

@@ -18,7 +18,6 @@ from agenttop.widgets.activity_view import ActivityView
 from agenttop.widgets.groups import groups_of
 from agenttop.widgets.pages import texts
 from agenttop.widgets.pages.blocks import as_text
-from agenttop.widgets.pages.definition import definition
 from agenttop.widgets.pages.overview import Subtrees, group_overview
 from agenttop.widgets.paint import Surroundings
 from agenttop.widgets.pane import Pane
@@ -89,6 +88,8 @@ class Inspector(Pane, Bound):
             self.activity.update(session, agent, self.state.now)
 
     def _show_type(self, frame: Frame, node: TypeNode) -> None:
+        from agenttop.widgets.pages.definition import definition  # Kept off the first frame.
+
         self._plain_title(node.label)
         version = (node, frame.graph.records.get(node.label), frame.lint)
         self._show(("type", node.label), version, lambda width: definition(frame, node, self.around, width))

@@ -10,7 +10,6 @@ from agenttop.model.agent import ACTIVE, Agent
 from agenttop.model.session import Session
 from agenttop.widgets.pages import texts
 from agenttop.widgets.pages.overview import Subtrees, overview
-from agenttop.widgets.pages.tokens import tokens
 from agenttop.widgets.paint import Surroundings
 from agenttop.widgets.text_view import Page
 from agenttop.widgets.view_state import FIRST_TAB, ViewState
@@ -68,6 +67,8 @@ def _activity(it: Inspected) -> Content | None:
 
 
 def _tokens(it: Inspected) -> Content:
+    from agenttop.widgets.pages.tokens import tokens  # Kept off the first frame.
+
     return Content(
         page=lambda width: tokens(it.session, it.agent, it.around, width),
         version=(it.agent.subtree, it.session.unattributed),
