@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PurePath
 
 from agenttop.insight.tally import Tally, worst
@@ -18,6 +18,7 @@ from agenttop.text.outline import Row, guide_within
 from agenttop.text.styled import Text
 from agenttop.widgets.groups import WARM_UPS, Group, groups_of
 from agenttop.widgets.paint import Surroundings
+from agenttop.widgets.session_diff import changed_in_place, with_ancestors
 from agenttop.widgets.tree_view import TreeView
 from agenttop.widgets.view_state import Bound, ViewState
 
@@ -31,6 +32,7 @@ class AgentsView(TreeView, Bound):
         self._groups: dict[str, Group] = {}
         self._longest = 0
         self._marks: dict[str | None, Text] = {}
+        self._holds: dict[str, Text] = {}  # What each folded row says of the agents in it.
         self._opened = False
         self._kept: set[str] | None = None
         self._folds_before: dict[str, bool] = {}
@@ -47,7 +49,7 @@ class AgentsView(TreeView, Bound):
     def watch_state(self, before: ViewState, state: ViewState) -> None:
         pattern, self.pattern = self.pattern, None if state.find.in_text else state.find.pattern
         if state.frame and state.frame is not before.frame:
-            self._take(state.frame, before.session)
+            self._take(state.frame, before.frame)
         if state.find.matching is not before.find.matching and state.find.matching != before.find.matching:
             self._narrow(was_narrow=before.find.matching is not None)
         if (state.by_depth, state.order) != (before.by_depth, before.order):
@@ -57,16 +59,27 @@ class AgentsView(TreeView, Bound):
         if looks_other and state.frame is before.frame:
             self.repaint()
 
-    def _take(self, frame: Frame, before: Session | None) -> None:
-        session, self._marks = frame.session, row_marks(frame.findings)
-        if not (before and session and before.path == session.path):
+    def _take(self, frame: Frame, last: Frame | None) -> None:
+        session, before = frame.session, last.session if last else None
+        changed = None
+        if before and session and before.path == session.path:
+            changed = changed_in_place(before, session)
+        else:
             self.rows, self.index, self.folds, self._opened = [], 0, {}, False
+        if last is None or frame.findings != last.findings:
+            self._marks, self._holds = row_marks(frame.findings), {}
         around = self._around._replace(project=Path(frame.project))
         self.placeholder = () if session else _waiting(around, self._transcripts)
         if session and not self._opened and frame.progress is None:
-            self._opened = True
+            self._opened, changed = True, None
             self._fold_finished(session)
-        self._regroup()
+        if session is None or changed is None:
+            self._holds = {}
+            self._regroup()
+            return
+        for key in with_ancestors(session, (agent.id for agent in changed)):
+            self._holds.pop(key, None)
+        self._regroup() if self.state.order else self.repaint()
 
     def _fold_finished(self, session: Session) -> None:
         if len(session.agents) > _SCREENS_BEFORE_FOLDING * max(self.size.height, 10):
@@ -83,17 +96,22 @@ class AgentsView(TreeView, Bound):
             self.set_tree((), lambda _: ())
             return
         agents = session.agents
-        self._longest = max(2 * (1 if by_depth else a.depth) + 2 + len(a.description) for a in agents.values())
-        self._kept = None if matching is None else _with_ancestors(session, matching, by_depth)
+        self._longest = 2 + max([2 * (1 if by_depth else a.depth) + len(a.description) for a in agents.values()])
+        self._kept = None if matching is None else with_ancestors(session, matching, by_depth)
         self._groups = groups_of(session, by_depth)
         top = [key for key in self._groups if self._members(key)]
         if by_depth:
             self.set_tree(top, self._members)
             return
-        top += self._arranged([key for key in session.main.children if agents[key].kind != "warm-up"])
+        warm_ups = {agent.id for agent in self._groups[WARM_UPS].members}
+        top += self._arranged([key for key in session.main.children if key not in warm_ups])
 
         def children(key: str) -> Sequence[str]:
-            return top if key == MAIN else self._arranged(agents[key].children) if key in agents else self._members(key)
+            if key == MAIN:
+                return top
+            if (agent := agents.get(key)) is None:
+                return self._members(key)
+            return agent.children and self._arranged(agent.children)
 
         self.set_tree([MAIN], children)
 
@@ -130,13 +148,13 @@ class AgentsView(TreeView, Bound):
         agent = self.session.agents.get(row.id)
         return agent is not None and self.state.frame.graph.name_of(agent.type or "") == node.label
 
-    def _columns(self) -> list[Column]:
-        return columns_for(self.row_width, [self._longest], subtrees=not self.state.by_depth)
+    def _columns(self, width: int) -> list[Column]:
+        return columns_for(width, [self._longest], subtrees=not self.state.by_depth)
 
     def heads(self) -> Text:
         if self.state.frame and self.state.frame.timeline:
             return waterfall.axis(self._scale(self.state.frame.timeline))
-        return titles(self._columns()) if self.rows else Text()
+        return titles(self._columns(self.row_width)) if self.rows else Text()
 
     def _scale(self, timeline: Timeline) -> Scale:
         assert self.session is not None
@@ -150,19 +168,29 @@ class AgentsView(TreeView, Bound):
         assert self.state.frame is not None and self.session is not None
         guide = guide_within(row, width // 3)
         if row.id in self._groups:
-            name, members = self._groups[row.id]
-            tally = Tally.of(members)
+            name, tally = self._groups[row.id].name, self._tally(self._groups[row.id], self.state.frame, self.session)
             left = line((guide, "faint"), ("▸ " if row.folded else "▾ ", "muted"), (name, "strong"), " ", counts(tally))
             return spread(left, line(" ", (words.cost(tally.spend), "strong")), width)
         agent = self.session.agents[row.id]
-        marks = line(self._marks.get(agent.id), self._hidden(agent, self.session) if row.folded else None)
+        marks = line(self._marks.get(agent.id), self._held_by(agent, self.session) if row.folded else None)
         if where := self.state.find.matching and self.state.find.matching.get(agent.id):
-            taken = len(guide) + len(agent.description) + marks.cell_len + titles(self._columns()).cell_len
+            taken = len(guide) + len(agent.description) + marks.cell_len + titles(self._columns(width)).cell_len
             marks = line(marks, (f"  {where}", "note") if taken + len(where) + 4 <= width else None)
         if timeline := self.state.frame.timeline:
             bars = waterfall.bars(agent, timeline, self._scale(timeline))
             return line(agent_row(agent, guide, marks, [TIME], width - bars.cell_len - 1, self.state.now), " ", bars)
-        return agent_row(agent, guide, marks, self._columns(), width, self.state.now)
+        return agent_row(agent, guide, marks, self._columns(width), width, self.state.now)
+
+    def _tally(self, group: Group, frame: Frame, session: Session) -> Tally:
+        """A group is kept while its members change in place, so their figures come from the frame."""
+        if self.state.by_depth:
+            return frame.levels[group.members[0].depth]
+        return Tally.of([session.agents[member.id] for member in group.members])
+
+    def _held_by(self, agent: Agent, session: Session) -> Text:
+        if agent.id not in self._holds:
+            self._holds[agent.id] = self._hidden(agent, session)
+        return self._holds[agent.id]
 
     def _hidden(self, agent: Agent, session: Session) -> Text:
         """What a folded row holds: how many, the worst status, and any warning."""
@@ -184,13 +212,3 @@ def _waiting(around: Surroundings, transcripts: PurePath) -> list[Text]:
         line("Start ", ("claude", "accent"), " in this project and it shows up here."),
         line("For a tour, run ", ("agenttop demo", "accent"), "."),
     ]
-
-
-def _with_ancestors(session: Session, keys: Collection[str], alone: bool) -> set[str]:
-    kept: set[str] = set()
-    for key in keys:
-        above: str | None = key
-        while above and above in session.agents and above not in kept:
-            kept.add(above)
-            above = None if alone else session.agents[above].parent
-    return kept

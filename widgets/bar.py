@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from textual.strip import Strip
-from textual.widget import Widget
 
 from agenttop.text.styled import Text
-from agenttop.widgets.paint import strip_of
+from agenttop.widgets.paint import Painter
 
 
-class Bar(Widget):
+class Bar(Painter):
     ALLOW_SELECT = False
 
     def __init__(self, id: str | None = None) -> None:
@@ -30,4 +29,4 @@ class Bar(Widget):
         self.show(self._draw)
 
     def render_line(self, y: int) -> Strip:
-        return strip_of(self, self._shown, self.size.width)
+        return self.strip_of(self._shown, self.size.width)

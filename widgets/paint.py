@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from rich.console import Console
 from rich.segment import Segment
+from rich.style import Style
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -40,13 +41,29 @@ def console_of(palette: Palette) -> Console:
     return palette.console(force_terminal=True, legacy_windows=False)
 
 
-def strip_of(widget: Widget, text: Text, width: int, highlight: str = "") -> Strip:
-    console = console_of(palette_of(widget))
-    strip = Strip(text.render(console)).adjust_cell_length(width)
-    if highlight:
-        # What has a background of its own, such as a match, keeps it.
-        over = console.get_style(highlight)
-        strip = Strip(
-            [s if s.style and s.style.bgcolor else Segment(s.text, (s.style or over) + over) for s in strip], width
-        )
-    return strip.apply_style(widget.rich_style)
+class Painter(Widget):
+    """A widget that draws its own lines. Name it after the base that it takes its styles from."""
+
+    _base_style: Style | None = None
+
+    @property
+    def base_style(self) -> Style:
+        """Textual works `rich_style` out from every ancestor each time, which costs more than a line does."""
+        if self._base_style is None:
+            self._base_style = self.rich_style
+        return self._base_style
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._base_style = None
+
+    def strip_of(self, text: Text, width: int, highlight: str = "") -> Strip:
+        console = console_of(palette_of(self))
+        strip = Strip(text.render(console)).adjust_cell_length(width)
+        if highlight:
+            # What has a background of its own, such as a match, keeps it.
+            over = console.get_style(highlight)
+            strip = Strip(
+                [s if s.style and s.style.bgcolor else Segment(s.text, (s.style or over) + over) for s in strip], width
+            )
+        return strip.apply_style(self.base_style)

@@ -16,7 +16,7 @@ from textual.strip import Strip
 from agenttop.themes.palettes import DARK, Palette
 from agenttop.widgets.pages.blocks import Block, Line, lay_out
 from agenttop.widgets.pages.matches import Matches
-from agenttop.widgets.paint import console_of, palette_of
+from agenttop.widgets.paint import Painter, console_of, palette_of
 
 Page = Callable[[int], Iterable[Block]]  # For a width. It runs in a thread, and may read bodies.
 
@@ -29,7 +29,7 @@ class _Wish(NamedTuple):
     pattern: re.Pattern[str] | None = None
 
 
-class TextView(ScrollView, can_focus=True, inherit_bindings=False):
+class TextView(ScrollView, Painter, can_focus=True, inherit_bindings=False):
     ALLOW_SELECT = False
 
     class Searched(Message):
@@ -68,14 +68,22 @@ class TextView(ScrollView, can_focus=True, inherit_bindings=False):
             if wish.subject != before.subject:
                 self.scroll_to(y=0, animate=False, immediate=True)
             if (lines, matches) != (self._lines, self._matches):
-                self._lines, self._matches, self.virtual_size = lines, matches, Size(0, len(lines))
-                self.refresh()
+                self._take(lines, matches)
             if wish.pattern and (wish.subject, wish.pattern) != (before.subject, before.pattern):
                 self._match = 0
                 self.next_match(0)
             if wish.pattern:
                 self.post_message(self.Searched())
         self._busy = False
+
+    def _take(self, lines: list[Line], matches: Matches) -> None:
+        """Refreshes only the lines that differ: of a running agent's page, that is one or two."""
+        before, same_matches = self._lines, matches == self._matches
+        self._lines, self._matches, self.virtual_size = lines, matches, Size(0, len(lines))
+        top = round(self.scroll_y)
+        for index in range(top, top + self.size.height):
+            if not same_matches or lines[index : index + 1] != before[index : index + 1]:
+                self.refresh_line(index)
 
     def next_match(self, direction: int) -> None:
         if not self._matches.lines:
@@ -105,7 +113,7 @@ class TextView(ScrollView, can_focus=True, inherit_bindings=False):
             strip = Strip.join(
                 [strip.crop(0, start), Strip([Segment(strip.crop(start, end).text, style)]), strip.crop(end)]
             )
-        return Strip.join([Strip.blank(1), strip]).adjust_cell_length(self.size.width).apply_style(self.rich_style)
+        return Strip.join([Strip.blank(1), strip]).adjust_cell_length(self.size.width).apply_style(self.base_style)
 
     def navigate(self, move: str) -> None:
         page, every = max(1, self.size.height - 1), len(self._lines)

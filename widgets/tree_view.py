@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from operator import attrgetter, indexOf
 
 from textual import events
 from textual.cache import LRUCache
@@ -15,10 +16,10 @@ from textual.strip import Strip
 from agenttop.text.lines import line
 from agenttop.text.outline import Row, flatten
 from agenttop.text.styled import Text
-from agenttop.widgets.paint import console_of, palette_of, strip_of
+from agenttop.widgets.paint import Painter, console_of, palette_of
 
 
-class TreeView(ScrollView, can_focus=True, inherit_bindings=False):
+class TreeView(ScrollView, Painter, can_focus=True, inherit_bindings=False):
     ALLOW_SELECT = False
 
     class Changed(Message):
@@ -40,7 +41,7 @@ class TreeView(ScrollView, can_focus=True, inherit_bindings=False):
         self._roots: Sequence[str] = ()
         self._children_of: Callable[[str], Sequence[str]] = lambda _: ()
         self._strips: dict[int, Strip] = {}
-        self._paint: LRUCache[int, tuple[object, Strip]] = LRUCache(256)
+        self._paint: LRUCache[tuple[Text, str, int], Strip] = LRUCache(256)
 
     def row_text(self, row: Row, width: int) -> Text:
         raise NotImplementedError
@@ -72,9 +73,8 @@ class TreeView(ScrollView, can_focus=True, inherit_bindings=False):
         """The cursor keeps its row, and that row its place on screen."""
         before, index, top = self.rows, self.index, round(self.scroll_y)
         self.rows = flatten(self._roots, self._children_of, self._is_folded)
-        if before and not (index < len(self.rows) and self.rows[index].id == before[index].id):
-            key = before[index].id
-            self.index = next((i for i, row in enumerate(self.rows) if row.id == key), index)
+        if before and (found := self._index_of(before[index].id)) is not None:
+            self.index = found
         self.index = max(0, min(self.index, len(self.rows) - 1))
         self.virtual_size = Size(0, len(self.rows))
         if self.index != index and len(self.rows) > self.size.height:
@@ -86,39 +86,36 @@ class TreeView(ScrollView, can_focus=True, inherit_bindings=False):
 
     def repaint(self) -> None:
         """Draw the rows in view again, and refresh only those that differ."""
-        before, self._strips, top = self._strips, {}, round(self.scroll_y)
-        for index in range(top, top + self.size.height):
-            if self._strip(index) != before.get(index):
+        before, top, size, row_width = self._strips, round(self.scroll_y), self.size, self.row_width
+        self._strips = {index: self._drawn(index, row_width, size.width) for index in range(top, top + size.height)}
+        for index, strip in self._strips.items():
+            if strip is not before.get(index) and strip != before.get(index):
                 self.refresh_line(index)
 
     def render_line(self, y: int) -> Strip:
-        return self._strip(round(self.scroll_y) + y)
-
-    def _strip(self, index: int) -> Strip:
-        if index not in self._strips:
-            text, highlight = Text(), ""
-            if index < len(self.rows):
-                row = self.rows[index]
-                text = self.row_text(row, self.row_width)
-                if self.pattern:
-                    text = text.highlighted(self.pattern, "match")
-                if index == self.index and self.shows_cursor:
-                    highlight = "cursor"
-                elif self.is_linked(row):
-                    highlight = "linked"
-            elif not self.rows:
-                console, width = console_of(palette_of(self)), max(1, self.row_width)
-                wrapped = [piece for each in self.placeholder for piece in each.wrap(console, width)]
-                text = wrapped[index] if index < len(wrapped) else text
-            self._strips[index] = self._painted(index, text, highlight)
+        if (index := round(self.scroll_y) + y) not in self._strips:
+            self._strips[index] = self._drawn(index, self.row_width, self.size.width)
         return self._strips[index]
 
-    def _painted(self, index: int, text: Text, highlight: str) -> Strip:
-        """Painting costs more than comparing."""
-        look = (text, highlight, self.size.width)
-        if (known := self._paint.get(index)) is None or known[0] != look:
-            known = self._paint[index] = look, strip_of(self, line(" ", text), self.size.width, highlight)
-        return known[1]
+    def _drawn(self, index: int, row_width: int, width: int) -> Strip:
+        text, highlight = Text(), ""
+        if index < len(self.rows):
+            row = self.rows[index]
+            text = self.row_text(row, row_width)
+            if self.pattern:
+                text = text.highlighted(self.pattern, "match")
+            if index == self.index and self.shows_cursor:
+                highlight = "cursor"
+            elif self.is_linked(row):
+                highlight = "linked"
+        elif not self.rows:
+            console = console_of(palette_of(self))
+            wrapped = [piece for each in self.placeholder for piece in each.wrap(console, max(1, row_width))]
+            text = wrapped[index] if index < len(wrapped) else text
+        # Painting costs more than looking up.
+        if (strip := self._paint.get(look := (text, highlight, width))) is None:
+            strip = self._paint[look] = self.strip_of(line(" ", text), width, highlight)
+        return strip
 
     def navigate(self, move: str) -> None:
         if not self.rows:
@@ -155,13 +152,22 @@ class TreeView(ScrollView, can_focus=True, inherit_bindings=False):
 
     def reveal(self, key: str) -> None:
         """Put the cursor on a row, unfolding what hides it."""
-        if all(row.id != key for row in self.rows):
+        if (index := self._index_of(key)) is None:
             parents = {row.id: row.parent for row in flatten(self._roots, self._children_of)}
             above = parents.get(key)
             while above is not None:
                 self.folds[above], above = False, parents[above]
             self._lay_out()
-        self.move_to(next((index for index, row in enumerate(self.rows) if row.id == key), self.index))
+            index = self._index_of(key)
+        self.move_to(self.index if index is None else index)
+
+    def _index_of(self, key: str) -> int | None:
+        if self.index < len(self.rows) and self.rows[self.index].id == key:
+            return self.index
+        try:
+            return indexOf(map(attrgetter("id"), self.rows), key)
+        except ValueError:
+            return None
 
     def move_to(self, index: int) -> None:
         before, self.index = self.index, max(0, min(index, len(self.rows) - 1))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 _MAX_GUIDE = 48  # Characters. A chain can be thousands deep.
@@ -17,21 +18,29 @@ class Row(NamedTuple):
     folded: bool
 
 
+_row = partial(tuple.__new__, Row)  # In half the time of `Row(...)`, which counts at 50,000 rows.
+
+
 def flatten(
     roots: Sequence[str], children: Callable[[str], Sequence[str]], is_folded: Callable[[str], bool] = lambda _: False
 ) -> list[Row]:
-    rows = []
-    stack: list[tuple[str, str | None, int, str, str]] = [(root, None, 0, "", "") for root in reversed(roots)]
+    rows: list[Row] = []
+    # For each open row: the children still to come, the last of them, its id, and the start of their guides.
+    stack: list[tuple[Iterator[str], str | None, str | None, str]] = [(iter(roots), None, None, "")]
     while stack:
-        key, parent, level, guide, below = stack.pop()
-        its = children(key)
-        folded = bool(its) and is_folded(key)
-        rows.append(Row(key, parent, level, guide, bool(its), folded))
-        if its and not folded:
-            below = below[-_MAX_GUIDE:]
-            stack.append((its[-1], key, level + 1, below + "└ ", below + "  "))
-            branch, trunk = below + "├ ", below + "│ "
-            stack += [(child, key, level + 1, branch, trunk) for child in its[-2::-1]]
+        siblings, last, parent, above = stack[-1]
+        level = len(stack) - 1
+        branch, corner = (above + "├ ", above + "└ ") if level else ("", "")
+        for key in siblings:
+            its = children(key)
+            folded = bool(its) and is_folded(key)
+            rows.append(_row((key, parent, level, corner if key == last else branch, bool(its), folded)))
+            if its and not folded:
+                below = above + ("  " if key == last else "│ ") if level else ""
+                stack.append((iter(its), its[-1], key, below[-_MAX_GUIDE:]))
+                break
+        else:
+            stack.pop()
     return rows
 
 
