@@ -22,8 +22,11 @@ docs: .venv/.dev
 prices: .venv/.dev
 	$(BIN)/python scripts/prices.py
 
+# Config folders to read in place of simulated ones. Set here, so that a desktop's own $SESSION is not taken for one.
+SESSION :=
+HISTORY :=
 bench: .venv/.dev
-	$(BIN)/python -m benchmarks.run $(ONLY)
+	$(BIN)/python -m benchmarks.run $(ONLY) $(if $(SESSION),--session "$(SESSION)") $(if $(HISTORY),--history "$(HISTORY)")
 
 wheel-check: .venv/.dev
 	$(BIN)/python scripts/check_wheel.py

@@ -1,93 +1,61 @@
-"""The printed commands against the floor, and against the peers that are on the PATH."""
+"""The printed commands beside ccusage, and beside bare Python."""
 
 from __future__ import annotations
 
 import json
-import shutil
-import sys
-from collections.abc import Callable, Sequence
-from functools import cache
-from pathlib import Path
 
-from benchmarks.corpus import AGENTTOP, Corpus, report
+from benchmarks.corpus import Corpus, Simulated
+from benchmarks.inputs import Inputs
+from benchmarks.timing import AGENTTOP, BARE_PYTHON, CCUSAGE, Job, compare, in_turns
 
-TREE = [AGENTTOP, "tree", "--json"]
-USAGE = [AGENTTOP, "usage", "--all", "--json"]
-CCUSAGE = ["ccusage", "daily", "--offline", "--json"]
-
-
-@cache
-def big_session(scratch: Path) -> Corpus:
-    return Corpus(scratch / "big", sessions=1, agents=500, calls=30, result_bytes=5180)
+LIMITS = {
+    "allowed types": ["--allowlists"],
+    "depth": ["--max-depth", "9"],
+    "number of agents": ["--max-agents", "99999"],
+    "cost": ["--max-cost", "99999"],
+}
 
 
-@cache
-def long_history(scratch: Path) -> Corpus:
-    return Corpus(scratch / "history", sessions=600, agents=3, calls=20, result_bytes=5200)
+def _beside_ccusage(title: str, corpus: Corpus, *words: str) -> None:
+    jobs = {"ccusage": Job([CCUSAGE, "claude", "daily", "--offline", "--json"])} if CCUSAGE else {}
+    for form, flags in (("as JSON", ["--json"]), ("as a table", [])):
+        command = [AGENTTOP, *words, *flags]
+        jobs |= {f"{form}, first time": Job(command, corpus.forget), f"{form}, again": Job(command)}
+    compare(title, in_turns(corpus, jobs, rounds=5), "ccusage")
 
 
-def _compare(
-    corpus: Corpus, floor: float, work: str, command: Sequence[str], target: str, **more: Callable[[], object]
-) -> None:
-    if shutil.which(command[0]):
-        seconds, megabytes = corpus.time(command, **more)
-        report(work, f"{seconds:.2f} s, {seconds / floor:.2f}× floor, {megabytes:.0f} MB", target)
+def usage(inputs: Inputs) -> None:
+    _beside_ccusage(f"usage --all on a history of {inputs.history.size}", inputs.history, "usage", "--all")
 
 
-def tree(scratch: Path) -> None:
-    corpus = big_session(scratch)
-    floor = corpus.floor()
-    report(f"floor, 500 agents, {corpus.megabytes:.0f} MB", f"{floor:.2f} s")
-    _compare(corpus, floor, "  tree --json", TREE, "3×, aim 2×")
-    _compare(corpus, floor, "  ccusage", CCUSAGE, "")
-    _compare(corpus, floor, "  agents-tree", ["agents-tree", corpus.script.session, "--json"], "")
+def tree(inputs: Inputs) -> None:
+    _beside_ccusage(f"tree on a session of {inputs.session.size}", inputs.session, "tree", inputs.session.session)
 
 
-def usage(scratch: Path) -> None:
-    corpus = long_history(scratch)
-    floor = corpus.floor()
-
-    report(f"floor, 600 sessions, {corpus.megabytes:.0f} MB", f"{floor:.2f} s")
-    _compare(corpus, floor, "  usage --all, first time", USAGE, "2×, aim 1×", before=corpus.forget)
-    _compare(corpus, floor, "  usage --all, one session changed", USAGE, "0.5×", before=corpus.grow)
-    _compare(corpus, floor, "  ccusage", CCUSAGE, "")
+def small_tree(inputs: Inputs) -> None:
+    command = [AGENTTOP, "tree", inputs.small.session]
+    Job(command).run(inputs.small)
+    jobs = {"bare Python": BARE_PYTHON, "as JSON, again": Job([*command, "--json"]), "as a table, again": Job(command)}
+    compare(f"tree on a session of {inputs.small.size}", in_turns(inputs.small, jobs, rounds=11), "bare Python")
 
 
-def scaling(scratch: Path) -> None:
-    base = Corpus(scratch / "base", 1, 500, 8, 2000)
-    seconds, megabytes = base.time(TREE)
-    report(f"tree --json, 500 agents, {base.megabytes:.0f} MB", f"{seconds:.2f} s, {megabytes:.0f} MB")
-    for name, agents, size in (("agents", 5000, 2000), ("bytes", 500, 35_000)):
-        corpus = Corpus(scratch / name, 1, agents, 8, size)
-        more = corpus.time(TREE, runs=3)
-        measured = f"{more.seconds / seconds:.1f}× the time, {more.megabytes:.0f} MB"
-        report(f"  ten times the {name} ({corpus.megabytes:.0f} MB)", measured, "12×")
-        shutil.rmtree(corpus.home)
-
-
-def guard(scratch: Path) -> None:
-    corpus = big_session(scratch)
-    definition = corpus.project / ".claude" / "agents" / "reviewer.md"
-    definition.parent.mkdir(parents=True, exist_ok=True)
-    definition.write_text("---\nname: reviewer\ndescription: Reviews.\ntools: Agent(searcher)\n---\n")
-    caller = next(path for path in corpus.config.rglob("*.meta.json") if "reviewer" in path.read_text())
+def spawn_event(corpus: Simulated) -> bytes:
+    """A reviewer asks for a searcher, or else the main conversation does."""
     event = {
         "transcript_path": str(corpus.script.transcript),
         "cwd": str(corpus.project),
-        "agent_id": caller.name.removeprefix("agent-").removesuffix(".meta.json"),
-        "agent_type": "reviewer",
         "tool_input": {"subagent_type": "searcher"},
     }
+    sidecars = corpus.script.transcript.with_suffix("").rglob("*.meta.json")
+    if caller := next((path for path in sidecars if "reviewer" in path.read_text()), None):
+        event |= {"agent_id": caller.name.removeprefix("agent-").removesuffix(".meta.json"), "agent_type": "reviewer"}
+    return json.dumps(event).encode()
 
-    def milliseconds(*command: str, before: Callable[[], object] = lambda: None) -> float:
-        return corpus.time(command, before, runs=9, stdin=json.dumps(event).encode()).seconds * 1000
 
-    bare = milliseconds(sys.executable, "-c", "pass")
-    checks = milliseconds(AGENTTOP, "guard", "--allowlists", "--max-depth", "5", "--max-agents", "999")
-    report(
-        "guard: list, depth and count, 500 agents",
-        f"{checks:.0f} ms (bare Python {bare:.0f})",
-        f"{3 * bare + 100:.0f} ms",
-    )
-    for work, before in (("first call", corpus.forget), ("one new response", corpus.grow)):
-        report(f"guard: cost, {work}", f"{milliseconds(AGENTTOP, 'guard', '--max-cost', '999', before=before):.0f} ms")
+def guard(inputs: Inputs) -> None:
+    corpus = inputs.simulated_session
+    jobs, event = {"bare Python": BARE_PYTHON}, spawn_event(corpus)
+    for limit, flags in LIMITS.items():
+        for when, before in (("first call", corpus.forget), ("after one new response", corpus.grow)):
+            jobs[f"{limit}, {when}"] = Job([AGENTTOP, "guard", *flags], before, event)
+    compare(f"The guard on a session of {corpus.size}", in_turns(corpus, jobs, rounds=5), "bare Python")

@@ -1,87 +1,94 @@
-"""The simulated config folders that the benchmarks read, and how a command is timed on one."""
+"""A config folder to read, and a scratch home to read it from."""
 
 from __future__ import annotations
 
 import os
 import shutil
-import statistics
-import subprocess
-import sys
 import time
-from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
+from agenttop.sim.actor import Actor
+from agenttop.sim.full_script import FullScript
 from agenttop.sim.script import Script
 from benchmarks.load import write_tree
 
-AGENTTOP = str(Path(sys.executable).with_name("agenttop"))
-FLOOR = """
-import orjson, pathlib, sys
-for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
-    with path.open("rb") as file:
-        for line in file:
-            orjson.loads(line)
-"""
-# A child inherits its parent's peak memory, so a small process starts the command and reports on it.
-_MEASURE = """
-import os, subprocess, sys, time
-start = time.perf_counter()
-child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
-_, status, usage = os.wait4(child.pid, 0)
-print(time.perf_counter() - start, usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10))
-sys.exit(status != 0)
-"""
-
-
-class Timing(NamedTuple):
-    seconds: float
-    megabytes: float
-
 
 class Corpus:
-    def __init__(self, home: Path, sessions: int, agents: int, calls: int, result_bytes: int) -> None:
-        self.home, self.config, self.project = home, home / ".claude", home / "shop"
+    def __init__(self, home: Path, config: Path | None = None) -> None:
+        self.home, self.config, self.project = home, config or home / ".claude", home / "shop"
         (self.project / ".git").mkdir(parents=True)
-        self.config.mkdir()
-        for seed in range(sessions):
-            self.script = Script(self.config, self.project, time.time() - 3600 * (2 + sessions - seed), seed)
-            self.main = write_tree(self.script, agents, calls, result_bytes)
-            self.script.play()
-        self.megabytes = sum(path.stat().st_size for path in self.config.rglob("*.jsonl")) / 1e6
+
+    @property
+    def session(self) -> str:
+        return max(self.config.glob("projects/*/*-*-*.jsonl"), key=lambda path: path.stat().st_size).stem
+
+    @property
+    def size(self) -> str:
+        return f"{sum(path.stat().st_size for path in self.config.rglob('*.jsonl')) / 1e6:,.0f} MB"
 
     @property
     def env(self) -> dict[str, str]:
         kept = {name: os.environ[name] for name in ("PATH", "LANG") if name in os.environ}
-        own = {"HOME": self.home, "CLAUDE_CONFIG_DIR": self.config, "XDG_CACHE_HOME": self.home / "cache"}
-        own["PYTHONPYCACHEPREFIX"] = self.home.parent / "bytecode"
+        own = {
+            "HOME": self.home,
+            "CLAUDE_CONFIG_DIR": self.config,
+            "XDG_CACHE_HOME": self.home / "cache",
+            "PYTHONPATH": Path(__file__).resolve().parent.parent,  # This tree, whichever is installed.
+            "PYTHONPYCACHEPREFIX": self.home.parent / "bytecode",
+        }
         return {**kept, "TERM": "xterm-256color", **{name: str(path) for name, path in own.items()}}
-
-    def time(
-        self, command: Sequence[str], before: Callable[[], object] = lambda: None, runs: int = 5, stdin: bytes = b""
-    ) -> Timing:
-        """The median, after one run that warms the system's file cache."""
-        results = []
-        for _ in range(runs + 1):
-            before()
-            output = subprocess.check_output(
-                [sys.executable, "-c", _MEASURE, *command], cwd=self.project, env=self.env, input=stdin
-            )
-            results.append([float(word) for word in output.split()])
-        return Timing(*map(statistics.median, zip(*results[1:], strict=True)))
 
     def forget(self) -> None:
         """Empty agenttop's cache, on Linux or macOS."""
         for folder in ("cache", "Library"):
             shutil.rmtree(self.home / folder, ignore_errors=True)
 
+
+class Simulated(Corpus):
+    """The only kind that a benchmark may change. `script` and `main` are those of the session added last."""
+
+    script: Script
+    main: Actor
+    _sessions = 0
+
+    @property
+    def session(self) -> str:
+        return self.script.session
+
+    def begin(self, hours_ago: float, kind: type[Script] = FullScript) -> Script:
+        self._sessions += 1
+        self.script = kind(self.config, self.project, time.time() - 3600 * hours_ago, self._sessions)
+        return self.script
+
+    def add(
+        self, agents: int, calls: int, result_bytes: int = 5000, sessions: int = 1, kind: type[Script] = FullScript
+    ) -> Simulated:
+        for number in range(sessions):
+            # Early enough that even the longest has ended.
+            self.main = write_tree(self.begin(24 + sessions - number, kind), agents, calls, result_bytes)
+            self.script.play()
+        return self
+
+    def define(self, name: str, children: list[str]) -> None:
+        path = self.project / ".claude" / "agents" / f"{name}.md"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tools = f"Read, Agent({', '.join(children)})" if children else "Read"
+        path.write_text(f"---\nname: {name}\ndescription: Does a {name}'s work.\ntools: {tools}\n---\nDo the work.\n")
+
+    def define_team(self, others: int = 0) -> Simulated:
+        """The types that the sessions use, and others that go unused."""
+        self.define("planner", ["reviewer"])
+        self.define("reviewer", ["searcher"])
+        self.define("searcher", [])
+        for number in range(others):
+            self.define(f"helper-{number}", ["searcher"])
+        return self
+
+    def go_live(self) -> None:
+        self.script.start = self.main.now = time.time()
+        self.script.register(time.time(), "busy")
+        self.script.play()
+
     def grow(self) -> None:
         self.main.answer("One more thing.")
         self.script.play()
-
-    def floor(self) -> float:
-        return self.time([sys.executable, "-c", FLOOR, str(self.config)]).seconds
-
-
-def report(work: str, measured: str, target: str = "") -> None:
-    print(f"{work:<58} {measured:<44} {target}", flush=True)

@@ -3,10 +3,10 @@
 import sys
 import time
 
-from textual.app import App
+from textual.app import App, ComposeResult
 
 
-def log_paint(app):
+def log_paint(app: App) -> None:
     main = getattr(app, "main", None)
     frame = main and main.frame
     session = frame and frame.session
@@ -21,7 +21,7 @@ with open(sys.argv.pop(1), "w", buffering=1) as log:
         from textual.widgets import Static
 
         class Bare(App):
-            def compose(self):
+            def compose(self) -> ComposeResult:
                 yield Static("Hello")
 
         Bare().run()

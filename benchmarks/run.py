@@ -1,32 +1,70 @@
-"""`make bench`, or `make bench ONLY="tree usage"`. Needs a Unix and about 1.5 GB of temporary space."""
+"""`make bench [ONLY="tree usage"] [SESSION=DIR] [HISTORY=DIR]`. Needs a Unix and about 1.5 GB of temporary space."""
 
 from __future__ import annotations
 
+import argparse
 import os
 import platform
-import sys
+import subprocess
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, screen
+from benchmarks import commands, growth, screen
+from benchmarks.inputs import Inputs
+from benchmarks.terminal import Terminal
+from benchmarks.timing import CCUSAGE
 
-BENCHMARKS = (
-    commands.tree,
-    commands.usage,
-    commands.scaling,
-    commands.guard,
-    screen.first_frame,
-    screen.write_to_screen,
-    screen.key_to_paint,
-    screen.idle,
-)
+BENCHMARKS = {
+    benchmark.__name__: benchmark
+    for benchmark in (
+        commands.usage,
+        commands.tree,
+        commands.small_tree,
+        commands.guard,
+        screen.opening,
+        screen.frame,
+        screen.keys,
+        screen.idle,
+        growth.every_command,
+        growth.hard_cases,
+    )
+}
 
-if __name__ == "__main__":
-    by_name = {benchmark.__name__: benchmark for benchmark in BENCHMARKS}
-    if unknown := set(sys.argv[1:]) - by_name.keys():
-        sys.exit(f"no benchmark {', '.join(unknown)}: there are {', '.join(by_name)}")
+
+def config_folder(name: str) -> Path:
+    folder = Path(name).expanduser().resolve()
+    if not (folder / "projects").is_dir():
+        raise argparse.ArgumentTypeError(f"{folder} is no config folder: it has no projects/")
+    return folder
+
+
+def compile_bytecode(inputs: Inputs) -> None:
+    """An installed program has been compiled, and compiling the price list alone takes 60 MB."""
+    for command in growth.COMMANDS:
+        growth.first_run(inputs.small, command).run(inputs.small)
+    with Terminal(inputs.small) as terminal:
+        terminal.loaded()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", help=", ".join(BENCHMARKS))
+    parser.add_argument("--session", type=config_folder, help="a config folder with one large session; only read")
+    parser.add_argument("--history", type=config_folder, help="a config folder with many sessions; only read")
+    options = parser.parse_args()
+    if unknown := set(options.only) - BENCHMARKS.keys():
+        parser.error(f"no benchmark {', '.join(unknown)}: there are {', '.join(BENCHMARKS)}")
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     with tempfile.TemporaryDirectory(prefix="agenttop-bench-") as scratch:
-        screen.compile_bytecode(Path(scratch).resolve())
-        for name in sys.argv[1:] or by_name:
-            by_name[name](Path(scratch).resolve())
+        inputs = Inputs(Path(scratch).resolve(), options.session, options.history)
+        if CCUSAGE:
+            print(subprocess.check_output([CCUSAGE, "--version"], env=inputs.small.env, text=True).strip())
+        else:
+            print("No ccusage in $CCUSAGE or on the PATH, so no ratios to it")
+        compile_bytecode(inputs)
+        for name in options.only or BENCHMARKS:
+            BENCHMARKS[name](inputs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,176 +1,145 @@
-"""The real screen, in a terminal of 160×45."""
+"""How soon the screen shows things, and what it holds."""
 
 from __future__ import annotations
 
 import os
-import pty
 import statistics
-import subprocess
-import sys
-import termios
-import threading
 import time
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from pathlib import Path
-from typing import NamedTuple, Self
-
-import psutil
+from collections.abc import Sequence
 
 from agenttop.sim.actor import Actor
-from benchmarks.commands import big_session, long_history
-from benchmarks.corpus import Corpus, report
+from benchmarks.corpus import Corpus, Simulated
+from benchmarks.inputs import Inputs
 from benchmarks.load import work
+from benchmarks.terminal import Terminal
+from benchmarks.timing import duration, report
 
-SOAK_SECONDS = float(os.environ.get("SOAK_SECONDS", 60))
-
-
-class Paint(NamedTuple):
-    at: float
-    requests: float
-    loading: float
-    cursor: float
+SOAK_SECONDS = float(os.environ.get("SOAK_SECONDS", 10))
+_SETTLE_SECONDS = 1
 
 
-class Terminal:
-    def __init__(self, corpus: Corpus, *arguments: str) -> None:
-        self._log = corpus.home / "paints"
-        self._log.write_text("")
-        self._master, slave = pty.openpty()
-        termios.tcsetwinsize(slave, (45, 160))
-        command = [sys.executable, str(Path(__file__).with_name("probe.py")), str(self._log), *arguments]
-        self.started = time.monotonic()
-        self._child = subprocess.Popen(
-            command, stdin=slave, stdout=slave, stderr=slave, cwd=corpus.project, env=corpus.env
-        )
-        self.process = psutil.Process(self._child.pid)
-        os.close(slave)
-        threading.Thread(target=self._drain, daemon=True).start()
-
-    def _drain(self) -> None:
-        with suppress(OSError):
-            while os.read(self._master, 1 << 16):
-                pass
-        os.close(self._master)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._child.kill()
-        self._child.wait()
-
-    def paints(self) -> list[Paint]:
-        return [Paint(*map(float, line.split())) for line in self._log.read_text().split("\n")[:-1]]
-
-    def wait_for(self, wanted: Callable[[Paint], object]) -> Paint:
-        for _ in range(2400):
-            if found := next(filter(wanted, self.paints()), None):
-                return found
-            time.sleep(0.05)
-        raise TimeoutError("the screen never showed it")
-
-    def press(self, key: str) -> float:
-        at = time.monotonic()
-        os.write(self._master, key.encode())
-        return at
-
-    def megabytes(self) -> float:
-        return self.process.memory_info().rss / 1e6
+def _spread(seconds: Sequence[float]) -> str:
+    if len(seconds) < 2:
+        return "too brief to measure"
+    slow = statistics.quantiles(seconds, n=20, method="inclusive")[-1]
+    return f"median {duration(statistics.median(seconds))}, 95% within {duration(slow)}, of {len(seconds)}"
 
 
-def compile_bytecode(scratch: Path) -> None:
-    """An installed program has been compiled, and compiling the price list alone takes 60 MB."""
-    with Terminal(Corpus(scratch / "warm-up", 1, 3, 2, 100)) as terminal:
-        terminal.wait_for(lambda paint: not paint.loading)
+def _bare_app(corpus: Corpus) -> float:
+    with Terminal(corpus, "bare") as terminal:
+        return terminal.wait_for(bool).at - terminal.started
 
 
-def _p95(seconds: Sequence[float]) -> str:
-    return f"p95 {statistics.quantiles(seconds, n=20)[-1] * 1000:.0f} ms of {len(seconds)}"
+def _open(corpus: Corpus) -> tuple[float, ...]:
+    """Seconds to the first paint, the first rows and the whole session, and then the memory."""
+    with Terminal(corpus, corpus.session) as terminal:
+        paints = terminal.wait_for(bool), terminal.wait_for(lambda paint: paint.requests > 0), terminal.loaded()
+        time.sleep(_SETTLE_SECONDS)
+        return *(paint.at - terminal.started for paint in paints), terminal.megabytes()
 
 
-def first_frame(scratch: Path) -> None:
-    def seconds(*arguments: str) -> float:
-        with Terminal(long_history(scratch), *arguments) as terminal:
-            return terminal.wait_for(bool).at - terminal.started
-
-    bare, ours = map(statistics.median, zip(*[(seconds("bare"), seconds()) for _ in range(8)][1:], strict=True))
-    report("first frame, 600 sessions", f"{ours * 1000:.0f} ms, {ours / bare:.2f}× a bare app", "2×")
-
-
-def write_to_screen(scratch: Path) -> None:
-    corpus = Corpus(scratch / "writing", 1, 0, 2, 2000)
-    corpus.main.now = time.time()
-    agents = [corpus.main.spawn("worker", f"Job {number}", "Work.") for number in range(20)]
-    corpus.script.play()
-    with Terminal(corpus) as terminal:
-        before, written = terminal.wait_for(lambda paint: not paint.loading).requests, []
-        start = time.monotonic()
-        for number in range(1500):  # Each is a request and its result: two lines or three.
-            time.sleep(max(0, start + number / 100 - time.monotonic()))
-            _work_now(agents[number % 20])
-            written.append(time.monotonic())
-        terminal.wait_for(lambda paint: paint.requests >= before + len(written))
-        paints = terminal.paints()
-    shown = (
-        paints[bisect_left(paints, before + n, key=lambda paint: paint.requests)] for n in range(1, len(written) + 1)
-    )
-    delays = [paint.at - at for paint, at in zip(shown, written, strict=True)]
-    report("write to screen, 20 agents, over 200 lines a second", _p95(delays), "250 ms")
+def opening(inputs: Inputs) -> None:
+    corpus, bare_runs, first, again = inputs.session, [], [], []
+    for _ in range(3):
+        corpus.forget()
+        for runs in (first, again):
+            bare_runs.append(_bare_app(corpus))
+            runs.append(_open(corpus))
+    bare = statistics.median(bare_runs)
+    print(f"\nThe screen opens a session of {corpus.size}")
+    report("  a bare Textual app", duration(bare))
+    for when, runs in (("first time", first), ("again", again)):
+        *moments, megabytes = map(statistics.median, zip(*runs, strict=True))
+        for moment, seconds in zip(("first paint", "first rows", "all of it"), moments, strict=True):
+            report(f"  {moment}, {when}", duration(seconds), f"{seconds / bare:.2f}× a bare Textual app")
+        report(f"  memory, {when}", f"{megabytes:.0f} MB")
 
 
 def _work_now(actor: Actor) -> None:
+    """One request and its result."""
     actor.now = time.time()
     work(actor, 1, 5000)
     actor.script.play()
 
 
-def key_to_paint(scratch: Path) -> None:
-    corpus = Corpus(scratch / "keys", 1, 5000, 8, 2000)
-    corpus.main.now = time.time()
-    busy = corpus.main.spawn("worker", "Still at work", "Work.")
+def _delays(corpus: Corpus, writers: Sequence[Actor], a_second: int, seconds: int) -> list[float]:
+    """From each write to the first paint that counts its request."""
+    with Terminal(corpus, corpus.session) as terminal:
+        before, written = terminal.loaded().requests, []
+        start = time.monotonic() + _SETTLE_SECONDS
+        for number in range(a_second * seconds):
+            time.sleep(max(0, start + number / a_second - time.monotonic()))
+            _work_now(writers[number % len(writers)])
+            written.append(time.monotonic())
+        terminal.wait_for(lambda paint: paint.requests >= before + len(written))
+        paints = terminal.paints()
+    counts = [paint.requests for paint in paints]
+    return [paints[bisect_left(counts, before + number)].at - at for number, at in enumerate(written, 1)]
+
+
+def frame(inputs: Inputs) -> None:
+    crowd, busy = inputs.crowd
+    print("\nFrom a write to the paint that shows it")
+    report("  one agent among 5,000, three writes a second", _spread(_delays(crowd, [busy], 3, seconds=10)))
+    corpus = Simulated(inputs.scratch / "writing").add(agents=0, calls=2)
+    corpus.go_live()
+    agents = [corpus.main.spawn("worker", f"Job {number}", "Work.") for number in range(20)]
     corpus.script.play()
-    delays: dict[str, list[float]] = {"while loading": [], "loaded": [], "while an agent writes": []}
-    for _ in range(3):
-        with Terminal(corpus) as terminal:
-            terminal.wait_for(lambda paint: paint.requests >= 0)
-            presses: list[tuple[str, float, int]] = []
-            while (after := sum(phase != "while loading" for phase, _, _ in presses)) < 60:
-                loading = terminal.paints()[-1].loading and not after
-                phase = "while loading" if loading else "loaded" if after < 30 else "while an agent writes"
-                if after >= 30:
-                    _work_now(busy)
-                cursor = 1 - len(presses) % 2
-                presses.append((phase, terminal.press("j" if cursor else "k"), cursor))
-                time.sleep(0.12)
-            time.sleep(1)
-            paints = terminal.paints()
-        for phase, at, cursor in presses:
-            delays[phase] += [next((p.at for p in paints if p.at > at and p.cursor == cursor), paints[-1].at) - at]
+    report("  20 agents, 100 writes a second in all", _spread(_delays(corpus, agents, 100, seconds=5)))
+
+
+def keys(inputs: Inputs) -> None:
+    corpus, busy = inputs.crowd
+    corpus.forget()
+    presses: list[tuple[str, float, int]] = []
+    with Terminal(corpus, corpus.session) as terminal:
+
+        def press(phase: str) -> None:
+            cursor = 1 - len(presses) % 2
+            presses.append((phase, terminal.press("j" if cursor else "k"), cursor))
+            time.sleep(0.12)
+
+        terminal.wait_for(lambda paint: paint.requests >= 0)
+        while terminal.paints()[-1].loading:
+            press("while loading")
+        for _ in range(40):
+            press("loaded")
+        for _ in range(40):
+            _work_now(busy)
+            press("while an agent writes")
+        time.sleep(_SETTLE_SECONDS)
+        paints = terminal.paints()
+    delays: dict[str, list[float]] = {}
+    for phase, at, cursor in presses:
+        shown = next((paint for paint in paints if paint.at > at and paint.cursor == cursor), paints[-1])
+        delays.setdefault(phase, []).append(shown.at - at)
+    print("\nFrom a key to its paint, among 5,000 agents")
     for phase, seconds in delays.items():
-        report(f"key to paint, 5,000 agents, {phase}", _p95(seconds), "50 ms")
+        report(f"  {phase}", _spread(seconds))
 
 
-def idle(scratch: Path) -> None:
-    corpus = big_session(scratch)
-    corpus.script.start = time.time()
-    corpus.script.register(time.time(), "idle")
-    corpus.script.play()
-    with Terminal(corpus) as terminal:
-        terminal.wait_for(lambda paint: not paint.loading)
+def idle(inputs: Inputs) -> None:
+    corpus = Simulated(inputs.scratch / "idle").add(agents=500, calls=2)
+    corpus.go_live()
+    print("\nA live session of 500 agents stays open")
+    with Terminal(corpus, corpus.session) as terminal:
+        terminal.loaded()
         time.sleep(3)
         before, start = sum(terminal.process.cpu_times()[:2]), terminal.megabytes()
         time.sleep(SOAK_SECONDS)
         share = (sum(terminal.process.cpu_times()[:2]) - before) / SOAK_SECONDS
-        measured = f"{share:.2%} of a core, {start:.0f} to {terminal.megabytes():.0f} MB"
-        report(f"idle for {SOAK_SECONDS:.0f} s, 500 agents, session live", measured, "1%, 150 MB")
+        report(
+            f"  idle for {SOAK_SECONDS:.0f} s",
+            f"{share:.1%} of a core",
+            f"{start:.0f} to {terminal.megabytes():.0f} MB",
+        )
         sizes, end = [], time.monotonic() + SOAK_SECONDS
         while time.monotonic() < end:
             next(corpus.config.rglob("agent-*.jsonl")).touch()
             for key in "jjprtajwdwd?\x1bo":
                 terminal.press(key)
                 time.sleep(0.15)
-            sizes.append(terminal.megabytes())
+                sizes.append(terminal.megabytes())
         thirds = ", ".join(f"{sizes[len(sizes) * n // 3 - 1]:.0f}" for n in (1, 2, 3))
-        report("  as long again under keys and rewrites", f"{thirds} MB by thirds, peak {max(sizes):.0f}", "no growth")
+        report("  as long again under keys and touched files", f"{thirds} MB by thirds, at most {max(sizes):.0f}")
