@@ -1,12 +1,17 @@
 """The `agenttop` command."""
 
+import atexit
 import errno
+import gc
 import os
 import sys
 from contextlib import suppress
 
 
 def main() -> None:
+    # What is imported and read is kept to the end and holds few cycles, so collections would only cost time.
+    gc.set_threshold(1_000_000, 50, 100)
+    atexit.register(gc.freeze)
     try:
         try:
             if sys.stdout is None:

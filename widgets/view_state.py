@@ -80,7 +80,7 @@ class ViewState:
     def file_to_edit(self) -> tuple[str, int] | None:
         """The inspected type's definition, and the line of its first finding."""
         node = self.inspected_type
-        file = node and (node.skipped or node.type)
+        file = (node.skipped or node.type) if node else None
         if node is None or file is None or file.path is None or self.frame is None:
             return None
         return file.path, next((finding.line or 1 for finding in self.frame.lint_on(node)), 1)

@@ -96,6 +96,11 @@ def agent_of(path: str) -> str:
     return name.removeprefix("agent-").partition(".")[0] if name.startswith("agent-") else MAIN
 
 
+def name_in_pane(agent: str) -> str:
+    """The id of a teammate in a pane of its own is `NAME@TEAM`. Empty for any other agent."""
+    return agent.partition("@")[0] if "@" in agent else ""
+
+
 def is_subagent_file(path: str) -> bool:
     name = _name(path)
     return (name.startswith("agent-") and name.endswith((".jsonl", SIDECAR))) or name == MODEL_CALLS

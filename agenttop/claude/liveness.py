@@ -1,7 +1,5 @@
 """Whether a session is still running. The one place that looks at processes."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable, Iterable

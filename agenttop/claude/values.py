@@ -5,7 +5,6 @@ from __future__ import annotations
 import errno
 import os
 import stat
-from io import FileIO
 from typing import Any
 
 import orjson
@@ -15,6 +14,7 @@ Signature = tuple[int, int, int]  # Which file, how long, and when it last chang
 
 MAX_COUNT = 10**12
 MAX_JSON_BYTES = 4 << 20
+_FOR_READING = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NONBLOCK", "O_NOCTTY", "O_BINARY"))
 _63_BITS = (1 << 63) - 1
 
 
@@ -44,20 +44,28 @@ def as_size(value: object) -> int | None:
     return int(text) or None if text.isdecimal() and len(text) < 12 else None
 
 
-def open_regular(path: str | os.PathLike[str]) -> tuple[FileIO, int]:
-    """Opens it for reading, and gives its size. A FIFO would block for ever, and a device never end."""
-    status = os.stat(path)
-    if not stat.S_ISREG(status.st_mode):
+def open_regular(path: str | os.PathLike[str]) -> tuple[int, int]:
+    """A descriptor for the caller to close, and the size. A FIFO would block for ever, and a device never end."""
+    file = os.open(path, _FOR_READING)
+    if not stat.S_ISREG((status := os.fstat(file)).st_mode):
+        os.close(file)
         raise OSError(errno.EINVAL, "not a regular file")
-    return FileIO(path), status.st_size
+    return file, status.st_size
+
+
+def read_at(file: int, offset: int, length: int) -> bytes:
+    os.lseek(file, offset, os.SEEK_SET)
+    return os.read(file, length)
 
 
 def read_bytes(path: str | os.PathLike[str], limit: int) -> bytes:
     file, size = open_regular(path)
-    with file:
+    try:
         if size > limit:
             raise OSError(errno.EFBIG, f"larger than {limit >> 20} MB")
-        return file.read()
+        return os.read(file, size)
+    finally:
+        os.close(file)
 
 
 def read_small(path: str | os.PathLike[str], limit: int) -> str:

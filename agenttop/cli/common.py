@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 import sys
 from collections.abc import Callable, Iterable
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
+import orjson
 
 from agenttop.config import ConfigError, load_config
 from agenttop.folders import preferences_folder
@@ -74,8 +76,23 @@ def project_settings_folder(world: World, named: bool) -> Path:
 
 
 def print_json(document: dict[str, Any]) -> None:
-    # ASCII only, so that no control character in a transcript reaches a terminal.
-    click.echo(json.dumps({"schema": 1, **document}))
+    """ASCII only, so that no control character in a transcript reaches a terminal."""
+    document = {"schema": 1, **document}
+    try:
+        data = orjson.dumps(document, option=orjson.OPT_APPEND_NEWLINE)
+    except TypeError:  # A file's name that is no text.
+        data = f"{json.dumps(document)}\n".encode()
+    if not data.isascii():
+        data = data.decode().encode("ascii", "json-escapes")
+    sys.stdout.buffer.write(data.replace(b"\x7f", b"\\u007f"))
+
+
+def _json_escapes(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return json.encoder.encode_basestring_ascii(error.object[error.start : error.end])[1:-1], error.end
+
+
+codecs.register_error("json-escapes", _json_escapes)
 
 
 def print_lines(report: Callable[[int], Iterable[Text]]) -> None:

@@ -80,7 +80,9 @@ def finding_json(finding: Finding, *place: str) -> dict[str, Any]:
 
 
 def shape_json(shape: Shape | None) -> dict[str, Any] | None:
-    return shape and {
+    if shape is None:
+        return None
+    return {
         "width": shape.width,
         "length": shape.length,
         "depth": shape.depth,

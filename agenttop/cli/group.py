@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
-import gc
 import io
 import sys
 from importlib import import_module
@@ -46,8 +44,5 @@ def agenttop() -> None:
 
     With no command, opens the live screen. SESSION is an id, a unique start of one, or a transcript's path.
     """
-    # What is read is kept to the end and holds few cycles, so frequent collections would only cost time.
-    gc.set_threshold(1_000_000, 50, 100)
-    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")

@@ -49,7 +49,7 @@ def plan(
             **_size(result.below),
             "root": _level(result.root),
             "multiple": result.multiple,
-            "limit": limit._asdict(),
+            "limit": asdict(limit),
             "cut": result.cut,
             "refused": result.refused,
             "fanouts": {each: {"children": n, "source": source} for each, (n, source) in result.fanouts.items()},

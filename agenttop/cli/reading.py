@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import click
 
@@ -16,6 +17,8 @@ from agenttop.library.sessions import Library
 from agenttop.library.shelf import NoSuchSession
 from agenttop.model.session import Session
 from agenttop.world import World
+
+Value = TypeVar("Value")
 
 _QUIET_SECONDS = 0.5
 
@@ -37,12 +40,19 @@ def locate(session: str | None, config_dir: str | None, project: str | None) -> 
 
 def one_session(library: Library, transcript: str) -> Session:
     with _progress("the session") as progress:
-        return library.open(transcript, progress)
+        return _kept_to_the_end(_kept_to_the_end(library).open(transcript, progress))
 
 
 def past_sessions(world: World, everywhere: bool = False) -> list[Session]:
     with _progress("sessions") as progress:
-        return history(Library(world), everywhere, progress)
+        return _kept_to_the_end(history(Library(world), everywhere, progress))
+
+
+def _kept_to_the_end(value: Value) -> Value:
+    """To free a large session object by object takes a twentieth of a command's time. A cycle spares that."""
+    cycle: list[object] = [value]
+    cycle.append(cycle)
+    return value
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import click
+from msgspec.structs import asdict
 
 from agenttop.claude.definitions.settings import depth_limit
 from agenttop.cli.common import (
@@ -62,7 +63,7 @@ def tree(
     if as_json:
         print_json(
             {
-                "session": {**session_json(read), "depth_limit": limit._asdict()},
+                "session": {**session_json(read), "depth_limit": asdict(limit)},
                 "budget": budget and {"limit_usd": budget, "share": round(spend.priced / budget, 6)},
                 "agents": [{**agent_json(each), "shape": shape_json(shaped.get(key))} for key, each in shown.items()],
                 "findings": [finding_json(finding, "agent", "others") for finding in findings],

@@ -56,6 +56,7 @@ def screen_for(
 
     # The event loop gives up the interpreter at every system call, and would wait 5 ms each time to get it back.
     sys.setswitchinterval(0.0002)
+    gc.freeze()
     gc.set_threshold(10_000, 10, 10)  # Short collections, so that none holds up a key.
     saved = world.options
     options = replace(

@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
 from statistics import fmean
-from typing import NamedTuple
 
 from msgspec.structs import astuple
 
 from agenttop.design.type_graph import TypeGraph
 from agenttop.insight.shape import ran
 from agenttop.model.agent import Agent, Status
+from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.types import DEFAULT_TYPE
 from agenttop.model.usage import Tokens
@@ -21,7 +21,7 @@ ASSUMED_FANOUT = 3
 MAX_LEVELS = 30
 
 
-class Size(NamedTuple):
+class Size(Record, frozen=True, kw_only=True):
     """None where no past run supports a figure."""
 
     tokens: Tokens | None
@@ -29,7 +29,7 @@ class Size(NamedTuple):
     lower_bound: bool = False
 
 
-class Level(NamedTuple):
+class Level(Record, frozen=True, kw_only=True):
     depth: int
     types: Mapping[str, float]
     size: Size
@@ -39,7 +39,7 @@ class Level(NamedTuple):
         return round(sum(self.types.values()))
 
 
-class Forecast(NamedTuple):
+class Forecast(Record, frozen=True, kw_only=True):
     root: Level
     levels: tuple[Level, ...]  # Below the root.
     below: Size
@@ -89,7 +89,11 @@ def forecast(
         return {child: share * fanouts[name][0] for child, share in shares.items() if child not in refused}
 
     def level(depth: int, types: Mapping[str, float]) -> Level:
-        return Level(depth, types, _total([(sizes.get(name, Size(None, None)), n) for name, n in types.items()]))
+        return Level(
+            depth=depth,
+            types=types,
+            size=_total([(sizes.get(name, Size(tokens=None, cost=None)), n) for name, n in types.items()]),
+        )
 
     levels = [level(0 if as_agent else 1, {root: 1.0})]
     cut: tuple[str, ...] = ()
@@ -107,7 +111,16 @@ def forecast(
         levels.append(level(last.depth + 1, {name: number for name, number in below.items() if number}))
     counted = {name: len(past[name]) for each in levels for name in each.types}
     parts = [(each.size, 1.0) for each in levels]
-    return Forecast(levels[0], tuple(levels[1:]), _total(parts[1:]), _total(parts), fanouts, counted, cut, refused)
+    return Forecast(
+        root=levels[0],
+        levels=tuple(levels[1:]),
+        below=_total(parts[1:]),
+        with_root=_total(parts),
+        fanouts=fanouts,
+        past_runs=counted,
+        cut=cut,
+        refused=refused,
+    )
 
 
 def _shares(graph: TypeGraph, name: str) -> dict[str, float]:
@@ -136,14 +149,16 @@ def _typical(runs: Sequence[Agent]) -> Size:
     """The mean, since a total of many follows the mean and not the median."""
     costs = [run.own.priced for run in runs if not run.own.unpriced]
     tokens = Tokens(*(round(total / len(runs)) for total in astuple(Tokens.sum(run.own.tokens for run in runs))))
-    return Size(tokens, fmean(costs) if costs else None, any(run.own.lower_bound for run in runs))
+    return Size(
+        tokens=tokens, cost=fmean(costs) if costs else None, lower_bound=any(run.own.lower_bound for run in runs)
+    )
 
 
 def _total(parts: Sequence[tuple[Size, float]]) -> Size:
     tokens = [Tokens(*(round(kind * times) for kind in astuple(size.tokens))) for size, times in parts if size.tokens]
     costs = [size.cost * times for size, times in parts if size.cost is not None]
     return Size(
-        Tokens.sum(tokens) if len(tokens) == len(parts) else None,
-        sum(costs, 0.0) if len(costs) == len(parts) else None,
-        any(size.lower_bound for size, _ in parts),
+        tokens=Tokens.sum(tokens) if len(tokens) == len(parts) else None,
+        cost=sum(costs, 0.0) if len(costs) == len(parts) else None,
+        lower_bound=any(size.lower_bound for size, _ in parts),
     )

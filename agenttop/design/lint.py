@@ -33,7 +33,14 @@ def _skipped(catalog: Catalog) -> Iterator[Finding]:
     for file in (*catalog.settings.unreadable, *catalog.skipped):
         if file.meant_as_agent:
             yield Finding(
-                "not-loaded", "error", f"Skipped, because {file.reason}.", file.fix, None, None, file.path, file.line
+                rule="not-loaded",
+                severity="error",
+                message=f"Skipped, because {file.reason}.",
+                fix=file.fix,
+                agent=None,
+                type=None,
+                path=file.path,
+                line=file.line,
             )
 
 

@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from msgspec.structs import replace
+
 from agenttop.cost.model_names import FAMILIES, family
 from agenttop.model.finding import LINT_RULES, Finding
 from agenttop.model.types import DEPTH_VARIABLE, AgentType, Catalog, Limit
@@ -16,7 +18,16 @@ _NAMES_SHOWN = 6
 def at(definition: AgentType, key: str, rule: str, message: str, fix: str) -> Finding:
     """A finding on the line of a key."""
     line = definition.lines.get(key, 1)
-    return Finding(rule, LINT_RULES[rule].severity, message, fix, None, definition.name, definition.path, line)
+    return Finding(
+        rule=rule,
+        severity=LINT_RULES[rule].severity,
+        message=message,
+        fix=fix,
+        agent=None,
+        type=definition.name,
+        path=definition.path,
+        line=line,
+    )
 
 
 def findings(catalog: Catalog, limit: Limit) -> Iterator[Finding]:
@@ -117,7 +128,7 @@ def _root_allowlist(catalog: Catalog, top: AgentType, is_main: bool) -> Iterator
             when = f"{PurePath(setting.path).name} makes {top.name} the main agent, so"
         message = f"{when} this list binds the whole tree, and every spawn of {_some(refused)} is refused."
         finding = at(top, "tools", "root-allowlist", message, f"Add {_some(refused)} to this Agent(...) list.")
-        yield finding._replace(severity="error") if is_main else finding
+        yield replace(finding, severity="error") if is_main else finding
 
 
 def _costlier(catalog: Catalog, parents: list[AgentType]) -> Iterator[Finding]:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from agenttop.design.lint_chains import at
 from agenttop.model.finding import Finding
 from agenttop.model.types import KNOWN_KEYS, AgentType, loose
@@ -24,7 +26,7 @@ _VALUES = {
 def findings(each: AgentType) -> Iterator[Finding]:
     if each.cut_at:
         message = "Claude Code ends the front matter at the --- in this line, and ignores the keys after it."
-        yield at(each, "", "cut-short", message, "Write the line without three dashes.")._replace(line=each.cut_at)
+        yield replace(at(each, "", "cut-short", message, "Write the line without three dashes."), line=each.cut_at)
     yield from _unknown_keys(each)
     for key, value in each.options.items():
         pattern, fix = _VALUES[key]

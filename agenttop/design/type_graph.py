@@ -6,18 +6,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from statistics import median
-from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from agenttop.design.latest import Latest
 from agenttop.insight.tally import Tally
 from agenttop.model.agent import MAIN, WENT_WRONG, Agent
+from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.types import AgentType, Catalog, Scope
 
-MAIN_TYPE = AgentType(MAIN, "The main conversation.", "built-in")
+MAIN_TYPE = AgentType(name=MAIN, description="The main conversation.", scope="built-in")
 
 
-class Edge(NamedTuple):
+class Edge(Record, frozen=True, kw_only=True):
     parent: str
     child: str
     declared: bool
@@ -28,7 +30,7 @@ class Edge(NamedTuple):
     indirect: bool = False  # Listed for `claude --agent`, and meant for a child to spawn.
 
 
-class TrackRecord(NamedTuple):
+class TrackRecord(Record, frozen=True, kw_only=True):
     """How a type's instances went."""
 
     tally: Tally = Tally()
@@ -43,12 +45,12 @@ class TrackRecord(NamedTuple):
         spends = [run.own for run in instances if run.own.requests]
         costs = [spend.priced for spend in spends if not spend.unpriced]
         return cls(
-            Tally.of(instances),
-            sum([run.ran for run in instances]),
-            sum([run.status in WENT_WRONG for run in instances]),
-            tuple({model: None for run in instances for model in run.work.models}),
-            median([spend.tokens.total for spend in spends]) if spends else None,
-            median(costs) if costs else None,
+            tally=Tally.of(instances),
+            runs=sum([run.ran for run in instances]),
+            failures=sum([run.status in WENT_WRONG for run in instances]),
+            models=tuple({model: None for run in instances for model in run.work.models}),
+            median_tokens=median([spend.tokens.total for spend in spends]) if spends else None,
+            median_cost=median(costs) if costs else None,
         )
 
 
@@ -60,7 +62,7 @@ class Design:
     edges: Mapping[str, tuple[Edge, ...]]
 
 
-class TypeGraph(NamedTuple):
+class TypeGraph(Record, frozen=True, kw_only=True):
     catalog: Catalog
     root: str
     types: Mapping[str, AgentType]
@@ -103,7 +105,9 @@ def type_graph(
     for name in (*built_in, *(name for name, record in records.items() if record.runs), root):
         if name != MAIN and catalog.find(name) is None:
             scope: Scope = "built-in" if built_in.get(name) else "session"
-            unwritten[name] = AgentType(name, "Known only from a session.", scope, can_spawn=name in by_edge)
+            unwritten[name] = AgentType(
+                name=name, description="Known only from a session.", scope=scope, can_spawn=name in by_edge
+            )
     key = catalog, list(unwritten.values()), set(built_in)
     design = _designs.get(key, lambda: _design(catalog, unwritten, set(built_in)))
     edges, observed = dict(design.edges), []
@@ -120,7 +124,7 @@ def type_graph(
                 dangling=child not in design.types,
                 denied_by=catalog.settings.denier(child),
             )
-            taken.append(edge._replace(observed=Tally.of(instances), indirect=False))
+            taken.append(replace(edge, observed=Tally.of(instances), indirect=False))
         edges[parent] = (*taken, *declared.values())
         observed += taken
     return TypeGraph(

@@ -5,18 +5,21 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec.structs import replace
 
 from agenttop.design.latest import Latest
 from agenttop.design.type_graph import Edge, TypeGraph
 from agenttop.model.agent import MAIN
+from agenttop.model.record import Record
 from agenttop.model.types import AgentType, Skipped
 
 _FEW = 8  # More unused types than this in one place go into a group.
 _MANY_EDGES = 2000  # Beyond these, a long run of repeats is one row.
 
 
-class TypeNode(NamedTuple):
+class TypeNode(Record, frozen=True, kw_only=True):
     label: str
     children: tuple[str, ...] = ()
     type: AgentType | None = None  # None for a group, a skipped file and a dangling name.
@@ -27,7 +30,7 @@ class TypeNode(NamedTuple):
     folded: bool = False  # To begin with.
 
 
-class TypeTree(NamedTuple):
+class TypeTree(Record, frozen=True):
     roots: tuple[str, ...]
     nodes: Mapping[str, TypeNode]
 
@@ -42,12 +45,12 @@ _layouts: Latest[TypeTree] = Latest()
 
 def type_tree(graph: TypeGraph) -> TypeTree:
     """The layout changes only when a new edge is taken. Between those times, only the counts do."""
-    shape = graph.design, graph.root, MAIN in graph.records, [edge[:2] for edge in graph.observed]
+    shape = graph.design, graph.root, MAIN in graph.records, [(edge.parent, edge.child) for edge in graph.observed]
     layout = _layouts.get(shape, lambda: _layout(graph))
     nodes = dict(layout.nodes)
     for edge in graph.observed:
         key = _repeat_id(edge) if _repeat_id(edge) in nodes else node_id(edge.child)
-        nodes[key] = nodes[key]._replace(edge=edge)
+        nodes[key] = replace(nodes[key], edge=edge)
     return TypeTree(roots=layout.roots, nodes=nodes)
 
 
@@ -63,7 +66,7 @@ def _layout(graph: TypeGraph) -> TypeTree:
     tangled = sum(map(len, graph.edges.values())) > _MANY_EDGES
 
     def group(key: str, label: str, members: Iterable[str], folded: bool) -> list[str]:
-        nodes[key] = TypeNode(label, tuple(members), folded=folded)
+        nodes[key] = TypeNode(label=label, children=tuple(members), folded=folded)
         return [key] if nodes[key].children else []
 
     def row_of(edge: Edge) -> str:
@@ -75,7 +78,11 @@ def _layout(graph: TypeGraph) -> TypeTree:
             above = homes[above.parent]
         repeat: Literal["cycle", "shared"] = "cycle" if above else "shared"
         nodes[key] = TypeNode(
-            edge.child, (), graph.types.get(edge.child), edge, repeat if edge.child in homes else None
+            label=edge.child,
+            children=(),
+            type=graph.types.get(edge.child),
+            edge=edge,
+            repeat=repeat if edge.child in homes else None,
         )
         return key
 
@@ -93,28 +100,30 @@ def _layout(graph: TypeGraph) -> TypeTree:
         if used and len(unused) > _FEW:
             unused = group(f"group:unused:{name}", "not used", unused, True)
         folded = crowded and not used and name != graph.root
-        nodes[node_id(name)] = TypeNode(name, (*used, *unused), graph.types[name], home, folded=folded)
+        nodes[node_id(name)] = TypeNode(
+            label=name, children=(*used, *unused), type=graph.types[name], edge=home, folded=folded
+        )
 
     roots = [node_id(graph.root)]
     written = [name for name in tops if graph.types[name].path or name == MAIN]
     if graph.root == MAIN and len(written) <= _FEW:
         root = nodes[roots[0]]
-        nodes[roots[0]] = root._replace(children=(*root.children, *map(node_id, written)))
+        nodes[roots[0]] = replace(root, children=(*root.children, *map(node_id, written)))
         tops = [name for name in tops if name not in written]
     for scope in ("managed", "project", "user", "plugin", "session", "built-in"):
         members = (node_id(name) for name in tops if graph.types[name].scope == scope)
         label = "not on disk" if scope == "session" else scope
         roots += group(f"group:{scope}", label, members, in_use or scope in ("session", "built-in"))
     shadowed = {
-        f"shadowed:{each.path or each.name}": TypeNode(each.name, type=each, shadowed=True)
+        f"shadowed:{each.path or each.name}": TypeNode(label=each.name, type=each, shadowed=True)
         for each in graph.catalog.shadowed
     }
     skipped = {
-        f"skipped:{each.path}": TypeNode(PurePath(each.path).name, skipped=each)
+        f"skipped:{each.path}": TypeNode(label=PurePath(each.path).name, skipped=each)
         for each in (*graph.catalog.settings.unreadable, *graph.catalog.skipped)
     }
     roots += group("group:shadowed", "shadowed", shadowed, True) + group("group:skipped", "not loaded", skipped, True)
-    return TypeTree(tuple(roots), nodes | shadowed | skipped)
+    return TypeTree(roots=tuple(roots), nodes=nodes | shadowed | skipped)
 
 
 def _homes(graph: TypeGraph) -> tuple[dict[str, Edge | None], list[str]]:

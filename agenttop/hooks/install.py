@@ -38,7 +38,7 @@ def hook_command(guard: Guard) -> str:
 def read_text(path: Path) -> str:
     """Raises OSError or ValueError."""
     try:
-        with open_regular(path)[0] as file:
+        with open(open_regular(path)[0], "rb") as file:
             return file.read().decode()
     except FileNotFoundError:
         return ""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from agenttop.cost import model_names
 from agenttop.model.agent import Agent
 
@@ -13,11 +15,7 @@ _RESERVE = 33_000  # Compaction starts this far below the window.
 def context_window(agent: Agent) -> int | None:
     if (latest := agent.work.latest) is None:
         return None
-    asked = agent.work.requested_model or ""
-    is_marked = "[1m]" in latest.model.lower() or (
-        "[1m]" in asked.lower() and model_names.may_be_same(asked, latest.model)
-    )
-    if is_marked or _is_long_by_itself(latest.model):
+    if _is_long(latest.model, agent.work.requested_model or ""):
         return LONG_WINDOW
     turns = (request for request in agent.work.requests if request.model == latest.model and request.role == "turn")
     return LONG_WINDOW if any(request.context > USUAL_WINDOW for request in turns) else USUAL_WINDOW
@@ -44,6 +42,12 @@ def compaction_point(agent: Agent, chosen_window: int | None, on_api_key: bool) 
     # A turn that followed a larger one with no compaction shows that something we cannot see has raised it.
     since = (r for r in agent.work.requests if r.role == "turn" and r.at > (agent.work.compacted_at or 0))
     return window - _RESERVE if any(r is not latest and r.context > point + _RESERVE for r in since) else point
+
+
+@cache
+def _is_long(model: str, asked: str) -> bool:
+    is_marked = "[1m]" in model.lower() or ("[1m]" in asked.lower() and model_names.may_be_same(asked, model))
+    return is_marked or _is_long_by_itself(model)
 
 
 def _is_long_by_itself(model: str) -> bool:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from agenttop.claude.tools import AGENT_TOOLS, HAND_BACK_TOOL
 from agenttop.model.agent import Agent, Work
+from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.text import ReadBody, Ref
 
 
-class Hit(NamedTuple):
+class Hit(Record, frozen=True):
     agent: str
     tab: Literal["overview", "prompt", "result", "activity"]
     step: int | None = None

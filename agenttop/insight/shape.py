@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from itertools import accumulate, zip_longest
 from operator import itemgetter
 from statistics import median
-from typing import NamedTuple
 
 from agenttop.model.agent import Agent
+from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.usage import Spend
 
@@ -17,7 +17,7 @@ _PROMPT_LEVELS = 8
 _OPEN = float("inf")
 
 
-class Shape(NamedTuple):
+class Shape(Record, frozen=True, kw_only=True):
     """All but the prompts are about the agents below one."""
 
     width: int  # The most at once.
@@ -29,7 +29,7 @@ class Shape(NamedTuple):
     prompts: tuple[int | None, ...]  # Estimated tokens: its own prompt, then each level's median.
 
 
-class _Parts(NamedTuple):
+class _Parts(Record, frozen=True, kw_only=True):
     changes: list[tuple[float, int]]
     length: int
     depth: int
@@ -52,7 +52,7 @@ def shapes(session: Session, root: Agent) -> dict[str, Shape]:
     for agent in reversed(list(session.subtree(root))):
         own = [agent.prompt.size] if agent.prompt else []
         if not agent.children and agent is not root:
-            parts[agent.id] = _Parts([], 0, 0, [own])
+            parts[agent.id] = _Parts(changes=[], length=0, depth=0, prompts=[own])
             continue
         children = ran(session.children(agent))
         below = [parts.pop(child.id) for child in children]
@@ -62,22 +62,22 @@ def shapes(session: Session, root: Agent) -> dict[str, Shape]:
         changes.sort()
         levels = zip_longest(*(part.prompts[: _PROMPT_LEVELS - 1] for part in below), fillvalue=[])
         whole = parts[agent.id] = _Parts(
-            changes,
-            max([_one_after_another(children), *(part.length for part in below)]),
-            max((part.depth + 1 for part in below), default=0),
-            [own, *([size for sizes in level for size in sizes] for level in levels)],
-            sum(part.taken_in for part in below) + sum(map(_taken_in, children)),
+            changes=changes,
+            length=max([_one_after_another(children), *(part.length for part in below)]),
+            depth=max((part.depth + 1 for part in below), default=0),
+            prompts=[own, *([size for sizes in level for size in sizes] for level in levels)],
+            taken_in=sum(part.taken_in for part in below) + sum(map(_taken_in, children)),
         )
         if children or agent is root:
             spend = Spend.sum([child.subtree for child in children])
             found[agent.id] = Shape(
-                max(accumulate(map(itemgetter(1), changes)), default=0),
-                whole.length,
-                whole.depth,
-                whole.taken_in,
-                _tokens(sum(ref.size for child in children for ref in child.result)),
-                spend,
-                tuple(_tokens(median(sizes)) if sizes else None for sizes in whole.prompts),
+                width=max(accumulate(map(itemgetter(1), changes)), default=0),
+                length=whole.length,
+                depth=whole.depth,
+                taken_in=whole.taken_in,
+                handed_back=_tokens(sum(ref.size for child in children for ref in child.result)),
+                spend=spend,
+                prompts=tuple(_tokens(median(sizes)) if sizes else None for sizes in whole.prompts),
             )
     return found
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection
 from itertools import takewhile
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from agenttop.model.agent import Agent, Status
+from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.usage import Spend
 
@@ -23,7 +24,7 @@ class Counted(Protocol):
     def own(self) -> Spend: ...
 
 
-class Tally(NamedTuple):
+class Tally(Record, frozen=True):
     statuses: tuple[tuple[Status, int], ...] = ()  # The most urgent first.
     spend: Spend = Spend()
 

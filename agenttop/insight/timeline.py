@@ -5,10 +5,10 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
-from typing import NamedTuple
 
 from agenttop.insight.shape import ran, span
 from agenttop.model.agent import Agent, Status
+from agenttop.model.record import Record
 from agenttop.model.session import Session
 
 Span = tuple[float, float]
@@ -16,7 +16,7 @@ Span = tuple[float, float]
 IDLE_GAP_SECONDS = 60
 
 
-class Timeline(NamedTuple):
+class Timeline(Record, frozen=True, kw_only=True):
     working: Mapping[str, tuple[Span, ...]]  # On a request or a call of its own. An open span has no end.
     busy: tuple[Span, ...]  # When anyone worked, with short pauses closed.
     critical: frozenset[str]
@@ -26,7 +26,7 @@ def timeline(session: Session) -> Timeline:
     working = {agent.id: _merged(_working(session, agent)) for agent in session.agents.values()}
     moments = [(agent.started, agent.started) for agent in ran(session.agents.values()) if agent.started]
     busy = _merged([*moments, *(each for spans in working.values() for each in spans)], IDLE_GAP_SECONDS)
-    return Timeline(working, busy, _critical(session))
+    return Timeline(working=working, busy=busy, critical=_critical(session))
 
 
 def _working(session: Session, agent: Agent) -> list[Span]:

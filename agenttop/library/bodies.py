@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from functools import lru_cache
 
 from agenttop.claude.transcripts.texts import body_of, excerpt_of
-from agenttop.claude.values import open_regular
+from agenttop.claude.values import open_regular, read_at
 from agenttop.model.text import Excerpt, Ref, Texts
 
 GONE = "(This text is no longer on disk.)"
@@ -36,8 +37,9 @@ LABELS_ONLY = Texts(excerpt=_label_only, length=_length)  # Nothing that comes f
 def _row(ref: Ref) -> bytes:
     try:
         file, _ = open_regular(ref.path)
-        with file:
-            file.seek(ref.offset)
-            return file.read(ref.length)
+        try:
+            return read_at(file, ref.offset, ref.length)
+        finally:
+            os.close(file)
     except OSError:
         return b""

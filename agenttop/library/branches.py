@@ -2,30 +2,42 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Container, Iterator, Mapping, Sequence
+from array import array
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from agenttop.cost.credit import credit
 from agenttop.model.agent import Agent
 from agenttop.model.session import Inheritance, Session
-from agenttop.model.usage import Pricer, Request, Spend
+from agenttop.model.usage import Bill, Pricer, Request, Spend
+
+Item = TypeVar("Item")
 
 
 def counted_once(sessions: Sequence[Session], price: Pricer) -> list[Session]:
     """In the same order."""
-    held = [[each.id for agent in session.agents.values() for each in agent.work.requests] for session in sessions]
-    if len(set().union(*held)) == sum(map(len, held)):
-        return list(sessions)
-    shared = {key for key, copies in Counter(key for keys in held for key in keys).items() if copies > 1}
-    family = [session for session, keys in zip(sessions, held, strict=True) if not shared.isdisjoint(keys)]
+    checksums = [array("I", b"".join([agent.work.bill.checksums for agent in s.agents.values()])) for s in sessions]
+    alike = _repeated(checksums)
+    near = [session for session, its in zip(sessions, checksums, strict=True) if alike and not alike.isdisjoint(its)]
+    shared = _repeated([[request.id for request in _requests(session)] for session in near])
+    family = [session for session in near if any(request.id in shared for request in _requests(session))]
     family.sort(key=lambda session: _seniority(session, shared))
     found = credit((session.path, _requests(session)) for session in family)
     raised = {key: replace(request, cost=price(request)) for key, request in found.raised.items()}
     ids = {session.path: session.id for session in family}
     own = {session.path: _own_part(session, found.copies.get(session.path, {}), raised, ids) for session in family}
     return [own.get(session.path, session) for session in sessions]
+
+
+def _repeated(lists: Iterable[Collection[Item]]) -> set[Item]:
+    seen: set[Item] = set()
+    repeated: set[Item] = set()
+    for items in lists:
+        repeated |= seen.intersection(items)
+        seen.update(items)
+    return repeated
 
 
 def _requests(session: Session) -> Iterator[Request]:
@@ -62,5 +74,5 @@ def _own_agent(agent: Agent, copies: Container[str], raised: Mapping[str, Reques
     inherited = not requests and agent.depth > 0 and (agent.started or 0) <= copied_until
     if requests == agent.work.requests and not inherited:
         return agent
-    work = replace(agent.work, requests=requests)
+    work = replace(agent.work, bill=Bill(requests))
     return replace(agent, work=work, own=Spend.of(requests), inherited=inherited, ran=agent.ran and not inherited)

@@ -1,9 +1,8 @@
 """A session as the store keeps it, ready to show, with what is needed to tell whether it still holds."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from msgspec import convert, msgpack
 
@@ -11,8 +10,10 @@ from agenttop.claude.liveness import SETTLE_SECONDS, Signs
 from agenttop.model.entry import Entry, Trail
 from agenttop.model.record import Record
 from agenttop.model.session import Liveness, Session
+from agenttop.model.usage import Bill, Request
 
 Fetch = Callable[[str, str], Sequence[Entry]]  # The entries in that file, of that agent.
+_unpack_requests = msgpack.Decoder(tuple[Request, ...]).decode
 
 
 class Figures(Record, frozen=True, kw_only=True):
@@ -30,21 +31,24 @@ class Figures(Record, frozen=True, kw_only=True):
 
 def pack(figures: Figures) -> bytes:
     """Raises UnicodeError for a path that is no text, and TypeError for a transcript's text."""
-    return msgpack.encode(figures, enc_hook=_pack_trail)
+    return msgpack.encode(figures, enc_hook=_pack_lazy)
 
 
 def unpack(data: bytes, fetch: Fetch) -> Figures:
-    def trail(_: type, fields: tuple[str, str | None, int, object]) -> Trail:
+    def unpack_lazy(kind: type, fields: Any) -> Bill | Trail:
+        if kind is Bill:
+            return Bill(partial(_unpack_requests, fields[0]), fields[1])
         path, source, count, entries = fields
         return Trail(
-            path, source, count, partial(fetch, path, source) if source else lambda: convert(entries, list[Entry])
+            path, source, count, partial(fetch, path, source) if source else partial(convert, entries, list[Entry])
         )
 
-    return msgpack.decode(data, type=Figures, dec_hook=trail)
+    return msgpack.decode(data, type=Figures, dec_hook=unpack_lazy)
 
 
-def _pack_trail(trail: object) -> object:
-    """Entries stay with their file, unless they were put together from several."""
-    if not isinstance(trail, Trail):
-        raise TypeError(f"the store holds no {type(trail).__name__}")
-    return trail.path, trail.source, trail.count, None if trail.source else trail.entries
+def _pack_lazy(value: object) -> object:
+    if isinstance(value, Bill):
+        return msgpack.encode(value.requests), value.checksums
+    if isinstance(value, Trail):  # Entries stay with their file, unless they were put together from several.
+        return value.path, value.source, value.count, None if value.source else value.entries
+    raise TypeError(f"the store holds no {type(value).__name__}")

@@ -1,7 +1,5 @@
 """One session's files: which there are, and how far each has been read."""
 
-from __future__ import annotations
-
 import errno
 import os
 from collections.abc import Iterable, Mapping
@@ -28,15 +26,14 @@ class File(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True):
     fault: str = ""  # Why it cannot be read.
 
 
-unpack = msgpack.Decoder(dict[str, File]).decode
-
-
 class Files:
     def __init__(self, main: str) -> None:
         self.found: dict[str, Signature] = {}  # On the disk now.
         self.read: dict[str, File] = {}
         self.due: dict[str, None] = {}  # Those that may differ from what has been read.
         self.changed: set[str] = set()  # For the caller to empty.
+        self._packed: dict[str, bytes] = {}  # As another process handed them over.
+        self._unsaved: set[str] = set()
         self.owners: Mapping[str, str] = {}  # Where a file's name does not say whose it is.
         self._main = main
         self._missing: dict[str, str] = {}  # With the cause.
@@ -80,14 +77,30 @@ class Files:
                 if path == self._begun:
                     self._begun = None
 
-    def adopt(self, read: Mapping[str, File]) -> None:
+    def adopt(self, packed: Mapping[str, bytes], is_saved: bool) -> None:
         """What another process has read, now or earlier."""
-        for path, file in read.items():
-            if path in self.found and (file.transcript is None or file.transcript.owner == self._owner_of(path)):
+        for path, data in packed.items():
+            if path not in self.found:
+                self._unsaved.add(path)
+                continue
+            file = msgpack.decode(data, type=File)
+            if file.transcript is None or file.transcript.owner == self._owner_of(path):
                 self.read[path] = file
                 self.changed.add(path)
                 if file.signature == self.found[path] and not file.fault:
                     self.due.pop(path, None)
+        if not is_saved:
+            self._packed |= packed
+            self._unsaved |= packed.keys()
+
+    def pack_unsaved(self) -> dict[str, bytes]:
+        """Those that have gone are empty. Raises UnicodeError for a path that is no text."""
+        paths, packed, self._unsaved, self._packed = self._unsaved, self._packed, set(), {}
+        return {p: packed.get(p) or (msgpack.encode(self.read[p]) if p in self.read else b"") for p in sorted(paths)}
+
+    def read_due(self) -> None:
+        while self.due:
+            self.read_piece(next(iter(self.due)))
 
     def read_piece(self, path: str) -> None:
         """Of a file that is due."""
@@ -96,6 +109,8 @@ class Files:
             file = self.read[path] = File(signature=now)
         file.signature, file.fault, self._begun = now, "", path
         self.changed.add(path)
+        self._unsaved.add(path)
+        self._packed.pop(path, None)
         try:
             if self._read_on(path, file):
                 return
@@ -136,8 +151,9 @@ class Files:
         return self.owners.get(path) or agent_of(path)
 
     def _forget(self, path: str) -> None:
-        for known in (self.found, self.read, self.due, self._missing):
+        for known in (self.found, self.read, self.due, self._missing, self._packed):
             known.pop(path, None)
+        self._unsaved.add(path)
         self.changed.add(path)
 
 
@@ -145,9 +161,8 @@ def read_apart(paths: list[str]) -> bytes:
     """For another process to do, and this one to adopt."""
     files = Files("")
     files.check(paths)
-    while files.due:
-        files.read_piece(next(iter(files.due)))
-    return msgpack.encode(files.read)
+    files.read_due()
+    return msgpack.encode(files.pack_unsaved())
 
 
 def _may_have_grown(file: File, now: Signature) -> bool:

@@ -1,7 +1,5 @@
 """What can be told of a transcript from its two ends, without reading it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,7 +10,7 @@ from msgspec.structs import replace
 from agenttop.claude.transcripts.repair import decoded, records_on
 from agenttop.claude.transcripts.schema import PARTICULARS, Particulars, seconds_of
 from agenttop.claude.values import Signature, signature
-from agenttop.library.store import Blob, Store
+from agenttop.library.store import Blob, Store, is_text
 from agenttop.library.tail import Rewritten, Tail
 from agenttop.model.record import Record
 
@@ -75,7 +73,8 @@ class Heads:
         while self._changed:
             heads = self._folders[folder := self._changed.pop()]
             with suppress(OSError, UnicodeError):
-                blobs.append(("heads", folder, msgpack.encode({n: heads[n] for n in os.listdir(folder) if n in heads})))
+                data = msgpack.encode({name: heads[name] for name in os.listdir(folder) if name in heads})
+                blobs += [Blob(kind="heads", key=folder, data=data)] * is_text(folder)
         self._store.put(blobs)
 
 

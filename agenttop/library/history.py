@@ -18,6 +18,7 @@ from agenttop.model.session import Session
 from agenttop.world import World
 
 _BATCH_BYTES = 4 << 20  # Of what is put into the store at once.
+_WORTH_RESUMING_BYTES = 8 << 20  # Of a smaller session that has ended, only the figures are kept.
 
 
 def history(library: Library, everywhere: bool, progress: Progress | None = None) -> list[Session]:
@@ -85,12 +86,12 @@ def _read(
     try:
         for reader in readers:
             reader.read_all(progress, alone)
-            reader.snapshot(reader.liveness(now), now)
-            batch += (blobs := reader.blobs())
-            if (size := size + sum([len(data) for _, _, data in blobs])) > _BATCH_BYTES:
+            is_live = reader.snapshot(reader.liveness(now), now).liveness.live
+            batch += (blobs := reader.blobs(with_files=is_live or reader.files.size > _WORTH_RESUMING_BYTES))
+            if (size := size + sum([len(blob.data) for blob in blobs])) > _BATCH_BYTES:
                 library.store.put(batch)
                 batch, size = [], 0
-            yield reader, blobs[0][2] if blobs else None
+            yield reader, blobs[0].data if blobs else None
     finally:
         library.store.put(batch)
 

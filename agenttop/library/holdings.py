@@ -15,7 +15,7 @@ from agenttop.cost.price_list import Schedule
 from agenttop.cost.prices import Prices
 from agenttop.library.heads import Heads
 from agenttop.library.shelf import Shelf
-from agenttop.library.store import Store
+from agenttop.library.store import Blob, Store
 from agenttop.model.session import Liveness
 from agenttop.world import World
 
@@ -42,5 +42,5 @@ class Holdings:
             if stamp == self._list_stamp:
                 return schedule
         schedule = price_list.resolve(model)
-        self.store.put([("prices", model, msgpack.encode((self._list_stamp, schedule)))])
+        self.store.put([Blob(kind="prices", key=model, data=msgpack.encode((self._list_stamp, schedule)))])
         return schedule

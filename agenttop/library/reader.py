@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -18,10 +18,10 @@ from agenttop.claude.transcripts.evidence import Verdict
 from agenttop.claude.transcripts.records import Facts, Stream
 from agenttop.library import figures, files
 from agenttop.library.figures import Figures
+from agenttop.library.kept_entries import KeptEntries
 from agenttop.library.store import Blob
 from agenttop.library.workers import helping, shares_of
 from agenttop.model.agent import MAIN
-from agenttop.model.entry import Entry
 from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Liveness, Session
 
@@ -38,13 +38,13 @@ class SessionReader:
         self.path, self.id = path, session_id(path)
         self.files = files.Files(path)
         self._holdings, self._pause = holdings, pause
-        self._figures = figures.unpack(kept, _KeptEntries(holdings, path)) if kept else None
+        self._figures = figures.unpack(kept, KeptEntries(holdings.store, path)) if kept else None
         self._was_kept = kept is not None
         self._teammates = self._figures.teammates if self._figures else {}
         self._assembler: Assembler | None = None  # Until the figures no longer hold.
         self._past: tuple[Assembler, dict[str, Mapping[str, Stream]]] | None = None
         self._judged: object = None  # The files, as they were for the figures.
-        self._is_saved = True
+        self.has_news = False
 
     @property
     def is_behind(self) -> bool:
@@ -84,13 +84,13 @@ class SessionReader:
         self._resume()
         due = self.files.due
         fresh = {} if alone else {path: self.files.found[path][1] for path in due if path not in self.files.read}
-        if theirs := shares_of(fresh)[1:]:
+        if theirs := shares_of(fresh, head_start=0.1)[1:]:
             others = {path for share in theirs for path in share}
             with helping([partial(files.read_apart, share) for share in theirs]) as results:
                 self._read_each([path for path in due if path not in others], progress)
                 self._pass_on()
                 for result in results:
-                    self.files.adopt(files.unpack(result))
+                    self.files.adopt(msgpack.decode(result, type=dict[str, bytes]), is_saved=False)
         while due or self.files.changed:
             self._read_each(list(due), progress)
             self._pass_on()
@@ -120,7 +120,7 @@ class SessionReader:
             self.read_all(alone=True)
         session = self._assembled(self._resume(), liveness, now, sequels or {})
         if not (sequels or self.is_behind):
-            self._is_saved = False
+            self.has_news = True
             self._figures = Figures(
                 stamp=(0, 0), signs=self._signs(), judged_at=now, teammates=self._teammates, session=session
             )
@@ -144,16 +144,18 @@ class SessionReader:
     def moments(self) -> tuple[float, ...]:
         return replay.moments(self._streams())
 
-    def blobs(self) -> list[Blob]:
+    def blobs(self, with_files: bool = True) -> list[Blob]:
         """What the store lacks, as of the last snapshot. The figures come first."""
-        if self._is_saved or self._figures is None or self.is_behind or self._judged != self.files.found:
+        if not self.has_news or self._figures is None or self.is_behind or self._judged != self.files.found:
             return []
-        self._is_saved = True
+        self.has_news = False
         try:
             packed = figures.pack(replace(self._figures, stamp=self._stamp()))
-            return [("figures", self.path, packed), ("files", self.path, msgpack.encode(self.files.read))]
+            parts = self.files.pack_unsaved() if with_files or self._was_kept else {}
         except UnicodeError:
             return []
+        rest = (Blob(kind="files", key=self.path, part=path, data=data) for path, data in parts.items())
+        return [Blob(kind="figures", key=self.path, data=packed), *rest]
 
     def save(self) -> None:
         if blobs := self.blobs():
@@ -168,8 +170,8 @@ class SessionReader:
     def _resume(self) -> Assembler:
         if self._assembler is None:
             self._assembler = self._new_assembler()
-            if self._was_kept and (kept := self._holdings.store.get("files", self.path)):
-                self.files.adopt(files.unpack(kept))
+            if self._was_kept:
+                self.files.adopt(self._holdings.store.get_parts("files", self.path), is_saved=True)
         return self._assembler
 
     def _new_assembler(self) -> Assembler:
@@ -236,21 +238,3 @@ class SessionReader:
             opened=(main.transcript.opened_at or None) if main and main.transcript else None,
             panes=tuple(self.files.owners),
         )
-
-
-class _KeptEntries:
-    """Fetches a stored session's entries when the first are asked for."""
-
-    def __init__(self, holdings: Holdings, session: str) -> None:
-        self._store, self._session = holdings.store, session
-        self._files: dict[str, files.File] | None = None
-
-    def __call__(self, path: str, agent: str) -> Sequence[Entry]:
-        if self._files is None:
-            kept = self._store.get("files", self._session)
-            self._files = files.unpack(kept) if kept else {}
-        if path not in self._files:
-            self._files |= files.unpack(files.read_apart([path]))
-        transcript = self._files[path].transcript if path in self._files else None
-        stream = transcript and transcript.streams.get(agent, transcript.streams.get(transcript.owner))
-        return stream.entries if stream else ()

@@ -14,6 +14,7 @@ from agenttop.library.holdings import Holdings
 from agenttop.library.project import Project
 from agenttop.library.reader import Progress, SessionReader
 from agenttop.library.shelf import NoSuchSession, Sessions
+from agenttop.library.workers import meanwhile
 from agenttop.model.agent import Agent, Status
 from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Session
@@ -50,6 +51,7 @@ class Library(Holdings):
 
     def open(self, transcript: str, progress: Progress | None = None) -> Session:
         reader, now = self.reader(transcript), self.world.clock()
+        self._opened = reader  # For as long as the library lives, since to free what it holds takes time.
         session = self._as_its_files_say(reader, now, progress)
         if sequels := self.sequels_of(session):
             session = reader.snapshot(session.liveness, now, sequels)
@@ -96,7 +98,8 @@ class Library(Holdings):
         reader.scan()
         reader.read_all(progress)
         session = reader.snapshot(reader.liveness(now), now)
-        reader.save()
+        if reader.has_news:
+            meanwhile(reader.save, reader.files.size)
         return session
 
 

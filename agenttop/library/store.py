@@ -13,17 +13,24 @@ from typing import Literal, TypeVar
 from zlib import crc32
 
 from agenttop.claude.layout import entries
+from agenttop.model.record import Record
 
 FILE_NAME = "store.sqlite3"
 
 # A session's figures, how far its files have been read, the guard's admissions; a folder's heads; a model's prices.
 Kind = Literal["figures", "files", "admitted", "heads", "prices"]
-Blob = tuple[Kind, str, bytes]  # Under a path, or a model's name.
 Answer = TypeVar("Answer")
 
-_TABLE = "CREATE TABLE IF NOT EXISTS blobs (kind TEXT, key BLOB, checksum INTEGER, data BLOB, PRIMARY KEY (kind, key))"
+_TABLE = "CREATE TABLE IF NOT EXISTS blobs (key, kind, part, checksum, data, PRIMARY KEY (key, kind, part))"
 _BUSY_SECONDS, _TURN_SECONDS, _SHUN_SECONDS = 1.0, 8.0, 5.0
 _WRITERS = ("claude", "claude/transcripts", "cost", "hooks", "library", "model")
+
+
+class Blob(Record, frozen=True, kw_only=True):
+    kind: Kind
+    key: str  # A path, or a model's name.
+    part: str = ""  # One of a session's files.
+    data: bytes  # Empty to delete it.
 
 
 @cache
@@ -42,11 +49,19 @@ class Store:
         self._path = folder and folder / FILE_NAME
         self._shunned_until = 0.0
 
-    def get(self, kind: Kind, key: str) -> bytes | None:
-        return self.get_many(kind, [key]).get(key)
+    def get(self, kind: Kind, key: str, part: str = "") -> bytes | None:
+        return self._using(lambda db: _select(db, kind, key, part))
+
+    def get_parts(self, kind: Kind, key: str) -> dict[str, bytes]:
+        def work(db: sqlite3.Connection) -> dict[str, bytes]:
+            rows = db.execute("SELECT part, checksum, data FROM blobs WHERE key = ? AND kind = ?", (key, kind))
+            return {part: data for part, checksum, data in rows if _is_sound(key, part, checksum, data)}
+
+        return self._using(work) or {}
 
     def get_many(self, kind: Kind, keys: Iterable[str]) -> dict[str, bytes]:
-        return self._using(lambda db: {key: data for key in keys if (data := _select(db, kind, key))}) or {}
+        wanted = [key for key in keys if is_text(key)]
+        return self._using(lambda db: {key: data for key in wanted if (data := _select(db, kind, key))}) or {}
 
     def put(self, blobs: Collection[Blob]) -> None:
         """All or none."""
@@ -57,7 +72,7 @@ class Store:
         """Processes take turns. False if the store cannot be used, and then `change` may not have been called."""
 
         def work(db: sqlite3.Connection) -> bool:
-            _replace(db, [(kind, key, change(_select(db, kind, key)))])
+            _replace(db, [Blob(kind=kind, key=key, data=change(_select(db, kind, key)))])
             return True
 
         self._shunned_until = 0.0
@@ -65,10 +80,10 @@ class Store:
 
     def forget_deleted(self, present: Container[str] = ()) -> None:
         """Drops the sessions that are gone from the disk. Those that are `present` need no look."""
-        found = self._using(lambda db: db.execute("SELECT key FROM blobs WHERE kind IN ('files', 'heads')").fetchall())
-        paths = (os.fsdecode(key) for (key,) in found or () if isinstance(key, bytes) and b"\0" not in key)
+        found = self._using(lambda db: db.execute("SELECT DISTINCT key FROM blobs WHERE kind != 'prices'").fetchall())
+        paths = (key for (key,) in found or () if isinstance(key, str))
         gone = [path for path in paths if path not in present and not _is_on_disk(path)]
-        if keys := [(os.fsencode(each),) for path in gone for each in (path, os.path.dirname(path))]:
+        if keys := [(each,) for path in gone for each in (path, os.path.dirname(path))]:
             self._using(lambda db: db.executemany("DELETE FROM blobs WHERE key = ?", keys), writing=True)
 
     def _using(
@@ -84,7 +99,9 @@ class Store:
                     answer = work(db)
                     db.execute("COMMIT")
                     return answer
-            except (OSError, sqlite3.Error, UnicodeError) as error:
+            except UnicodeError:  # A path that is no text is not kept.
+                return None
+            except (OSError, sqlite3.Error) as error:
                 self.fault = str(error)
                 if not _is_damage(error):
                     break
@@ -110,22 +127,30 @@ def _connect(path: Path, wait: float) -> sqlite3.Connection:
     return db
 
 
-def _select(db: sqlite3.Connection, kind: Kind, key: str) -> bytes | None:
-    for checksum, data in db.execute(
-        "SELECT checksum, data FROM blobs WHERE kind = ? AND key = ?", (kind, os.fsencode(key))
-    ):
-        if isinstance(data, bytes) and checksum == _checksum(key, data):
-            return data
-    return None
+def _select(db: sqlite3.Connection, kind: Kind, key: str, part: str = "") -> bytes | None:
+    query = "SELECT checksum, data FROM blobs WHERE key = ? AND kind = ? AND part = ?"
+    found = db.execute(query, (key, kind, part)).fetchone()
+    return found[1] if found and _is_sound(key, part, *found) else None
 
 
-def _replace(db: sqlite3.Connection, blobs: Iterable[Blob]) -> None:
-    rows = ((kind, os.fsencode(key), _checksum(key, data), data) for kind, key, data in blobs)
-    db.executemany("REPLACE INTO blobs VALUES (?, ?, ?, ?)", rows)
+def _replace(db: sqlite3.Connection, blobs: Collection[Blob]) -> None:
+    gone = ((blob.key, blob.kind, blob.part) for blob in blobs if not blob.data)
+    db.executemany("DELETE FROM blobs WHERE key = ? AND kind = ? AND part = ?", gone)
+    rows = ((b.key, b.kind, b.part, _checksum(b.key, b.part, b.data), b.data) for b in blobs if b.data)
+    db.executemany("REPLACE INTO blobs VALUES (?, ?, ?, ?, ?)", rows)
 
 
-def _checksum(key: str, data: bytes) -> int:
-    return crc32(data, crc32(os.fsencode(key), code_stamp()))
+def _checksum(key: str, part: str, data: bytes) -> int:
+    return crc32(data, crc32(f"{key}{part}".encode(), code_stamp()))
+
+
+def _is_sound(key: str, part: str, checksum: object, data: object) -> bool:
+    return isinstance(data, bytes) and checksum == _checksum(key, part, data)
+
+
+def is_text(path: str) -> bool:
+    """A name on disk can hold bytes that are not."""
+    return path.isascii() or not any("\ud800" <= character <= "\udfff" for character in path)
 
 
 def _is_damage(error: Exception) -> bool:

@@ -1,16 +1,13 @@
 """Follows one JSON Lines file as it grows, and hands on whole lines."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
-from io import FileIO
 from zlib import crc32
 
 from msgspec import Struct
 
 from agenttop.claude.transcripts.repair import records_on
-from agenttop.claude.values import open_regular
+from agenttop.claude.values import open_regular, read_at
 
 MAX_LINE_BYTES = 64 << 20
 DAMAGED = "damaged line"
@@ -36,39 +33,39 @@ class Tail(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True):
     def read(self, path: str, take: Take, piece: int = PIECE_BYTES) -> bool:
         """About one piece. True if there may be more. Raises OSError or Rewritten."""
         file, size = open_regular(path)
-        with file:
+        try:
             before = self._bytes_before(file) if self.offset else b""
             if self.mark is not None and self.mark != crc32(before):
                 raise Rewritten
-            data = file.read(max(0, min(piece, size - self.offset)))
+            data = read_at(file, self.offset, max(0, min(piece, size - self.offset)))
             end = data.rfind(b"\n") + 1
             if self.in_long_line or (not end and len(data) == piece):
                 data = self._whole_line(file, data)
                 end, before = data.rfind(b"\n") + 1, self._bytes_before(file)
-            at_end = self.offset + len(data) >= size
-            # A last line is still being written, unless it holds nothing but whole records.
-            if at_end and end < len(data) and data.endswith(b"}") and not records_on(data[end:])[1]:
-                end = len(data)
+        finally:
+            os.close(file)
+        at_end = self.offset + len(data) >= size
+        # A last line is still being written, unless it holds nothing but whole records.
+        if at_end and end < len(data) and data.endswith(b"}") and not records_on(data[end:])[1]:
+            end = len(data)
         if damaged := take(data, end, self.offset):
             self._skip(DAMAGED, damaged)
         self.offset += end
         self.mark = crc32((before + data[max(0, end - _MARK_BYTES) : end])[-_MARK_BYTES:])
         return not at_end and (bool(end) or not data) and self.offset < size
 
-    def _bytes_before(self, file: FileIO) -> bytes:
-        file.seek(max(0, self.offset - _MARK_BYTES))
-        return file.read(min(self.offset, _MARK_BYTES))
+    def _bytes_before(self, file: int) -> bytes:
+        return read_at(file, max(0, self.offset - _MARK_BYTES), min(self.offset, _MARK_BYTES))
 
-    def _whole_line(self, file: FileIO, piece: bytes) -> bytes:
+    def _whole_line(self, file: int, piece: bytes) -> bytes:
         """The line that `piece` starts. One over the limit is skipped without ever being held."""
         length = 0
         while piece and b"\n" not in piece:
             length += len(piece)
-            piece = file.read(PIECE_BYTES)
+            piece = read_at(file, self.offset + length, PIECE_BYTES)
         length += piece.find(b"\n") + 1
         if length <= MAX_LINE_BYTES and not self.in_long_line:
-            file.seek(self.offset, os.SEEK_SET)
-            return file.read(length)
+            return read_at(file, self.offset, length)
         if not self.in_long_line:
             self._skip(TOO_LONG, 1)
         self.in_long_line = not piece

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from agenttop.design.type_graph import TypeGraph, type_graph
 from agenttop.design.type_tree import TypeNode, TypeTree, type_tree
@@ -13,11 +12,12 @@ from agenttop.insight.tally import Tally, by_depth
 from agenttop.insight.timeline import Timeline
 from agenttop.model.agent import MAIN
 from agenttop.model.finding import Finding
+from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.types import Catalog, Limit
 
 
-class Replay(NamedTuple):
+class Replay(Record, frozen=True):
     at: float
     moments: tuple[float, ...]  # Every time at which the session wrote something.
 
@@ -34,7 +34,7 @@ class Replay(NamedTuple):
         return real if self.at_end else self.at
 
 
-class Frame(NamedTuple):
+class Frame(Record, frozen=True, kw_only=True):
     session: Session | None
     graph: TypeGraph
     types: TypeTree
@@ -62,7 +62,17 @@ class Frame(NamedTuple):
 def frame_of(session: Session | None, catalog: Catalog, limit: Limit, findings: Sequence[Finding] = ()) -> Frame:
     if session is None:
         graph = type_graph(catalog)
-        return Frame(None, graph, type_tree(graph), {}, limit)
+        return Frame(session=None, graph=graph, types=type_tree(graph), levels={}, limit=limit)
     graph = type_graph(catalog, [session], session.listed_types, session.main.type or MAIN)
     levels = {depth: Tally.of(agents) for depth, agents in by_depth(session).items()}
-    return Frame(session, graph, type_tree(graph), levels, limit, tuple(findings), *problems(session, findings))
+    serious, noted = problems(session, findings)
+    return Frame(
+        session=session,
+        graph=graph,
+        types=type_tree(graph),
+        levels=levels,
+        limit=limit,
+        findings=tuple(findings),
+        problems=serious,
+        noted=noted,
+    )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from msgspec.structs import replace
+
 from agenttop.claude.definitions.settings import depth_limit
 from agenttop.design.lint import lint
 from agenttop.insight.diagnose import diagnose
@@ -36,7 +38,8 @@ class Framer:
             then = replay.now(now) if replay else now
             findings = diagnose(session, catalog, limit, then, ALL_TEXTS, self._ignored, self._pause)
         self._pause()
-        return frame_of(session, catalog, limit, findings)._replace(
+        return replace(
+            frame_of(session, catalog, limit, findings),
             lint=self._lint,
             replay=replay,
             timeline=timeline(session) if session and self.with_timeline else None,

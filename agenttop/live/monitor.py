@@ -11,6 +11,8 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from agenttop.claude.definitions.settings import depth_limit
 from agenttop.claude.layout import is_subagent_file, session_id, slug, subagents_folder
 from agenttop.claude.liveness import read_registry
@@ -130,7 +132,7 @@ class Monitor:
         except Exception as error:
             # The last frame must not pass for a live one.
             frame = self._frame or frame_of(None, Catalog(), depth_limit(Catalog().settings))
-            self._post(frame._replace(failure=f"{type(error).__name__}: {str(error)[:200]}"))
+            self._post(replace(frame, failure=f"{type(error).__name__}: {str(error)[:200]}"))
 
     def _follow(self, watcher: Watcher) -> None:
         building = 0.0
@@ -242,7 +244,7 @@ class Monitor:
             return False
         self._stale, self._liveness, self._built_at = False, liveness, time.monotonic()
         frame = self._framer.frame(self._followed, self._catalog, liveness, now)
-        frame = frame._replace(project=str(self._project.root), newer=self._follower.newer)
+        frame = replace(frame, project=str(self._project.root), newer=self._follower.newer)
         if frame != self._frame:
             self._frame = frame
             self._post(frame)

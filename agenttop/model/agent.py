@@ -1,14 +1,12 @@
 """One agent: who it is, what it did and how it stands."""
 
-from __future__ import annotations
-
 from enum import StrEnum
 from typing import Literal
 
 from agenttop.model.entry import NO_TRAIL, Step, Trail
 from agenttop.model.record import Record
 from agenttop.model.text import Ref
-from agenttop.model.usage import Request, Spend
+from agenttop.model.usage import NO_BILL, Bill, Request, Spend
 
 MAIN = "main"
 
@@ -37,15 +35,20 @@ class Work(Record, frozen=True, kw_only=True):
     """What an agent's own transcript holds."""
 
     trail: Trail = NO_TRAIL
-    requests: tuple[Request, ...] = ()
+    bill: Bill = NO_BILL
     models: tuple[str, ...] = ()
     last_at: float | None = None
     has_instructions: bool | None = None  # Whether a CLAUDE.md reached it; None where the transcript cannot tell.
-    calls: int = 0  # But for the one that gives its answer.
+    calls: tuple[int, ...] = ()  # The digest of each distinct one, but for the one that gives its answer.
+    told_at: tuple[float, ...] = ()  # When it was given a message.
     failed_calls: int = 0
     output_bytes: int = 0  # Of all its calls, as JSON.
     requested_model: str | None = None  # Unlike a response's, it keeps a mark such as `[1m]`.
     compacted_at: float | None = None
+
+    @property
+    def requests(self) -> tuple[Request, ...]:
+        return self.bill.requests
 
     @property
     def steps(self) -> tuple[Step, ...]:

@@ -1,10 +1,8 @@
 """What entered an agent's context, in order. Its steps, calls and files are views of that."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 from msgspec.structs import replace
 
@@ -60,7 +58,7 @@ class Step(Record, frozen=True, kw_only=True):
     cancelled: bool = False  # It never ran, because a call beside it failed.
 
     @classmethod
-    def of(cls, entry: Entry, path: str, result: Entry | None = None) -> Step:
+    def of(cls, entry: Entry, path: str, result: Entry | None = None) -> Self:
         kind, part, summary = _STEPS[entry.kind]
         return cls(
             kind=kind,
@@ -76,7 +74,7 @@ class Step(Record, frozen=True, kw_only=True):
             cancelled=result is not None and result.note == "cancelled",
         )
 
-    def in_words(self, excerpt: ReadExcerpt) -> Step:
+    def in_words(self, excerpt: ReadExcerpt) -> Self:
         error = excerpt(self.output) if self.error and self.output else Excerpt()
         return replace(self, summary=self.summary or excerpt(self.body), error=error or self.error)
 
@@ -118,16 +116,6 @@ class Trail:
         results = self._results()
         shown = (e for e in self.entries if e.kind in _STEPS and (e.size or e.kind not in ("text", "thinking")))
         return tuple(Step.of(entry, self.path, results.get(entry.call)) for entry in shown)
-
-    @cached_property
-    def calls(self) -> frozenset[int]:
-        """The digests of its distinct calls, but for the one that gives its answer."""
-        return frozenset([entry.digest for entry in self.entries if entry.kind == "call" and entry.action != "answer"])
-
-    @cached_property
-    def told_at(self) -> list[float]:
-        """When it was given a message."""
-        return sorted([entry.at for entry in self.entries if entry.kind == "message"])
 
     def files(self, action: Action) -> list[str]:
         """Those of failed calls are left out."""

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from agenttop.model.record import Record
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 
-class Finding(NamedTuple):
+class Finding(Record, frozen=True, kw_only=True):
     rule: str
     severity: Severity
     message: str
@@ -20,7 +22,7 @@ class Finding(NamedTuple):
     others: tuple[str, ...] = ()  # Further agents with the same cause.
 
 
-class Rule(NamedTuple):
+class Rule(Record, frozen=True):
     severity: Severity
     meaning: str
 

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from agenttop.model.record import Record
 
 _COMMAND = re.compile(r"""(?:^|[\s/\\"'])agenttop(?:\.exe)?["']? +guard(?!\S)([^;&|<>]*)""")
 
 
-class Guard(NamedTuple):
+class Guard(Record, frozen=True, kw_only=True):
     allowlists: bool = False
     max_depth: int | None = None
     max_agents: int | None = None
@@ -25,10 +28,10 @@ class Guard(NamedTuple):
         for word in words:
             option, equals, value = word.partition("=")
             if word == "--allowlists":
-                guard = guard._replace(allowlists=True)
+                guard = replace(guard, allowlists=True)
             elif option in ("--config-dir", "--project"):
                 folder = value if equals else next(words, "")
-                guard = guard._replace(project=folder) if option == "--project" else guard._replace(config_dir=folder)
+                guard = replace(guard, project=folder) if option == "--project" else replace(guard, config_dir=folder)
             elif option in ("--max-depth", "--max-agents", "--max-cost"):
                 value = value if equals else next(words, "")
                 guard = guard._with_limit(option, value)
@@ -40,8 +43,8 @@ class Guard(NamedTuple):
         if not re.fullmatch(r"\$?(\d+\.?\d*|\.\d+)" if option == "--max-cost" else r"\d{1,9}", value):
             raise ValueError(f"{option} needs a number, not {value!r}")
         if option == "--max-cost":
-            return self._replace(max_cost=float(value.lstrip("$")))
-        return self._replace(max_depth=int(value)) if option == "--max-depth" else self._replace(max_agents=int(value))
+            return replace(self, max_cost=float(value.lstrip("$")))
+        return replace(self, max_depth=int(value)) if option == "--max-depth" else replace(self, max_agents=int(value))
 
     @property
     def limits(self) -> list[str]:

@@ -1,7 +1,5 @@
 """A session at one moment."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from agenttop.model.agent import MAIN, WENT_WRONG, Agent

@@ -1,7 +1,5 @@
 """A transcript's text is a `Ref` or an `Excerpt`, so that the store and an export can leave it out by type."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Literal
 

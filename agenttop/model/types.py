@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct, field
 
 from agenttop.model.guard import Guard
 from agenttop.model.reach import Reach
+from agenttop.model.record import Record
 
 # "session": on no disk that we can see, but a session listed it or ran it.
 Scope = Literal["managed", "project", "user", "plugin", "built-in", "session"]
@@ -37,7 +39,7 @@ def tool_of(entry: str) -> str:
     return "Agent" if name == "Task" else name
 
 
-class AgentType(NamedTuple):
+class AgentType(Record, frozen=True, kw_only=True):
     name: str
     description: str
     scope: Scope
@@ -59,7 +61,7 @@ class AgentType(NamedTuple):
     options: Mapping[str, str] = {}  # Its effort, maxTurns and experimental.cacheTtl, as written.
 
 
-class Skipped(NamedTuple):
+class Skipped(Record, frozen=True, kw_only=True):
     """A file that Claude Code passes over in silence."""
 
     path: str
@@ -69,12 +71,12 @@ class Skipped(NamedTuple):
     meant_as_agent: bool = True
 
 
-class Setting(NamedTuple):
+class Setting(Record, frozen=True):
     value: str
     path: str
 
 
-class Settings(NamedTuple):
+class Settings(Record, frozen=True, kw_only=True):
     env: Mapping[str, Setting] = {}
     denied: Mapping[str, str] = {}  # A loose type name, or "*" for all, to the file that denies it.
     available_models: tuple[str, ...] | None = None
@@ -95,13 +97,12 @@ class Settings(NamedTuple):
         return self.denied.get(loose(name)) or self.denied.get("*")
 
 
-class Limit(NamedTuple):
+class Limit(Record, frozen=True):
     depth: int | None  # None where nothing bounds it.
     source: str
 
 
-@dataclass(frozen=True)
-class Catalog:
+class Catalog(Struct, frozen=True, kw_only=True, dict=True):
     """The types in force in one project, and the files that lost out."""
 
     types: tuple[AgentType, ...] = ()

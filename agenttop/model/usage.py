@@ -1,9 +1,9 @@
 """Tokens and dollars."""
 
-from __future__ import annotations
-
+from array import array
 from collections.abc import Callable, Iterable
-from typing import Literal
+from typing import Literal, Self
+from zlib import crc32
 
 from agenttop.model.record import Record
 
@@ -27,7 +27,7 @@ class Tokens(Record, frozen=True):
         return self.input + self.cache_read + self.cache_write_5m + self.cache_write_1h
 
     @classmethod
-    def sum(cls, parts: Iterable[Tokens]) -> Tokens:
+    def sum(cls, parts: Iterable[Self]) -> Self:
         fresh = output = read = write_5m = write_1h = 0
         for part in parts:
             fresh += part.input
@@ -60,6 +60,36 @@ class Request(Record, frozen=True, kw_only=True):
 Pricer = Callable[[Request], float | None]
 
 
+class Bill:
+    """One agent's requests. Those of a stored session are unpacked when they are first asked for."""
+
+    __slots__ = ("_checksums", "_requests")
+
+    def __init__(
+        self, requests: tuple[Request, ...] | Callable[[], tuple[Request, ...]], checksums: bytes = b""
+    ) -> None:
+        self._requests, self._checksums = requests, checksums
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Bill) and self.requests == other.requests
+
+    @property
+    def requests(self) -> tuple[Request, ...]:
+        if not isinstance(requests := self._requests, tuple):
+            requests = self._requests = requests()
+        return requests
+
+    @property
+    def checksums(self) -> bytes:
+        """Four bytes for each id, to find the few sessions that may share one."""
+        if not self._checksums:
+            self._checksums = array("I", [crc32(request.id.encode()) for request in self.requests]).tobytes()
+        return self._checksums
+
+
+NO_BILL = Bill(())
+
+
 class Spend(Record, frozen=True, kw_only=True):
     requests: int = 0
     tokens: Tokens = Tokens()
@@ -72,7 +102,7 @@ class Spend(Record, frozen=True, kw_only=True):
         return None if self.unpriced else self.priced
 
     @classmethod
-    def of(cls, requests: Iterable[Request]) -> Spend:
+    def of(cls, requests: Iterable[Request]) -> Self:
         count, tokens, priced, unpriced, short = 0, [], 0.0, False, False
         for request in requests:
             tokens.append(request.tokens)
@@ -87,7 +117,7 @@ class Spend(Record, frozen=True, kw_only=True):
         return cls(requests=count, tokens=Tokens.sum(tokens), priced=priced, unpriced=unpriced, lower_bound=short)
 
     @classmethod
-    def sum(cls, parts: Iterable[Spend]) -> Spend:
+    def sum(cls, parts: Iterable[Self]) -> Self:
         count, tokens, priced, unpriced, short = 0, [], 0.0, False, False
         for part in parts:
             tokens.append(part.tokens)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 from agenttop.insight.tally import Tally
 from agenttop.model.agent import Status
+from agenttop.model.record import Record
 from agenttop.text.safe import one_line
 from agenttop.text.styled import Piece, Text, cell_len
 
@@ -102,7 +102,7 @@ def sparkline(values: Sequence[float], width: int) -> str:
     return "".join("▁▂▃▄▅▆▇█"[round(peak / top * 7)] for peak in peaks)
 
 
-class Column(NamedTuple):
+class Column(Record, frozen=True):
     title: str
     width: int
     left: bool = False

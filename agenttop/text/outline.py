@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import NamedTuple
+
+from agenttop.model.record import Record
 
 _MAX_GUIDE = 48  # Characters. A chain can be thousands deep.
 
 
-class Row(NamedTuple):
+class Row(Record, frozen=True, kw_only=True):
     id: str
     parent: str | None
     level: int
     guide: str
     foldable: bool
     folded: bool
-
-
-_row = partial(tuple.__new__, Row)  # In half the time of `Row(...)`, which counts at 50,000 rows.
 
 
 def flatten(
@@ -34,7 +31,8 @@ def flatten(
         for key in siblings:
             its = children(key)
             folded = bool(its) and is_folded(key)
-            rows.append(_row((key, parent, level, corner if key == last else branch, bool(its), folded)))
+            guide = corner if key == last else branch
+            rows.append(Row(id=key, parent=parent, level=level, guide=guide, foldable=bool(its), folded=folded))
             if its and not folded:
                 below = above + ("  " if key == last else "│ ") if level else ""
                 stack.append((iter(its), its[-1], key, below[-_MAX_GUIDE:]))

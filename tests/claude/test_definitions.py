@@ -53,7 +53,8 @@ def test_tools(stage, lines, tools, can_spawn, declared):
     ],
 )
 def test_files_as_people_save_them(stage, text, name, description):
-    assert load(stage, text)[:2] == (name, description)
+    found = load(stage, text)
+    assert (found.name, found.description) == (name, description)
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,9 @@ from agenttop.text.type_rows import marks_of
 
 def drawn(stage):
     graph = type_graph(stage.catalog(), [stage.read()])
-    roots, nodes = type_tree(graph)
-    rows = flatten(roots, lambda key: nodes[key].children, lambda key: nodes[key].folded)
+    tree = type_tree(graph)
+    nodes = tree.nodes
+    rows = flatten(tree.roots, lambda key: nodes[key].children, lambda key: nodes[key].folded)
     return [" " * row.level + nodes[row.id].label + "".join(marks_of(nodes[row.id], graph)) for row in rows]
 
 
@@ -44,7 +45,7 @@ def test_among_200_definitions_the_ones_in_use_come_first(stage):
 def test_a_kept_layout_follows_new_counts_edges_and_definitions(stage):
     def spawns():
         nodes = type_tree(type_graph(stage.catalog(), [stage.read()])).nodes.values()
-        return {node.edge[:2]: node.edge.observed.agents for node in nodes if node.edge}
+        return {(node.edge.parent, node.edge.child): node.edge.observed.agents for node in nodes if node.edge}
 
     stage.define("lead", tools="Agent(Plan)")
     lead = stage.main.spawn("lead", "a", "a")

@@ -25,7 +25,8 @@ SECRET = "a-secret-in-a-transcript"
 
 
 @pytest.fixture
-def world(stage):
+def world(stage, monkeypatch):
+    monkeypatch.setattr("agenttop.library.history._WORTH_RESUMING_BYTES", 0)
     for seed in range(1, 4):
         script, main = stage.session(SECRET, START + seed, seed)
         child = main.spawn("worker", SECRET, SECRET, background=seed > 2)
@@ -66,6 +67,15 @@ def test_a_session_opens_from_what_the_history_kept_with_all_its_steps(world, pi
     pieces_read.clear()
     child = Wording().of(Library(world).open(path)).subagents[0]
     assert (child.description, {step.summary for step in steps(child)}, pieces_read) == (SECRET, {SECRET}, [])
+
+
+def test_of_a_small_session_that_has_ended_the_history_keeps_only_figures(world, monkeypatch, pieces_read):
+    monkeypatch.setattr("agenttop.library.history._WORTH_RESUMING_BYTES", 1 << 20)
+    history(Library(world), everywhere=True)
+    pieces_read.clear()
+    kept = history(Library(world), everywhere=True)
+    assert pieces_read == []
+    assert list(map(whole, kept)) == past(world, cache=None)
 
 
 def test_it_is_private_and_holds_no_text(world):

@@ -2,6 +2,7 @@
 
 import pytest
 from helpers import START, respond, screen_text, sees, statuses
+from msgspec.structs import replace
 
 from agenttop.config import Config
 from agenttop.library.sessions import Library
@@ -80,7 +81,7 @@ async def test_replay_shows_each_moment_as_it_was_and_ends_in_the_live_state(scr
             assert app.main.frame.session.main.subtree == then.main.subtree
         await press(pilot, *["greater_than_sign"] * 9)
         assert app.main.frame.replay.at_end
-        assert app.main.frame._replace(replay=None) == live
+        assert replace(app.main.frame, replay=None) == live
 
 
 async def test_playing_runs_to_the_end_and_stops(stage):

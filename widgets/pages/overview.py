@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from agenttop.insight.shape import Shape, shapes
 from agenttop.insight.tally import Tally
 from agenttop.model.agent import ACTIVE, Agent, Status
@@ -117,5 +119,5 @@ def _as_seen_from(agent: Agent, finding: Finding, session: Session) -> Finding:
     return (
         finding
         if first.id == agent.id
-        else finding._replace(message=f'As for "{first.description}": {finding.message}')
+        else replace(finding, message=f'As for "{first.description}": {finding.message}')
     )

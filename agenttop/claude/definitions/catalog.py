@@ -8,30 +8,39 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import get_args
+
+from msgspec.structs import replace
 
 from agenttop.claude.definitions.settings import read_settings
 from agenttop.claude.definitions.settings_files import SettingsFiles, settings_files
 from agenttop.claude.layout import entries, folders_up
 from agenttop.claude.values import Json, as_dict, as_list, as_str, as_strings, read_json, signature
+from agenttop.model.record import Record
 from agenttop.model.types import AgentType, Catalog, Scope, Settings, Skipped
 
 BUILT_IN = (
-    AgentType("general-purpose", "Any task; used when a spawn names no type.", "built-in"),
-    AgentType("claude", "Any task.", "built-in"),
-    AgentType("fork", "A copy of its parent's conversation, given one task.", "built-in"),
-    AgentType("Explore", "Searches the code and changes nothing.", "built-in", can_spawn=False),
-    AgentType("Plan", "Studies the code for a plan and changes nothing.", "built-in", can_spawn=False),
-    AgentType("claude-code-guide", "Answers questions about Claude Code.", "built-in", can_spawn=False),
+    AgentType(name="general-purpose", description="Any task; used when a spawn names no type.", scope="built-in"),
+    AgentType(name="claude", description="Any task.", scope="built-in"),
+    AgentType(name="fork", description="A copy of its parent's conversation, given one task.", scope="built-in"),
+    AgentType(name="Explore", description="Searches the code and changes nothing.", scope="built-in", can_spawn=False),
     AgentType(
-        "statusline-setup",
-        "Sets up the status line.",
-        "built-in",
+        name="Plan", description="Studies the code for a plan and changes nothing.", scope="built-in", can_spawn=False
+    ),
+    AgentType(
+        name="claude-code-guide", description="Answers questions about Claude Code.", scope="built-in", can_spawn=False
+    ),
+    AgentType(
+        name="statusline-setup",
+        description="Sets up the status line.",
+        scope="built-in",
         tools=("Read", "Edit"),
         listed_tools=("Read", "Edit"),
         can_spawn=False,
     ),
-    AgentType("workflow-subagent", "One step of a workflow script.", "built-in", can_spawn=False),
+    AgentType(
+        name="workflow-subagent", description="One step of a workflow script.", scope="built-in", can_spawn=False
+    ),
 )
 
 
@@ -40,7 +49,7 @@ def managed_folder() -> Path:
     return Path(folders.get(sys.platform, "/etc/claude-code"))
 
 
-class _Source(NamedTuple):
+class _Source(Record, frozen=True, kw_only=True):
     path: Path
     scope: Scope
     prefix: str = ""
@@ -85,15 +94,21 @@ class Definitions:
         types = sorted(in_force.values(), key=lambda each: (get_args(Scope).index(each.scope), each.path or ""))
         memories = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", ".claude/rules")
         has_claude_md = any(os.path.exists(folder / name) for folder in self._folders for name in memories)
-        return Catalog(tuple(types), tuple(shadowed), tuple(sorted(skipped)), settings, has_claude_md)
+        return Catalog(
+            types=tuple(types),
+            shadowed=tuple(shadowed),
+            skipped=tuple(sorted(skipped, key=lambda each: each.path)),
+            settings=settings,
+            has_claude_md=has_claude_md,
+        )
 
     def _files(self, settings: Settings) -> Iterator[tuple[str, _Source]]:
         user = self._config / "agents"
         projects = [folder / ".claude" / "agents" for folder in self._folders]
         sources = [
-            _Source(self._managed / ".claude" / "agents", "managed"),
-            *(_Source(folder, "project") for folder in projects if folder != user),
-            _Source(user, "user"),
+            _Source(path=self._managed / ".claude" / "agents", scope="managed"),
+            *(_Source(path=folder, scope="project") for folder in projects if folder != user),
+            _Source(path=user, scope="user"),
             *self._plugins(settings),
         ]
         seen: set[str] = set()
@@ -101,7 +116,7 @@ class Definitions:
             # Of two files with one name, Claude Code keeps the one whose path sorts last.
             for path, subfolders in sorted(_markdown_files(str(source.path), seen), reverse=True):
                 prefix = source.prefix and source.prefix + "".join(f"{name}:" for name in subfolders)
-                yield path, source._replace(prefix=prefix)
+                yield path, replace(source, prefix=prefix)
 
     def _plugins(self, settings: Settings) -> Iterator[_Source]:
         installed = as_dict(_json_or_empty(self._config / "plugins" / "installed_plugins.json").get("plugins"))
@@ -114,7 +129,9 @@ class Definitions:
             listed = as_strings(manifest.get("agents")) or [as_str(manifest.get("agents")) or "agents"]
             for relative in listed:
                 if (path := Path(os.path.normpath(root / relative))).is_relative_to(root):
-                    yield _Source(path, "plugin", f"{as_str(manifest.get('name')) or key.partition('@')[0]}:")
+                    yield _Source(
+                        path=path, scope="plugin", prefix=f"{as_str(manifest.get('name')) or key.partition('@')[0]}:"
+                    )
 
     def _applies(self, install: Json) -> bool:
         project = as_str(install.get("projectPath"))

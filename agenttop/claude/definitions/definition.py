@@ -23,9 +23,17 @@ def read_definition(path: Path, scope: Scope, source: str, prefix: str = "") -> 
     try:
         text = read_small(path, MAX_DEFINITION_BYTES)
     except OSError as error:
-        return Skipped(str(path), f"agenttop cannot read it: {cause_of(error)}", "Make it a readable text file.")
+        return Skipped(
+            path=str(path), reason=f"agenttop cannot read it: {cause_of(error)}", fix="Make it a readable text file."
+        )
     if path.suffix != ".md":
-        return Skipped(str(path), f"it ends in {path.suffix}, not .md", "Rename it.", 1, _looks_like_agent(path, text))
+        return Skipped(
+            path=str(path),
+            reason=f"it ends in {path.suffix}, not .md",
+            fix="Rename it.",
+            line=1,
+            meant_as_agent=_looks_like_agent(path, text),
+        )
     try:
         document = parse(text)
         if not prefix:
@@ -34,8 +42,14 @@ def read_definition(path: Path, scope: Scope, source: str, prefix: str = "") -> 
             _check_name(document)
     except Unloadable as fault:
         if not prefix:
-            return Skipped(str(path), fault.reason, fault.fix, fault.line, _looks_like_agent(path, text))
-        document = Document({}, {}, text)
+            return Skipped(
+                path=str(path),
+                reason=fault.reason,
+                fix=fault.fix,
+                line=fault.line,
+                meant_as_agent=_looks_like_agent(path, text),
+            )
+        document = Document(fields={}, lines={}, body=text)
     fields = document.fields
     tools, disallowed = _entries(fields.get("tools")), _entries(fields.get("disallowedTools")) or []
     wants_to_spawn = any(map(_SPAWN_ENTRY.fullmatch, tools or ()))

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
 from frontmatter.default_handlers import YAMLHandler
+
+from agenttop.model.record import Record
 
 MAX_NESTING = 50
 MAX_ALIASES = 200
@@ -25,7 +27,7 @@ class Unloadable(Exception):
         self.reason, self.fix, self.line = reason, fix, line
 
 
-class Document(NamedTuple):
+class Document(Record, frozen=True, kw_only=True):
     fields: dict[Any, Any]
     lines: dict[str, int]
     body: str
@@ -71,7 +73,12 @@ def parse(text: str) -> Document:
     keys = ((_KEY.match(line), number) for number, line in enumerate(block.split("\n"), 1))
     lines = {match[1]: number for match, number in keys if match}
     cut_at = block.count("\n") + 1 if block.rpartition("\n")[2].strip() else None
-    return Document(fields, {str(key): lines.get(str(key), 1) for key in fields}, body.lstrip("-").strip(), cut_at)
+    return Document(
+        fields=fields,
+        lines={str(key): lines.get(str(key), 1) for key in fields},
+        body=body.lstrip("-").strip(),
+        cut_at=cut_at,
+    )
 
 
 def _load(handler: YAMLHandler, block: str) -> object:

@@ -36,7 +36,9 @@ def read_settings(files: SettingsFiles) -> Settings:
         except (FileNotFoundError, NotADirectoryError):
             continue
         except (OSError, ValueError) as error:
-            unreadable.append(Skipped(str(path), f"these settings cannot be read: {cause_of(error)}", _FIX))
+            unreadable.append(
+                Skipped(path=str(path), reason=f"these settings cannot be read: {cause_of(error)}", fix=_FIX)
+            )
     managed = {path: content for path, content in contents.items() if path in files.managed}
     # Only managed settings can turn managed hooks off.
     all_off = _switch(managed, "disableAllHooks")

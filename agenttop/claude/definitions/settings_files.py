@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import NamedTuple
 
 from agenttop.claude.layout import entries, folders_up
 from agenttop.claude.values import read_small
+from agenttop.model.record import Record
 
 _MAX_POINTER_BYTES = 1 << 20
 
 
-class SettingsFiles(NamedTuple):
+class SettingsFiles(Record, frozen=True, kw_only=True):
     """The lowest in precedence first, within each kind too."""
 
     user: Path

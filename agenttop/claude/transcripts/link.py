@@ -8,7 +8,7 @@ from itertools import islice, takewhile
 
 from msgspec.structs import replace
 
-from agenttop.claude.layout import SIDE_QUESTIONS
+from agenttop.claude.layout import SIDE_QUESTIONS, name_in_pane
 from agenttop.claude.tools import AGENT_TOOLS
 from agenttop.claude.transcripts.log import Log
 from agenttop.claude.transcripts.records import Outcome, Sidecar, Spawn
@@ -35,8 +35,7 @@ class Node:
         self.id, self.log, self.sidecar = agent, log, sidecar
         self.children: list[Node] = []
         self.started = 0.0 if log is None else log.opening[-1].at if sidecar.run and log.opening else log.first_at
-        # Its name in a team. The id of one in a pane of its own is `NAME@TEAM`.
-        self.teammate = sidecar.teammate or (agent.partition("@")[0] if "@" in agent else "")
+        self.teammate = sidecar.teammate or name_in_pane(agent)
 
     @property
     def names(self) -> tuple[str, ...]:

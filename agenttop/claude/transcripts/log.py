@@ -13,7 +13,7 @@ from agenttop.claude.transcripts.records import Stream
 from agenttop.model.agent import Work
 from agenttop.model.entry import Entry, Trail
 from agenttop.model.text import Ref
-from agenttop.model.usage import Pricer, Request
+from agenttop.model.usage import Bill, Pricer, Request
 
 # "spoke": its last row is text with no stop reason, which in old releases may or may not be the answer.
 Phase = Literal["new", "working", "spoke", "answered", "failed", "stopped"]
@@ -30,7 +30,7 @@ class Log:
     opening: tuple[Entry, ...] = ()  # The messages before the first response.
     typed: Entry | None = None  # What the user first asked for.
     handed_back = False  # In its latest run.
-    calls = failed_calls = output_bytes = 0
+    failed_calls = output_bytes = 0
     _folded = 0
     _response = _stop_reason = ""
     _command: Entry | None = None
@@ -43,6 +43,8 @@ class Log:
         self.stream = stream
         self.entries = stream.entries
         self.open_calls: dict[str, Entry] = {}
+        self.calls: dict[int, None] = {}
+        self._told_at: list[float] = []
         self._written_at: dict[str, float] = {}  # Of each response's last row.
         self._unclosed: dict[str, int] = {}  # How much of each response was written with no stop reason.
         self._priced: dict[str, tuple[Request, Request]] = {}
@@ -71,11 +73,12 @@ class Log:
         requests = tuple([self._finished(request, price) for request in stream.requests.values()])
         return Work(
             trail=Trail(stream.path, stream.agent, len(entries), lambda: entries),
-            requests=requests,
+            bill=Bill(requests),
             models=tuple({request.model: None for request in requests}),
             last_at=self.last_at or None,
             has_instructions=facts.has_instructions or (False if facts.has_context and requests else None),
-            calls=self.calls,
+            calls=tuple(self.calls),
+            told_at=tuple(sorted(self._told_at)),
             failed_calls=self.failed_calls,
             output_bytes=self.output_bytes,
             requested_model=facts.model or requested_model or None,
@@ -129,7 +132,8 @@ class Log:
 
     def _called(self, entry: Entry) -> None:
         self.open_calls[entry.call], self._texts = entry, ()
-        self.calls += entry.action != "answer"
+        if entry.action != "answer":
+            self.calls[entry.digest] = None
         if self.phase != "stopped" or self.error != BY_A_HOOK:  # The rest of that response changes nothing.
             self.phase = "working"
         if entry.name == "StructuredOutput" or (entry.name == "SendMessage" and self._answers_by_message()):
@@ -179,6 +183,7 @@ class Log:
         self.phase, self._texts, self.woken_at = "working", (), entry.at
         if entry.kind == "message":
             self.handed_back = False
+            self._told_at.append(entry.at)
             self.typed = self.typed or (None if entry.note == "hidden" else entry)
             if not self._written_at:
                 self.opening += (entry,)

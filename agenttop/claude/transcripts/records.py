@@ -1,7 +1,5 @@
 """What is kept of a transcript. It holds no text, so all of it can be stored."""
 
-from __future__ import annotations
-
 from typing import Literal
 from zlib import crc32
 

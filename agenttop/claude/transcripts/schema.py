@@ -1,7 +1,5 @@
 """The fields that we read of Claude Code's rows. Any may be missing. A `Raw` body has a size without being built."""
 
-from __future__ import annotations
-
 from datetime import datetime
 from typing import Annotated
 
@@ -40,7 +38,7 @@ class Usage(_Api):
     server_tool_use: ServerTools | None = None
     cache_creation: CacheWrites | None = None
     inference_geo: str | None = None
-    iterations: tuple[Usage, ...] | None = None
+    iterations: "tuple[Usage, ...] | None" = None
     speed: str | None = None
     type: str = ""
     model: str | None = None
@@ -226,4 +224,4 @@ _YEAR_3000 = 32_503_680_000
 
 def seconds_of(time: Time) -> float:
     """0 for no time, or one that cannot be right."""
-    return at if time and 0 < (at := time.timestamp()) < _YEAR_3000 else 0.0
+    return at if time is not None and 0 < (at := time.timestamp()) < _YEAR_3000 else 0.0

@@ -1,11 +1,9 @@
 """One file's lines, decoded and sorted by the agent that they belong to."""
 
-from __future__ import annotations
-
 from msgspec import Struct
 from msgspec.structs import replace
 
-from agenttop.claude.layout import MODEL_CALLS, session_id
+from agenttop.claude.layout import MODEL_CALLS, name_in_pane, session_id
 from agenttop.claude.transcripts import heard
 from agenttop.claude.transcripts.billing import bill
 from agenttop.claude.transcripts.framing import role_of
@@ -49,7 +47,7 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
     def teammates(self) -> dict[str, float]:
         """Those that it started in panes of their own, with when."""
         outcomes = reversed(self.stream(self.owner).outcomes.values())
-        return {each.agent: each.at for each in outcomes if each.state == "teammate" and "@" in each.agent}
+        return {each.agent: each.at for each in outcomes if each.state == "teammate" and name_in_pane(each.agent)}
 
     def take(self, data: bytes, end: int, base: int) -> int:
         """The lines in `data[:end]`, which lies at `base` in the file. Returns how many were damaged."""
@@ -89,7 +87,8 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
 
     def _row(self, stream: Stream, row: Row, line: Bytes, offset: int, length: int, relayed: bool = False) -> None:
         kind, uuid, attached = row.type, row.uuid, row.attachment
-        if row.timestamp and not relayed and not _is_copy(row) and (at := seconds_of(row.timestamp)):
+        is_timed = not relayed and (row.message is not None or not _is_copy(row))
+        if is_timed and (at := seconds_of(row.timestamp)):
             self.at = at
             if at > self.last_at:
                 self.opened_at, self.last_at, self.closed = self.opened_at or at, at, False

@@ -17,7 +17,8 @@ from agenttop.text.type_rows import MARKS, marks_of, type_marks, type_name
 
 
 def types_report(graph: TypeGraph, sessions: int, short: Callable[[str], str], width: int) -> Iterator[Text]:
-    roots, nodes = type_tree(graph)
+    tree = type_tree(graph)
+    roots, nodes = tree.roots, tree.nodes
     lists = ("group:shadowed", "group:skipped")
     rows = flatten([root for root in roots if root not in lists], lambda key: nodes[key].children)
     cells = [

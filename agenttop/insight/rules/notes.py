@@ -14,7 +14,7 @@ from agenttop.model.types import DEPTH_VARIABLE
 THIN_PROMPT, THIN_SPAWNING_PROMPT = 60, 120  # Characters.
 SERIAL_CHILDREN = 3
 NOISY_CHARACTERS, NOISY_SHARE = 4000, (0.8, 1.5)  # An answer far longer than what was read is its own writing.
-_MOST_BYTES_A_CHARACTER = 4
+_WORTH_COUNTING = 1.5  # Bytes of output, to each byte of the answer's rows.
 
 
 def needless_nesting(evidence: Evidence) -> Iterator[Finding]:
@@ -22,7 +22,7 @@ def needless_nesting(evidence: Evidence) -> Iterator[Finding]:
         parent
         for parent, _ in evidence.families
         if parent.kind == "subagent" and parent.prompt and parent.status is Status.DONE
-        if len(parent.children) == 1 and parent.work.calls == 1
+        if len(parent.children) == 1 and len(parent.work.calls) == 1
     ]
     for same in by_cause(agents, lambda agent: agent.type or "").values():
         message = f"It passed its job to one child and did nothing else.{and_others(same)}"
@@ -76,7 +76,7 @@ def _longest_row(parent: Agent, children: Sequence[Agent]) -> list[Agent]:
     """Children that each ran alone, with no new request to the parent in between. A retry has to come after."""
     if len(children) < SERIAL_CHILDREN:
         return []
-    messages = parent.work.trail.told_at
+    messages = parent.work.told_at
     rows: list[list[Agent]] = [[]]
     until = float("-inf")
     for index, child in enumerate(children):
@@ -98,7 +98,11 @@ def noisy_result(evidence: Evidence) -> Iterator[Finding]:
     def cause(agent: Agent) -> str | None:
         if agent.status is not Status.DONE or (returned := sum([ref.size for ref in agent.result])) < NOISY_CHARACTERS:
             return None
-        if not returned / NOISY_SHARE[1] <= agent.work.output_bytes <= returned * _MOST_BYTES_A_CHARACTER:
+        if (
+            not returned / NOISY_SHARE[1]
+            <= agent.work.output_bytes
+            <= _WORTH_COUNTING * sum(r.length for r in agent.result)
+        ):
             return None  # Not worth reading the outputs to count their characters.
         returned, read = sizes(agent)
         return agent.type or "" if NOISY_SHARE[0] * read <= returned <= NOISY_SHARE[1] * read else None

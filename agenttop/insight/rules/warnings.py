@@ -156,8 +156,9 @@ def _same_calls(siblings: Sequence[Agent]) -> Iterator[tuple[str, list[Agent]]]:
     by_type: dict[str | None, dict[int, int]] = {}  # Each call, with the first sibling that made it.
     groups: dict[int, list[Agent]] = {}
     for index, agent in enumerate(siblings):
-        if agent.work.calls < SAME_CALLS or len(calls := agent.work.trail.calls) < SAME_CALLS:
+        if len(agent.work.calls) < SAME_CALLS:
             continue
+        calls = set(agent.work.calls)
         first_by = by_type.setdefault(agent.type, {})
         shared = [first_by[call] for call in first_by.keys() & calls]
         first_by.update(dict.fromkeys(calls.difference(first_by), index))
@@ -165,8 +166,8 @@ def _same_calls(siblings: Sequence[Agent]) -> Iterator[tuple[str, list[Agent]]]:
             continue
         earlier = mode(shared)
         other = siblings[earlier]
-        theirs = other.work.trail.calls
-        alike = len(calls & theirs) >= SAME_CALLS_SHARE * max(len(calls), len(theirs))
+        theirs = other.work.calls
+        alike = len(calls.intersection(theirs)) >= SAME_CALLS_SHARE * max(len(calls), len(theirs))
         if alike and agent.prompt_digest != other.prompt_digest:
             groups.setdefault(earlier, [other]).append(agent)
     return (("made mostly the same calls", twins) for twins in groups.values())
@@ -175,8 +176,10 @@ def _same_calls(siblings: Sequence[Agent]) -> Iterator[tuple[str, list[Agent]]]:
 def _changed_between(parent: Agent, twins: Sequence[Agent]) -> bool:
     """The same job is worth doing again once the parent has been told or has done something."""
     start, end, spawns = span(twins[0])[1], span(twins[-1])[0], {twin.call_id for twin in twins}
-    between = (step for step in parent.work.steps if start <= step.at < end and step.id not in spawns)
-    return start < end and any(s.kind == "message" or (s.kind == "call" and s.tool not in LOOK_ONLY) for s in between)
+    if start >= end or any(start <= at < end for at in parent.work.told_at):
+        return start < end
+    calls = (entry for entry in parent.work.trail.entries if entry.kind == "call" and start <= entry.at < end)
+    return any(call.call not in spawns and call.name not in LOOK_ONLY for call in calls)
 
 
 def looping(evidence: Evidence) -> Iterator[Finding]:
