@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import threading
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,8 @@ from agenttop.tui.screens.main import MainScreen
 from agenttop.tui.screens.steady import SteadyPalette
 from agenttop.world import World
 
+_FIRST_FRAME_SECONDS = 0.25
+
 
 class AgentTop(App[None]):
     TITLE = "agenttop"
@@ -43,6 +46,7 @@ class AgentTop(App[None]):
         self._preferences = preferences
         self._may_run_command = False
         self._latest: Frame | None = None
+        self._has_frame = threading.Event()
         self.monitor = Monitor(world, transcript, self._receive)
         self.main = MainScreen(world, self.monitor, pinned=transcript is not None)
         built_in = list(self.available_themes)
@@ -70,8 +74,14 @@ class AgentTop(App[None]):
     def get_default_screen(self) -> Screen[None]:
         return self.main
 
-    def on_ready(self) -> None:
+    def on_load(self) -> None:
+        """With the first frame in hand, the screen is laid out and painted once."""
         self.monitor.start()
+        self._has_frame.wait(_FIRST_FRAME_SECONDS)
+        self.on_agent_top_frame_ready()
+
+    def on_ready(self) -> None:
+        self.call_after_refresh(self.monitor.go_on)
         # After ctrl+z and fg the terminal is blank, and we repaint only what changes.
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
 
@@ -86,10 +96,11 @@ class AgentTop(App[None]):
     def _receive(self, frame: Frame) -> None:
         """Called on the reader thread. Frames that the screen had no time for are passed over."""
         self._latest = frame
+        self._has_frame.set()
         self.post_message(self.FrameReady())
 
     def on_agent_top_frame_ready(self) -> None:
-        if self._latest is not None and self.main.is_attached:
+        if self._latest is not None:
             self.main.feed.show(self._latest)
 
     def action_next_theme(self) -> None:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import time
 
+from textual.timer import Timer
+
 from agenttop.insight.tally import BURN_WINDOW_SECONDS
 from agenttop.live.frame import Frame
 from agenttop.live.monitor import Monitor
@@ -24,9 +26,14 @@ class Feed:
         self._agents, self._finder = agents, finder
         self._alarm = Alarm(world.options.budget)
         self._touched_at = float("-inf")
+        self._ticker: Timer | None = None
+        self._first: Frame | None = None
 
     def start(self) -> None:
         self._ticker = self._owner.set_interval(1, self._tick, pause=True)
+        if first := self._first:
+            self._first = None
+            self.show(first)
 
     def note_input(self) -> None:
         self._touched_at = time.monotonic()
@@ -38,6 +45,10 @@ class Feed:
 
     def show(self, frame: Frame) -> None:
         state = self._owner.state
+        if self._ticker is None:
+            self._first = frame
+        if self._ticker is None or frame is state.frame or not self._owner.is_attached:
+            return
         is_news = frame.newer != (state.frame and state.frame.newer)
         if is_news and frame.newer and not state.pinned and not self._is_reading():
             self.open(frame.newer, pinned=False)
@@ -62,6 +73,7 @@ class Feed:
         now = frame.replay.now(self._world.clock()) if frame.replay else self._world.clock()
         if frame.failure:
             now = self._owner.state.now
+        assert self._ticker is not None
         self._ticker.resume() if _changes_with_time(frame, now) else self._ticker.pause()
         self._owner.change(frame=frame, now=now)
 

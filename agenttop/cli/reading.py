@@ -40,7 +40,7 @@ def locate(session: str | None, config_dir: str | None, project: str | None) -> 
 
 def one_session(library: Library, transcript: str) -> Session:
     with _progress("the session") as progress:
-        return _kept_to_the_end(_kept_to_the_end(library).open(transcript, progress))
+        return _kept_to_the_end(library.open(transcript, progress))
 
 
 def past_sessions(world: World, everywhere: bool = False) -> list[Session]:

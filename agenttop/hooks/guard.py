@@ -19,7 +19,7 @@ from agenttop.library.sessions import Library
 from agenttop.model.agent import Agent
 from agenttop.model.guard import Guard
 from agenttop.model.session import Session
-from agenttop.model.types import DEFAULT_TYPE, loose
+from agenttop.model.types import DEFAULT_TYPE
 from agenttop.text.safe import one_line
 from agenttop.world import World
 
@@ -113,11 +113,13 @@ def _off_the_list(guard: Guard, spawn: _Spawn) -> str | None:
     event = spawn.event
     if not guard.allowlists or not event.agent_type:
         return None
-    # Of a teammate, Claude Code gives the name.
-    name = spawn.caller.type if spawn.caller and spawn.caller.kind == "teammate" else None
-    caller = spawn.library.world.definitions().load().find(name or event.agent_type)
+    catalog = spawn.library.world.definitions().load()
     child = (event.tool_input and event.tool_input.subagent_type) or DEFAULT_TYPE
-    if caller is None or caller.declared is None or loose(child) in map(loose, caller.declared):
+    caller = catalog.find(event.agent_type)
+    # Of a teammate, Claude Code gives the name. Only the session tells its type, and the usual pass does not read that.
+    if not (caller and caller.allows(child)) and spawn.caller and spawn.caller.kind == "teammate":
+        caller = catalog.find(spawn.caller.type or "")
+    if caller is None or caller.declared is None or caller.allows(child):
         return None
     return f"{caller.name} may spawn only {', '.join(caller.declared)}, not {child}."
 

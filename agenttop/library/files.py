@@ -36,13 +36,16 @@ class Files:
         self._unsaved: set[str] = set()
         self.owners: Mapping[str, str] = {}  # Where a file's name does not say whose it is.
         self._main = main
+        self._stamp: int | None = None
         self._missing: dict[str, str] = {}  # With the cause.
         self._begun: str | None = None
 
     @property
     def stamp(self) -> int:
         """Changes when any of the files does."""
-        return crc32(ascii(self._missing).encode(), sum(map(_stamp, self.found.items())) & 0xFFFFFFFF)
+        if self._stamp is None:
+            self._stamp = crc32(ascii(self._missing).encode(), sum(map(_stamp, self.found.items())) & 0xFFFFFFFF)
+        return self._stamp
 
     @property
     def size(self) -> int:
@@ -60,7 +63,7 @@ class Files:
         self.check(present)
 
     def check(self, paths: Iterable[str]) -> None:
-        found = self.found
+        found, self._stamp = self.found, None
         for path in paths:
             try:
                 now = signature(os.stat(path))
@@ -120,7 +123,7 @@ class Files:
         except (OSError, ValueError) as error:
             file.fault = cause_of(error)
             if isinstance(error, OSError) and error.errno not in _LASTING:
-                self.found[path] = (0, now[1], 0)  # So that the next look tries again.
+                self.found[path], self._stamp = (0, now[1], 0), None  # So that the next look tries again.
         del self.due[path]
         self._begun = None
 

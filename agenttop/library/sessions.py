@@ -51,7 +51,7 @@ class Library(Holdings):
 
     def open(self, transcript: str, progress: Progress | None = None) -> Session:
         reader, now = self.reader(transcript), self.world.clock()
-        self._opened = reader  # For as long as the library lives, since to free what it holds takes time.
+        self._opened = reader  # To free all that it holds would only keep a command from ending.
         session = self._as_its_files_say(reader, now, progress)
         if sequels := self.sequels_of(session):
             session = reader.snapshot(session.liveness, now, sequels)

@@ -6,9 +6,8 @@ from msgspec.structs import replace
 
 from agenttop.claude.definitions.settings import depth_limit
 from agenttop.design.lint import lint
-from agenttop.insight.diagnose import diagnose
 from agenttop.insight.timeline import timeline
-from agenttop.library.bodies import ALL_TEXTS
+from agenttop.live.findings import Findings
 from agenttop.live.followed import Followed
 from agenttop.live.frame import Frame, Replay, frame_of
 from agenttop.model.finding import Finding
@@ -22,6 +21,7 @@ class Framer:
         self.with_timeline = False
         self.replay_at: float | None = None
         self.moments: tuple[float, ...] = ()  # Emptied when the files change.
+        self.findings = Findings(ignored, pause)
         self._ignored, self._pause = ignored, pause
         self._linted: object = None
         self._lint: tuple[Finding, ...] = ()
@@ -36,7 +36,9 @@ class Framer:
         findings: list[Finding] = []
         if session and progress is None:  # Half a session would give false alarms.
             then = replay.now(now) if replay else now
-            findings = diagnose(session, catalog, limit, then, ALL_TEXTS, self._ignored, self._pause)
+            findings = self.findings.of(session, catalog, limit, then, may_lag=replay is None)
+        else:
+            self.findings.due_at = None
         self._pause()
         return replace(
             frame_of(session, catalog, limit, findings),

@@ -34,7 +34,7 @@ _POLL = 0.5  # Between scans where events do not arrive.
 _POLL_FOR = 120.0
 _SCAN_SHARE = 0.003  # Of one core, for scans while events do arrive.
 _COALESCE = 0.05
-_READ_SECONDS = 0.3
+_READ_SECONDS, _FIRST_READ_SECONDS = 0.3, 0.04
 _KEY_SECONDS = 0.03
 _OTHERS_EVERY = 0.25
 
@@ -47,6 +47,7 @@ class Monitor:
         self._key_at = 0.0
         self._asked = self._taken = self._answered = 0
         self._stopping = False
+        self._shown = threading.Event()
         self._thread = threading.Thread(target=self._run, name="reader", daemon=True)
         self._named = transcript
         self._followed: Followed | None = None
@@ -56,14 +57,19 @@ class Monitor:
         self._framer = Framer(world.options.ignore, self._pause)
         self._stale = True
         self._is_saved = False
-        self._scan_at = self._poll_until = self._built_at = self._looked_at = 0.0
+        self._scan_at = self._poll_until = self._built_at = self._looked_at = self._building = 0.0
         self._session_folders: tuple[str, ...] = ()
 
     def start(self) -> None:
         self._thread.start()
 
+    def go_on(self) -> None:
+        """The first frame has been painted, and had the interpreter to itself until now."""
+        self._shown.set()
+
     def stop(self) -> None:
         self._stopping = True
+        self._shown.set()
         self._inbox.put(lambda: None)
         if self._thread.is_alive():
             self._thread.join(0.5)
@@ -117,12 +123,15 @@ class Monitor:
 
     def _run(self) -> None:
         try:
-            from agenttop.live.watcher import Watcher  # Kept off the first frame.
-
             self._library = Library(self._world)
             self._enter(self._world)
             if self._named:
                 self._begin(self._named)
+            self._look()
+            self._catch_up(_FIRST_READ_SECONDS)
+            self._shown.wait(_TICK)
+            from agenttop.live.watcher import Watcher  # Kept off the first frame.
+
             watcher = Watcher(self._inbox.put)
             try:
                 self._follow(watcher)
@@ -135,21 +144,29 @@ class Monitor:
             self._post(replace(frame, failure=f"{type(error).__name__}: {str(error)[:200]}"))
 
     def _follow(self, watcher: Watcher) -> None:
-        building = 0.0
         while not self._stopping:
-            loading = self._followed is not None and self._followed.reader.is_behind
-            self._take_inbox(0 if loading else min(_TICK, self._scan_at - time.monotonic()))
+            loading = self._is_behind()
+            wake_at = min(self._scan_at, self._framer.findings.due_at or self._scan_at)
+            self._take_inbox(0 if loading else min(_TICK, wake_at - time.monotonic()))
             if time.monotonic() >= self._scan_at:
                 self._scan(watcher)
-            if self._followed is not None:
-                self._read(self._followed, max(_READ_SECONDS, 10 * building))
-            started = time.monotonic()
-            published = self._publish()
-            self._answered, building = self._taken, time.monotonic() - started
+            published = self._catch_up(max(_READ_SECONDS, 10 * self._building))
             if self._followed and self._followed.has_loaded and not self._is_saved:
                 self._save()
             if published and not loading and self.is_idle():
-                time.sleep(max(_COALESCE, building))
+                time.sleep(max(_COALESCE, self._building))
+
+    def _is_behind(self) -> bool:
+        return self._followed is not None and self._followed.reader.is_behind
+
+    def _catch_up(self, seconds: float) -> bool:
+        """True if a frame was made."""
+        if self._followed is not None:
+            self._read(self._followed, seconds)
+        started = time.monotonic()
+        published = self._publish()
+        self._answered, self._building = self._taken, time.monotonic() - started
+        return published
 
     def _read(self, followed: Followed, seconds: float) -> None:
         deadline = time.monotonic() + seconds
@@ -164,7 +181,7 @@ class Monitor:
             self._look_around()
 
     def _look_around(self) -> None:
-        if self._followed and not self._followed.reader.is_behind and self._framer.replay_at is None:
+        if self._followed and not self._is_behind() and self._framer.replay_at is None:
             now = self._world.clock()
             self._stale |= self._followed.look_around(self._liveness_at(now), now)
 
@@ -191,10 +208,8 @@ class Monitor:
             elif not item.startswith(registry):
                 self._scan_at = min(self._scan_at, self._looked_at + _OTHERS_EVERY)
 
-    def _scan(self, watcher: Watcher) -> None:
-        """Look at everything, since events can be lost and mounts send none."""
-        started = time.thread_time()
-        routine = self._scan_at > self._looked_at + _OTHERS_EVERY
+    def _look(self) -> None:
+        """At everything, since events can be lost and mounts send none."""
         newer = self._follower.newer
         newest = self._follower.look(self._followed.reader.path if self._followed else None, self._liveness.live)
         if self._followed is None and newest:
@@ -202,14 +217,18 @@ class Monitor:
         if (catalog := self._definitions.load()) != self._catalog:
             self._catalog, self._stale = catalog, True
         self._stale |= newer != self._follower.newer
+        if self._followed:
+            self._followed.reader.scan()
+            self._look_around()
+
+    def _scan(self, watcher: Watcher) -> None:
+        started = time.thread_time()
+        expects_nothing = self._scan_at > self._looked_at + _OTHERS_EVERY and not self._is_behind()
+        self._look()
         all_watched = watcher.watch(self._targets())
         self._looked_at = time.monotonic()
-        if reader := self._followed and self._followed.reader:
-            caught_up = routine and not reader.is_behind
-            reader.scan()
-            if caught_up and reader.is_behind and self._inbox.empty():
-                self._poll_until = self._looked_at + _POLL_FOR
-            self._look_around()
+        if expects_nothing and self._is_behind() and self._inbox.empty():
+            self._poll_until = self._looked_at + _POLL_FOR
         cost = time.thread_time() - started
         if all_watched and self._looked_at > self._poll_until:
             self._scan_at = self._looked_at + min(max(_TICK, cost / _SCAN_SHARE), 5 * _TICK)
@@ -240,7 +259,8 @@ class Monitor:
         shown = self._frame.session if self._frame else None
         # Some verdicts depend on how long an agent has been silent.
         ageing = shown and shown.main.status in ACTIVE and time.monotonic() - self._built_at > 2 * _TICK
-        if not (self._stale or ageing or liveness != self._liveness):
+        owes_findings = (due_at := self._framer.findings.due_at) is not None and time.monotonic() >= due_at
+        if not (self._stale or ageing or owes_findings or liveness != self._liveness):
             return False
         self._stale, self._liveness, self._built_at = False, liveness, time.monotonic()
         frame = self._framer.frame(self._followed, self._catalog, liveness, now)

@@ -60,6 +60,9 @@ class AgentType(Record, frozen=True, kw_only=True):
     lost_to_patterns: tuple[str, ...] = ()  # Tools of which it was meant to lose only some calls.
     options: Mapping[str, str] = {}  # Its effort, maxTurns and experimental.cacheTtl, as written.
 
+    def allows(self, child: str) -> bool:
+        return self.declared is None or loose(child) in map(loose, self.declared)
+
 
 class Skipped(Record, frozen=True, kw_only=True):
     """A file that Claude Code passes over in silence."""

@@ -16,7 +16,7 @@ from agenttop.insight.shape import span
 from agenttop.model.agent import ACTIVE, Agent, Status
 from agenttop.model.entry import Step
 from agenttop.model.finding import Finding
-from agenttop.model.types import DEFAULT_TYPE, MODEL_VARIABLE, loose
+from agenttop.model.types import DEFAULT_TYPE, MODEL_VARIABLE
 
 RUNAWAY_AGENTS = 30
 RUNAWAY_DOLLARS_A_MINUTE = 4.0
@@ -71,7 +71,7 @@ def off_allowlist(evidence: Evidence) -> Iterator[Finding]:
     def cause(agent: Agent) -> tuple[str, str] | None:
         parent = evidence.definition(evidence.parent(agent)) if agent.linked and agent.depth > 1 else None
         if parent and parent.declared and agent.type and agent.kind in ("subagent", "fork", "teammate"):
-            return None if loose(agent.type) in map(loose, parent.declared) else (parent.name, agent.type)
+            return None if parent.allows(agent.type) else (parent.name, agent.type)
         return None
 
     for (parent, child), agents in by_cause(evidence.subagents, cause).items():
@@ -86,10 +86,9 @@ def refused_by_root(evidence: Evidence) -> Iterator[Finding]:
     if root is None or root.declared is None:
         return
     file = PurePath(root.path or "").name
-    allowed = set(map(loose, root.declared))
     refused = (agent for agent in evidence.session.agents.values() if agent.status is Status.REFUSED)
     for name, agents in by_cause(refused, lambda agent: agent.type).items():
-        if evidence.catalog.find(name) and loose(name) not in allowed and "not found" in (agents[0].reason or ""):
+        if evidence.catalog.find(name) and not root.allows(name) and "not found" in (agents[0].reason or ""):
             message = f"Under `claude --agent`, the list of {root.name} binds the whole tree, and {name} is not on it."
             yield finding(
                 "refused-by-root", agents, message + and_others(agents), f"Add {name} to Agent(...) in {file}."
