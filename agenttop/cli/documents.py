@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import UTC, datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from msgspec.structs import asdict
@@ -15,11 +15,13 @@ from agenttop.model.finding import Finding
 from agenttop.model.session import Session
 from agenttop.model.usage import Spend
 
+_EPOCH = datetime(1970, 1, 1)
+
 
 def iso(at: float | None) -> str | None:
     if at is None:
         return None
-    return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return (_EPOCH + timedelta(seconds=at)).isoformat("T", "milliseconds") + "Z"
 
 
 def spend_json(spend: Spend) -> dict[str, Any]:
@@ -50,6 +52,7 @@ def session_json(session: Session) -> dict[str, Any]:
 
 
 def agent_json(agent: Agent) -> dict[str, Any]:
+    own = spend_json(agent.own)
     return {
         "id": agent.id,
         "parent": agent.parent,
@@ -68,10 +71,10 @@ def agent_json(agent: Agent) -> dict[str, Any]:
         "started": iso(agent.started),
         "ended": iso(agent.ended),
         "models": agent.work.models,
-        **spend_json(agent.own),
+        **own,
         "context_window": context_window(agent),
         "context_fill": context_fill(agent),
-        "subtree": {"agents": agent.size, **spend_json(agent.subtree)},
+        "subtree": {"agents": agent.size, **(spend_json(agent.subtree) if agent.children else own)},
     }
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 FAMILIES = ("haiku", "sonnet", "opus", "fable")  # The cheapest first.
 OPEN_ALIASES = ("inherit", "default", "best", "opusplan")  # These name no one family.
@@ -24,6 +25,7 @@ def family(model: str | None) -> str | None:
     return None if name in OPEN_ALIASES else next((each for each in FAMILIES if each in name), None)
 
 
+@cache
 def may_be_same(first: str, second: str) -> bool:
     """False only where the two names certainly mean different models."""
     families = family(first), family(second)

@@ -19,8 +19,9 @@ Item = TypeVar("Item")
 def counted_once(sessions: Sequence[Session], price: Pricer) -> list[Session]:
     """In the same order."""
     checksums = [array("I", b"".join([agent.work.bill.checksums for agent in s.agents.values()])) for s in sessions]
-    alike = _repeated(checksums)
-    near = [session for session, its in zip(sessions, checksums, strict=True) if alike and not alike.isdisjoint(its)]
+    if not (alike := _repeated(checksums)):
+        return list(sessions)
+    near = [session for session, its in zip(sessions, checksums, strict=True) if not alike.isdisjoint(its)]
     shared = _repeated([[request.id for request in _requests(session)] for session in near])
     family = [session for session in near if any(request.id in shared for request in _requests(session))]
     family.sort(key=lambda session: _seniority(session, shared))

@@ -56,7 +56,7 @@ class Work(Record, frozen=True, kw_only=True):
 
     @property
     def latest(self) -> Request | None:
-        for request in reversed(self.requests):
+        for request in reversed(self.bill.requests):
             if request.role == "turn":
                 return request
         return None
