@@ -14,13 +14,14 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from agenttop.claude.definitions.settings import depth_limit
-from agenttop.claude.layout import is_subagent_file, session_id, slug, subagents_folder
+from agenttop.claude.layout import is_subagent_file
 from agenttop.claude.liveness import read_registry
 from agenttop.library.sessions import Library
 from agenttop.live.followed import Followed
 from agenttop.live.follower import Follower
 from agenttop.live.frame import Frame, frame_of
 from agenttop.live.framer import Framer
+from agenttop.live.targets import agent_folders, session_folders
 from agenttop.model.agent import ACTIVE
 from agenttop.model.session import Liveness
 from agenttop.model.types import Catalog
@@ -58,7 +59,7 @@ class Monitor:
         self._stale = True
         self._is_saved = False
         self._scan_at = self._poll_until = self._built_at = self._looked_at = self._building = 0.0
-        self._session_folders: tuple[str, ...] = ()
+        self._agent_folders: tuple[str, ...] = ()
 
     def start(self) -> None:
         self._thread.start()
@@ -202,7 +203,7 @@ class Monitor:
                 item()
                 self._taken, self._stale = self._taken + 1, True
             elif (files := self._followed and self._followed.reader.files) and (
-                item in files.found or (item.startswith(self._session_folders) and is_subagent_file(item))
+                item in files.found or (item.startswith(self._agent_folders) and is_subagent_file(item))
             ):
                 files.check([item])
             elif not item.startswith(registry):
@@ -236,18 +237,10 @@ class Monitor:
             self._scan_at = self._looked_at + max(_POLL, min(10 * cost, _TICK))
 
     def _targets(self) -> dict[Path, bool]:
-        projects = self._world.config / "projects"
-        shallow = [projects, projects / slug(str(self._project.root)), self._world.config / "sessions"]
-        # A repository can have hundreds of worktrees, and the system only so many watches. Scans find the rest.
-        shallow += map(Path, self._project.session_folders()[:8])
-        deep = self._definitions.watched()
-        if self._followed is not None:
-            path = self._followed.reader.path
-            stems = (os.path.join(folder, session_id(path)) for folder in self._library.shelf.folders_of(path))
-            self._session_folders = tuple(subagents_folder(stem) + os.sep for stem in stems)
-            shallow.append(Path(path).parent)
-            deep += map(Path, self._session_folders)
-        return dict.fromkeys(shallow, False) | dict.fromkeys(deep, True)
+        path = self._followed.reader.path if self._followed else None
+        self._agent_folders = agent_folders(self._library.shelf, path) if path else ()
+        deep = [*self._definitions.watched(), *map(Path, self._agent_folders)]
+        return dict.fromkeys(session_folders(self._project, path), False) | dict.fromkeys(deep, True)
 
     def _liveness_at(self, now: float) -> Liveness:
         self._library.registry = read_registry(self._world.config)
