@@ -26,6 +26,8 @@ def main() -> None:
         if error.errno != errno.EPIPE:
             _explain(error)
         sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
     finally:
         _drop_unwritten()
 

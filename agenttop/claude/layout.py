@@ -74,6 +74,11 @@ def project_folders(config: Path) -> list[str]:
     return sorted(by_target.values())
 
 
+def checkout_of(folder: str) -> str:
+    """Equal for a project's folder and those of the worktrees that Claude Code makes in it."""
+    return _name(folder).partition("--claude-worktrees-")[0]
+
+
 def list_folder(path: str) -> Folder:
     folder = Folder(mains=[], flat=[], nested=[])
     for entry in entries(path):

@@ -63,12 +63,13 @@ class _Spawn:
 
     @cached_property
     def session(self) -> Session:
-        return self.library.open(self._transcript)
+        return self.library.open_with_its_team(self._transcript)
 
     @property
     def caller(self) -> Agent | None:
         """None for the main conversation, and for a subagent that is not on disk yet."""
-        return self.session.agents.get(self.event.agent_id) if self.event.agent_id else None
+        agent = self.event.agent_id or self.library.heads.of(self._transcript).teammate
+        return self.session.agents.get(agent) if agent else None
 
 
 def main(arguments: Sequence[str]) -> None:

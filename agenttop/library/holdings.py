@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from zlib import crc32
 
 from msgspec import msgpack
+from msgspec.structs import replace
 
 from agenttop.claude.liveness import Signs, liveness, read_registry
 from agenttop.claude.values import signature
@@ -33,8 +35,13 @@ class Holdings:
             self._list_stamp = str(signature(os.stat(price_list.package_file()))[1:])
         self.price_stamp = crc32(ascii((self._list_stamp, world.options.prices)).encode())
 
-    def liveness(self, session: str, signs: Signs, now: float) -> Liveness:
-        return liveness(self.registry.get(session, ()), self.world.probe, signs, now)
+    def liveness(self, session: str, panes: Iterable[str], signs: Signs, now: float) -> Liveness:
+        """A teammate in a pane has a process of its own, which can ask for a permission or outlive its lead."""
+        own = liveness(self.registry.get(session, ()), self.world.probe, signs, now)
+        for pane in filter(None, map(self.registry.get, panes)):
+            if (its := liveness(pane, self.world.probe, signs, now)).live:
+                own = replace(own, waiting_for=own.waiting_for or its.waiting_for) if own.live else its
+        return own
 
     def _resolve(self, model: str) -> Schedule:
         if kept := self.store.get("prices", model):

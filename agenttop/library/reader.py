@@ -96,7 +96,7 @@ class SessionReader:
             self._pass_on()
 
     def liveness(self, now: float) -> Liveness:
-        return self._holdings.liveness(self.id, self._signs(), now)
+        return self._holdings.liveness(self.id, map(session_id, self.files.owners), self._signs(), now)
 
     def stored(self) -> Session:
         assert self._figures is not None
@@ -209,8 +209,7 @@ class SessionReader:
         main = self.files.read.get(self.path) if self.path in changed else None
         if main and main.transcript and (teammates := main.transcript.teammates()) != self._teammates:
             self._teammates = teammates
-            self.files.owners = self._holdings.shelf.panes_of(self.path, teammates)
-            self.files.check(self.files.owners)
+            self.scan()
 
     def _put(self, assembler: Assembler, path: str, streams: Mapping[str, Stream]) -> None:
         if path == self.path and MAIN not in streams:
@@ -223,8 +222,8 @@ class SessionReader:
         if self._assembler is None and self._figures:
             return self._figures.signs
         transcripts = [file.transcript for file in self.files.read.values() if file.transcript]
-        main = self.files.read.get(self.path)
-        closed = bool(main and main.transcript and main.transcript.closed)
+        mains = [each for each in transcripts if each.owner == MAIN and each.opened_at and each.path.endswith(".jsonl")]
+        closed = bool(mains) and max(mains, key=lambda each: each.last_at).closed
         return Signs(closed=closed, last_at=max([each.last_at for each in transcripts], default=0.0))
 
     def _assembled(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from agenttop.claude.layout import agent_of, list_folder
+from agenttop.claude.layout import agent_of, session_id
 from agenttop.claude.transcripts.evidence import Verdict
 from agenttop.library.branches import counted_once
 from agenttop.library.holdings import Holdings
@@ -19,6 +19,8 @@ from agenttop.model.agent import Agent, Status
 from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Session
 from agenttop.world import World
+
+_LIKELY_LEADS = 8  # A lead is among the sessions that wrote last.
 
 
 class Library(Holdings):
@@ -59,11 +61,19 @@ class Library(Holdings):
         self.heads.save()
         return session
 
+    def open_with_its_team(self, transcript: str) -> Session:
+        """For a teammate in a pane of its own, the session of its lead."""
+        head = self.heads.of(transcript)
+        others = self.shelf.mains_near(transcript) if head.teammate else []
+        earlier = [path for path in others if not (its := self.heads.of(path)).teammate and its.at <= head.at]
+        leads = map(self.open, sorted(earlier, key=self.heads.last_at, reverse=True)[:_LIKELY_LEADS])
+        return next((lead for lead in leads if transcript in lead.panes), None) or self.open(transcript)
+
     def family_of(self, transcript: str) -> list[Session]:
         """The other sessions that open with the same message, as a branch and its origin do."""
         first = self.heads.of(transcript).uuid
-        near = list_folder(os.path.dirname(transcript)).mains if first else ()
-        return [self._alone(path) for path in near if path != transcript and self.heads.of(path).uuid == first]
+        near = self.shelf.mains_near(transcript) if first else ()
+        return [self._alone(path) for path in near if self.heads.of(path).uuid == first]
 
     def without_inherited(self, session: Session, family: list[Session]) -> Session:
         return counted_once([session, *family], self.prices.of)[0] if family else session
@@ -72,11 +82,12 @@ class Library(Holdings):
         """How the agents that seem lost here, or left no file, stand in the session in which they last wrote."""
         if not (wanted := {agent.id: agent for agent in session.agents.values() if _may_be_elsewhere(agent)}):
             return {}
-        folder = os.path.dirname(session.path)
-        near = self.shelf.sessions(folders=[folder]) if near is None else near
+        folders = self.shelf.folders_near(session.path)
+        near = self.shelf.sessions(folders=folders) if near is None else near
         found: list[Agent] = []
         for path, files in near.items():
-            if path != session.path and path.startswith(folder) and (held := wanted.keys() & map(agent_of, files)):
+            is_other = os.path.dirname(path) in folders and session_id(path) != session.id
+            if is_other and (held := wanted.keys() & map(agent_of, files)):
                 found += filter(None, map(self._alone(path).agents.get, held))
         return {
             each.id: Verdict(

@@ -6,12 +6,20 @@ import os
 from collections.abc import Collection, Container, Mapping
 from pathlib import Path
 
-from agenttop.claude.layout import agent_of, list_folder, project_folders, session_id, subagent_files, subagents_folder
+from agenttop.claude.layout import (
+    agent_of,
+    checkout_of,
+    list_folder,
+    project_folders,
+    session_id,
+    subagent_files,
+    subagents_folder,
+)
 from agenttop.library.heads import Heads
 
 Sessions = dict[str, list[str]]  # Each main transcript, with all the files of its session.
 
-_SPAWN_SLACK = 60.0  # Seconds by which a pane may start before its lead has the receipt.
+_SPAWN_SLACK = 3600.0  # Seconds between a lead's receipt and its pane's first message, which a dialog can hold up.
 
 
 class NoSuchSession(Exception):
@@ -60,15 +68,28 @@ class Shelf:
         found = self.sessions({session_id(transcript)}, self.folders_of(transcript))
         return list(dict.fromkeys([transcript, *(path for files in found.values() for path in files)]))
 
+    def folders_near(self, transcript: str) -> list[str]:
+        """Where its branches, sequels and teammates can lie."""
+        home = os.path.dirname(transcript)
+        is_inside = os.path.dirname(home) == str(self._config / "projects")
+        kin = (folder for folder in project_folders(self._config) if checkout_of(folder) == checkout_of(home))
+        return [home, *(folder for folder in kin if is_inside and not os.path.samefile(folder, home))]
+
+    def mains_near(self, transcript: str) -> list[str]:
+        """But for its own."""
+        mains = (path for folder in self.folders_near(transcript) for path in list_folder(folder).mains)
+        return [path for path in mains if session_id(path) != session_id(transcript)]
+
     def panes_of(self, transcript: str, teammates: Mapping[str, float]) -> dict[str, str]:
         """The files of its teammates in panes of their own, each with its agent. `teammates` has when each began."""
-        found = {}
-        for path in list_folder(os.path.dirname(transcript)).mains if teammates else ():
-            head = self._heads.of(path)
-            if head.teammate in teammates and head.at >= teammates[head.teammate] - _SPAWN_SLACK and path != transcript:
-                found[path] = head.teammate
-                found |= {each: agent_of(each) for each in subagent_files(subagents_folder(path))}
-        return found
+        if not teammates:
+            return {}
+        heads = ((self._heads.of(path), path) for path in self.mains_near(transcript))
+        # A later session can use the same names.
+        delays = [(abs(h.at - teammates[h.teammate]), h.teammate, path) for h, path in heads if h.teammate in teammates]
+        nearest = {name: path for delay, name, path in sorted(delays, reverse=True) if delay <= _SPAWN_SLACK}
+        inside = (each for path in nearest.values() for each in subagent_files(subagents_folder(path)))
+        return {path: name for name, path in nearest.items()} | {path: agent_of(path) for path in inside}
 
     def find(self, name: str) -> str:
         """The main transcript for an id, a unique start of one, or a path. Raises NoSuchSession."""

@@ -5,6 +5,9 @@ import json
 import pytest
 from helpers import DAY, START, drop_files, named, notify, respond, statuses
 
+from agenttop.hooks.guard import refusal
+from agenttop.model.guard import Guard
+
 NOTE = "  NOTE: this agent stopped at its 7-turn limit before finishing.\n[Subagent hand-back] It follows:\n  So far."
 
 
@@ -162,6 +165,54 @@ def test_a_teammate_in_its_own_pane_is_an_agent_of_its_lead_and_no_session(stage
     assert agents["helper"]["parent"] == agents["mate"]["id"]
     assert [each["requests"] for each in stage.json("sessions", "--all")["sessions"]] == [5]
     assert statuses(stage.live())["mate"] == "idle"
+
+
+@pytest.mark.parametrize("lead_lives", [True, False])
+def test_a_pane_has_a_process_of_its_own_which_can_ask(stage, lead_lives):
+    script, mate = teammate_in_a_pane(stage)
+    mate.begin("Bash", command="rm -r out")
+    script.play()
+    asking = {"status": "waiting", "waitingFor": "permission prompt"}
+    stage.write("sessions/2.json", {"pid": 2, "sessionId": script.session, **asking}, stage.config)
+    stage.write("sessions/1.json", {"pid": 1, "sessionId": stage.script.session, "status": "idle"}, stage.config)
+    assert statuses(stage.read(probe=lambda entry: lead_lives or entry.pid == 2))["mate"] == "asking"
+
+
+def test_a_later_team_with_the_same_names_stays_apart(stage):
+    script, mate = teammate_in_a_pane(stage)
+    mate.answer("Owned.")
+    later, twin = stage.session("", START + 600, seed=2)
+    later.pending.clear()
+    twin.row("user", message={"content": "Own it."}, teamName="crew", agentName="ann")
+    twin.answer("Again.")
+    script.play()
+    later.play()
+    assert (stage.agents(stage.script.session)["mate"]["result"], stage.read().panes) == ("Owned.", (str(mate.path),))
+
+
+def test_a_lead_that_is_cut_back_loses_its_teammates(stage):
+    script, mate = teammate_in_a_pane(stage)
+    mate.answer("Owned.")
+    script.play()
+    assert len(stage.agents()) == 2
+    stage.main.path.write_bytes(stage.main.path.read_bytes().splitlines(keepends=True)[0])
+    assert list(stage.agents(stage.script.session)) == ["main"]
+
+
+def test_the_guard_holds_a_pane_to_its_leads_session(stage):
+    script, _ = teammate_in_a_pane(stage)
+    script.play()
+    stage.script.play()
+    event = json.dumps({"transcript_path": str(script.transcript), "cwd": str(stage.project)}).encode()
+    limits = Guard(max_depth=1), Guard(max_agents=1), Guard(max_depth=2, max_agents=2)
+    assert [bool(refusal(guard, event, [])) for guard in limits] == [True, True, False]
+
+
+def test_a_session_that_goes_on_in_a_worktree_has_not_ended(stage):
+    stage.main.use("Read", "text" * 999, file_path="a").answer("Done.").close(1.0)
+    stage.main.path = stage.config / "projects" / "-worktree" / stage.main.path.name
+    stage.main.wait(5).hear("Go on.")
+    assert statuses(stage.live()) == {"main": "running"}
 
 
 @pytest.mark.parametrize("has_file", [True, False])

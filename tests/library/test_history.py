@@ -51,11 +51,12 @@ def test_agents_whose_main_transcript_is_gone_still_count(history):
     assert history.json("usage", "--all")["total"]["requests"] == total - 2
 
 
-def test_a_branch_is_marked_and_its_history_counted_once(stage):
+@pytest.mark.parametrize("folder", ["", ".claude/worktrees/w"])
+def test_a_branch_is_marked_and_its_history_counted_once(stage, folder):
     child = stage.main.spawn("worker", "before", "Work.")
     spend(child, 2)
     spend(stage.main.collect(child), 1)
-    branch, main = stage.session("Go on.", START + 100, seed=1)
+    branch, main = stage.session("Go on.", START + 100, seed=1, project=stage.project / folder)
     copied = [write._replace(path=branch.transcript) for write in stage.script.pending if write.path == stage.main.path]
     branch.pending += copied
     spend(main, 4)
