@@ -17,8 +17,9 @@ from agenttop.cli.common import (
     print_lines,
     session_argument,
 )
-from agenttop.cli.documents import agent_json, finding_json, session_json, shape_json
+from agenttop.cli.documents import finding_json
 from agenttop.cli.reading import locate, one_session
+from agenttop.cli.reports.tree_json import agent_json, session_json, shape_json
 from agenttop.cli.watch import budget_option
 from agenttop.insight.diagnose import diagnose
 from agenttop.insight.shape import shapes

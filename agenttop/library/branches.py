@@ -19,8 +19,9 @@ Item = TypeVar("Item")
 def counted_once(sessions: Sequence[Session], price: Pricer) -> list[Session]:
     """In the same order."""
     checksums = [array("I", b"".join([agent.work.bill.checksums for agent in s.agents.values()])) for s in sessions]
-    if not (alike := _repeated(checksums)):
+    if len(set().union(*checksums)) == sum(map(len, checksums)):
         return list(sessions)
+    alike = _repeated(checksums)
     near = [session for session, its in zip(sessions, checksums, strict=True) if not alike.isdisjoint(its)]
     shared = _repeated([[request.id for request in _requests(session)] for session in near])
     family = [session for session in near if any(request.id in shared for request in _requests(session))]

@@ -1,29 +1,25 @@
 """One session's files: which there are, and how far each has been read."""
 
+from __future__ import annotations
+
 import errno
 import os
 from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import TYPE_CHECKING
 from zlib import crc32
 
-from msgspec import Struct, msgpack
+from msgspec import msgpack
 
-from agenttop.claude.layout import SIDECAR, agent_of, workflow_run
-from agenttop.claude.transcripts.records import Sidecar
-from agenttop.claude.transcripts.sidecar import sidecar_of
-from agenttop.claude.transcripts.transcript import Transcript
-from agenttop.claude.values import MAX_JSON_BYTES, Signature, cause_of, read_bytes, signature
-from agenttop.library.tail import Rewritten, Tail
+from agenttop.claude.layout import agent_of
+from agenttop.claude.values import Signature, cause_of, signature
+from agenttop.library.tail import Rewritten
 from agenttop.model.session import Damage
 
+if TYPE_CHECKING:
+    from agenttop.library.file import File
+
 _LASTING = (errno.EACCES, errno.EINVAL, errno.EFBIG)
-
-
-class File(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True):
-    signature: Signature  # As it was when the reading began.
-    sidecar: Sidecar | None = None
-    tail: Tail | None = None
-    transcript: Transcript | None = None
-    fault: str = ""  # Why it cannot be read.
 
 
 class Files:
@@ -86,7 +82,7 @@ class Files:
             if path not in self.found:
                 self._unsaved.add(path)
                 continue
-            file = msgpack.decode(data, type=File)
+            file = msgpack.decode(data, type=_file_type())
             if file.transcript is None or file.transcript.owner == self._owner_of(path):
                 self.read[path] = file
                 self.changed.add(path)
@@ -108,14 +104,14 @@ class Files:
     def read_piece(self, path: str) -> None:
         """Of a file that is due."""
         file, now = self.read.get(path), self.found[path]
-        if file is None or (path != self._begun and file.transcript and not _may_have_grown(file, now)):
-            file = self.read[path] = File(signature=now)
+        if file is None or (path != self._begun and file.transcript and not file.may_have_grown_to(now)):
+            file = self.read[path] = _file_type()(signature=now)
         file.signature, file.fault, self._begun = now, "", path
         self.changed.add(path)
         self._unsaved.add(path)
         self._packed.pop(path, None)
         try:
-            if self._read_on(path, file):
+            if file.read_on(path, self._owner_of(path)):
                 return
         except Rewritten:
             del self.read[path]
@@ -139,17 +135,6 @@ class Files:
                 found += [Damage(path=path, cause=cause, times=times) for cause, times in file.tail.skipped.items()]
         return tuple(sorted(found))
 
-    def _read_on(self, path: str, file: File) -> bool:
-        if path.endswith(SIDECAR):
-            # An empty file is one that is being rewritten.
-            if (data := read_bytes(path, MAX_JSON_BYTES)).strip() not in (b"", b"{}"):
-                file.sidecar = sidecar_of(path, data)
-            return False
-        if file.tail is None or file.transcript is None:
-            file.tail, file.transcript = Tail(), Transcript(path=path, owner=self._owner_of(path))
-            file.sidecar = Sidecar(run=run) if (run := workflow_run(path)) else None  # Until its own comes.
-        return file.tail.read(path, file.transcript.take)
-
     def _owner_of(self, path: str) -> str:
         return self.owners.get(path) or agent_of(path)
 
@@ -168,9 +153,12 @@ def read_apart(paths: list[str]) -> bytes:
     return msgpack.encode(files.pack_unsaved())
 
 
-def _may_have_grown(file: File, now: Signature) -> bool:
-    """Else it is another file under the same name, or a change that was no append."""
-    return now[0] == file.signature[0] and (now[1] > file.signature[1] or now == file.signature)
+@cache
+def _file_type() -> type[File]:
+    """A session whose stored figures hold is opened without importing the decoder."""
+    from agenttop.library.file import File
+
+    return File
 
 
 def _stamp(found: tuple[str, Signature]) -> int:

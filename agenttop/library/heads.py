@@ -7,15 +7,10 @@ from contextlib import suppress
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from agenttop.claude.transcripts.repair import decoded, records_on
-from agenttop.claude.transcripts.schema import PARTICULARS, Particulars, seconds_of
 from agenttop.claude.values import Signature, signature
 from agenttop.library.store import Blob, Store, is_text
-from agenttop.library.tail import Rewritten, Tail
+from agenttop.library.tail import Rewritten
 from agenttop.model.record import Record
-
-_HEAD_BYTES, _FIRST_PIECE = 1 << 20, 1 << 13
-_TAIL_BYTES = (1 << 14, 1 << 18, 1 << 26)
 
 
 class Head(Record, frozen=True, kw_only=True):
@@ -54,7 +49,9 @@ class Heads:
         try:
             now = signature(os.stat(path))
             if (head := self._folders[folder].get(name)) is None or head.signature != now:
-                head = self._folders[folder][name] = _read_head(path, now)
+                from agenttop.library.ends import read_head  # Not needed while all are in the store.
+
+                head = self._folders[folder][name] = read_head(path, now)
                 self._changed.add(folder)
         except (OSError, ValueError, Rewritten):
             return Head()
@@ -63,8 +60,10 @@ class Heads:
     def last_at(self, path: str) -> float:
         """By its records, since copying changes a file's time. 0 if it has none, or cannot be read."""
         if (head := self.of(path)).last_at is None:
+            from agenttop.library.ends import last_time
+
             folder, _, name = path.rpartition(os.sep)
-            head = self._folders[folder][name] = replace(head, last_at=_last_time(path, head.signature[1]))
+            head = self._folders[folder][name] = replace(head, last_at=last_time(path, head.signature[1]))
             self._changed.add(folder)
         return head.last_at or 0.0
 
@@ -76,53 +75,3 @@ class Heads:
                 data = msgpack.encode({name: heads[name] for name in os.listdir(folder) if name in heads})
                 blobs += [Blob(kind="heads", key=folder, data=data)] * is_text(folder)
         self._store.put(blobs)
-
-
-def _rows(data: bytes) -> Iterable[Particulars]:
-    for line in data.split(b"\n"):
-        if row := decoded(line, PARTICULARS):
-            yield row
-        elif line:
-            yield from filter(None, (decoded(line[start:end], PARTICULARS) for start, end in records_on(line)[0]))
-
-
-def _read_head(path: str, now: Signature) -> Head:
-    found: list[Particulars] = []
-
-    def take(data: bytes, end: int, _: int) -> int:
-        for row in _rows(data[:end]):
-            if row.type in ("user", "assistant"):
-                found.append(row)
-                break
-        return 0
-
-    tail = Tail()
-    while tail.read(path, take, max(_FIRST_PIECE, tail.offset)) and not found and tail.offset < _HEAD_BYTES:
-        pass
-    row = found[0] if found else Particulars()
-    is_teammate = row.team_name and row.agent_name not in ("", "team-lead")
-    return Head(
-        signature=now,
-        session=row.session_id or "",
-        cwd=row.cwd,
-        uuid=row.uuid,
-        at=seconds_of(row.timestamp),
-        teammate=f"{row.agent_name}@{row.team_name}" if is_teammate else "",
-    )
-
-
-def _last_time(path: str, size: int) -> float:
-    times = [0.0]
-
-    def take(data: bytes, end: int, _: int) -> int:
-        times.extend(seconds_of(row.timestamp) for row in _rows(data[:end]))
-        return 0
-
-    with suppress(OSError, Rewritten):
-        for length in _TAIL_BYTES:
-            tail = Tail(offset=max(0, size - length))
-            while tail.read(path, take):
-                pass
-            if any(times) or length >= size:
-                break
-    return max(times)

@@ -12,10 +12,6 @@ from msgspec.structs import replace
 
 from agenttop.claude.layout import agent_of, session_id
 from agenttop.claude.liveness import Signs
-from agenttop.claude.transcripts import replay
-from agenttop.claude.transcripts.assemble import Assembler
-from agenttop.claude.transcripts.evidence import Verdict
-from agenttop.claude.transcripts.records import Facts, Stream
 from agenttop.library import figures, files
 from agenttop.library.figures import Figures
 from agenttop.library.kept_entries import KeptEntries
@@ -26,6 +22,10 @@ from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Liveness, Session
 
 if TYPE_CHECKING:
+    from agenttop.claude.transcripts.assemble import Assembler
+    from agenttop.claude.transcripts.evidence import Verdict
+    from agenttop.claude.transcripts.records import Stream
+    from agenttop.library.file import File
     from agenttop.library.holdings import Holdings
 
 Progress = Callable[[float], object]  # Is told the share that is done.
@@ -129,6 +129,8 @@ class SessionReader:
 
     def snapshot_at(self, moment: float, liveness: Liveness, now: float, sequels: Mapping[str, Verdict]) -> Session:
         """From the rows written up to that moment."""
+        from agenttop.claude.transcripts import replay
+
         assembler, cuts = self._past = self._past or (self._new_assembler(), {})
         for path in cuts.keys() - self._all().keys():
             del cuts[path]
@@ -142,6 +144,8 @@ class SessionReader:
         return self._assembled(assembler, liveness, now, sequels)
 
     def moments(self) -> tuple[float, ...]:
+        from agenttop.claude.transcripts import replay
+
         return replay.moments(self._streams())
 
     def blobs(self, with_files: bool = True) -> list[Blob]:
@@ -175,11 +179,11 @@ class SessionReader:
         return self._assembler
 
     def _new_assembler(self) -> Assembler:
-        assembler = Assembler(self.path, self._holdings.prices.of, self._pause)
-        self._put(assembler, self.path, {})
-        return assembler
+        from agenttop.claude.transcripts.assemble import Assembler  # Not needed while the figures hold.
 
-    def _all(self) -> dict[str, files.File]:
+        return Assembler(self.path, self._holdings.prices.of, self._pause)
+
+    def _all(self) -> dict[str, File]:
         self._resume()
         self.read_all(alone=True)
         return self.files.read
@@ -212,11 +216,8 @@ class SessionReader:
             self.scan()
 
     def _put(self, assembler: Assembler, path: str, streams: Mapping[str, Stream]) -> None:
-        if path == self.path and MAIN not in streams:
-            streams = {MAIN: Stream(path=path, agent=None, facts=Facts())}
         file = self.files.read.get(path)
-        assembler.ledger.put(path, streams)
-        assembler.put_sidecar(path, file.sidecar if file else None)
+        assembler.put(path, streams, file.sidecar if file else None)
 
     def _signs(self) -> Signs:
         if self._assembler is None and self._figures:

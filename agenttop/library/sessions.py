@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from agenttop.claude.layout import agent_of, session_id
-from agenttop.claude.transcripts.evidence import Verdict
 from agenttop.library.branches import counted_once
 from agenttop.library.holdings import Holdings
 from agenttop.library.project import Project
@@ -19,6 +19,9 @@ from agenttop.model.agent import Agent, Status
 from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Session
 from agenttop.world import World
+
+if TYPE_CHECKING:
+    from agenttop.claude.transcripts.evidence import Verdict
 
 _LIKELY_LEADS = 8  # A lead is among the sessions that wrote last.
 
@@ -82,6 +85,8 @@ class Library(Holdings):
         """How the agents that seem lost here, or left no file, stand in the session in which they last wrote."""
         if not (wanted := {agent.id: agent for agent in session.agents.values() if _may_be_elsewhere(agent)}):
             return {}
+        from agenttop.claude.transcripts.evidence import Verdict
+
         folders = self.shelf.folders_near(session.path)
         near = self.shelf.sessions(folders=folders) if near is None else near
         found: list[Agent] = []

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agenttop.claude.definitions.settings import depth_limit
-from agenttop.cli.documents import agent_json, session_json
+from agenttop.cli.reports.tree_json import agent_json, session_json
 from agenttop.cli.reports.types import mermaid, types_report
 from agenttop.design.lint import lint
 from agenttop.insight.diagnose import diagnose

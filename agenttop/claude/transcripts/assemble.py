@@ -10,7 +10,7 @@ from agenttop.claude.transcripts.evidence import Case, Circumstances, Verdict, W
 from agenttop.claude.transcripts.ledger import Ledger
 from agenttop.claude.transcripts.link import Node, link, link_evidence
 from agenttop.claude.transcripts.log import Log
-from agenttop.claude.transcripts.records import Sidecar
+from agenttop.claude.transcripts.records import Facts, Sidecar, Stream
 from agenttop.claude.transcripts.status import askers, judge
 from agenttop.model.agent import MAIN, Agent, Status
 from agenttop.model.pause import Pause
@@ -22,7 +22,7 @@ _TO_BE_MADE = Agent(id="", kind="subagent", type=None, status=Status.RUNNING, de
 
 class Assembler:
     def __init__(self, path: str, price: Pricer, pause: Pause) -> None:
-        self.ledger = Ledger(pause)
+        self._ledger = Ledger(pause)
         self._path, self._price, self._pause = path, price, pause
         self._sidecars: dict[str, Sidecar] = {}  # By file.
         self._must_link = True
@@ -36,8 +36,13 @@ class Assembler:
         self._unsettled: set[str] = set()  # Time alone can change how these stand.
         self._verdicts: dict[str, Verdict] = {}
         self._agents: dict[str, Agent] = {}
+        self.put(path, {}, None)
 
-    def put_sidecar(self, path: str, sidecar: Sidecar | None) -> None:
+    def put(self, path: str, streams: Mapping[str, Stream], sidecar: Sidecar | None) -> None:
+        """What a file holds now. There is a main conversation even with no file."""
+        if path == self._path and MAIN not in streams:
+            streams = {MAIN: Stream(path=path, agent=None, facts=Facts())}
+        self._ledger.put(path, streams)
         if sidecar != self._sidecars.pop(path, None):
             self._must_link = True
         if sidecar:
@@ -45,7 +50,7 @@ class Assembler:
 
     def session(self, liveness: Liveness, now: float, unreadable: Set[str], sequels: Mapping[str, Verdict]) -> Session:
         """`unreadable` are the agents whose file is, and `sequels` how those stand that went on in another session."""
-        stale = self.ledger.catch_up()
+        stale = self._ledger.catch_up()
         if self._needs_linking(stale):
             stale |= self._link()
         around = Circumstances(self._nodes, self._parents, self._words, liveness, now, sequels)
@@ -60,7 +65,7 @@ class Assembler:
 
     def _needs_linking(self, changed: Set[str]) -> bool:
         for agent in changed:
-            log, node = self.ledger.logs.get(agent), self._nodes.get(agent)
+            log, node = self._ledger.logs.get(agent), self._nodes.get(agent)
             evidence = log and link_evidence(log)
             if evidence != self._linked_by.get(agent) or node is None or node.guessed or node.log is not log:
                 self._must_link, self._linked_by[agent] = True, evidence
@@ -69,7 +74,7 @@ class Assembler:
     def _link(self) -> set[str]:
         """Returns the agents whose place, call or news are not what they were."""
         sidecars = {agent_of(path): sidecar for path, sidecar in sorted(self._sidecars.items())}  # The file's own last.
-        tree, before, words = link(self.ledger.logs, sidecars, self._pause), self._nodes, self._words
+        tree, before, words = link(self._ledger.logs, sidecars, self._pause), self._nodes, self._words
         self._nodes = {node.id: node for node in tree}
         self._places = {agent: place for place, agent in enumerate(self._nodes)}
         self._parents = [node for node in tree if node.children]
@@ -98,7 +103,7 @@ class Assembler:
                 self._unsettled.add(agent)
 
     def _session(self, agents: dict[str, Agent], liveness: Liveness) -> Session:
-        logs, main = self.ledger.logs, self.ledger.logs[MAIN]
+        logs, main = self._ledger.logs, self._ledger.logs[MAIN]
         facts = main.stream.facts
         places = (node.log.stream.facts.cwd for node in self._nodes.values() if node.log)
         return Session(
