@@ -6,7 +6,9 @@ import random
 
 import pytest
 from helpers import screen_text, sees
+from rich.style import Style
 from textual import events
+from textual.command import CommandList
 from textual.geometry import Size
 from textual.keys import key_to_character
 
@@ -91,6 +93,17 @@ async def test_two_enters_open_one_session(scratch_home):
         at_once(app, key("enter"), key("enter"))
         await press(pilot)
         assert app.screen_stack == [app.main]
+
+
+async def test_a_click_on_a_command_that_has_just_gone(scratch_home):
+    app = demo_at(scratch_home, 42)
+    async with app.run_test() as pilot:
+        await press(pilot, "ctrl+p")
+        stale = mouse(events.Click, 5, 5)
+        stale.style = Style.from_meta({"option": 999})
+        app.screen.query_one(CommandList).post_message(stale)
+        await press(pilot, *"grouped", "enter")
+        await until(lambda: app.main.state.by_depth)
 
 
 async def test_two_enters_in_the_palette_run_one_command(scratch_home):

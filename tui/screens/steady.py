@@ -6,8 +6,9 @@ from contextlib import suppress
 from typing import TypeVar
 
 from textual import events
+from textual.app import ComposeResult
 from textual.await_complete import AwaitComplete
-from textual.command import CommandPalette
+from textual.command import CommandList, CommandPalette
 from textual.screen import Screen
 
 Result = TypeVar("Result")
@@ -29,7 +30,17 @@ class SteadyScreen(Screen[Result]):
             await super().on_event(event)
 
 
+class _SteadyList(CommandList):
+    def on_click(self, event: events.Click) -> None:
+        """Textual raises for a click on a row that typing has taken away since it was painted."""
+        if event.style.meta.get("option", -1) >= self.option_count:
+            event.prevent_default()
+
+
 class SteadyPalette(CommandPalette, SteadyScreen[None]):
+    def compose(self) -> ComposeResult:
+        return (_SteadyList() if isinstance(widget, CommandList) else widget for widget in super().compose())
+
     def _action_command_list(self, action: str) -> None:
         with suppress(KeyError):  # Textual raises it for a page key in a list that it has not laid out yet.
             super()._action_command_list(action)
