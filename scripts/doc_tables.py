@@ -18,7 +18,9 @@ def table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def rules(them: Mapping[str, Rule]) -> str:
-    return table(["Rule", "Severity", "Meaning"], ([f"`{name}`", *rule] for name, rule in them.items()))
+    return table(
+        ["Rule", "Severity", "Meaning"], ([f"`{name}`", rule.severity, rule.meaning] for name, rule in them.items())
+    )
 
 
 TABLES = {
