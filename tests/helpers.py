@@ -94,6 +94,21 @@ def notify(actor, *tasks, status="completed", summary="Agent finished", result=N
     return actor
 
 
+def troubled_run(stage, output):
+    """A loop, a failure, a refusal and a stray agent, with a marker in each text."""
+    stage.script.pending.clear()
+    main = Actor.main(stage.script, "secret-title")
+    lead = main.spawn("lead", "Lead", "secret-prompt")
+    for _ in range(3):
+        lead.use("Bash", output, 2, error=True, command="secret-command")
+    lead.collect(lead.spawn("worker", "Crash", "secret-prompt").fail("API Error: 529"))
+    lead.be_refused("worker", "Blocked", "secret-prompt", "A hook says: secret-hook")
+    Actor(stage.script, parent=main).hear("secret-stray")
+    main.collect(lead.answer("secret-result")).answer("secret-result").close()
+    stage.script.play()
+    return stage
+
+
 def drop_files(stage):
     """No subagent's file reaches the disk."""
     rewrite(stage.script, lambda path, row: None if "subagents" in path.parts else (path, row))

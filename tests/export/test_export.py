@@ -1,5 +1,5 @@
 import pytest
-from helpers import notify
+from helpers import notify, troubled_run
 from markdown_it import MarkdownIt
 
 from agenttop.sim.actor import Actor
@@ -17,17 +17,7 @@ SECRETS = (
 
 @pytest.fixture
 def run(stage):
-    stage.script.pending.clear()
-    main = Actor.main(stage.script, "secret-title")
-    lead = main.spawn("lead", "Lead", "secret-prompt")
-    for _ in range(3):
-        lead.use("Bash", "secret-output", 2, error=True, command="secret-command")
-    lead.collect(lead.spawn("worker", "Crash", "secret-prompt").fail("API Error: 529"))
-    lead.be_refused("worker", "Blocked", "secret-prompt", "A hook says: secret-hook")
-    Actor(stage.script, parent=main).hear("secret-stray")
-    main.collect(lead.answer("secret-result")).answer("secret-result").close()
-    stage.script.play()
-    return stage
+    return troubled_run(stage, output="secret-output")
 
 
 @pytest.mark.parametrize("form", ["markdown", "otlp"])

@@ -14,13 +14,11 @@ from types import SimpleNamespace
 import pytest
 from google.protobuf.json_format import ParseDict
 from google.rpc.status_pb2 import Status
-from helpers import START, respond
+from helpers import START, respond, troubled_run
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
     ExportTraceServiceRequest,
     ExportTraceServiceResponse,
 )
-
-from agenttop.sim.actor import Actor
 
 PROTOBUF, JSON, HTML, TEXT = (
     {"Content-Type": kind} for kind in ("application/x-protobuf", "application/json", "text/html", "text/plain")
@@ -37,16 +35,7 @@ def no_exporter_settings(monkeypatch):
 
 @pytest.fixture
 def run(stage):
-    stage.script.pending.clear()
-    main = Actor.main(stage.script, "Do the job.")
-    lead = main.spawn("lead", "Lead", "Lead the job.")
-    for _ in range(3):
-        lead.use("Bash", "é" * 100, 2, error=True, command="make")
-    lead.collect(lead.spawn("worker", "Crash", "Work.").fail("API Error: 529"))
-    lead.be_refused("worker", "Blocked", "Work.", "A hook says no.")
-    main.collect(lead.answer("Done.")).answer("Done.").close()
-    stage.script.play()
-    return stage
+    return troubled_run(stage, output="é" * 100)
 
 
 def with_results(stage, *results):
