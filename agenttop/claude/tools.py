@@ -18,3 +18,9 @@ LOOK_ONLY = ("Read", "Grep", "Glob", "LS", "WebFetch", "WebSearch", "TodoWrite")
 WAIT_BY_DESIGN = ("AskUserQuestion", "ExitPlanMode", "TaskOutput", "Monitor")
 # The argument that best says what a call is about.
 SUBJECTS = ("file_path", "command", "pattern", "query", "url", "description", "skill", "summary", "path")
+# An agent has these where its mode calls for them, whatever its definition lists.
+GIVEN_ANYWAY = (HAND_BACK_TOOL, "StructuredOutput")
+MEMORY_TOOLS = ("Write", "Edit", "Read")  # What `memory` adds to a definition's list.
+# Kinds of set-up: those that hold CLAUDE.md, and the lists that an agent is given only with a tool.
+INSTRUCTIONS = ("instructions", "nested_memory")
+LISTS_OF_TOOLS = {"skill_listing": "Skill", "agent_listing_delta": "Agent", "deferred_tools_delta": "ToolSearch"}

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatchcase
+from functools import cache
+
+from msgspec.structs import asdict, replace
 
 from agenttop.cost import price_list
-from agenttop.cost.model_names import family
+from agenttop.cost.model_names import FAMILIES, bare, family, release
 from agenttop.cost.price_list import Schedule
-from agenttop.model.usage import Rates, Request
+from agenttop.model.usage import Rates, Request, Tokens
 
 US_ONLY_FACTOR = 1.1
 
@@ -22,16 +25,29 @@ class Prices:
 
     def of(self, request: Request) -> float | None:
         """None for a model with no known price, never zero."""
+        return None if (rates := self.rates(request)) is None else cost_at(request, rates)
+
+    def rates(self, request: Request) -> Rates | None:
         if (known := self._known.get(request.model)) is None:
             known = self._known[request.model] = self._look_up(request.model)
-        return _cost(request, known) if isinstance(known, Rates) else _listed(request, known, request.fast)
+        return known if isinstance(known, Rates) else _listed(request, known, request.fast)
 
     def at_the_dearest(self, request: Request) -> float:
         """For a model with no price: at the dearest known rates of its family, else of all."""
         every, kind = price_list.claude_schedules(), family(request.model)
         kin = [schedule for name, schedule in every.items() if kind and family(name) == kind]
-        costs = [_listed(request, each, fast) for each in kin or every.values() for fast in {request.fast, False}]
-        return max([*filter(None, costs), *(_cost(request, own) for own in self._own.values() if not kin)], default=0)
+        listed = [_listed(request, each, fast) for each in kin or every.values() for fast in {request.fast, False}]
+        rates = [*filter(None, listed), *(() if kin else self._own.values())]
+        return max((cost_at(request, each) for each in rates), default=0)
+
+    def model_for(self, name: str, seen: Iterable[str], at: float) -> str | None:
+        """An alias stands for the newest of its family that was `seen`, else that is listed. None if it has no price."""
+        candidates = [name]
+        if bare(name) in FAMILIES:
+            candidates = [model for model in seen if family(model) == bare(name)]
+            candidates = candidates or [model for model in price_list.claude_schedules() if family(model) == bare(name)]
+        priced = (model for model in candidates if self.rates(Request(id="", model=model, at=at, tokens=Tokens())))
+        return max(priced, key=release, default=None)
 
     def _look_up(self, model: str) -> Rates | Schedule:
         name = model.lower()
@@ -43,17 +59,23 @@ def is_claude_model(name: str) -> bool:
     return "claude" in name and bool(price_list.extracted(name) or price_list.resolve(name))
 
 
-def _listed(request: Request, schedule: Schedule, fast: bool) -> float | None:
+def _listed(request: Request, schedule: Schedule, fast: bool) -> Rates | None:
     for period in schedule:
         if request.at >= period.since:
             for above, rates in period.fast if fast else period.usual:
                 if above < 0 or request.tokens.prompt > above:
-                    return _cost(request, rates, US_ONLY_FACTOR if request.us_only else 1)
+                    return _in_the_us(rates) if request.us_only else rates
             break
     return None
 
 
-def _cost(request: Request, rates: Rates, factor: float = 1) -> float:
+@cache
+def _in_the_us(rates: Rates) -> Rates:
+    dearer = {kind: rate * US_ONLY_FACTOR for kind, rate in asdict(rates).items() if kind != "searches"}
+    return replace(rates, **dearer)
+
+
+def cost_at(request: Request, rates: Rates) -> float:
     tokens = request.tokens
     cost = (
         tokens.input * rates.input
@@ -62,4 +84,4 @@ def _cost(request: Request, rates: Rates, factor: float = 1) -> float:
         + tokens.cache_write_5m * rates.cache_write_5m
         + tokens.cache_write_1h * rates.cache_write_1h
     )
-    return cost * factor / 1e6 + request.searches * rates.searches / 1e3
+    return cost / 1e6 + request.searches * rates.searches / 1e3

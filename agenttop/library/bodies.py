@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from functools import lru_cache
 
-from agenttop.claude.transcripts.texts import body_of, excerpt_of
+from agenttop.claude.transcripts.texts import body_of, excerpt_of, preamble_of
 from agenttop.claude.values import open_regular, read_at
+from agenttop.model.profile import Preamble
 from agenttop.model.text import Excerpt, Ref, Texts
 
 GONE = "(This text is no longer on disk.)"
@@ -19,6 +20,10 @@ def read_body(ref: Ref) -> str:
 def read_excerpt(ref: Ref) -> Excerpt:
     """Empty if it has gone."""
     return excerpt_of(_row(ref), ref)
+
+
+def read_preamble(ref: Ref) -> Preamble | None:
+    return preamble_of(_row(ref))
 
 
 def _label_only(ref: Ref) -> Excerpt:

@@ -45,6 +45,8 @@ class Work(Record, frozen=True, kw_only=True):
     output_bytes: int = 0  # Of all its calls, as JSON.
     requested_model: str | None = None  # Unlike a response's, it keeps a mark such as `[1m]`.
     compacted_at: float | None = None
+    tools: tuple[str, ...] = ()  # Those that it called.
+    effort: str | None = None
 
     @property
     def requests(self) -> tuple[Request, ...]:

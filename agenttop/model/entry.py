@@ -25,10 +25,11 @@ class Entry(Record, frozen=True, kw_only=True):
     block: int = 0
     call: str = ""
     # Of what was written, the stop reason. Of a result, "error" or "cancelled". Of a message, "hidden" or "warm-up".
+    # Of an aside, "reminder" or "media".
     note: str = ""
     request: str = ""  # The response that wrote it.
     name: str = ""  # The tool, or the kind of set-up.
-    digest: int = 0  # Equal for equal messages, and for equal calls, in any process.
+    digest: int = 0  # Equal for equal messages, calls or tool definitions, in any process.
     action: Action = ""
     path: str = ""  # The file that the action is on: absolute.
     file: str = ""  # The transcript, if it is not the agent's first.

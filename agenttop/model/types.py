@@ -20,6 +20,9 @@ DEFAULT_TYPE = "general-purpose"
 DEPTH_VARIABLE = "CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH"
 MODEL_VARIABLE = "CLAUDE_CODE_SUBAGENT_MODEL"
 FORCE_VARIABLE = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE"
+LIFETIME_SETTINGS = {True: "promptCacheTtl", False: "subagentPromptCacheTtl"}  # By whether it is for the main one.
+LIFETIME_VARIABLES = {True: "CLAUDE_CODE_PROMPT_CACHE_TTL", False: "CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL"}
+SHORT_CACHE_VARIABLE = "FORCE_PROMPT_CACHING_5M"
 KNOWN_KEYS = (
     *("name", "description", "tools", "disallowedTools", "model", "permissionMode", "maxTurns", "skills"),
     *("mcpServers", "hooks", "memory", "background", "effort", "isolation", "color", "initialPrompt"),
@@ -89,12 +92,28 @@ class Settings(Record, frozen=True, kw_only=True):
     guards: tuple[Guard, ...] = ()  # Those in force.
     compact_window: int | None = None
     hooks_off: Setting | None = None  # The key that turns the user's hooks off.
+    lifetimes: Mapping[str, Setting] = {}  # By key.
+    local_file: str = ""  # Where a setting for this user and project goes.
+    user_file: str = ""
+    managed_files: tuple[str, ...] = ()
 
     @property
     def forces_model(self) -> bool:
         """Then neither a call nor a definition chooses a subagent's model."""
-        force = self.env.get(FORCE_VARIABLE)
-        return force is not None and force.value.lower() in ("1", "true", "yes", "on")
+        return self._is_on(FORCE_VARIABLE)
+
+    def lifetime_rule(self, is_main: bool) -> tuple[str, Setting] | None:
+        """The variable or key that decides a cache's lifetime, whatever a definition says."""
+        if self._is_on(SHORT_CACHE_VARIABLE):
+            return SHORT_CACHE_VARIABLE, self.env[SHORT_CACHE_VARIABLE]
+        given = (
+            (name, self.env.get(name) or self.lifetimes.get(name))
+            for name in (LIFETIME_VARIABLES[is_main], LIFETIME_SETTINGS[is_main])
+        )
+        return next(((name, each) for name, each in given if each and each.value in ("5m", "1h")), None)
+
+    def _is_on(self, variable: str) -> bool:
+        return variable in self.env and self.env[variable].value.lower() in ("1", "true", "yes", "on")
 
     def denier(self, name: str) -> str | None:
         return self.denied.get(loose(name)) or self.denied.get("*")

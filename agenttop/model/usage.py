@@ -55,6 +55,7 @@ class Request(Record, frozen=True, kw_only=True):
     us_only: bool = False
     searches: int = 0
     echo: int = 0  # For a gateway's response: equal in a replay of it, though the id is not.
+    compacts: bool = False
 
 
 Pricer = Callable[[Request], float | None]

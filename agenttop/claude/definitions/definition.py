@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from agenttop.claude.definitions.front_matter import Document, Unloadable, parse
+from agenttop.claude.tools import MEMORY_TOOLS
 from agenttop.claude.values import as_dict, as_size, as_str, as_strings, cause_of, read_small
 from agenttop.model.types import AgentType, Scope, Skipped, tool_of
 
@@ -14,7 +15,6 @@ MAX_NAME_CHARS = 256
 
 _ENTRY = re.compile(r"(?:[^\s,(]|\([^)]*\)?)+")
 _SPAWN_ENTRY = re.compile(r"(?:Agent|Task)(?:\((.*)\))?", re.S)
-_MEMORY_TOOLS = ("Write", "Edit", "Read")
 _NOTES_FOR_PEOPLE = {"readme", "claude", "agents", "changelog", "contributing", "license", "index", "notes", "todo"}
 
 
@@ -60,7 +60,7 @@ def read_definition(path: Path, scope: Scope, source: str, prefix: str = "") -> 
     had = set(removed)
     listed = None
     if tools is not None:
-        tools += [tool for tool in _MEMORY_TOOLS if fields.get("memory") and tool not in tools]
+        tools += [tool for tool in MEMORY_TOOLS if fields.get("memory") and tool not in tools]
         had = set(map(tool_of, tools))
         listed = [tool for tool in tools if tool not in disallowed and not (denials and tool_of(tool) == "Agent")]
         tools = [tool for tool in tools if tool_of(tool) not in removed]

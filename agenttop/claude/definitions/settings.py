@@ -14,7 +14,10 @@ from agenttop.model.guard import Guard, guard_arguments
 from agenttop.model.types import (
     DEPTH_VARIABLE,
     FORCE_VARIABLE,
+    LIFETIME_SETTINGS,
+    LIFETIME_VARIABLES,
     MODEL_VARIABLE,
+    SHORT_CACHE_VARIABLE,
     Limit,
     Setting,
     Settings,
@@ -57,13 +60,28 @@ def read_settings(files: SettingsFiles) -> Settings:
         guards=tuple({guard: None for content in hooked.values() for guard in _guards(content)}),
         hooks_off=hooks_off,
         compact_window=_compact_window(contents),
+        lifetimes={
+            key: Setting(value, str(path))
+            for path, content in contents.items()
+            for key in LIFETIME_SETTINGS.values()
+            if (value := as_str(content.get(key)))
+        },
+        local_file=str(files.local[-1]),
+        user_file=str(files.user),
+        managed_files=tuple(map(str, managed)),
     )
 
 
 def _variables(contents: dict[Path, Json]) -> Iterator[tuple[str, Setting]]:
     """The rest of `env` may hold secrets, and is not kept."""
     for path, content in contents.items():
-        for name in (DEPTH_VARIABLE, MODEL_VARIABLE, FORCE_VARIABLE):
+        for name in (
+            DEPTH_VARIABLE,
+            MODEL_VARIABLE,
+            FORCE_VARIABLE,
+            SHORT_CACHE_VARIABLE,
+            *LIFETIME_VARIABLES.values(),
+        ):
             if isinstance(value := as_dict(content.get("env")).get(name), str | int):
                 yield name, Setting(str(value).strip(), str(path))
 

@@ -77,6 +77,7 @@ def _with_passes(request: Request, passes: tuple[Usage, ...]) -> list[Request]:
                 fast=request.fast and each.type == "compaction",
                 us_only=request.us_only,
                 echo=request.echo and request.echo + 1 + number,
+                compacts=each.type == "compaction",
             )
             extras.append(extra)
     return [request if context == request.context else replace(request, context=context), *extras]

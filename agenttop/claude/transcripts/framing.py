@@ -13,6 +13,7 @@ BY_A_HOOK = "a hook stopped it"
 INTERRUPTION = "interrupted"
 HAND_BACK = "[Subagent hand-back]"
 PERSISTED = "<persisted-output>"
+REMINDER = "<system-reminder>"
 
 _RECEIPTS = ("Async agent launched", "Spawned successfully", "Remote agent launched", "Cloud agent launched")
 _USER_DECLINED = "The user doesn't want to"
@@ -60,7 +61,7 @@ def role_of(text: str) -> Literal["message", "command", "notice", "interrupt", "
         return "notice"
     if text.startswith(_FROM_ANOTHER_AGENT) and (HAND_BACK in text or '"idle_notification"' in text):
         return "notice"
-    if text.startswith("<system-reminder>") and text.rstrip().endswith("</system-reminder>"):
+    if text.startswith(REMINDER) and text.rstrip().endswith("</system-reminder>"):
         return "notice" if "\n<task-notification>" in text else "aside"
     return "command" if text.startswith("<command-name>") else "aside" if text.startswith(_ASIDES) else "message"
 

@@ -45,7 +45,9 @@ def user(stream: Stream, row: Row, at: float, offset: int, length: int) -> None:
         entry = Entry(kind="aside", at=at, offset=offset, length=length, size=len(block.text), block=index)
         if row.is_compact_summary and not index:
             stream.entries.append(replace(entry, kind="summary"))
-        elif is_output or row.is_compact_summary or block.type != "text":
+        elif block.type != "text":
+            stream.entries.append(replace(entry, note="media"))
+        elif is_output or row.is_compact_summary:
             stream.entries.append(entry)
         else:
             _said(stream, entry, block.text, row.origin, hidden=bool(row.is_meta))
@@ -89,6 +91,8 @@ def _said(stream: Stream, entry: Entry, text: str, origin: Origin | None, hidden
             entry = replace(entry, kind=role, size=len(bare), digest=digest_of(bare.encode()), note=note)
     elif role != "aside":
         entry = replace(entry, kind=role)
+    elif text.startswith(framing.REMINDER):
+        entry = replace(entry, note="reminder")
     stream.entries.append(entry)
     if entry.kind in ("message", "notice"):
         stream.input_at = entry.at

@@ -43,7 +43,7 @@ class Log:
         self.stream = stream
         self.entries = stream.entries
         self.open_calls: dict[str, Entry] = {}
-        self.calls: dict[int, None] = {}
+        self.calls: dict[int, str] = {}  # Each with its tool.
         self._told_at: list[float] = []
         self._written_at: dict[str, float] = {}  # Of each response's last row.
         self._unclosed: dict[str, int] = {}  # How much of each response was written with no stop reason.
@@ -83,6 +83,8 @@ class Log:
             output_bytes=self.output_bytes,
             requested_model=facts.model or requested_model or None,
             compacted_at=self.compacted_at or None,
+            tools=tuple(dict.fromkeys(self.calls.values())),
+            effort=facts.effort,
         )
 
     def _finished(self, request: Request, price: Pricer) -> Request:
@@ -133,7 +135,7 @@ class Log:
     def _called(self, entry: Entry) -> None:
         self.open_calls[entry.call], self._texts = entry, ()
         if entry.action != "answer":
-            self.calls[entry.digest] = None
+            self.calls[entry.digest] = entry.name
         if self.phase != "stopped" or self.error != BY_A_HOOK:  # The rest of that response changes nothing.
             self.phase = "working"
         if entry.name == "StructuredOutput" or (entry.name == "SendMessage" and self._answers_by_message()):

@@ -104,6 +104,7 @@ class Facts(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True)
     type: str | None = None
     call: str | None = None
     forked: bool = False
+    effort: str | None = None
 
 
 class Stream(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True):

@@ -108,6 +108,7 @@ class Attachment(_Own):
     added_types: tuple[str | None, ...] = ()
     removed_types: tuple[str | None, ...] = ()
     built_in_types: tuple[str | None, ...] = ()
+    source: Raw = _NOTHING
     sent: Sent | None = None
     came: Came | None = None
 
@@ -132,6 +133,7 @@ class Row(_Own):
     attachment: Attachment | None = None
     rendered: Raw = _NOTHING
     requested_model: str | None = None
+    effort: str | int | None = None
     is_meta: bool | None = None
     is_api_error_message: bool | None = None
     is_compact_summary: bool | None = None
@@ -215,8 +217,26 @@ class SidecarFile(_Own):
     workflow_phase: str | None = None
 
 
+class Tool(_Api):
+    name: str = ""
+    description: str = ""
+    input_schema: Raw = _NOTHING
+    defer_loading: bool | None = None
+
+
+class Shape(_Api):
+    system: str | tuple[Block, ...] = ()
+    tools: tuple[Tool, ...] = ()
+
+
+class ShapeRow(_Own):
+    """An `api-request-shape`: what a prompt starts with."""
+
+    shape: Shape | None = None
+
+
 ROW, PARTICULARS, SIDECAR = Decoder(Row), Decoder(Particulars), Decoder(SidecarFile)
-ARGUMENTS, DETAILS = Decoder(Arguments), Decoder(Details)
+ARGUMENTS, DETAILS, SHAPE = Decoder(Arguments), Decoder(Details), Decoder(ShapeRow)
 ANYTHING: Decoder[object] = Decoder()
 
 _YEAR_3000 = 32_503_680_000

@@ -7,6 +7,7 @@ from msgspec import Raw
 from agenttop.claude.tools import SUBJECTS
 from agenttop.claude.transcripts import framing
 from agenttop.claude.transcripts.notices import notices_in
+from agenttop.claude.transcripts.records import digest_of
 from agenttop.claude.transcripts.repair import decoded
 from agenttop.claude.transcripts.schema import (
     ANYTHING,
@@ -14,6 +15,7 @@ from agenttop.claude.transcripts.schema import (
     DETAILS,
     PARTICULARS,
     ROW,
+    SHAPE,
     SIDECAR,
     Block,
     Particulars,
@@ -21,6 +23,7 @@ from agenttop.claude.transcripts.schema import (
 )
 from agenttop.claude.values import Json, as_dict, as_list, as_str
 from agenttop.model.paths import within
+from agenttop.model.profile import Preamble
 from agenttop.model.text import Excerpt, Ref
 
 SUMMARY_CHARS, ERROR_CHARS = 120, 400
@@ -43,6 +46,19 @@ def body_of(line: bytes, ref: Ref) -> str | None:
         return (sidecar.workflow_phase or "") if ref.part == "phase" else sidecar.description
     found = _block_at(line, ref)
     return found and _body(*found, ref)
+
+
+def preamble_of(line: bytes) -> Preamble | None:
+    """A tool whose loading is deferred is not in the prompt."""
+    if (row := decoded(line, SHAPE)) is None or (shape := row.shape) is None:
+        return None
+    system = shape.system if isinstance(shape.system, str) else "".join([block.text for block in shape.system])
+    loaded = (tool for tool in shape.tools if not tool.defer_loading)
+    return Preamble(
+        tools=tuple([(tool.name, len(tool.name) + len(tool.description) + len(tool.input_schema)) for tool in loaded]),
+        system=len(system),
+        system_digest=digest_of(system.encode()),
+    )
 
 
 def excerpt_of(line: bytes, ref: Ref) -> Excerpt:

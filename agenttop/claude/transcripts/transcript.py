@@ -1,5 +1,7 @@
 """One file's lines, decoded and sorted by the agent that they belong to."""
 
+import re
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -7,7 +9,7 @@ from agenttop.claude.layout import MODEL_CALLS, name_in_pane, session_id
 from agenttop.claude.transcripts import heard
 from agenttop.claude.transcripts.billing import bill
 from agenttop.claude.transcripts.framing import role_of
-from agenttop.claude.transcripts.records import Facts, Stream
+from agenttop.claude.transcripts.records import NAME_CHARS, Facts, Stream, digest_of
 from agenttop.claude.transcripts.repair import Bytes, decoded, records_on
 from agenttop.claude.transcripts.schema import ROW, Message, Row, seconds_of
 from agenttop.claude.transcripts.texts import text_in
@@ -21,6 +23,7 @@ _NOTES = frozenset(
 )
 _SHAPE = b'{"type":"api-request-shape"'
 _COPIES = (b'{"type":"api-request-blob"', b'{"type":"api-request"', _SHAPE)
+_SHAPE_HASH = re.compile(rb'"shapeHash": ?"(\w+)"')
 _SNAPSHOT = b'"attachment":{"type":"prompt_snapshot"'
 _WORTH_SKIPPING, _HEAD, _TAIL = 1000, 200, 600  # Bytes.
 _BRACE = ord("}")
@@ -37,7 +40,8 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
     last_at: float = 0.0
     closed: bool = False  # The last thing written is Claude Code's closing total.
     seen: set[str] = set()
-    chains: dict[str, tuple[str, str]] = {}  # A row's uuid to its agent, and for a call that is no turn its model.
+    # A row's uuid to its agent, and for a call that is no turn its model and purpose.
+    chains: dict[str, tuple[str, str, str]] = {}
 
     def stream(self, agent: str) -> Stream:
         if agent not in self.streams:
@@ -64,7 +68,7 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
                 if data.startswith(_COPIES, start):
                     if find(b'"sessionId":"', stop - _TAIL, stop) < 0:
                         if data.startswith(_SHAPE, start):
-                            self._tools(own, base + start, length)
+                            self._tools(own, view[start:stop], base + start, length)
                         start = stop + 1
                         continue
                 elif find(_SNAPSHOT, start, start + _HEAD) > 0 and find(b'"type":"attachment"', stop - _TAIL, stop) > 0:
@@ -115,12 +119,13 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
         elif kind == "progress":
             self._progress(row, line, offset, length)
         elif kind == "api-request-shape":
-            self._tools(stream, offset, length)
+            self._tools(stream, line, offset, length)
         elif kind == "fork-context-ref":
             stream.replaying = True
 
-    def _tools(self, stream: Stream, offset: int, length: int) -> None:
-        stream.entries.append(Entry(kind="tools", at=self.at, offset=offset, length=length, size=length))
+    def _tools(self, stream: Stream, line: Bytes, offset: int, length: int) -> None:
+        digest = digest_of(named[1]) if (named := _SHAPE_HASH.search(memoryview(line))) else 0
+        stream.entries.append(Entry(kind="tools", at=self.at, offset=offset, length=length, size=length, digest=digest))
 
     def _note(self, stream: Stream, line: Bytes, place: Entry) -> None:
         row, facts = particulars(line), stream.facts
@@ -150,7 +155,7 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
         link = self.chains.get(row.parent_uuid or "")
         if link is None and row.parent_uuid and not row.agent_id:
             link = self.chains.get("latest")  # Its parent row was damaged.
-        self.chains[row.uuid] = self.chains["latest"] = link = link or (row.agent_id or row.uuid or "sidechain", "")
+        self.chains[row.uuid] = self.chains["latest"] = link = link or (row.agent_id or row.uuid or "sidechain", "", "")
         return self.stream(link[0])
 
     def _progress(self, row: Row, line: Bytes, offset: int, length: int) -> None:
@@ -168,14 +173,17 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
         """A call that is no turn is a chain of rows: first what was sent, and last what came."""
         self.at = seconds_of(row.timestamp) or self.at
         self.last_at = max(self.last_at, self.at)
-        link = self.chains.get(particulars(line).parent_uuid or "") or self.chains.get("latest", (MAIN, ""))
-        if sent := row.attachment and row.attachment.sent:
+        link = self.chains.get(particulars(line).parent_uuid or "") or self.chains.get("latest", (MAIN, "", ""))
+        if row.attachment and (sent := row.attachment.sent):
             agents = [rows.agent_id or MAIN for rows in sent.made_from.runs] if sent.made_from else []
-            link = self.chains["latest"] = [MAIN, *(each for each in agents if each != "model-calls")][-1], sent.model
+            agent = [MAIN, *(each for each in agents if each != "model-calls")][-1]
+            link = self.chains["latest"] = agent, sent.model, text_in(row.attachment.source)[:NAME_CHARS]
         self.chains[row.uuid] = link
         if (came := row.attachment and row.attachment.came) and came.usage:
             message = Message(model=link[1], usage=came.usage, stop_reason="end_turn")
-            bill(self.stream(link[0]), f"{came.request_id}:{row.uuid}", message, self.at, role="aside")
+            stream, key = self.stream(link[0]), f"{came.request_id}:{row.uuid}"
+            bill(stream, key, message, self.at, role="aside")
+            stream.requests[key] = replace(stream.requests[key], compacts="compact" in link[2])
 
 
 def _is_copy(row: Row) -> bool:

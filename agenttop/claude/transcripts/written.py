@@ -48,6 +48,8 @@ def assistant(stream: Stream, row: Row, line: Bytes, at: float, offset: int, len
     if key != stream.billed or message.usage != stream.usage or (stop and was_open):
         bill(stream, key, message, at, echo)
         stream.billed, stream.usage = key, message.usage
+        if row.effort:
+            stream.facts.effort = str(row.effort)[:NAME_CHARS]
     if row.requested_model:
         stream.facts.model = row.requested_model
     if repeated and not (stop and was_open):

@@ -1,0 +1,178 @@
+"""What lay where in each of an agent's prompts. Sizes come from the bill, and are shared out by characters."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from agenttop.claude.tools import AGENT_TOOLS, INSTRUCTIONS
+from agenttop.model.agent import Agent
+from agenttop.model.entry import Entry
+from agenttop.model.profile import Cause, Preamble
+from agenttop.model.usage import Request
+
+_USUAL_CHARACTERS, _MOST_CHARACTERS = 4, 5  # A token. An image's bytes would otherwise crowd out the text beside it.
+_MOST_TOKENS, _FRAMING_TOKENS = 0.75, 60  # A character, and an entry. What is billed beyond that is unexplained.
+_IMAGE_CHARACTERS = 6000
+_OPEN = 1 << 60
+
+
+class Piece(Struct, gc=False):
+    cause: Cause
+    part: str
+    entry: Entry | None
+    tokens: float  # Characters, until a request has sent it.
+    start: float = 0.0
+    first: int = 0  # The turns that sent it.
+    end: int = _OPEN
+
+
+class Layout:
+    def __init__(self, agent: Agent, preamble_of: Callable[[Entry], Preamble | None]) -> None:
+        self.turns: list[Request] = []
+        self.kept: list[float] = []  # Of each turn's prompt, how much the turn before had sent.
+        self.rewritten: set[int] = set()  # The turns before which something was taken out or changed.
+        self.waited_for: dict[int, Entry] = {}  # Before a turn, the call that returned last.
+        self.pieces: list[Piece] = []
+        self.preamble: Preamble | None = None
+        self.tools = self.head = 0.0  # Tokens of tool definitions; and of those and the system prompt.
+        self._is_copy = agent.kind in ("fork", "side")
+        self._live: list[Piece] = []
+        self._size = 0.0
+        self._unsent: list[Piece] = []
+        self._carried = 0.0  # The last response, in tokens.
+        self._fold(agent, preamble_of)
+
+    def _fold(self, agent: Agent, preamble_of: Callable[[Entry], Preamble | None]) -> None:
+        due = {each.id: each for each in agent.work.requests if each.role == "turn" and size_of(each)}
+        billed, calls = set(due), {}
+        written, unsent = 0, self._unsent
+        for entry in agent.work.trail.entries if due else ():
+            kind = entry.kind
+            if entry.request:
+                if (request := due.pop(entry.request, None)) is not None:
+                    self._send(request, written)
+                    written = 0
+                if kind == "call":
+                    calls[entry.call] = entry
+                if entry.request in billed:
+                    written += entry.size
+                elif entry.size:
+                    unsent.append(Piece("output", "", None, entry.size))
+            elif kind == "setup":
+                unsent.append(
+                    Piece("setup", "instructions" if entry.name in INSTRUCTIONS else "system", entry, entry.size)
+                )
+            elif kind == "result":
+                call = self.waited_for[len(self.turns)] = calls.get(entry.call, entry)
+                is_child = call.name in AGENT_TOOLS
+                unsent.append(Piece("child" if is_child else "tool", "" if is_child else call.name, call, entry.size))
+            elif kind == "tools":
+                self._take_preamble(preamble_of(entry))
+            elif kind in ("compaction", "summary"):
+                self._compact(entry)
+                written = 0
+            elif kind in ("message", "notice", "command", "interrupt", "aside"):
+                self._hear(entry)
+        for request in due.values():  # No entry names them, as when a copy of them was all that reached the disk.
+            self._send(request, 0)
+
+    def _hear(self, entry: Entry) -> None:
+        if entry.note == "reminder":
+            self._unsent.append(Piece("setup", "system", entry, entry.size))
+            return
+        size = _IMAGE_CHARACTERS if entry.note == "media" else entry.size
+        self._unsent.append(Piece("child" if entry.kind == "notice" else "prompt", "", entry, size))
+
+    def _take_preamble(self, preamble: Preamble | None) -> None:
+        if preamble is None or preamble == self.preamble:
+            return
+        before, self.preamble = self.preamble, preamble
+        tools, system = _characters(preamble)
+        if self.turns:
+            self.rewritten.add(len(self.turns))
+            tools, system = (tools - _characters(before)[0], system - before.system) if before else (0, 0)
+        else:
+            self._unsent[:] = [piece for piece in self._unsent if piece.cause != "setup" or piece.entry]
+        self._unsent[:0] = Piece("setup", "tools", None, max(0, tools)), Piece("setup", "system", None, max(0, system))
+
+    def _compact(self, entry: Entry) -> None:
+        self._cut_to(self.head)
+        self._unsent[:] = [piece for piece in self._unsent if piece.cause == "setup"]
+        self._carried = 0
+        self.rewritten.add(len(self.turns))
+        if entry.size:
+            self._unsent.append(Piece("prompt", "", entry, entry.size))
+
+    def _send(self, request: Request, written: int) -> None:
+        """`written` is the last response's characters."""
+        size, unsent, turn = size_of(request), self._unsent, len(self.turns)
+        if self._carried and self.turns[-1].lower_bound:
+            self._carried = max(self._carried, written / _USUAL_CHARACTERS)
+        if (growth := size - self._size) >= self._carried:
+            carried = self._carried
+        else:  # Thinking was cleared, results trimmed, or the user went back. The latest is the likeliest to have gone.
+            usual = sum([piece.tokens for piece in unsent]) / _USUAL_CHARACTERS
+            if growth < 0:
+                self._cut_to(max(size - usual, min(size, self.head)))
+                self.rewritten.add(turn)
+                growth = size - self._size
+            carried = max(0.0, growth - usual)
+        self.kept.append(self._size)
+        self.turns.append(request)
+        is_lump = not turn and self.preamble is None and not self._is_copy
+        left = _share(unsent, growth - carried, is_lump)
+        if is_lump:
+            unsent.insert(0, Piece("setup", "system", None, left))
+        elif left:
+            unsent.append(Piece("prompt" if self._is_copy and not turn else "other", "", None, left))
+        if not turn and not self._is_copy:
+            self.tools = unsent[0].tokens if self.preamble else 0.0
+            self.head = self.tools + unsent[bool(self.preamble)].tokens
+        start = self._size
+        for piece in (Piece("output", "", None, carried), *unsent):
+            if piece.tokens:
+                piece.start, piece.first = start, turn
+                start += piece.tokens
+                self._live.append(piece)
+                self.pieces.append(piece)
+        unsent.clear()
+        self._size, self._carried = size, request.tokens.output
+
+    def _cut_to(self, size: float) -> None:
+        live, turn = self._live, len(self.turns)
+        while live and live[-1].start >= size:
+            live.pop().end = turn
+        if live and (over := live[-1].start + live[-1].tokens - size) > 1e-6:
+            self.pieces.append(replace(live[-1], start=size, tokens=over, end=turn))
+            live[-1].tokens -= over
+        self._size = min(self._size, size)
+
+
+def size_of(request: Request) -> int:
+    """Of the prompt in its last pass. Earlier passes are billed on top."""
+    return min(request.context, request.tokens.prompt)
+
+
+def _characters(preamble: Preamble) -> tuple[int, int]:
+    return sum([size for _, size in preamble.tools]), preamble.system
+
+
+def _share(pieces: list[Piece], tokens: float, has_unseen_part: bool) -> float:
+    """Turns the pieces' characters into tokens, and returns the tokens that they cannot account for."""
+    largest, characters = tokens * _MOST_CHARACTERS, 0.0
+    for piece in pieces:
+        if piece.tokens > largest and piece.entry and piece.cause != "setup":
+            piece.tokens = largest
+        characters += piece.tokens
+    if not characters:
+        return tokens
+    most = (
+        characters / _USUAL_CHARACTERS if has_unseen_part else characters * _MOST_TOKENS + len(pieces) * _FRAMING_TOKENS
+    )
+    each = min(tokens, most) / characters
+    for piece in pieces:
+        piece.tokens *= each
+    return max(0.0, tokens - most)

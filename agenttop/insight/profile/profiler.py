@@ -1,0 +1,62 @@
+"""A session's profile. An agent whose work has not changed since the last one is not laid out again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from agenttop.cost.prices import Prices
+from agenttop.insight.profile.layout import Layout
+from agenttop.insight.profile.misses import spawn_awaited
+from agenttop.insight.profile.samples import samples_of
+from agenttop.model.agent import Agent, Work
+from agenttop.model.entry import Entry
+from agenttop.model.profile import Preamble, Profile, ReadPreamble, Sample
+from agenttop.model.session import Session
+
+
+class Profiler:
+    def __init__(self, prices: Prices, read_preamble: ReadPreamble, since: float = 0.0) -> None:
+        self.prices, self.since, self._read = prices, since, read_preamble
+        self._preambles: dict[object, Preamble | None] = {}
+        self._done: dict[tuple[str, str], tuple[Work, Layout, list[Sample]]] = {}
+
+    def of(self, session: Session, agents: Iterable[Agent] | None = None) -> Profile:
+        """Of these agents, or of all."""
+        chosen = session.agents.values() if agents is None else agents
+        samples = [sample for agent in chosen if agent.work.requests for sample in self.samples(agent)]
+        samples = [_with_wait(session, sample) if sample.miss else sample for sample in samples]
+        return Profile(samples=samples, misses=[sample.miss for sample in samples if sample.miss])
+
+    def samples(self, agent: Agent) -> list[Sample]:
+        return self._worked_out(agent)[2]
+
+    def layout(self, agent: Agent) -> Layout:
+        return self._worked_out(agent)[1]
+
+    def preamble(self, agent: Agent) -> Preamble | None:
+        """None in releases that do not record it."""
+        return self.layout(agent).preamble
+
+    def _worked_out(self, agent: Agent) -> tuple[Work, Layout, list[Sample]]:
+        path = agent.work.trail.path
+        if (done := self._done.get((path, agent.id))) is None or done[0] is not agent.work:
+            layout = Layout(agent, lambda entry: self._preamble_at(entry, path))
+            done = self._done[path, agent.id] = agent.work, layout, samples_of(agent, layout, self.prices, self.since)
+        return done
+
+    def _preamble_at(self, entry: Entry, path: str) -> Preamble | None:
+        key = (entry.digest, entry.length) if entry.digest else (path, entry)
+        if key not in self._preambles:
+            self._preambles[key] = self._read(entry.ref(path, "text"))
+        return self._preambles[key]
+
+
+def _with_wait(session: Session, sample: Sample) -> Sample:
+    """A call was waited for only if it was made by the response before the miss."""
+    miss = sample.miss
+    assert miss is not None
+    if miss.why != "expired" or (miss.waited_for and miss.waited_for.kind == "call"):
+        return sample
+    return replace(sample, miss=replace(miss, waited_for=spawn_awaited(session, miss)))
