@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from datetime import UTC, datetime
 from html import escape
 from typing import Any
 
 from agenttop.sim.script import Script
+from agenttop.sim.setup import CHARACTERS_A_TOKEN
 
 OPUS, SONNET, HAIKU = "claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5"
-_SYSTEM_PROMPT_TOKENS = 11_000
+_UNRECORDED_SETUP_TOKENS = 11_000
 
 
 class Actor:
-    def __init__(self, script: Script, model: str = OPUS, parent: Actor | None = None) -> None:
+    def __init__(
+        self, script: Script, model: str = OPUS, parent: Actor | None = None, agent_type: str = "main"
+    ) -> None:
         self.script = script
         self.model = model
         self.parent = parent
@@ -28,8 +32,10 @@ class Actor:
         self.outcome = "completed"
         self.think_seconds = 1.0
         self._last_row: str | None = None
-        self._cached = 0
-        self._unsent = _SYSTEM_PROMPT_TOKENS
+        self._lifetime = "5m" if parent else "1h"
+        self._setup = script.setups.get(agent_type)
+        self._shared: list[tuple[Hashable, int]] = []  # Starts of its prompt that other agents may send too.
+        self._context = 0 if self._setup else _UNRECORDED_SETUP_TOKENS
         self._response: dict[str, Any] | None = None
 
     @classmethod
@@ -100,7 +106,7 @@ class Actor:
         self, agent_type: str, description: str, prompt: str, model: str = SONNET, background: bool = False, **more: Any
     ) -> Actor:
         call = self.begin("Agent", description=description, prompt=prompt, subagent_type=agent_type, **more)
-        child = Actor(self.script, model, self)
+        child = Actor(self.script, model, self, agent_type)
         child.call_id, child.description, child.background = call, description, background
         child.think_seconds = self.think_seconds
         sidecar = {
@@ -157,6 +163,7 @@ class Actor:
         text = (
             f'<agent-message from="{child.id}">\n[Subagent hand-back] The report follows:\n{report}\n</agent-message>'
         )
+        self._context += len(text) // CHARACTERS_A_TOKEN
         self.row("attachment", attachment={"type": "queued_command", "prompt": text})
 
     def _notify(self, child: Actor) -> None:
@@ -173,23 +180,15 @@ class Actor:
 
     def _input(self, content: Any, characters: int, **fields: Any) -> None:
         self._response = None
-        self._unsent += characters // 4
+        self._context += characters // CHARACTERS_A_TOKEN
         self.row("user", message={"role": "user", "content": content}, **fields)
 
     def _reply(self, block: dict[str, Any], stop_reason: str) -> None:
         """Blocks with no input between them belong to one response."""
         if self._response is None:
+            self._set_up()
+            usage = self._bill(output=60 + len(str(block)) // 3 + self.script.random.randrange(300))
             self.now += self.think_seconds
-            output = 60 + len(str(block)) // 3 + self.script.random.randrange(300)
-            lifetime = "ephemeral_5m_input_tokens" if self.parent else "ephemeral_1h_input_tokens"
-            usage = {
-                "input_tokens": self.script.random.randrange(3, 40),
-                "cache_creation_input_tokens": self._unsent,
-                "cache_read_input_tokens": self._cached,
-                "cache_creation": {lifetime: self._unsent},
-                "output_tokens": output,
-            }
-            self._cached, self._unsent = self._cached + self._unsent, output
             self._response = {
                 "id": self.script.new_id("msg_"),
                 "role": "assistant",
@@ -198,7 +197,34 @@ class Actor:
             }
         else:
             self.now += self.think_seconds / 4
-        self.row("assistant", message={**self._response, "content": [block], "stop_reason": stop_reason})
+        asked = {"promptCacheRequested": self._lifetime} if self._setup else {}
+        self.row("assistant", message={**self._response, "content": [block], "stop_reason": stop_reason}, **asked)
+
+    def _set_up(self) -> None:
+        """Before the first request, record what Claude Code puts in it."""
+        if (setup := self._setup) is None or self._shared:
+            return
+        tools, preamble = setup.tool_tokens, setup.tool_tokens + setup.system_tokens
+        self._shared = [((self.model, setup.tools), tools), ((self.model, setup.tools, setup.system), preamble)]
+        self._context += preamble
+        for attachment, text in setup.attachments(str(self.script.project)):
+            self._context += len(text) // CHARACTERS_A_TOKEN
+            self.row("attachment", attachment=attachment, rendered=[{"content": text}])
+        head = {"type": "api-request-shape", "sessionId": self.script.session, "timestamp": self._timestamp()}
+        self.script.append(self.now, self.path, head | ({"agentId": self.id} if self.parent else {}) | setup.shape())
+
+    def _bill(self, output: int) -> dict[str, Any]:
+        starts = [*self._shared, ((self.model, self), self._context)]
+        read = self.script.cache.send(self.now, self._lifetime, starts)
+        written = self._context - read
+        self._context += output
+        return {
+            "input_tokens": self.script.random.randrange(3, 40),
+            "cache_creation_input_tokens": written,
+            "cache_read_input_tokens": read,
+            "cache_creation": {f"ephemeral_{self._lifetime}_input_tokens": written},
+            "output_tokens": output,
+        }
 
     def _timestamp(self) -> str:
         return datetime.fromtimestamp(self.now, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import orjson
 
 from agenttop.claude.layout import slug
+from agenttop.sim.cache import PromptCache
+from agenttop.sim.setup import Setup
 
 VERSION = "2.1.358"
 
@@ -32,6 +34,9 @@ class Script:
         self.session = self.uuid()
         self.transcript = config / "projects" / slug(str(project)) / f"{self.session}.jsonl"
         self.pending: list[Write] = []
+        self.registers_start = True
+        self.cache = PromptCache()
+        self.setups: dict[str, Setup] = {}  # By agent type. The set-up of any other type is billed but not recorded.
 
     def uuid(self) -> str:
         return str(uuid.UUID(int=self.random.getrandbits(128), version=4))
@@ -51,7 +56,7 @@ class Script:
             "pid": os.getpid(),
             "sessionId": self.session,
             "cwd": str(self.project),
-            "startedAt": int(self.start * 1000),
+            "startedAt": int(self.start * 1000) if self.registers_start else None,
             "status": status,
             "statusUpdatedAt": int(at * 1000),
             "waitingFor": waiting_for,

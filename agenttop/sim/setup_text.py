@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 Json = dict[str, Any]
@@ -15,9 +16,22 @@ def filler(characters: int) -> str:
 
 
 def tools(count: int) -> list[Json]:
+    return tools_named(_TOOLS[:count])
+
+
+def tools_named(names: Iterable[str]) -> list[Json]:
     options = {f"option_{number}": {"description": filler(150), "type": "string"} for number in range(6)}
     schema = {"type": "object", "properties": options, "required": ["option_0"], "additionalProperties": False}
-    return [{"name": name, "description": filler(1500), "input_schema": schema} for name in _TOOLS[:count]]
+    return [{"name": name, "description": filler(1500), "input_schema": schema} for name in names]
+
+
+def instructions(folder: str, text: str) -> Json:
+    return {"type": "instructions", "files": [{"path": f"{folder}/CLAUDE.md", "type": "Project", "content": text}]}
+
+
+def skill_listing() -> Json:
+    skills = [f"skill-{number}" for number in range(13)]
+    return {"type": "skill_listing", "content": filler(6400), "skillCount": 13, "isInitial": True, "names": skills}
 
 
 def prompt_snapshot(tools: list[Json]) -> Json:
@@ -33,21 +47,16 @@ def prompt_snapshot(tools: list[Json]) -> Json:
 def attachments(folder: str, day: str, model: str, has_every_tool: bool) -> list[tuple[Json, int]]:
     """Each with the length of its rendered text."""
     place = {"workingDirectory": folder, "isWorktree": False, "isGitRepo": True, "platform": "linux", "shell": "bash"}
-    rules = {"path": f"{folder}/CLAUDE.md", "type": "Project", "content": filler(6000)}
-    skills = [f"skill-{number}" for number in range(13)]
     deferred = [f"Deferred{number}" for number in range(11)]
     listings: list[tuple[Json, int]] = [
         ({"type": "deferred_tools_delta", "addedNames": deferred, "addedLines": deferred, "removedNames": []}, 400),
-        (
-            {"type": "skill_listing", "content": filler(6400), "skillCount": 13, "isInitial": True, "names": skills},
-            6500,
-        ),
+        (skill_listing(), 6500),
     ]
     return [
         ({"type": "environment", "snapshot": place}, 800),
         ({"type": "model", "identity": {"modelId": model}, "text": filler(130)}, 160),
         *(listings if has_every_tool else []),
-        ({"type": "instructions", "files": [rules]}, 6300),
+        (instructions(folder, filler(6000)), 6300),
         ({"type": "session_context", "context": {}}, 0),
         ({"type": "date", "date": day}, 60),
         (prompt_snapshot([]), 0),

@@ -63,7 +63,7 @@ def any_input(dice, width, height):
 @pytest.mark.parametrize("screen", SCREENS)
 async def test_no_input_crashes_or_wedges_it(scratch_home, screen, seed):
     dice = random.Random(f"{screen} {seed}")
-    app = demo_at(scratch_home, dice.choice([-5, 24, 42, 80]))
+    app = demo_at(scratch_home, dice.choice([-1000, 24, 42, 80]))
     app.action_quit = lambda: None
     async with app.run_test(notifications=True) as pilot:
         if seed % 2:  # Else the first keys come before the first frame.
