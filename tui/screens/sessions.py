@@ -32,6 +32,7 @@ class SessionsScreen(SteadyScreen[str | None]):
     BINDINGS = [
         *keys.bindings("down", "up", "page_down", "page_up", "back"),
         Binding(keys.KEYS["next_pane"].keys, "widen", show=False),
+        Binding("ctrl+d", "compare", show=False, priority=True),  # The filter would take it to delete a letter.
     ]
 
     class Read(Message):
@@ -86,7 +87,8 @@ class SessionsScreen(SteadyScreen[str | None]):
         scope = "all projects" if self._everywhere else "this project"
         self._pane.entitle(joined(["Sessions", (scope, "note")]), session_heads(self.view.row_width))
         other = Hint("tab", "this project" if self._everywhere else "all projects", "widen")
-        self._keys.update([other, *keys.hints("open", "back")])
+        compare = [Hint("^d", "compare with the one on show", "compare")] if self._current else []
+        self._keys.update([other, *compare, *keys.hints("open", "back")])
 
     def on_input_changed(self) -> None:
         self._draw()
@@ -100,6 +102,16 @@ class SessionsScreen(SteadyScreen[str | None]):
     def action_widen(self) -> None:
         self._everywhere = not self._everywhere
         self._load()
+
+    def action_compare(self) -> None:
+        from agenttop.tui.screens.diff import DiffScreen
+
+        if not self._current or not self.view.cursor:
+            return
+        if self.view.cursor == self._current:
+            self.notify("This is the session on show. Move to another to compare the two.")
+        else:
+            self.app.push_screen(DiffScreen(self._world, (self.view.cursor, self._current)))
 
     def action_open(self) -> None:
         if self.view.cursor:

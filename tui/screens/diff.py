@@ -1,0 +1,58 @@
+"""Two sessions side by side."""
+
+from __future__ import annotations
+
+from textual.app import ComposeResult
+from textual.message import Message
+
+from agenttop.library.comparison import comparison
+from agenttop.library.sessions import Library
+from agenttop.text.diff_report import diff_report
+from agenttop.text.lines import line
+from agenttop.tui import keys
+from agenttop.tui.screens.steady import SteadyScreen
+from agenttop.widgets.key_bar import KeyBar
+from agenttop.widgets.pane import Pane
+from agenttop.widgets.text_view import Page, TextView
+from agenttop.world import World
+
+
+class DiffScreen(SteadyScreen[None]):
+    """The session that began first is A, so that the answer is about the later one."""
+
+    BINDINGS = keys.bindings("down", "up", "top", "bottom", "page_down", "page_up", "toggle", "back", "quit")
+
+    class Compared(Message):
+        def __init__(self, page: Page) -> None:
+            super().__init__()
+            self.page = page
+
+    def __init__(self, world: World, transcripts: tuple[str, str]) -> None:
+        super().__init__()
+        self._world, self._transcripts = world, transcripts
+        self._view, self._keys = TextView(), KeyBar()
+        self._pane = Pane(self._view, id="diff")
+
+    def compose(self) -> ComposeResult:
+        yield from (self._pane, self._keys)
+
+    def on_mount(self) -> None:
+        self._pane.entitle(line("From the earlier session to the later"))
+        self._keys.update(keys.hints("down", "back", "quit", down="scroll"))
+        self._view.show("waiting", None, lambda _: [line(("Comparing…", "muted"))])
+        self.run_worker(self._compare, thread=True)
+
+    def _compare(self) -> None:
+        library = Library(self._world)
+        a, b = sorted(map(library.open, self._transcripts), key=lambda session: session.opened or 0.0)
+        diff, now = comparison(library, a, b), self._world.clock()
+        self.post_message(self.Compared(lambda width: diff_report(diff, width, now)))
+
+    def on_diff_screen_compared(self, event: Compared) -> None:
+        self._view.show("diff", None, event.page)
+
+    def action_navigate(self, move: str) -> None:
+        self._view.navigate(move)
+
+    def action_back(self) -> None:
+        self.dismiss()
