@@ -8,12 +8,18 @@ from typing import Any
 import click
 from msgspec.structs import asdict
 
+from agenttop.claude.definitions.first_request import instruction_tokens
 from agenttop.claude.definitions.settings import depth_limit
 from agenttop.cli.common import fail, json_option, place_options, print_json, print_lines, world_of
 from agenttop.cli.reading import past_sessions
 from agenttop.cli.reports.plan import plan_report
+from agenttop.design.floor import Floors
 from agenttop.design.forecast import Level, Size, forecast
+from agenttop.design.guard_cuts import guard_cuts
 from agenttop.design.type_graph import type_graph
+from agenttop.insight.profile.profiler import Profiler
+from agenttop.library.bodies import read_preamble
+from agenttop.library.holdings import Holdings
 
 
 @click.command()
@@ -38,9 +44,13 @@ def plan(
         )
     past = past_sessions(world)
     limit = depth_limit(catalog.settings)
-    result = forecast(type_graph(catalog, past), past, root.name, fanout, limit.depth, as_agent)
+    graph, prices = type_graph(catalog, past), Holdings(world).prices
+    instructions = instruction_tokens(world.config, world.folder, world.home)
+    floors = Floors(graph, past, Profiler(prices, read_preamble), instructions, world.clock())
+    result = forecast(graph, past, root.name, fanout, limit.depth, as_agent, floors, prices)
+    cuts = list(guard_cuts(result, catalog.settings.guards))
     if not as_json:
-        print_lines(lambda width: plan_report(result, limit, len(past), width))
+        print_lines(lambda width: plan_report(result, cuts, limit, len(past), width))
         return
     print_json(
         {
@@ -48,6 +58,9 @@ def plan(
             "agents": result.agents,
             **_size(result.below),
             "root": _level(result.root),
+            "main": result.main and _size(result.main),
+            "total": _size(result.total),
+            "guard": list(map(asdict, cuts)),
             "multiple": result.multiple,
             "limit": asdict(limit),
             "cut": result.cut,
@@ -63,5 +76,9 @@ def _level(level: Level) -> dict[str, Any]:
 
 
 def _size(size: Size) -> dict[str, Any]:
-    cost = None if size.cost is None else round(size.cost, 8)
-    return {"tokens": asdict(size.tokens) if size.tokens else None, "cost_usd": cost, "lower_bound": size.lower_bound}
+    return {
+        "tokens": asdict(size.tokens) if size.tokens else None,
+        "cost_usd": None if size.cost is None else round(size.cost, 8),
+        "floor_usd": round(size.floor, 8) if size.cost is None else None,
+        "lower_bound": size.lower_bound,
+    }

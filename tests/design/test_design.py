@@ -68,14 +68,13 @@ def test_mermaid_keeps_names_as_text(stage):
     ]
 
 
-def test_with_no_history_a_plan_has_counts_cut_at_the_limit_and_no_price(chain):
+def test_with_no_history_a_plan_has_counts_cut_at_the_limit_and_no_cost(chain):
     plan = chain.json("plan", "a", "--fanout", "3")
     assert [(level["depth"], level["types"], level["agents"]) for level in plan["levels"]] == [
         (2, ["b"], 3),
         (3, ["c"], 9),
     ]
     assert (plan["agents"], plan["tokens"], plan["cost_usd"], plan["cut"]) == (12, None, None, ["c"])
-    assert "$" not in chain.run("plan", "a").stdout
     chain.write(".claude/settings.json", {"env": {DEPTH_VARIABLE: "9"}})
     assert chain.json("plan", "a", "--fanout", "3")["agents"] == 3 + 9 + 27
 

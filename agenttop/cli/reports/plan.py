@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from agenttop.design.forecast import MAX_LEVELS, Forecast, Level, Size
+from agenttop.design.guard_cuts import Cut
 from agenttop.model.types import DEPTH_VARIABLE, Limit
 from agenttop.model.usage import Spend
 from agenttop.text import words
@@ -15,18 +16,19 @@ from agenttop.text.summary import limit_label
 _SOURCES = {"given": "as given", "history": "from past runs", "assumed": "assumed: set it with --fanout"}
 
 
-def plan_report(plan: Forecast, limit: Limit, sessions: int, width: int) -> Iterator[Text]:
+def plan_report(plan: Forecast, cuts: Sequence[Cut], limit: Limit, sessions: int, width: int) -> Iterator[Text]:
     (root,) = plan.root.types
-    rows = [_row(level) for level in (plan.root, *plan.levels)]
-    rows.append([None, (f"below {root}", "strong"), (f"{plan.agents:,}", "strong"), *_figures(plan.below)])
-    rows.append([None, "in all", f"{plan.agents + 1:,}", *_figures(plan.with_root)])
-    shown = 5 if any(plan.past_runs.values()) else 3
-    yield from table(
-        ("depth", "types", "agents", "tokens", "cost")[:shown], [row[:shown] for row in rows], width, (0, 1)
-    )
+    rows: list[list[Part]] = [["0", "main conversation", None, *_figures(plan.main)]] if plan.main else []
+    rows += map(_row, (plan.root, *plan.levels))
+    if plan.levels:
+        rows.append([None, f"below {root}", f"{plan.agents:,}", *_figures(plan.below)])
+    rows.append([None, *((cell, "strong") for cell in ("in all", f"{plan.agents + 1:,}", *_figures(plan.total)))])
+    titles = ["depth", "types", "agents", "tokens", "cost"]
+    if not any(plan.past_runs.values()):
+        titles, rows = [*titles[:3], titles[4]], [[*row[:3], row[4]] for row in rows]
+    yield from table(titles, rows, width, (0, 1))
     yield line()
-    if plan.multiple and plan.levels:
-        yield line("That costs ", (f"{plan.multiple:,.1f}×", "strong"), f" one flat {root}, at list prices.")
+    yield from (line((_cut(cut, plan), "warning")) for cut in cuts)
     for name, reason in plan.refused.items():
         yield line((f"{name} would be refused: {reason}.", "warning"))
     if plan.cut and (limit.depth or MAX_LEVELS + 1) <= MAX_LEVELS:
@@ -41,18 +43,40 @@ def plan_report(plan: Forecast, limit: Limit, sessions: int, width: int) -> Iter
         yield line(
             (f"Sizes are means of finished runs in {words.plural(sessions, 'session')}: {', '.join(had)}.", "muted")
         )
+    if plan.main and plan.main.tokens:
+        yield line((f"The main conversation is a new one that only spawns {root} and takes its answer.", "muted"))
+    yield from (line((note, "muted")) for note in _floor_notes(plan))
+    yield line(("List prices.", "muted"))
+
+
+def _floor_notes(plan: Forecast) -> Iterator[str]:
     if lacking := [name for name, number in plan.past_runs.items() if not number]:
-        yield line(
-            (f"No finished run of {', '.join(lacking)} in this project, so no tokens or price for that.", "muted")
-        )
+        yield f"No finished run of {', '.join(lacking)} in this project."
+    if plan.models:
+        yield "≥ counts set-up alone where there is no run to go by. The work comes on top."
+    if unknown := [name for name, models in plan.models.items() if None in models]:
+        yield f"The model of {', '.join(unknown)} is not known, so it counts as the cheapest."
+
+
+def _cut(cut: Cut, plan: Forecast) -> str:
+    if cut.limit == "allowlists":
+        spawns = ", ".join(f"{parent} → {child}" for parent, child in cut.spawns)
+        return f"The guard's allowlists would refuse {spawns}."
+    if cut.limit == "max-cost":
+        most, cost = words.dollars(cut.value or 0), _figures(plan.total)[1]
+        return f"The guard refuses every spawn once the session has cost {most}, and this run comes to {cost}."
+    where = (
+        f"below depth {cut.value}"
+        if cut.limit == "max-depth"
+        else f"after {words.plural(int(cut.value or 0), 'subagent')}"
+    )
+    return f"The guard would cut the tree {where}: {cut.agents:,} would not run."
 
 
 def _row(level: Level) -> list[Part]:
     return [str(level.depth), ", ".join(level.types), f"{level.agents:,}", *_figures(level.size)]
 
 
-def _figures(size: Size) -> list[Part]:
-    if size.tokens is None:
-        return ["?", "?"]
-    spend = Spend(tokens=size.tokens, priced=size.cost or 0.0, unpriced=size.cost is None, lower_bound=size.lower_bound)
-    return [words.tokens(spend), words.cost(spend)]
+def _figures(size: Size) -> list[str]:
+    tokens = words.tokens(Spend(tokens=size.tokens, lower_bound=size.lower_bound)) if size.tokens else "?"
+    return [tokens, words.cost(Spend(priced=size.least, unpriced=size.cost is None, lower_bound=size.lower_bound))]
