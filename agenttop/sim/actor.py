@@ -219,7 +219,7 @@ class Actor:
         written = self._context - read
         self._context += output
         return {
-            "input_tokens": self.script.random.randrange(3, 40),
+            "input_tokens": 0 if self._setup else self.script.random.randrange(3, 40),  # Rows explain every token.
             "cache_creation_input_tokens": written,
             "cache_read_input_tokens": read,
             "cache_creation": {f"ephemeral_{self._lifetime}_input_tokens": written},
