@@ -40,7 +40,7 @@ class Feed:
 
     def open(self, transcript: str, pinned: bool) -> None:
         self._finder.set("")
-        self._owner.change(pinned=pinned, replay_at=None, playing=False)
+        self._owner.change(came_from=None, pinned=pinned, replay_at=None, playing=False)
         self._monitor.open(transcript)
 
     def show(self, frame: Frame) -> None:
@@ -79,7 +79,7 @@ class Feed:
 
     def _is_reading(self) -> bool:
         state = self._owner.state
-        views = state.zoomed or state.timeline or state.replay_at is not None or state.find.query
+        views = state.zoomed or state.timeline or state.replay_at is not None or state.find.query or state.report
         busy = views or state.tab != FIRST_TAB or not self._owner.is_active
         return bool(busy) or time.monotonic() - self._touched_at < _READING_SECONDS
 

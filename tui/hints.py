@@ -19,6 +19,9 @@ def hints_for(state: ViewState) -> list[Hint]:
     tabs = [name for name in TABS if name != FIRST_TAB]
     if (frame := state.frame) is None:
         ids = []
+    elif state.report:
+        ids = ["open", "toggle", "regroup", "next_pane", "back", "next", "external"]
+        labels["external"] = "edit"
     elif state.find.query:
         ids = ["find", "next_match", "previous_match", "back"]
         labels |= {"find": f"{state.find.query[:20]}: {state.found}", "back": "clear"}
@@ -32,7 +35,8 @@ def hints_for(state: ViewState) -> list[Hint]:
     elif state.at_types:
         ids = ["next_pane", "toggle", "open", "external", "sessions"]
     else:
-        ids = ["problem"] * bool(frame.problems or frame.noted) + ["timeline"] * bool(frame.timeline) + tabs
+        ids = ["problem"] * bool(frame.problems or frame.noted) + ["timeline"] * bool(frame.timeline)
+        ids += ["profile", *tabs]
         ids += ["find", "by_depth", "open", "sort", *["timeline"] * (not frame.timeline), "sessions", "next_pane"]
         walk = (len(frame.problems), "problem") if frame.problems else (len(frame.noted), "note")
         labels |= {"problem": words.plural(*walk), "timeline": "tree" if frame.timeline else "timeline"}

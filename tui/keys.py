@@ -61,6 +61,12 @@ GROUPS = {
         Key("timeline", "w", "w", "timeline", "timeline", "Timeline"),
         Key("sessions", "s", "s", "sessions", "sessions", "Other sessions"),
     ),
+    "Explain": (
+        Key("profile", "dollar_sign", "$", "report('profile')", "why", "Why it cost that"),
+        Key("regroup", "b", "b", "regroup", "by…", "Regroup the profile"),
+        Key("previous", "left_square_bracket", "[", "neighbour(-1)", "", "Previous agent, in a report"),
+        Key("next", "right_square_bracket", "]", "neighbour(1)", "next agent", "Next agent, in a report"),
+    ),
     "Replay": (
         Key("replay", "R", "R", "replay", "leave", "Start or end the replay"),
         Key("play", "P", "P", "play", "play", "Play or pause"),

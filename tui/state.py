@@ -39,6 +39,10 @@ def changed(state: ViewState, fields: dict[str, Any]) -> ViewState:
     }
     if news.get("focus") in ("agents", "types"):
         news["source"] = news["focus"]
+    if news.get("focus", "report") != "report" and "report" not in fields and state.report:
+        news["report"] = None
+    if news.get("zoomed") is False and state.came_from:
+        news["came_from"] = None
     if "open_step" not in fields and news.keys() & {"agent_row", "source", "tab"}:
         news["open_step"] = None
     return replace(state, **news) if news else state
@@ -48,6 +52,7 @@ def _classes(state: ViewState) -> dict[str, bool]:
     """For the stylesheet. Nothing reads them back."""
     return {
         "zoomed": state.zoomed,
+        "reporting": state.report is not None,
         "timeline": state.timeline,
         "finding": state.focus == "find",
         "guarded": bool(state.frame and state.frame.graph.catalog.settings.guards),

@@ -42,7 +42,7 @@ def _overview(it: Inspected) -> Content:
     notes_first = it.state.problem == agent.id and not agent.reason
     tick = agent.status in ACTIVE and int(now)
     return Content(
-        page=lambda _: overview(it.subtrees, agent, findings, notes_first, now, it.around),
+        page=lambda _: overview(it.subtrees, agent, findings, notes_first, it.frame.prices, now, it.around),
         version=(agent, findings, notes_first, session.damage, session.unattributed, tick),
     )
 
@@ -70,7 +70,7 @@ def _tokens(it: Inspected) -> Content:
     from agenttop.widgets.pages.tokens import tokens  # Kept off the first frame.
 
     return Content(
-        page=lambda width: tokens(it.session, it.agent, it.around, width),
+        page=lambda width: tokens(it.session, it.agent, it.frame.prices, it.around, width),
         version=(it.agent.subtree, it.session.unattributed),
     )
 

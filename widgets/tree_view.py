@@ -25,6 +25,9 @@ class TreeView(ScrollView, Painter, can_focus=True, inherit_bindings=False):
     class Changed(Message):
         """The cursor moved."""
 
+    class Folded(Message):
+        """Or unfolded."""
+
     class Resized(Message):
         pass
 
@@ -135,6 +138,7 @@ class TreeView(ScrollView, Painter, can_focus=True, inherit_bindings=False):
         elif row.foldable and move in ("toggle", "right" if row.folded else "left"):
             self.folds[row.id] = not row.folded
             self._lay_out()
+            self.post_message(self.Folded())
         elif move == "right" and row.foldable:
             self.move_to(self.index + 1)
         elif move == "left" and row.parent is not None:

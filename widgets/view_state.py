@@ -11,13 +11,15 @@ from textual.reactive import var
 from textual.widget import Widget
 
 from agenttop.design.type_tree import TypeNode
+from agenttop.insight.profile.groups import Grouping
 from agenttop.insight.search import Hit
 from agenttop.live.frame import Frame
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.text import words
 
-Focus = Literal["agents", "types", "text", "activity", "find"]
+Focus = Literal["agents", "types", "text", "activity", "find", "report"]
+ReportName = Literal["profile"]
 FIRST_TAB = "overview"
 
 
@@ -30,6 +32,13 @@ class Find:
     hits: tuple[Hit, ...] = ()
     hit: Hit | None = None
     searching: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    name: ReportName
+    root: str  # The agent whose subtree it is about.
+    by: Grouping = "cause"
 
 
 # Compared by identity: to compare two frames would walk every agent.
@@ -53,6 +62,9 @@ class ViewState:
     zoomed: bool = False
     tab: str = FIRST_TAB
     open_step: int | None = None
+
+    report: Report | None = None  # In place of the panes.
+    came_from: Report | None = None  # Where `esc` leads back to.
 
     find: Find = Find()
     text_match: tuple[int, int] = (0, 0)  # Which match in the inspector is the current one, and of how many.

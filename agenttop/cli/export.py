@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import click
@@ -17,8 +18,12 @@ from agenttop.export import markdown, otlp
 from agenttop.export.endpoint import traces_url
 from agenttop.export.settings import settings_of
 from agenttop.export.spans import Trace, trace_of
-from agenttop.library.bodies import ALL_TEXTS, LABELS_ONLY, read_body
+from agenttop.insight.profile.advice import Forecaster
+from agenttop.insight.profile.profiler import Profiler
+from agenttop.library.bodies import ALL_TEXTS, LABELS_ONLY, read_body, read_preamble
+from agenttop.library.history import other_sessions
 from agenttop.library.wording import Wording
+from agenttop.text import words
 
 
 @click.command()
@@ -41,7 +46,12 @@ def export(
     read, texts = (read_body, ALL_TEXTS) if content else (None, LABELS_ONLY)
     run = Wording(texts).of(one_session(library, transcript))
     if form == "markdown":
-        _write([markdown.report(run, examine(world, run, texts)[1], world.clock(), read)], output)
+        profiler = Profiler(library.prices, read_preamble)
+        forecaster = Forecaster([run], world.definitions().load(), profiler)
+        advice = forecaster.advice(run.main.subtree.priced, lambda: other_sessions(library, world, {run.path}))
+        short = partial(words.short_path, project=world.root, home=world.home)
+        why = markdown.why(run, profiler.of(run), advice, short, texts.excerpt if content else None)
+        _write([markdown.report(run, examine(library, world, run, texts)[1], why, world.clock(), read)], output)
         return
     trace = trace_of(run, read, texts.excerpt, settings_of(os.environ, warn=say))
     if output or not url:

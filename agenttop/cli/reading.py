@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import TypeVar
 
 import click
@@ -15,6 +17,7 @@ from agenttop.library.history import history
 from agenttop.library.reader import Progress
 from agenttop.library.sessions import Library
 from agenttop.library.shelf import NoSuchSession
+from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.world import World
 
@@ -22,7 +25,25 @@ Value = TypeVar("Value")
 
 _QUIET_SECONDS = 0.5
 
+_UNITS = {"m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
+
+When = Callable[[float], float]  # A time, given what time it is now.
+
+
+def _when(text: str) -> When:
+    if span := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([mhdw])", text.strip().lower()):
+        return lambda now: max(0.0, now - float(span[1]) * _UNITS[span[2]])
+    try:
+        day = datetime.strptime(text.strip(), "%Y-%m-%d")
+    except ValueError:
+        raise ValueError(f"{text!r} is neither a day, such as 2026-12-01, nor a span, such as 5h or 7d") from None
+    return lambda _: day.timestamp() if day.year > 1970 else 0.0
+
+
 all_option = click.option("--all", "everywhere", is_flag=True, help="Every project.")
+since_option = click.option(
+    "--since", type=_when, metavar="WHEN", help="From a local day, 2026-12-01, or back from now: 5h, 7d."
+)
 
 
 def locate(session: str | None, config_dir: str | None, project: str | None) -> tuple[Library, World, str]:
@@ -44,8 +65,19 @@ def one_session(library: Library, transcript: str) -> Session:
 
 
 def past_sessions(world: World, everywhere: bool = False) -> list[Session]:
+    return sessions_in(Library(world), everywhere)
+
+
+def sessions_in(library: Library, everywhere: bool) -> list[Session]:
     with _progress("sessions") as progress:
-        return _kept_to_the_end(history(Library(world), everywhere, progress))
+        return _kept_to_the_end(history(library, everywhere, progress))
+
+
+def agent_named(session: Session, start: str) -> Agent:
+    found = [agent for key, agent in session.agents.items() if key.startswith(start)]
+    if start not in session.agents and len(found) != 1:
+        fail(f"{len(found)} agents of session {session.id[:8]} have an id that starts with {start!r}")
+    return session.agents.get(start, found[0])
 
 
 def _kept_to_the_end(value: Value) -> Value:

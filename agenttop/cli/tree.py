@@ -9,7 +9,6 @@ from msgspec.structs import asdict
 
 from agenttop.claude.definitions.settings import depth_limit
 from agenttop.cli.common import (
-    fail,
     ignore_option,
     json_option,
     place_options,
@@ -18,14 +17,14 @@ from agenttop.cli.common import (
     session_argument,
 )
 from agenttop.cli.documents import finding_json
-from agenttop.cli.reading import locate, one_session
+from agenttop.cli.reading import agent_named, locate, one_session
 from agenttop.cli.reports.tree_json import agent_json, session_json, shape_json
 from agenttop.cli.watch import budget_option
 from agenttop.insight.diagnose import diagnose
 from agenttop.insight.shape import shapes
 from agenttop.library.bodies import ALL_TEXTS
+from agenttop.library.sessions import Library
 from agenttop.library.wording import Wording
-from agenttop.model.agent import Agent
 from agenttop.model.finding import Finding
 from agenttop.model.session import Session
 from agenttop.model.text import Texts
@@ -55,8 +54,8 @@ def tree(
     """Print one session's agents and findings."""
     library, world, transcript = locate(session, config_dir, project)
     read = Wording().of(one_session(library, transcript))
-    limit, findings = examine(world, read, ALL_TEXTS, ignore)
-    root = _agent_named(read, agent) if agent else read.main
+    limit, findings = examine(library, world, read, ALL_TEXTS, ignore)
+    root = agent_named(read, agent) if agent else read.main
     shown = {each.id: each for each in read.subtree(root)}
     findings = [each for each in findings if not shown.keys().isdisjoint([each.agent, *each.others])]
     shaped = shapes(read, root)
@@ -81,14 +80,11 @@ def tree(
     print_lines(report)
 
 
-def examine(world: World, session: Session, texts: Texts, ignore: tuple[str, ...] = ()) -> tuple[Limit, list[Finding]]:
+def examine(
+    library: Library, world: World, session: Session, texts: Texts, ignore: tuple[str, ...] = ()
+) -> tuple[Limit, list[Finding]]:
     catalog = world.definitions().load()
     limit = depth_limit(catalog.settings, session.version, session.deepest)
-    return limit, diagnose(session, catalog, limit, world.clock(), texts, {*ignore, *world.options.ignore})
-
-
-def _agent_named(session: Session, start: str) -> Agent:
-    found = [agent for key, agent in session.agents.items() if key.startswith(start)]
-    if start not in session.agents and len(found) != 1:
-        fail(f"{len(found)} agents of session {session.id[:8]} have an id that starts with {start!r}")
-    return session.agents.get(start, found[0])
+    return limit, diagnose(
+        session, catalog, limit, library.prices, world.clock(), texts, {*ignore, *world.options.ignore}
+    )

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from datetime import datetime
-
 import click
 
 from agenttop.cli.common import json_option, place_options, print_json, print_lines, world_of
 from agenttop.cli.documents import spend_json
-from agenttop.cli.reading import all_option, past_sessions
+from agenttop.cli.reading import When, all_option, past_sessions, since_option
 from agenttop.insight.usage import GROUPINGS, usage_by
 from agenttop.model.usage import Spend
 
@@ -16,16 +14,16 @@ from agenttop.model.usage import Spend
 @click.command()
 @all_option
 @click.option("--by", type=click.Choice(GROUPINGS), default="type", show_default=True, help="What a row is.")
-@click.option("--since", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="From this local day on: 2026-12-01.")
+@since_option
 @place_options
 @json_option
 def usage(
-    everywhere: bool, by: str, since: datetime | None, config_dir: str | None, project: str | None, as_json: bool
+    everywhere: bool, by: str, since: When | None, config_dir: str | None, project: str | None, as_json: bool
 ) -> None:
     """Add up spend across this project's sessions."""
     world = world_of(config_dir, project)
     past = past_sessions(world, everywhere)
-    rows = usage_by(past, by, since.timestamp() if since and since.year > 1970 else 0, world.zone)
+    rows = usage_by(past, by, since(world.clock()) if since else 0, world.zone)
     total = Spend.sum(rows.values())
     if as_json:
         documents = [{"key": key, **spend_json(spend)} for key, spend in rows.items()]

@@ -41,7 +41,7 @@ class Prices:
         return max((cost_at(request, each) for each in rates), default=0)
 
     def model_for(self, name: str, seen: Iterable[str], at: float) -> str | None:
-        """An alias stands for the newest of its family that was `seen`, else that is listed. None if it has no price."""
+        """An alias stands for the newest of its family that was `seen`, else listed. None if it has no price."""
         candidates = [name]
         if bare(name) in FAMILIES:
             candidates = [model for model in seen if family(model) == bare(name)]

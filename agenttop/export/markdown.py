@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC
 
+from agenttop.insight.profile.advice import Advice
+from agenttop.insight.profile.groups import cost_of, grouped
 from agenttop.insight.rules.common import by_cause
 from agenttop.insight.shape import shapes
 from agenttop.insight.tally import Tally, by_depth
 from agenttop.model.agent import Agent
 from agenttop.model.finding import Finding
+from agenttop.model.profile import CAUSES, Profile
 from agenttop.model.session import Session
-from agenttop.model.text import ReadBody
+from agenttop.model.text import ReadBody, ReadExcerpt
 from agenttop.text import words
+from agenttop.text.advice_items import kind_of
+from agenttop.text.profile_words import ESTIMATES, label_of
 from agenttop.text.safe import one_line, safe
 from agenttop.text.shape_lines import shape_fields
 from agenttop.text.summary import caveats, damage_notes
@@ -22,12 +27,14 @@ from agenttop.text.tree_report import agent_table
 _TREE_WIDTH = 112
 
 
-def report(session: Session, findings: Sequence[Finding], now: float, read: ReadBody | None) -> str:
+def report(session: Session, findings: Sequence[Finding], why: Iterable[str], now: float, read: ReadBody | None) -> str:
     """With `read`, prompts, results and tool text are included."""
-    return "\n\n".join(_sections(session, findings, now, read)) + "\n"
+    return "\n\n".join(_sections(session, findings, why, now, read)) + "\n"
 
 
-def _sections(session: Session, findings: Sequence[Finding], now: float, read: ReadBody | None) -> Iterator[str]:
+def _sections(
+    session: Session, findings: Sequence[Finding], why: Iterable[str], now: float, read: ReadBody | None
+) -> Iterator[str]:
     main, agents = session.main, session.agents
     yield f"# Claude Code run {_span(session.title or session.id[:8])}"
     facts = [
@@ -45,6 +52,7 @@ def _sections(session: Session, findings: Sequence[Finding], now: float, read: R
     if (shape := shapes(session, main)[main.id]).depth:
         lines += ["", *(f"{name:<8}{text.plain}" for name, text in shape_fields(shape).items())]
     yield _fence("\n".join([*lines, *(f"\n{note}" for note in (*damage_notes(session), *caveats(session)))]))
+    yield from why
     yield from _costs("depth", {str(depth): level for depth, level in sorted(by_depth(session).items())})
     yield from _costs("type", by_cause(agents.values(), lambda agent: _span(agent.type or "unknown", in_table=True)))
     if wrong := [agent for agent in agents.values() if agent.reason]:
@@ -59,6 +67,28 @@ def _sections(session: Session, findings: Sequence[Finding], now: float, read: R
     if read:
         yield "## Content"
         yield from (section for agent in agents.values() for section in _content(agent, read))
+
+
+def why(
+    session: Session, profile: Profile, advice: Advice, short: Callable[[str], str], excerpt: ReadExcerpt | None
+) -> Iterator[str]:
+    """The causes and savings. With `excerpt`, the costliest thing under each cause is named."""
+    samples = [(session, sample) for sample in profile.samples]
+    rows = ["| Cause | Cost | Share |" + " Costliest |" * bool(excerpt), "|---|--:|--:|" + "---|" * bool(excerpt)]
+    for _, its in grouped(samples, "cause"):
+        cost, top = cost_of(its), max((sample for _, sample in its), key=lambda sample: sample.cost)
+        cells = [CAUSES[top.cause], _span(words.dollars(cost)), words.percent(cost / cost_of(samples))]
+        cells += [_span(label_of(session, top, excerpt), in_table=True)] if excerpt else []
+        rows.append(f"| {' | '.join(cells)} |")
+    if samples:
+        yield from ("## Cost by cause", "\n".join(rows), ESTIMATES)
+    rows = ["| Saves | Change | File | |", "|--:|---|---|---|"]
+    for saving in advice.savings:
+        changes, paths = map(str, saving.changes), map(short, saving.paths)
+        cells = [", ".join(_span(each, in_table=True) for each in its) for its in (changes, paths)]
+        rows.append(f"| {_span(words.dollars(saving.saves))} | {' | '.join(cells)} | {kind_of(saving)} |")
+    if advice.savings:
+        yield from ("## Savings", "\n".join(rows))
 
 
 def _costs(name: str, groups: Mapping[str, Sequence[Agent]]) -> Iterator[str]:

@@ -13,8 +13,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agenttop.claude.definitions.json_edit import appended, removed, replaced
 from agenttop.claude.values import Json, as_dict, as_list, as_str, open_regular
-from agenttop.hooks.json_edit import appended, removed, replaced
 from agenttop.model.guard import Guard
 
 _TIMEOUT_SECONDS = 15

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from agenttop.insight.rules import notes, warnings
+from agenttop.cost.prices import Prices
+from agenttop.insight.rules import notes, warnings, waste
 from agenttop.insight.rules.common import Evidence
 from agenttop.insight.shape import ran
 from agenttop.model.agent import WENT_WRONG, Status
@@ -19,6 +20,7 @@ def diagnose(
     session: Session,
     catalog: Catalog,
     limit: Limit,
+    prices: Prices,
     now: float,
     texts: Texts,
     ignored: Collection[str] = (),
@@ -28,10 +30,17 @@ def diagnose(
     agents = ran(session.agents.values())
     families = [(agent, its) for agent in agents if agent.children and (its := ran(session.children(agent)))]
     evidence = Evidence(
-        session=session, catalog=catalog, limit=limit, now=now, texts=texts, subagents=agents[1:], families=families
+        session=session,
+        catalog=catalog,
+        limit=limit,
+        prices=prices,
+        now=now,
+        texts=texts,
+        subagents=agents[1:],
+        families=families,
     )
     found: list[Finding] = []
-    for rule in (*warnings.RULES, *notes.RULES):
+    for rule in (*warnings.RULES, *waste.RULES, *notes.RULES):
         pause()
         found += rule(evidence)
     return [finding for finding in found if finding.rule not in ignored]

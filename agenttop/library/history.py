@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import partial
 
 from msgspec import msgpack
@@ -25,6 +25,12 @@ def history(library: Library, everywhere: bool, progress: Progress | None = None
     """Newest first, with each response counted once."""
     sessions = find_sessions(library, everywhere)
     return as_history(library, sessions, each_alone(library, sessions, progress))
+
+
+def other_sessions(library: Library, world: World, known: Container[str]) -> Iterator[Session]:
+    """Those of that world's project, but for the known ones. Each is as its own files say."""
+    ids = {session_id(path) for path in library.project(world).transcripts() if path not in known}
+    return each_alone(library, library.shelf.sessions(ids) if ids else {})
 
 
 def find_sessions(library: Library, everywhere: bool) -> Sessions:

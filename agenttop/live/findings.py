@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from agenttop.cost.prices import Prices
 from agenttop.insight.diagnose import diagnose
 from agenttop.library.bodies import ALL_TEXTS
 from agenttop.model.finding import Finding
@@ -21,12 +22,14 @@ class Findings:
         self._ignored, self._pause = ignored, pause
         self._path, self._found = "", list[Finding]()
 
-    def of(self, session: Session, catalog: Catalog, limit: Limit, now: float, may_lag: bool) -> list[Finding]:
+    def of(
+        self, session: Session, catalog: Catalog, limit: Limit, prices: Prices, now: float, may_lag: bool
+    ) -> list[Finding]:
         if may_lag and len(session.agents) > _CHEAP_AGENTS and self._still_fit(session):
             self.due_at = self.due_at or time.monotonic() + len(session.agents) * _SECONDS_AN_AGENT
             if time.monotonic() < self.due_at:
                 return self._found
-        self._found = diagnose(session, catalog, limit, now, ALL_TEXTS, self._ignored, self._pause)
+        self._found = diagnose(session, catalog, limit, prices, now, ALL_TEXTS, self._ignored, self._pause)
         self._path, self.due_at = session.path if may_lag else "", None
         return self._found
 

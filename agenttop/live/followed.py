@@ -12,7 +12,7 @@ from agenttop.model.session import Liveness, Session
 class Followed:
     def __init__(self, library: Library, transcript: str, pause: Pause) -> None:
         self.reader = library.reader(transcript, pause)
-        self.has_loaded = False
+        self.has_loaded, self.prices = False, library.prices
         self._library = library
         self._wording = Wording(pause=pause)
         self._family: list[Session] | None = None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 
+from agenttop.cost.prices import Prices
 from agenttop.design.type_graph import TypeGraph, type_graph
 from agenttop.design.type_tree import TypeNode, TypeTree, type_tree
 from agenttop.insight.diagnose import problems
@@ -15,6 +16,8 @@ from agenttop.model.finding import Finding
 from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.types import Catalog, Limit
+
+_LIST_PRICES = Prices({})
 
 
 class Replay(Record, frozen=True):
@@ -47,6 +50,7 @@ class Frame(Record, frozen=True, kw_only=True):
     replay: Replay | None = None
     lint: tuple[Finding, ...] = ()
     project: str = ""
+    prices: Prices = _LIST_PRICES
     newer: str | None = None  # The transcript of a session that began after this one.
     progress: float | None = None  # While files are still being read.
     failure: str | None = None  # Why the reader stopped.

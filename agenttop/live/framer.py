@@ -34,9 +34,9 @@ class Framer:
             self._linted, self._lint = linted, tuple(lint(*linted, self._ignored))
         progress = followed.reader.progress if followed else None
         findings: list[Finding] = []
-        if session and progress is None:  # Half a session would give false alarms.
+        if followed and session and progress is None:  # Half a session would give false alarms.
             then = replay.now(now) if replay else now
-            findings = self.findings.of(session, catalog, limit, then, may_lag=replay is None)
+            findings = self.findings.of(session, catalog, limit, followed.prices, then, may_lag=replay is None)
         else:
             self.findings.due_at = None
         self._pause()

@@ -257,7 +257,7 @@ class Monitor:
             return False
         self._stale, self._liveness, self._built_at = False, liveness, time.monotonic()
         frame = self._framer.frame(self._followed, self._catalog, liveness, now)
-        frame = replace(frame, project=str(self._project.root), newer=self._follower.newer)
+        frame = replace(frame, project=str(self._project.root), newer=self._follower.newer, prices=self._library.prices)
         if frame != self._frame:
             self._frame = frame
             self._post(frame)

@@ -118,6 +118,12 @@ class Trail:
         shown = (e for e in self.entries if e.kind in _STEPS and (e.size or e.kind not in ("text", "thinking")))
         return tuple(Step.of(entry, self.path, results.get(entry.call)) for entry in shown)
 
+    def step_at(self, ref: Ref) -> int | None:
+        """The step that has a text in that block."""
+        place = ref.path, ref.offset, ref.block
+        texts = ((index, text) for index, step in enumerate(self.steps) for text in (step.body, step.output) if text)
+        return next((index for index, text in texts if (text.path, text.offset, text.block) == place), None)
+
     def files(self, action: Action) -> list[str]:
         """Those of failed calls are left out."""
         done = {call for call, result in self._results().items() if not result.note}

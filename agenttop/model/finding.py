@@ -71,6 +71,7 @@ RUN_RULES = {
     "looping": Rule("warning", "The same call failed three times with nothing changed in between"),
     "stalled": Rule("warning", "A running agent wrote nothing for 5 minutes, or 11 during a tool call"),
     "context-full": Rule("warning", "An agent's context has reached 85% of the size at which Claude Code compacts it"),
+    "cache-expired": Rule("warning", "Caches that expired during a wait cost a tenth of the run, and 5 cents or more"),
     "needless-nesting": Rule("note", "A subagent spawned one child and made no other call"),
     "thin-prompt": Rule("note", "A prompt is under 60 characters, or under 120 for an agent that spawns"),
     "no-project-context": Rule(

@@ -94,6 +94,12 @@ def bar(share: float, width: int, style: str = "accent") -> Text:
     return line(("━" * filled, style), ("─" * (width - filled), "faint"))
 
 
+def solid_bar(share: float, width: int, style: str) -> Text:
+    """To an eighth of a cell."""
+    whole, eighths = divmod(max(round(share * width * 8), share > 0), 8)
+    return line((("█" * whole + " ▏▎▍▌▋▊▉"[eighths])[:width].ljust(width), style))
+
+
 def sparkline(values: Sequence[float], width: int) -> str:
     """With more values than cells, each cell shows the highest of its share."""
     cells = min(len(values), max(width, 1))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 Piece = tuple[str, str]  # A text, and the names of its styles, with spaces between. A later style wins.
 
 # Latin, Greek, Cyrillic, box drawing, shapes and our own marks: each is safe, and one cell wide.
-is_narrow = re.compile("[ -~\xa0-\xac\xae-\u02ff\u0370-\u0482\u2500-\u25fc–—‖†…›↑→↓←↻∅≥⊘✓✗]*").fullmatch
+is_narrow = re.compile("[ -~\xa0-\xac\xae-\u02ff\u0370-\u0482\u2500-\u25fc–—‖†…›↑→↓←↻∅−≥⊘✓✗]*").fullmatch
 
 
 def cell_len(text: str) -> int:

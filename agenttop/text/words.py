@@ -36,6 +36,11 @@ def cost(spend: Spend, exact: bool = False) -> str:
     return "≥" + dollars(math.floor(spend.priced * scale + 1e-9) / scale, exact)
 
 
+def on_the_point(amount: str) -> str:
+    """Dollars, padded so that the points of a right-aligned column stand in line. From $100 there is none."""
+    return amount + " " * (3 - len(amount.partition(".")[2])) if "." in amount else amount + " "
+
+
 def _decimals(amount: float, exact: bool) -> int:
     return 4 if exact else 3 if 0 < amount < 0.0095 else 2 if amount < 99.995 else 0
 

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from agenttop.claude.definitions.settings import depth_limit
 from agenttop.cli.reports.tree_json import agent_json, session_json
 from agenttop.cli.reports.types import mermaid, types_report
+from agenttop.cost.prices import Prices
 from agenttop.design.lint import lint
 from agenttop.insight.diagnose import diagnose
 from agenttop.insight.shape import shapes
@@ -108,7 +109,7 @@ def test_the_reader_takes_any_value_in_any_field(data):
         kept = stage.world(now, cache=stage.home / "cache")
         assert [Wording().of(Library(kept).open(session.path)) for _ in range(2)] == [session] * 2
         limit = depth_limit(catalog.settings, session.version, session.deepest)
-        findings, line = diagnose(session, catalog, limit, now, ALL_TEXTS), timeline(session)
+        findings, line = diagnose(session, catalog, limit, Prices({}), now, ALL_TEXTS), timeline(session)
         frame_of(session, catalog, limit, findings)
         for agent in session.agents.values():
             assert bars(agent, line, Scale(line.busy, now, 30)).cell_len == 30

@@ -4,6 +4,7 @@ import pytest
 from helpers import START, respond
 
 from agenttop.claude.definitions.settings import depth_limit
+from agenttop.cost.prices import Prices
 from agenttop.insight.diagnose import diagnose, problems
 from agenttop.library.bodies import ALL_TEXTS
 from agenttop.model.finding import RUN_RULES
@@ -154,7 +155,7 @@ STORIES = {
 
 def findings_of(stage):
     session, catalog = stage.live(NOW), stage.catalog()
-    return diagnose(session, catalog, depth_limit(catalog.settings), START + NOW, ALL_TEXTS)
+    return diagnose(session, catalog, depth_limit(catalog.settings), Prices({}), START + NOW, ALL_TEXTS)
 
 
 def test_every_rule_has_a_story():

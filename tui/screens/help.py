@@ -66,7 +66,7 @@ class HelpScreen(SteadyScreen[None]):
 def _page(width: int) -> Iterator[Block]:
     sections = {
         title: [line((key.shown.ljust(6), "key"), key.help) for key in keys.GROUPS[title]]
-        for title in ("Inspect", "Debug", "View", "Replay", "Move")
+        for title in ("Inspect", "Debug", "Explain", "View", "Replay", "Move")
     }
     sections["Status"] = [line(fit(status_word(status), 10), meaning) for status, meaning in _STATUSES.items()]
     sections["Figures"] = [line((word.ljust(6), "strong"), meaning) for word, meaning in _FIGURES.items()]

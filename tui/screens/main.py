@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual.app import ComposeResult
 from textual.widget import Widget
@@ -17,6 +17,7 @@ from agenttop.tui.feed import Feed
 from agenttop.tui.finder import Finder
 from agenttop.tui.hints import HintBar
 from agenttop.tui.replayer import Replayer
+from agenttop.tui.reporter import Reporter
 from agenttop.tui.state import StateOwner
 from agenttop.widgets.agents_view import AgentsView
 from agenttop.widgets.banner import Banner
@@ -30,8 +31,12 @@ from agenttop.widgets.strips import DepthStrip, GuardLine
 from agenttop.widgets.text_view import TextView
 from agenttop.widgets.tree_view import TreeView
 from agenttop.widgets.types_view import TypesView
-from agenttop.widgets.view_state import FIRST_TAB, Focus, ViewState
+from agenttop.widgets.view_state import FIRST_TAB, Focus, ReportName, ViewState
 from agenttop.world import World
+
+if TYPE_CHECKING:
+    from agenttop.widgets.icicle_view import IcicleView
+    from agenttop.widgets.report_view import ReportView
 
 
 class MainScreen(StateOwner):
@@ -48,6 +53,7 @@ class MainScreen(StateOwner):
         self.types, self.agents = TypesView(), AgentsView(around, world.config / "projects")
         self.inspector, self._find_bar, self._panes = Inspector(around), BoundFindBar(), Panes(self.types, self.agents)
         self._finder, self._replayer = Finder(self, self.agents, self.inspector), Replayer(self, monitor)
+        self._reporter = Reporter(self, world, self.agents, self.inspector)
         self.feed = Feed(self, world, monitor, self.agents, self._finder)
 
     @property
@@ -72,6 +78,8 @@ class MainScreen(StateOwner):
     def observed(self) -> dict[str, Any]:
         views: dict[Widget | None, Focus] = {self.agents: "agents", self.types: "types", self._find_bar.input: "find"}
         views |= {self.inspector.text: "text", self.inspector.activity: "activity"}
+        if report := self._reporter.view:
+            views |= dict.fromkeys((report.upper, report.lower, report.text), "report")
         return {
             "focus": views.get(self.focused, self.state.focus),
             "agent_row": self.agents.cursor,
@@ -96,7 +104,7 @@ class MainScreen(StateOwner):
         self.change(**fields)
 
     def _to_agents(self, **fields: Any) -> None:
-        if self.focused is self.types:
+        if self.focused is self.types or self.state.report:
             self.set_focus(self.agents)
         self.change(source="agents", following=False, **fields)
 
@@ -107,10 +115,11 @@ class MainScreen(StateOwner):
         view.navigate(move)  # The state follows by message, so that the cursor is painted before the inspector works.
 
     def action_scroll_inspector(self, move: str) -> None:
-        self.inspector.view.navigate(move)
+        (self._report.text if self._report else self.inspector.view).navigate(move)
 
     def action_pane(self, step: int) -> None:
-        order = [self.agents, *([] if self.state.timeline else [self.types]), self.inspector.view]
+        order: list[Widget] = [self.agents, *([] if self.state.timeline else [self.types]), self.inspector.view]
+        order = self._report.views if self._report else order
         here = next((index for index, view in enumerate(order) if view is self.focused), 0)
         self._focus_on(order[(here + step) % len(order)], zoomed=False)
 
@@ -120,27 +129,36 @@ class MainScreen(StateOwner):
             linked = (row.id for row in self.agents.rows if self.agents.is_linked(row))
             self.agents.reveal(next(linked, self.agents.cursor or MAIN))
             self._to_agents()
+        if self.state.report:
+            self._to_agents()
         self.change(tab=tab, open_step=None)
 
     def on_inspector_tab_clicked(self, event: Inspector.TabClicked) -> None:
         self.action_tab(event.tab)
 
     def action_open(self) -> None:
+        if self.state.report:
+            self._reporter.follow()
+            return
         if self.focused is self.inspector.activity:
             self.change(open_step=self.inspector.activity.index)
         self._focus_on(self.inspector.view, zoomed=True)
 
     on_tree_view_chosen = action_open
 
-    def action_back(self) -> None:
+    async def action_back(self) -> None:
         """Undoes one thing, the innermost first."""
         state, in_inspector = self.state, self.focused is self.inspector.view
-        if state.focus == "find" or (state.find.query and state.find.in_text == in_inspector):
+        if state.report:
+            self._reporter.close()
+        elif state.focus == "find" or (state.find.query and state.find.in_text == in_inspector):
             self._finder.set("")
             if state.find.in_text:
                 self._focus_on(self.inspector.view)
             else:
                 self._focus_on(self.agents, tab=FIRST_TAB, open_step=None)
+        elif state.came_from:
+            await self._reporter.come_back(state.came_from)
         elif state.open_step is not None:
             self.change(open_step=None)
         elif in_inspector:
@@ -154,14 +172,37 @@ class MainScreen(StateOwner):
             self._replayer.leave()
 
     async def action_copy(self) -> None:
-        external.copy(self.app, await self.inspector.text_shown())
+        external.copy(self.app, await self._text_shown())
 
     async def action_external(self) -> None:
         self.change()  # The cursor may have only just moved.
-        if place := self.state.file_to_edit:
+        if self._report and (item := self._report.item) and item.file:
+            external.edit(self.app, item.file, 1)
+        elif not self._report and (place := self.state.file_to_edit):
             external.edit(self.app, *place)
         else:
-            external.page(self.app, await self.inspector.text_shown())
+            external.page(self.app, await self._text_shown())
+
+    async def _text_shown(self) -> str:
+        return self._report.text_shown() if self._report else await self.inspector.text_shown()
+
+    # Reports
+
+    @property
+    def _report(self) -> ReportView | None:
+        return self._reporter.view if self.state.report else None
+
+    async def action_report(self, name: ReportName) -> None:
+        await self._reporter.toggle(name)
+
+    def action_regroup(self) -> None:
+        self._reporter.regroup()
+
+    def action_neighbour(self, step: int) -> None:
+        self._reporter.move_root(step)
+
+    def on_icicle_view_chosen(self, event: IcicleView.Chosen) -> None:
+        self._reporter.choose(event.agent)
 
     # Views of the tree
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from agenttop.cost.prices import Prices
+from agenttop.insight.profile.misses import coming_expiry
 from agenttop.insight.shape import Shape, shapes
 from agenttop.insight.tally import Tally
 from agenttop.model.agent import ACTIVE, Agent, Status
@@ -16,6 +18,7 @@ from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.agent_rows import activity
 from agenttop.text.lines import counts, joined, line, status_word
+from agenttop.text.profile_words import expiry_words
 from agenttop.text.shape_lines import shape_fields
 from agenttop.text.styled import Text
 from agenttop.text.summary import caveats, damage_notes
@@ -42,10 +45,18 @@ class Subtrees:
 
 
 def overview(
-    subtrees: Subtrees, agent: Agent, findings: Sequence[Finding], notes_first: bool, now: float, around: Surroundings
+    subtrees: Subtrees,
+    agent: Agent,
+    findings: Sequence[Finding],
+    notes_first: bool,
+    prices: Prices,
+    now: float,
+    around: Surroundings,
 ) -> Iterator[Block]:
     session, is_main = subtrees.session, agent.parent is None
     yield Field("status", _status(session, agent, now))
+    if expiry := coming_expiry(agent, prices):
+        yield Field("cache", (expiry_words(expiry, now), "warning" if expiry.is_near(now) else ""))
     findings = [_as_seen_from(agent, each, session) for each in findings]
     # Notes come first only for one who came here for them.
     urgent = [each for each in findings if each.severity != "note" or notes_first]

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import astuple
 
+from agenttop.cost.prices import Prices
 from agenttop.insight.context import context_size, context_window
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.model.usage import Request, Spend
 from agenttop.text import words
+from agenttop.text.context_chart import context_chart
 from agenttop.text.lines import Part, bar, line, sparkline, table
 from agenttop.text.styled import Text
 from agenttop.text.summary import LOWER_BOUND_NOTE, caveats, unpriced_note
@@ -23,16 +25,25 @@ _MAX_REQUESTS = 500
 _WIDE = 72
 
 
-def tokens(session: Session, agent: Agent, around: Surroundings, width: int) -> Iterator[Block]:
+def tokens(session: Session, agent: Agent, prices: Prices, around: Surroundings, width: int) -> Iterator[Block]:
     requests = agent.work.requests
     spends = {"own": agent.own} | ({"tree": agent.subtree} if agent.children else {})
-    rows = [[(name, "muted"), *_cells(spend)] for name, spend in spends.items()]
+    rows: list[list[Part]] = [[(name, "muted"), *_cells(spend)] for name, spend in spends.items()]
+    rows.insert(
+        1,
+        [
+            ("own $", "muted"),
+            *((words.dollars(each, exact=True), "muted") for each in _by_kind(requests, prices)),
+            None,
+            None,
+        ],
+    )
     titles = ("", *_KINDS, "total", "cost")
     if width >= _WIDE:
         yield from table(titles, rows, width)
     else:
         turned = [[(title, "muted"), *(row[index] for row in rows)] for index, title in enumerate(titles) if index]
-        yield from table(("", *spends), turned, width)
+        yield from table(("", "own", "own $", *list(spends)[1:]), turned, width)
     if agent.work.latest:
         sent, window = agent.own.tokens.prompt, context_window(agent)
         hits = agent.own.tokens.cache_read / sent if sent else 0
@@ -49,6 +60,8 @@ def tokens(session: Session, agent: Agent, around: Surroundings, width: int) -> 
             sizes = [request.cost or 0.0 for request in requests]
             about = f" cost of each request, up to {words.dollars(max(sizes), exact=True)}"
         yield Field("trend", line((sparkline(sizes, width - 9 - len(about)), "accent"), about))
+        if chart := list(context_chart(agent, width)):
+            yield from (Text(), heading("Context, request by request", width), *chart)
         yield Text()
         shown = requests[-_MAX_REQUESTS:]
         yield heading(
@@ -67,6 +80,15 @@ def tokens(session: Session, agent: Agent, around: Surroundings, width: int) -> 
     elif agent.subtree.lower_bound:
         yield line((LOWER_BOUND_NOTE, "muted"))
     yield line(("Costs are at list prices, unless your config file sets others.", "muted"))
+
+
+def _by_kind(requests: Sequence[Request], prices: Prices) -> list[float]:
+    dollars = [0.0] * len(_KINDS)
+    for request in requests:
+        if request.cost is not None and (rates := prices.rates(request)):
+            for kind, (count, rate) in enumerate(zip(astuple(request.tokens), astuple(rates), strict=False)):
+                dollars[kind] += count * rate / 1e6
+    return dollars
 
 
 def _cells(spend: Spend) -> list[Part]:

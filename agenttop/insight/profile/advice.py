@@ -7,14 +7,14 @@ from functools import cached_property
 
 from agenttop.claude.tools import GIVEN_ANYWAY, MEMORY_TOOLS
 from agenttop.cost.model_names import FAMILIES, family, is_available, may_be_same
-from agenttop.insight.profile.changes import EVERY_SUBAGENT, CannotForecast, Change, Key, Reach
+from agenttop.insight.profile.changes import EVERY_SUBAGENT, CannotForecast, Change, Key, Reach, file_for
 from agenttop.insight.profile.misses import lifetime_of
 from agenttop.insight.profile.profiler import Profiler
 from agenttop.insight.profile.replay import Replay
 from agenttop.model.agent import MAIN, Agent
 from agenttop.model.record import Record
 from agenttop.model.session import Session
-from agenttop.model.types import LIFETIME_SETTINGS, AgentType, Catalog, tool_of
+from agenttop.model.types import AgentType, Catalog, tool_of
 
 LEAST_SHARE = 0.01  # Of the run's cost. A smaller saving is within a forecast's error.
 _MOST_TYPES = 12  # The costliest are searched.
@@ -74,9 +74,10 @@ class Forecaster:
                 self._known[changes] = 0.0
         return self._known[changes]
 
-    def _saving(self, name: str, key: Key, value: str, path: str) -> Saving:
-        changes = (Change(type=name, key=key, value=value),)
-        return Saving(changes=changes, paths=(path,), saves=self._saves(changes))
+    def _saving(self, name: str, key: Key, value: str) -> Iterator[Saving]:
+        change = Change(type=name, key=key, value=value)
+        if path := file_for(change, self._catalog):
+            yield Saving(changes=(change,), paths=(path,), saves=self._saves((change,)))
 
     def _agents(self) -> Iterator[Agent]:
         return (agent for session in self._sessions for agent in session.agents.values() if agent.work.requests)
@@ -94,20 +95,15 @@ class Forecaster:
         settings = self._catalog.settings
         for definition, agents in () if settings.lifetime_rule(is_main=False) else types:
             if value := self._other_lifetime(agents, definition.options.get("experimental.cacheTtl")):
-                yield self._saving(definition.name, "cacheTtl", value, definition.path or "")
+                yield from self._saving(definition.name, "cacheTtl", value)
         defined = {id(agent) for _, agents in types for agent in agents}
         for is_main, name in ((True, MAIN), (False, EVERY_SUBAGENT)):
             agents = [agent for agent in self._agents() if (agent.parent is None) == is_main]
-            key, setting = settings.lifetime_rule(is_main) or (LIFETIME_SETTINGS[is_main], None)
-            if key != LIFETIME_SETTINGS[is_main] or (setting and setting.path in settings.managed_files):
-                continue
+            _, setting = settings.lifetime_rule(is_main) or ("", None)
             # The setting is for subagents only where no definition can say it.
             reached = agents if is_main or setting else [agent for agent in agents if id(agent) not in defined]
-            if settings.local_file and (value := self._other_lifetime(reached, setting.value if setting else None)):
-                is_ours = setting and setting.path != settings.user_file
-                yield self._saving(
-                    name, "cacheTtl", value, setting.path if setting and is_ours else settings.local_file
-                )
+            if value := self._other_lifetime(reached, setting.value if setting else None):
+                yield from self._saving(name, "cacheTtl", value)
 
     def _other_lifetime(self, agents: list[Agent], written: str | None) -> str | None:
         """None where what is written is not what ran: it has been changed since, or the shell overrides it."""
@@ -156,14 +152,14 @@ class Forecaster:
 
     def _other_work(self, types: list[tuple[AgentType, list[Agent]]]) -> Iterator[Saving]:
         for definition, agents in types:
-            name, path, ran = definition.name, definition.path or "", agents[0].work.models[0]
+            name, ran = definition.name, agents[0].work.models[0]
             kind = family(ran)
             if kind in FAMILIES[1:] and may_be_same(definition.model or "", ran):
                 cheaper = FAMILIES[FAMILIES.index(kind) - 1]
                 if is_available(cheaper, self._catalog.settings.available_models):
-                    yield self._saving(name, "model", cheaper, path)
+                    yield from self._saving(name, "model", cheaper)
             if not definition.omits_claude_md and any(agent.work.has_instructions for agent in agents):
-                yield self._saving(name, "omitClaudeMd", "true", path)
+                yield from self._saving(name, "omitClaudeMd", "true")
 
 
 def _needed(definition: AgentType, used: set[str]) -> set[str]:

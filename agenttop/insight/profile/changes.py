@@ -143,3 +143,15 @@ class Reach:
         is_open = chosen == "inherit" or not (chosen or MODEL_VARIABLE in settings.env)
         is_alike = bool(child.work.models) and child.work.models[0] in parent.work.models
         return is_alike and (child.kind == "fork" or (is_open and not settings.forces_model))
+
+
+def file_for(change: Change, catalog: Catalog) -> str | None:
+    """Where the user would make it. None if that is not theirs to change, or a variable comes first."""
+    settings = catalog.settings
+    if change.type not in (MAIN, EVERY_SUBAGENT):
+        found = catalog.find(change.type)
+        return found.path if found and found.scope in ("project", "user") else None
+    key, setting = settings.lifetime_rule(change.type == MAIN) or ("", None)
+    if change.key != "cacheTtl" or key in settings.env or (setting and setting.path in settings.managed_files):
+        return None
+    return setting.path if setting and setting.path != settings.user_file else settings.local_file or None

@@ -14,12 +14,16 @@ from agenttop.model.session import Session
 from agenttop.model.usage import Rates, Request, Tokens
 
 SECONDS = {"5m": 300, "1h": 3600}
+_NEAR_SECONDS = 120
 _SLACK_TOKENS = 100  # A prompt's last few tokens lie past its cache entry.
 
 
 class Expiry(Record, frozen=True, kw_only=True):
     at: float
     cost: float  # Above a read.
+
+    def is_near(self, now: float) -> bool:
+        return self.at - now <= _NEAR_SECONDS
 
 
 def lifetime_of(requests: Sequence[Request]) -> str | None:

@@ -81,8 +81,8 @@ class Replay:
                 run.setup.head = min(run.setup.head, seen_shared[run.agent.type])
         spells = (spell for key, run in self._runs.items() for spell in _spells(key, run))
         self._spells = sorted(spells, key=attrgetter("start"))
-        for spell, _, read in self._play({}):
-            spell.read = read
+        for spell, _, predicted in self._play({}):
+            spell.read = predicted
 
     def difference(self, variants: Variants) -> float:
         """In dollars. Raises CannotForecast."""
@@ -107,9 +107,9 @@ class Replay:
             setup, before, start = setups.get(spell.key) or spell.run.setup, spell.before, spell.start
             model, lifetime = setup.variant.model or spell.first.model, setup.variant.lifetime
             read = 0.0
-            if before and start - before.last < SECONDS[lifetime or before.lifetime]:
-                if (setup.variant.model or before.first.model) == model:
-                    read = spell.run.layout.kept[spell.turns.start] + _change_in_kept(spell, setup)
+            is_warm = before and start - before.last < SECONDS[lifetime or before.lifetime]
+            if before and is_warm and (setup.variant.model or before.first.model) == model:
+                read = spell.run.layout.kept[spell.turns.start] + _change_in_kept(spell, setup)
             for layer, size in ((setup.system_key, setup.head), (setup.tools_key, setup.tools)):
                 if (entry := cache.get((model, layer))) and start - entry[0] < entry[1]:
                     entry[0], read = max(entry[0], spell.last), max(read, size)

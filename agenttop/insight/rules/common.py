@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
+from agenttop.cost.prices import Prices
 from agenttop.model.agent import Agent
 from agenttop.model.finding import RULES, Finding
 from agenttop.model.record import Record
@@ -19,6 +20,7 @@ class Evidence(Record, frozen=True, kw_only=True):
     session: Session
     catalog: Catalog
     limit: Limit
+    prices: Prices
     now: float
     texts: Texts
     subagents: Sequence[Agent]  # Those that ran.

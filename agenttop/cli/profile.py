@@ -1,0 +1,136 @@
+"""`agenttop profile`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+
+import click
+
+from agenttop.cli.common import (
+    fail,
+    json_option,
+    place_options,
+    print_json,
+    print_lines,
+    say,
+    session_argument,
+    world_of,
+)
+from agenttop.cli.reading import When, agent_named, all_option, locate, one_session, sessions_in, since_option
+from agenttop.cli.reports.profile_json import Profiled, profile_json
+from agenttop.insight.profile.advice import Advice, Forecaster
+from agenttop.insight.profile.changes import FORMS, CannotForecast, Change, file_for
+from agenttop.insight.profile.groups import GROUPINGS, Grouping
+from agenttop.insight.profile.profiler import Profiler
+from agenttop.insight.usage import usage_by
+from agenttop.library.bodies import read_preamble
+from agenttop.library.history import other_sessions
+from agenttop.library.sessions import Library
+from agenttop.library.wording import Wording
+from agenttop.model.session import Session
+from agenttop.model.types import Catalog
+from agenttop.model.usage import Spend
+from agenttop.world import World
+
+
+@click.command()
+@session_argument
+@all_option
+@since_option
+@click.option("--agent", metavar="ID", help="Only the subtree of the agent with this id, or the start of it.")
+@click.option("--by", type=click.Choice(GROUPINGS), help="What a row is. Default: cause; over many sessions, type.")
+@click.option(
+    "--what-if", "changes", multiple=True, type=Change.parse, metavar="CHANGE", help=f"{FORMS}. Can be repeated."
+)
+@click.option("--patch", "as_patch", is_flag=True, help="Print the changes that keep the work the same, as a diff.")
+@click.option("--folded", is_flag=True, help="Print folded stacks for a flame graph, in millionths of a dollar.")
+@place_options
+@json_option
+def profile(
+    session: str | None,
+    everywhere: bool,
+    since: When | None,
+    agent: str | None,
+    by: Grouping | None,
+    changes: tuple[Change, ...],
+    as_patch: bool,
+    folded: bool,
+    as_json: bool,
+    **place: str | None,
+) -> None:
+    """Say why a run cost what it did, and what would make it cheaper."""
+    is_many = not session and (everywhere or since is not None)
+    if as_patch + folded + as_json > 1:
+        raise click.UsageError("Choose one of --json, --patch and --folded.")
+    if (session and everywhere) or (is_many and (agent or by in ("agent", "turn"))):
+        raise click.UsageError("SESSION, --agent, --by agent and --by turn are for one session; --all is for many.")
+    if is_many:
+        library = Library(world := world_of(place["config_dir"], place["project"]))
+        start = since(world.clock()) if since else 0.0
+        past = sessions_in(library, everywhere)
+        sessions = [Wording().of(each) for each in past if (each.last_at or 0) >= start]
+        ours = set(library.project().transcripts())
+    else:
+        library, world, transcript = locate(session, place["config_dir"], place["project"])
+        start = since(world.clock()) if since else 0.0
+        sessions, ours = [Wording().of(one_session(library, transcript))], {transcript}
+    root = agent_named(sessions[0], agent) if agent else None
+    profiler, catalog = Profiler(library.prices, read_preamble, start), world.definitions().load()
+    whole = _spend(sessions, start)
+    advised = [each for each in sessions if each.path in ours or not is_many]
+    forecaster = Forecaster(sessions if changes else advised, catalog, profiler)
+    try:
+        forecast = whole.priced + forecaster.difference(changes) if changes else None
+    except CannotForecast as error:
+        fail(str(error))
+    advice = Advice()
+    if not (changes or folded):
+        known = {each.path for each in advised}
+        advice = forecaster.advice(_spend(advised, start).priced, lambda: other_sessions(library, world, known))
+    if as_patch:
+        _print_patch(changes, advice, catalog, world)
+        return
+    result = Profiled(
+        sessions=sessions,
+        is_many=is_many,
+        root=root,
+        samples=[
+            (each, sample) for each in sessions for sample in profiler.of(each, each.subtree(root or each.main)).samples
+        ],
+        whole=whole,
+        by=by or ("type" if is_many else "cause"),
+        advice=advice,
+        changes=changes,
+        forecast=forecast,
+        notes=list(forecaster.reach.notes) if changes else [],
+    )
+    if as_json:
+        print_json(profile_json(result))
+        return
+    from agenttop.cli.reports.profile import folded_stacks, profile_report
+
+    if folded:
+        sys.stdout.writelines(folded_stacks(result))
+    else:
+        print_lines(lambda width: profile_report(result, world, width))
+
+
+def _spend(sessions: Sequence[Session], since: float) -> Spend:
+    return Spend.sum(usage_by(sessions, "session", since, None).values())
+
+
+def _print_patch(changes: Sequence[Change], advice: Advice, catalog: Catalog, world: World) -> None:
+    from agenttop.design.patch import patch
+
+    wanted = [pair for each in advice.savings if each.same_work for pair in zip(each.changes, each.paths, strict=True)]
+    left_out: list[str] = []
+    for change in changes:
+        if path := file_for(change, catalog):
+            wanted.append((change, path))
+        else:
+            left_out.append(f"{change} is not in the patch: no file of yours decides it")
+    text = patch(wanted, catalog, world.root, left_out)
+    for message in left_out or ["no change would save 1% and keep the work the same"] * (not text):
+        say(message)
+    sys.stdout.buffer.write(text.encode())

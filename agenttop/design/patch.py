@@ -1,0 +1,99 @@
+"""Changes to definitions and settings, as a diff. No file is written."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from difflib import unified_diff
+from pathlib import Path
+
+from agenttop.claude.definitions import front_matter, json_edit
+from agenttop.claude.definitions.definition import MAX_DEFINITION_BYTES
+from agenttop.claude.values import as_dict, cause_of, read_bytes
+from agenttop.insight.profile.changes import Change
+from agenttop.model.agent import MAIN
+from agenttop.model.types import LIFETIME_SETTINGS, Catalog, tool_of
+
+
+def patch(changes: Iterable[tuple[Change, str]], catalog: Catalog, root: Path, left_out: list[str]) -> str:
+    """Each change comes with its file. What cannot go in is explained in `left_out`."""
+    texts: dict[Path, tuple[str, str]] = {}
+    root = root.resolve()
+    for change, name in changes:
+        path = Path(name).resolve()
+        try:
+            if not path.is_relative_to(root):
+                raise ValueError(f"it lies outside {root}")
+            if path not in texts:
+                old = read_bytes(path, MAX_DEFINITION_BYTES).decode() if path.exists() else ""
+                texts[path] = old, old
+            old, new = texts[path]
+            texts[path] = (
+                old,
+                _in_settings(new, change) if path.suffix == ".json" else _in_definition(new, change, catalog),
+            )
+        except (OSError, ValueError, front_matter.Unloadable) as error:
+            left_out.append(f"{change} is not in the patch, so change {name} yourself: {cause_of(error)}")
+    return "".join(
+        line for path, pair in texts.items() for line in _diff(path, path.relative_to(root).as_posix(), *pair)
+    )
+
+
+def _diff(path: Path, name: str, old: str, new: str) -> Iterator[str]:
+    name += "\t" * (" " in name)  # Or `patch` takes the name to end at the space.
+    lines = unified_diff(_lines(old), _lines(new), f"a/{name}" if path.exists() else "/dev/null", f"b/{name}")
+    return (line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+
+
+def _lines(text: str) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def _in_settings(text: str, change: Change) -> str:
+    text, key = text if text.strip("\ufeff \t\r\n") else "{}\n", LIFETIME_SETTINGS[change.type == MAIN]
+    if not isinstance(settings := json.loads(text.removeprefix("\ufeff")), dict):
+        raise ValueError("it is not a JSON object")
+    return (
+        json_edit.replaced(text, (key,), change.value)
+        if key in settings
+        else json_edit.appended(text, (), change.value, key)
+    )
+
+
+def _in_definition(text: str, change: Change, catalog: Catalog) -> str:
+    before = front_matter.parse(text.removeprefix("\ufeff"))
+    if before.cut_at:
+        raise ValueError("three dashes cut its front matter short")
+    key: str = change.key
+    if change.key == "cacheTtl":
+        key, value = "experimental", {**as_dict(before.fields.get("experimental")), "cacheTtl": change.value}
+        written = [f"{key}:", *(f"  {name}: {_scalar(each)}" for name, each in value.items())]
+    else:
+        written = [f"{key}: {_tools(change, catalog) if key == 'tools' else change.value}"]
+    lines = _lines(text)
+    end = next(number for number, line in enumerate(lines) if number and line.lstrip().startswith("---"))
+    start = stop = before.lines[key] - 1 if key in before.fields else end
+    if start < end:
+        rest = (n for n in range(start + 1, end) if not re.match(r"[\s#\]}]|- ", lines[n]))
+        stop = next(rest, end)
+        while not lines[stop - 1].strip() or lines[stop - 1].startswith("#"):
+            stop -= 1
+    newline = "\r\n" if lines[0].endswith("\r\n") else "\n"
+    new = "".join([*lines[:start], *(line + newline for line in written), *lines[stop:]])
+    after = front_matter.parse(new.removeprefix("\ufeff"))
+    if key not in after.fields or {**before.fields, key: None} != {**after.fields, key: None}:
+        raise ValueError("its front matter is laid out in a way that agenttop cannot edit")
+    return new
+
+
+def _scalar(value: object) -> str:
+    return value if value in ("5m", "1h") and isinstance(value, str) else json.dumps(value, default=str)
+
+
+def _tools(change: Change, catalog: Catalog) -> str:
+    """An entry such as `Agent(a, b)` stays as it is."""
+    definition = catalog.find(change.type)
+    kept = [entry for entry in (definition and definition.tools) or () if tool_of(entry) in change.tools]
+    listed = ", ".join([*kept, *sorted(change.tools - set(map(tool_of, kept)))])
+    return json.dumps(listed, ensure_ascii=False) if re.search(r": | #", listed) else listed

@@ -1,0 +1,82 @@
+"""The changes that would pay."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from agenttop.insight.profile.advice import Advice, Saving
+from agenttop.insight.profile.changes import EVERY_SUBAGENT, Change
+from agenttop.model.agent import MAIN
+from agenttop.model.types import LIFETIME_SETTINGS
+from agenttop.text import words
+from agenttop.text.items import Item, plain_item
+from agenttop.text.lines import first_that_fits, line, spread
+from agenttop.text.styled import Text
+
+NOTHING_PAYS = "No change of lifetime, tools, model or CLAUDE.md would save 1% here."
+
+
+def advice_items(advice: Advice, short: Callable[[str], str]) -> list[Item]:
+    """Those for the same work come first."""
+    return [
+        Item(
+            id=" ".join(f"{change.type}.{change.key}" for change in saving.changes),
+            draw=partial(_row, saving),
+            children=partial(_details, saving, short),
+            file=saving.paths[0],
+        )
+        for saving in sorted(advice.savings, key=lambda saving: not saving.same_work)
+    ]
+
+
+def together_words(advice: Advice, cost: float) -> str:
+    return (
+        f"−{words.dollars(advice.together)} ({advice.together / cost:.0%}) for the same work" if advice.together else ""
+    )
+
+
+def headline(saving: Saving) -> str:
+    first, names = saving.changes[0], ", ".join(change.type for change in saving.changes)
+    if first.key == "tools":
+        return f"{names}: drop tools unused in {words.plural(saving.runs, 'run')}"
+    if first.key == "cacheTtl":
+        who = {MAIN: "main", EVERY_SUBAGENT: "all subagents"}.get(first.type, first.type)
+        return f"{who}: cache for {'an hour' if first.value == '1h' else '5 minutes'}"
+    return f"{names}: {f'run on {first.value}' if first.key == 'model' else 'leave out CLAUDE.md'}"
+
+
+def kind_of(saving: Saving) -> str:
+    return "same work" if saving.same_work else "answers may differ"
+
+
+def as_written(change: Change) -> str:
+    if change.key == "cacheTtl" and change.type in (MAIN, EVERY_SUBAGENT):
+        return f'"{LIFETIME_SETTINGS[change.type == MAIN]}": "{change.value}"'
+    return f"{'experimental.' * (change.key == 'cacheTtl')}{change.key}: {change.value.replace(',', ', ')}"
+
+
+def _row(saving: Saving, indent: str, width: int) -> Text:
+    style = "done" if saving.same_work else "warning"
+    left = line(
+        (indent, "muted"),
+        (f"−{words.on_the_point(words.dollars(saving.saves))}".rjust(7), f"{style} strong"),
+        " ",
+        headline(saving),
+    )
+    file, kind = words.folder_name(saving.paths[0]) + " …" * (len(saving.paths) > 1), kind_of(saving)
+    choices = (
+        line((f" {file}  ", "muted"), (kind.ljust(18), style)),
+        line((f" {kind:<18}", style)),
+        line((f" {kind.removeprefix('answers ')}", style)),
+    )
+    return spread(left, first_that_fits(choices, min(width, 100) - left.cell_len), min(width, 100))
+
+
+def _details(saving: Saving, short: Callable[[str], str]) -> list[Item]:
+    return [
+        plain_item(
+            f"{change}/file", line(" " * 6, as_written(change), ("  in ", "muted"), (short(path), "accent")), file=path
+        )
+        for change, path in zip(saving.changes, saving.paths, strict=True)
+    ]

@@ -1,0 +1,115 @@
+"""Opens a report over the panes, follows its rows to what they are about, and comes back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from agenttop.insight.profile.groups import GROUPINGS
+from agenttop.live.frame import Frame
+from agenttop.model.agent import MAIN
+from agenttop.model.session import Session
+from agenttop.text.items import Place
+from agenttop.text.lines import line
+from agenttop.tui.state import StateOwner
+from agenttop.widgets.agents_view import AgentsView
+from agenttop.widgets.inspector import Inspector
+from agenttop.widgets.view_state import FIRST_TAB, Report, ReportName, ViewState
+from agenttop.world import World
+
+if TYPE_CHECKING:
+    from agenttop.widgets.report_view import ReportView, Sheet
+
+    Sheets = Callable[[Frame, Session, Report, Callable[[], bool]], Sheet]
+
+
+class Reporter:
+    def __init__(self, owner: StateOwner, world: World, agents: AgentsView, inspector: Inspector) -> None:
+        self._owner, self._world, self._agents, self._inspector = owner, world, agents, inspector
+        self.view: ReportView | None = None  # Kept off the first frame.
+        self._path = ""
+        self._sheets: dict[ReportName, Sheets] = {}
+
+    async def toggle(self, name: ReportName) -> None:
+        state = self._owner.state
+        if state.report and state.report.name == name:
+            self.close()
+        elif state.session:
+            root = state.report.root if state.report else state.agent.id if state.agent else MAIN
+            await self.open(Report(name=name, root=root))
+
+    async def open(self, report: Report) -> None:
+        if self.view is None:
+            from agenttop.widgets.report_view import ReportView
+
+            self.view = ReportView(self._sheet)
+            await self._owner.mount(self.view, after=self._inspector)
+            self._owner.watch(self._owner, "state", lambda state: setattr(self.view, "state", state))
+        self._owner.set_focus(self.view.upper)
+        self._owner.change(report=report, came_from=None, zoomed=False, following=False)
+
+    def close(self) -> None:
+        self._owner.set_focus(self._agents)
+        self._owner.change(report=None, came_from=None)
+
+    def change(self, **fields: Any) -> None:
+        if report := self._owner.state.report:
+            self._owner.change(report=replace(report, **fields))
+
+    def regroup(self) -> None:
+        if (report := self._owner.state.report) and report.name == "profile":
+            self.change(by=GROUPINGS[(GROUPINGS.index(report.by) + 1) % len(GROUPINGS)])
+
+    def choose(self, agent: str) -> None:
+        self._agents.reveal(agent)
+        self.change(root=agent)
+
+    def move_root(self, step: int) -> None:
+        report, session = self._owner.state.report, self._owner.state.session
+        if report and session:
+            order = list(session.agents)
+            self.choose(order[(order.index(report.root) + step) % len(order) if report.root in order else 0])
+
+    def follow(self) -> None:
+        """A row that leads nowhere folds or unfolds."""
+        if self.view is None or (item := self.view.item) is None:
+            return
+        if item.place:
+            self.go_to(item.place, came_from=self._owner.state.report)
+        else:
+            (self.view.lower if self.view.lower.has_focus else self.view.upper).navigate("toggle")
+
+    def go_to(self, place: Place, came_from: Report | None) -> None:
+        session = self._owner.state.session
+        if session is None or (agent := session.agents.get(place.agent)) is None:
+            return
+        self._agents.reveal(agent.id)
+        index = agent.work.trail.step_at(place.step) if place.step else None
+        self._owner.change(
+            source="agents", tab=place.tab, open_step=index, report=None, zoomed=True, came_from=came_from
+        )
+        self._owner.set_focus(self._inspector.view)
+        self._owner.change()
+
+    async def come_back(self, report: Report) -> None:
+        self._agents.reveal(report.root)
+        self._owner.change(tab=FIRST_TAB, open_step=None)
+        await self.open(report)
+
+    def _sheet(self, state: ViewState, is_wanted: Callable[[], bool]) -> Sheet:
+        from agenttop.widgets.report_view import Listing, Sheet
+
+        frame, session, report = state.frame, state.session, state.report
+        if frame is None or session is None or report is None or frame.progress is not None:
+            return Sheet(Listing(title=lambda _: line("Reading…")))
+        if session.path != self._path:
+            self._path, self._sheets = session.path, {}
+        if report.name not in self._sheets:
+            self._sheets[report.name] = self._maker(report.name, frame, session)
+        return self._sheets[report.name](frame, session, report, is_wanted)
+
+    def _maker(self, name: ReportName, frame: Frame, session: Session) -> Sheets:
+        from agenttop.tui.sheets.profile import ProfileSheets
+
+        return ProfileSheets(self._world, frame, session)
