@@ -32,6 +32,18 @@ def tree(inputs: Inputs) -> None:
     _beside_ccusage(f"tree on a session of {inputs.session.size}", inputs.session, "tree", inputs.session.session)
 
 
+def _beside_tree(corpus: Corpus, *words: str) -> None:
+    for when, before in (("first time", corpus.forget), ("again", lambda: None)):
+        jobs = {"tree": Job([AGENTTOP, "tree", corpus.session], before)}
+        for form, flags in (("as JSON", ["--json"]), ("as a table", [])):
+            jobs[form] = Job([AGENTTOP, *words, corpus.session, *flags], before)
+        compare(f"{words[0]} on a session of {corpus.size}, {when}", in_turns(corpus, jobs, rounds=5), "tree")
+
+
+def profile(inputs: Inputs) -> None:
+    _beside_tree(inputs.session, "profile")
+
+
 def small_tree(inputs: Inputs) -> None:
     command = [AGENTTOP, "tree", inputs.small.session]
     Job(command).run(inputs.small)

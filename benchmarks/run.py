@@ -20,6 +20,7 @@ BENCHMARKS = {
         commands.usage,
         commands.tree,
         commands.small_tree,
+        commands.profile,
         commands.guard,
         screen.opening,
         screen.frame,

@@ -16,9 +16,9 @@ from agenttop.text.lines import first_that_fits, joined, line
 from agenttop.text.styled import Text
 from agenttop.widgets.activity_view import ActivityView
 from agenttop.widgets.groups import groups_of
-from agenttop.widgets.pages import texts
 from agenttop.widgets.pages.blocks import as_text
 from agenttop.widgets.pages.overview import Subtrees, group_overview
+from agenttop.widgets.pages.steps import step_in_full
 from agenttop.widgets.paint import Surroundings
 from agenttop.widgets.pane import Pane
 from agenttop.widgets.tabs import TABS, Inspected
@@ -44,9 +44,7 @@ class Inspector(Pane, Bound):
     async def text_shown(self) -> str:
         """In the list of steps, that of the one under the cursor."""
         page, step = self.text.page, self.activity.step if self.view is self.activity else None
-        return await asyncio.to_thread(
-            lambda: as_text(texts.step_in_full(step, self.around, 100) if step else page(100))
-        )
+        return await asyncio.to_thread(lambda: as_text(step_in_full(step, self.around, 100) if step else page(100)))
 
     def watch_state(self, before: ViewState, state: ViewState) -> None:
         if state.frame and (not before.frame or before.frame.project != state.frame.project):

@@ -10,6 +10,7 @@ from agenttop.model.agent import ACTIVE, Agent
 from agenttop.model.session import Session
 from agenttop.widgets.pages import texts
 from agenttop.widgets.pages.overview import Subtrees, overview
+from agenttop.widgets.pages.steps import step_in_full
 from agenttop.widgets.paint import Surroundings
 from agenttop.widgets.text_view import Page
 from agenttop.widgets.view_state import FIRST_TAB, ViewState
@@ -63,7 +64,7 @@ def _activity(it: Inspected) -> Content | None:
     if index is None or index >= len(steps):
         return None
     step = steps[index]
-    return Content(page=lambda width: texts.step_in_full(step, it.around, width), version=step, part=step.body)
+    return Content(page=lambda width: step_in_full(step, it.around, width), version=step, part=step.body)
 
 
 def _tokens(it: Inspected) -> Content:

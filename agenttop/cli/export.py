@@ -18,10 +18,8 @@ from agenttop.export import markdown, otlp
 from agenttop.export.endpoint import traces_url
 from agenttop.export.settings import settings_of
 from agenttop.export.spans import Trace, trace_of
-from agenttop.insight.profile.advice import Forecaster
-from agenttop.insight.profile.profiler import Profiler
-from agenttop.library.bodies import ALL_TEXTS, LABELS_ONLY, read_body, read_preamble
-from agenttop.library.history import other_sessions
+from agenttop.library.bodies import ALL_TEXTS, LABELS_ONLY, read_body
+from agenttop.library.profiles import Profiles
 from agenttop.library.wording import Wording
 from agenttop.text import words
 
@@ -46,11 +44,10 @@ def export(
     read, texts = (read_body, ALL_TEXTS) if content else (None, LABELS_ONLY)
     run = Wording(texts).of(one_session(library, transcript))
     if form == "markdown":
-        profiler = Profiler(library.prices, read_preamble)
-        forecaster = Forecaster([run], world.definitions().load(), profiler)
-        advice = forecaster.advice(run.main.subtree.priced, lambda: other_sessions(library, world, {run.path}))
+        profiles = Profiles(library)
+        advice = profiles.advice([run], run.main.subtree.priced, world, world.definitions().load())
         short = partial(words.short_path, project=world.root, home=world.home)
-        why = markdown.why(run, profiler.of(run), advice, short, texts.excerpt if content else None)
+        why = markdown.why(run, profiles.samples([run]), advice, short, texts.excerpt if content else None)
         _write([markdown.report(run, examine(library, world, run, texts)[1], why, world.clock(), read)], output)
         return
     trace = trace_of(run, read, texts.excerpt, settings_of(os.environ, warn=say))

@@ -18,7 +18,7 @@ from agenttop.design.forecast import Level, Size, forecast
 from agenttop.design.guard_cuts import guard_cuts
 from agenttop.design.type_graph import type_graph
 from agenttop.insight.profile.profiler import Profiler
-from agenttop.library.bodies import read_preamble
+from agenttop.library.bodies import GAUGES
 from agenttop.library.holdings import Holdings
 
 
@@ -46,7 +46,7 @@ def plan(
     limit = depth_limit(catalog.settings)
     graph, prices = type_graph(catalog, past), Holdings(world).prices
     instructions = instruction_tokens(world.config, world.folder, world.home)
-    floors = Floors(graph, past, Profiler(prices, read_preamble), instructions, world.clock())
+    floors = Floors(graph, past, Profiler(prices, GAUGES), instructions, world.clock())
     result = forecast(graph, past, root.name, fanout, limit.depth, as_agent, floors, prices)
     cuts = list(guard_cuts(result, catalog.settings.guards))
     if not as_json:

@@ -22,10 +22,8 @@ from agenttop.cli.reports.profile_json import Profiled, profile_json
 from agenttop.insight.profile.advice import Advice, Forecaster
 from agenttop.insight.profile.changes import FORMS, CannotForecast, Change, file_for
 from agenttop.insight.profile.groups import GROUPINGS, Grouping
-from agenttop.insight.profile.profiler import Profiler
 from agenttop.insight.usage import usage_by
-from agenttop.library.bodies import read_preamble
-from agenttop.library.history import other_sessions
+from agenttop.library.profiles import Profiles
 from agenttop.library.sessions import Library
 from agenttop.library.wording import Wording
 from agenttop.model.session import Session
@@ -76,34 +74,36 @@ def profile(
         start = since(world.clock()) if since else 0.0
         sessions, ours = [Wording().of(one_session(library, transcript))], {transcript}
     root = agent_named(sessions[0], agent) if agent else None
-    profiler, catalog = Profiler(library.prices, read_preamble, start), world.definitions().load()
+    profiles, catalog = Profiles(library, start), world.definitions().load()
     whole = _spend(sessions, start)
-    advised = [each for each in sessions if each.path in ours or not is_many]
-    forecaster = Forecaster(sessions if changes else advised, catalog, profiler)
-    try:
-        forecast = whole.priced + forecaster.difference(changes) if changes else None
-    except CannotForecast as error:
-        fail(str(error))
-    advice = Advice()
-    if not (changes or folded):
-        known = {each.path for each in advised}
-        advice = forecaster.advice(_spend(advised, start).priced, lambda: other_sessions(library, world, known))
+    forecast, notes, advice = None, [], Advice()
+    if changes:
+        forecaster = Forecaster(sessions, catalog, profiles.profiler)
+        try:
+            forecast, notes = whole.priced + forecaster.difference(changes), list(forecaster.reach.notes)
+        except CannotForecast as error:
+            fail(str(error))
+    elif not folded:
+        advised = [each for each in sessions if each.path in ours]
+        advice = profiles.advice(advised, _spend(advised, start).priced, world, catalog)
     if as_patch:
         _print_patch(changes, advice, catalog, world)
         return
+    samples = profiles.samples(sessions)
+    if root:
+        inside = {each.id for each in sessions[0].subtree(root)}
+        samples = [placed for placed in samples if placed[1].agent in inside]
     result = Profiled(
         sessions=sessions,
         is_many=is_many,
         root=root,
-        samples=[
-            (each, sample) for each in sessions for sample in profiler.of(each, each.subtree(root or each.main)).samples
-        ],
+        samples=samples,
         whole=whole,
         by=by or ("type" if is_many else "cause"),
         advice=advice,
         changes=changes,
         forecast=forecast,
-        notes=list(forecaster.reach.notes) if changes else [],
+        notes=notes,
     )
     if as_json:
         print_json(profile_json(result))

@@ -11,9 +11,9 @@ from pathlib import Path
 from agenttop.claude.definitions import front_matter, json_edit
 from agenttop.claude.definitions.definition import MAX_DEFINITION_BYTES
 from agenttop.claude.values import as_dict, cause_of, read_bytes
-from agenttop.insight.profile.changes import Change
+from agenttop.insight.profile.changes import Change, entries_for
 from agenttop.model.agent import MAIN
-from agenttop.model.types import LIFETIME_SETTINGS, Catalog, tool_of
+from agenttop.model.types import LIFETIME_SETTINGS, Catalog
 
 
 def patch(changes: Iterable[tuple[Change, str]], catalog: Catalog, root: Path, left_out: list[str]) -> str:
@@ -92,8 +92,5 @@ def _scalar(value: object) -> str:
 
 
 def _tools(change: Change, catalog: Catalog) -> str:
-    """An entry such as `Agent(a, b)` stays as it is."""
-    definition = catalog.find(change.type)
-    kept = [entry for entry in (definition and definition.tools) or () if tool_of(entry) in change.tools]
-    listed = ", ".join([*kept, *sorted(change.tools - set(map(tool_of, kept)))])
+    listed = ", ".join(entries_for(change.tools, catalog.find(change.type)))
     return json.dumps(listed, ensure_ascii=False) if re.search(r": | #", listed) else listed

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC
 
 from agenttop.insight.profile.advice import Advice
-from agenttop.insight.profile.groups import cost_of, grouped
+from agenttop.insight.profile.groups import Placed, cost_of, grouped
 from agenttop.insight.rules.common import by_cause
 from agenttop.insight.shape import shapes
 from agenttop.insight.tally import Tally, by_depth
 from agenttop.model.agent import Agent
 from agenttop.model.finding import Finding
-from agenttop.model.profile import CAUSES, Profile
+from agenttop.model.profile import CAUSES
 from agenttop.model.session import Session
 from agenttop.model.text import ReadBody, ReadExcerpt
 from agenttop.text import words
@@ -70,10 +70,13 @@ def _sections(
 
 
 def why(
-    session: Session, profile: Profile, advice: Advice, short: Callable[[str], str], excerpt: ReadExcerpt | None
+    session: Session,
+    samples: Sequence[Placed],
+    advice: Advice,
+    short: Callable[[str], str],
+    excerpt: ReadExcerpt | None,
 ) -> Iterator[str]:
     """The causes and savings. With `excerpt`, the costliest thing under each cause is named."""
-    samples = [(session, sample) for sample in profile.samples]
     rows = ["| Cause | Cost | Share |" + " Costliest |" * bool(excerpt), "|---|--:|--:|" + "---|" * bool(excerpt)]
     for _, its in grouped(samples, "cause"):
         cost, top = cost_of(its), max((sample for _, sample in its), key=lambda sample: sample.cost)

@@ -17,13 +17,13 @@ from agenttop.model.record import Record
 
 FILE_NAME = "store.sqlite3"
 
-# A session's figures, how far its files have been read, the guard's admissions; a folder's heads; a model's prices.
-Kind = Literal["figures", "files", "admitted", "heads", "prices"]
+# Of a session, but for a folder's heads and a model's prices. "files" is how far each has been read.
+Kind = Literal["figures", "files", "samples", "advice", "admitted", "heads", "prices"]
 Answer = TypeVar("Answer")
 
 _TABLE = "CREATE TABLE IF NOT EXISTS blobs (key, kind, part, checksum, data, PRIMARY KEY (key, kind, part))"
 _BUSY_SECONDS, _TURN_SECONDS, _SHUN_SECONDS = 1.0, 8.0, 5.0
-_WRITERS = ("claude", "claude/transcripts", "cost", "hooks", "library", "model")
+_WRITERS = ("claude", "claude/transcripts", "cost", "hooks", "insight/profile", "library", "model")
 
 
 class Blob(Record, frozen=True, kw_only=True):

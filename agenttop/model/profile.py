@@ -30,7 +30,11 @@ class Preamble(Record, frozen=True, kw_only=True):
     system_digest: int
 
 
-ReadPreamble = Callable[[Ref], Preamble | None]
+class Gauges(Record, frozen=True, kw_only=True):
+    """What a profile has to look up in a transcript."""
+
+    preamble: Callable[[Ref], Preamble | None]
+    specimen: Callable[[Ref], bytes]  # From the midst of a long result.
 
 
 class Miss(Record, frozen=True, kw_only=True):

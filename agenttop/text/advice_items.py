@@ -53,7 +53,8 @@ def kind_of(saving: Saving) -> str:
 def as_written(change: Change) -> str:
     if change.key == "cacheTtl" and change.type in (MAIN, EVERY_SUBAGENT):
         return f'"{LIFETIME_SETTINGS[change.type == MAIN]}": "{change.value}"'
-    return f"{'experimental.' * (change.key == 'cacheTtl')}{change.key}: {change.value.replace(',', ', ')}"
+    value = ", ".join(each.strip() for each in change.value.split(","))
+    return f"{'experimental.' * (change.key == 'cacheTtl')}{change.key}: {value}"
 
 
 def _row(saving: Saving, indent: str, width: int) -> Text:

@@ -26,6 +26,7 @@ class ProfileItems:
     def __init__(self, samples: Sequence[Placed], excerpt: ReadExcerpt, most: int) -> None:
         """Below the top level, a list has at most `most` rows."""
         self._samples, self._excerpt, self._most = samples, cache(excerpt), most
+        self._is_many = bool(samples) and samples[0][0] is not samples[-1][0]
         self._total, self._scale = cost_of(samples) or 1.0, 1.0
 
     def by(self, grouping: Grouping, most: int) -> list[Item]:
@@ -103,6 +104,8 @@ class ProfileItems:
 
         def labels() -> tuple[str, str]:
             label = label_of(session, sample, self._excerpt)
+            if agent.parent is None and self._is_many and not sample.entry:
+                return f"main: {session.title}", "" if label == part_name(sample) else label
             if sample.call or (sample.entry and agent.parent is None):
                 return label, agent.description
             return agent_name(agent), f"{words.count(sample.tokens)} tokens billed" if label == part_name(

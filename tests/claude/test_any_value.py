@@ -5,6 +5,7 @@ import json
 import tempfile
 from pathlib import Path
 
+import pytest
 import yaml
 from helpers import START, Stage, respond
 from hypothesis import given
@@ -16,9 +17,10 @@ from agenttop.cli.reports.types import mermaid, types_report
 from agenttop.cost.prices import Prices
 from agenttop.design.lint import lint
 from agenttop.insight.diagnose import diagnose
+from agenttop.insight.profile.profiler import Profiler
 from agenttop.insight.shape import shapes
 from agenttop.insight.timeline import Scale, timeline
-from agenttop.library.bodies import ALL_TEXTS, read_body
+from agenttop.library.bodies import ALL_TEXTS, GAUGES, read_body
 from agenttop.library.sessions import Library
 from agenttop.library.wording import Wording
 from agenttop.live.frame import frame_of
@@ -114,6 +116,9 @@ def test_the_reader_takes_any_value_in_any_field(data):
         for agent in session.agents.values():
             assert bars(agent, line, Scale(line.busy, now, 30)).cell_len == 30
             assert all(isinstance(read_body(step.output or step.body), str) for step in agent.work.steps)
+        samples = Profiler(Prices({}), GAUGES).of(session).samples
+        assert all(sample.cost > 0 for sample in samples)
+        assert sum(sample.cost for sample in samples) == pytest.approx(session.main.subtree.priced, abs=1e-6)
         shape = shapes(session, session.main)["main"]
         assert "\x1b" not in printed(tree_report(session, session.main, shape, findings, limit, 100, now))
 

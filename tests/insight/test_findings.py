@@ -145,6 +145,11 @@ def at_depth_limit(stage, fires):
     spawn(spawn(spawn(stage.main)), "worker" if fires else "leaf")
 
 
+def cache_expired(stage, fires):
+    lead = spawn(stage.main, model=OPUS).use("Read", "x" * 200_000, file_path="a")
+    lead.collect(spawn(lead).use("Bash", seconds=400 if fires else 200, command="make").answer("Done.")).answer("Done.")
+
+
 STORIES = {
     story: rule
     for name, story in list(globals().items())

@@ -9,7 +9,7 @@ from pathlib import Path
 from agenttop.insight.profile.advice import Advice, Forecaster
 from agenttop.insight.profile.groups import GROUPINGS
 from agenttop.insight.profile.profiler import Profiler
-from agenttop.library.bodies import read_excerpt, read_preamble
+from agenttop.library.bodies import GAUGES, read_excerpt
 from agenttop.library.history import other_sessions
 from agenttop.library.sessions import Library
 from agenttop.live.frame import Frame
@@ -30,7 +30,7 @@ class ProfileSheets:
     """Of one session. What has not changed since the last frame is not worked out again."""
 
     def __init__(self, world: World, frame: Frame, session: Session) -> None:
-        self._world, self._profiler = world, Profiler(frame.prices, read_preamble)
+        self._world, self._profiler = world, Profiler(frame.prices, GAUGES)
         self._advised: tuple[Frame, Advice] | None = None
 
         @cache

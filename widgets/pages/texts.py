@@ -1,4 +1,4 @@
-"""An agent's prompt, its result, and one step in full."""
+"""An agent's prompt and its result."""
 
 from __future__ import annotations
 
@@ -38,17 +38,3 @@ def result(agent: Agent, around: Surroundings) -> Iterator[Block]:
     for ref in agent.result:
         text = around.read(ref)
         yield Body(text, markdown=not text.startswith("{"))
-
-
-def step_in_full(step: Step, around: Surroundings, width: int) -> Iterator[Block]:
-    when = words.clock(step.at, around.zone)
-    yield heading(f"{step.tool if step.kind == 'call' else step.kind.capitalize()}, {when}", width)
-    yield Body(around.read(step.body), markdown=step.kind == "text")
-    if step.output and step.ended is not None:
-        yield Text()
-        yield heading(
-            f"{'Error' if step.error else 'Output'}, after {words.brief_duration(step.ended - step.at)}", width
-        )
-        yield Body(around.read(step.output))
-    elif step.kind == "call":
-        yield from (Text(), line(("No output on disk.", "muted")))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from agenttop.claude.tools import GIVEN_ANYWAY, MEMORY_TOOLS
 from agenttop.cost.model_names import FAMILIES, family, is_available, may_be_same
-from agenttop.insight.profile.changes import EVERY_SUBAGENT, CannotForecast, Change, Key, Reach, file_for
+from agenttop.insight.profile.changes import EVERY_SUBAGENT, CannotForecast, Change, Key, Reach, entries_for, file_for
 from agenttop.insight.profile.misses import lifetime_of
 from agenttop.insight.profile.profiler import Profiler
 from agenttop.insight.profile.replay import Replay
@@ -131,7 +131,10 @@ class Forecaster:
             wanted = dict.fromkeys(wanted, set().union(*wanted.values())) if pooled else wanted
             if not all(_can_drop_to(each, had[each.name], wanted[each.name]) for each in group):
                 return None
-            changes = tuple(Change(type=name, key="tools", value=",".join(sorted(its))) for name, its in wanted.items())
+            changes = tuple(
+                Change(type=name, key="tools", value=",".join(entries_for(its, self._catalog.find(name))))
+                for name, its in wanted.items()
+            )
             paths = tuple(each.path or "" for each in group)
             return Saving(
                 changes=changes, paths=paths, saves=self._saves(changes), runs=sum(map(runs.__getitem__, wanted))

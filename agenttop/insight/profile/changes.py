@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from typing import Literal, get_args
 
 from msgspec.structs import replace
@@ -13,7 +13,7 @@ from agenttop.cost.prices import Prices
 from agenttop.model.agent import MAIN, Agent
 from agenttop.model.record import Record
 from agenttop.model.session import Session
-from agenttop.model.types import MODEL_VARIABLE, Catalog, loose, tool_of
+from agenttop.model.types import MODEL_VARIABLE, AgentType, Catalog, loose, tool_of
 
 Key = Literal["model", "cacheTtl", "tools", "omitClaudeMd"]
 EVERY_SUBAGENT = "*"
@@ -155,3 +155,9 @@ def file_for(change: Change, catalog: Catalog) -> str | None:
     if change.key != "cacheTtl" or key in settings.env or (setting and setting.path in settings.managed_files):
         return None
     return setting.path if setting and setting.path != settings.user_file else settings.local_file or None
+
+
+def entries_for(tools: Set[str], definition: AgentType | None) -> list[str]:
+    """An entry such as `Agent(a, b)` stays as it is."""
+    kept = [entry for entry in (definition and definition.tools) or () if tool_of(entry) in tools]
+    return [*kept, *sorted(tools - set(map(tool_of, kept)))]

@@ -11,11 +11,16 @@ from agenttop.claude.tools import AGENT_TOOLS, INSTRUCTIONS
 from agenttop.model.agent import Agent
 from agenttop.model.entry import Entry
 from agenttop.model.profile import Cause, Preamble
+from agenttop.model.text import Ref
 from agenttop.model.usage import Request
 
 _USUAL_CHARACTERS, _MOST_CHARACTERS = 4, 5  # A token. An image's bytes would otherwise crowd out the text beside it.
 _MOST_TOKENS, _FRAMING_TOKENS = 0.75, 60  # A character, and an entry. What is billed beyond that is unexplained.
 _IMAGE_CHARACTERS = 6000
+_LONG_RESULT = 2000  # Bytes.
+_CLASSES = b"".join(
+    b"0" if (each := bytes([n])).isdigit() else b"a" if each.isalpha() or each == b" " else b"." for n in range(256)
+)
 _OPEN = 1 << 60
 
 
@@ -30,7 +35,9 @@ class Piece(Struct, gc=False):
 
 
 class Layout:
-    def __init__(self, agent: Agent, preamble_of: Callable[[Entry], Preamble | None]) -> None:
+    def __init__(
+        self, agent: Agent, preamble_of: Callable[[Entry], Preamble | None], specimen: Callable[[Ref], bytes]
+    ) -> None:
         self.turns: list[Request] = []
         self.kept: list[float] = []  # Of each turn's prompt, how much the turn before had sent.
         self.rewritten: set[int] = set()  # The turns before which something was taken out or changed.
@@ -39,6 +46,8 @@ class Layout:
         self.preamble: Preamble | None = None
         self.tools = self.head = 0.0  # Tokens of tool definitions; and of those and the system prompt.
         self._is_copy = agent.kind in ("fork", "side")
+        self._specimen, self._path = specimen, agent.work.trail.path
+        self._long: list[tuple[Piece, Entry]] = []  # The long results among what is unsent.
         self._live: list[Piece] = []
         self._size = 0.0
         self._unsent: list[Piece] = []
@@ -69,6 +78,8 @@ class Layout:
                 call = self.waited_for[len(self.turns)] = calls.get(entry.call, entry)
                 is_child = call.name in AGENT_TOOLS
                 unsent.append(Piece("child" if is_child else "tool", "" if is_child else call.name, call, entry.size))
+                if entry.size > _LONG_RESULT:
+                    self._long.append((unsent[-1], entry))
             elif kind == "tools":
                 self._take_preamble(preamble_of(entry))
             elif kind in ("compaction", "summary"):
@@ -122,6 +133,9 @@ class Layout:
             carried = max(0.0, growth - usual)
         self.kept.append(self._size)
         self.turns.append(request)
+        for piece, result in self._long if len(self._long) > 1 else ():
+            piece.tokens *= _density(self._specimen(result.ref(self._path, "output")))
+        self._long.clear()
         is_lump = not turn and self.preamble is None and not self._is_copy
         left = _share(unsent, growth - carried, is_lump)
         if is_lump:
@@ -158,6 +172,12 @@ def size_of(request: Request) -> int:
 
 def _characters(preamble: Preamble) -> tuple[int, int]:
     return sum([size for _, size in preamble.tools]), preamble.system
+
+
+def _density(text: bytes) -> float:
+    """Tokens a character, against prose. Figures and marks take several times what words do."""
+    classes = text.translate(_CLASSES)
+    return 1 + (2.5 * classes.count(b"0") + 2 * classes.count(b".")) / max(1, len(text))
 
 
 def _share(pieces: list[Piece], tokens: float, has_unseen_part: bool) -> float:

@@ -12,13 +12,13 @@ from agenttop.insight.profile.misses import spawn_awaited
 from agenttop.insight.profile.samples import samples_of
 from agenttop.model.agent import Agent, Work
 from agenttop.model.entry import Entry
-from agenttop.model.profile import Preamble, Profile, ReadPreamble, Sample
+from agenttop.model.profile import Gauges, Preamble, Profile, Sample
 from agenttop.model.session import Session
 
 
 class Profiler:
-    def __init__(self, prices: Prices, read_preamble: ReadPreamble, since: float = 0.0) -> None:
-        self.prices, self.since, self._read = prices, since, read_preamble
+    def __init__(self, prices: Prices, gauges: Gauges, since: float = 0.0) -> None:
+        self.prices, self.since, self._gauges = prices, since, gauges
         self._preambles: dict[object, Preamble | None] = {}
         self._done: dict[tuple[str, str], tuple[Work, Layout, list[Sample]]] = {}
 
@@ -42,14 +42,14 @@ class Profiler:
     def _worked_out(self, agent: Agent) -> tuple[Work, Layout, list[Sample]]:
         path = agent.work.trail.path
         if (done := self._done.get((path, agent.id))) is None or done[0] is not agent.work:
-            layout = Layout(agent, lambda entry: self._preamble_at(entry, path))
+            layout = Layout(agent, lambda entry: self._preamble_at(entry, path), self._gauges.specimen)
             done = self._done[path, agent.id] = agent.work, layout, samples_of(agent, layout, self.prices, self.since)
         return done
 
     def _preamble_at(self, entry: Entry, path: str) -> Preamble | None:
         key = (entry.digest, entry.length) if entry.digest else (path, entry)
         if key not in self._preambles:
-            self._preambles[key] = self._read(entry.ref(path, "text"))
+            self._preambles[key] = self._gauges.preamble(entry.ref(path, "text"))
         return self._preambles[key]
 
 

@@ -1,0 +1,82 @@
+"""Profiles and advice, from the store while what they were worked out from is the same."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from typing import TypeVar
+from zlib import crc32
+
+from msgspec import Raw, msgpack
+
+from agenttop.insight.profile.advice import Advice, Forecaster
+from agenttop.insight.profile.groups import Placed
+from agenttop.insight.profile.profiler import Profiler
+from agenttop.library.bodies import GAUGES
+from agenttop.library.history import other_sessions
+from agenttop.library.sessions import Library
+from agenttop.library.store import Blob, Kind, is_text
+from agenttop.model.profile import Sample
+from agenttop.model.session import Session
+from agenttop.model.types import Catalog
+from agenttop.world import World
+
+Value = TypeVar("Value")
+
+
+class Profiles:
+    def __init__(self, library: Library, since: float = 0.0) -> None:
+        self.profiler = Profiler(library.prices, GAUGES, since)
+        self._library, self._unsaved = library, list[Blob]()
+
+    def samples(self, sessions: Sequence[Session]) -> list[Placed]:
+        kept = self._library.store.get_many("samples", (each.path for each in sessions))
+        found: list[Placed] = []
+        for session in sessions:
+            make = partial(lambda session: self.profiler.of(session).samples, session)
+            samples = self._kept(
+                "samples", session.path, kept.get(session.path), self._stamp([session]), list[Sample], make
+            )
+            found += [(session, sample) for sample in samples]
+        self._save()
+        return found
+
+    def advice(self, sessions: Sequence[Session], cost: float, world: World, catalog: Catalog) -> Advice:
+        """For sessions of that world's project."""
+        if not sessions:
+            return Advice()
+        others = cache(lambda: list(other_sessions(self._library, world, {each.path for each in sessions})))
+        names = {agent.type for session in sessions for agent in session.subagents}
+        has_files = any(found.path for name in names if name and (found := catalog.find(name)))
+        around = sorted((each.path, each.last_at or 0) for each in others()) if has_files else ()
+        stamp = crc32(ascii((catalog.types, catalog.settings, around)).encode(), self._stamp(sessions))
+        path, make = sessions[0].path, lambda: Forecaster(sessions, catalog, self.profiler).advice(cost, others)
+        advice = self._kept("advice", path, self._library.store.get("advice", path), stamp, Advice, make)
+        self._save()
+        return advice
+
+    def _stamp(self, sessions: Iterable[Session]) -> int:
+        agents = [agent for session in sessions for agent in session.agents.values()]
+        since = self.profiler.since
+        is_cut = since and any(request.at < since for agent in agents for request in agent.work.requests)
+        figures = [(a.id, a.parent, a.type, a.ended, a.own, a.work.trail.count, a.work.last_at) for a in agents]
+        try:
+            return crc32(msgpack.encode((figures, since if is_cut else 0, self._library.price_stamp)))
+        except UnicodeError:  # An id from a file's name that is no text. Nothing of it can be kept either.
+            return 0
+
+    def _kept(
+        self, kind: Kind, path: str, data: bytes | None, stamp: int, form: type[Value], make: Callable[[], Value]
+    ) -> Value:
+        if data and (found := msgpack.decode(data, type=tuple[int, Raw]))[0] == stamp:
+            return msgpack.decode(found[1], type=form)
+        value = make()
+        if is_text(path):
+            with suppress(UnicodeError):
+                self._unsaved.append(Blob(kind=kind, key=path, data=msgpack.encode((stamp, value))))
+        return value
+
+    def _save(self) -> None:
+        self._library.store.put(self._unsaved)
+        self._unsaved = []
