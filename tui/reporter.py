@@ -110,6 +110,12 @@ class Reporter:
         return self._sheets[report.name](frame, session, report, is_wanted)
 
     def _maker(self, name: ReportName, frame: Frame, session: Session) -> Sheets:
-        from agenttop.tui.sheets.profile import ProfileSheets
+        from agenttop.tui.sheets import files, matches, profile, trace
 
-        return ProfileSheets(self._world, frame, session)
+        makers: dict[ReportName, Callable[[World, Frame, Session], Sheets]] = {
+            "profile": profile.ProfileSheets,
+            "files": files.FileSheets,
+            "trace": trace.TraceSheets,
+            "matches": matches.MatchSheets,
+        }
+        return makers[name](self._world, frame, session)

@@ -56,7 +56,9 @@ def _prompt(it: Inspected) -> Content:
 
 
 def _result(it: Inspected) -> Content:
-    return Content(page=lambda _: texts.result(it.agent, it.around), version=(it.agent.result, it.agent.status))
+    return Content(
+        page=lambda _: texts.result(it.session, it.agent, it.around), version=(it.agent.result, it.agent.status)
+    )
 
 
 def _activity(it: Inspected) -> Content | None:

@@ -19,7 +19,7 @@ from agenttop.model.session import Session
 from agenttop.text import words
 
 Focus = Literal["agents", "types", "text", "activity", "find", "report"]
-ReportName = Literal["profile"]
+ReportName = Literal["profile", "files", "trace", "matches"]
 FIRST_TAB = "overview"
 
 
@@ -39,6 +39,7 @@ class Report:
     name: ReportName
     root: str  # The agent whose subtree it is about.
     by: Grouping = "cause"
+    phrase: str = ""
 
 
 # Compared by identity: to compare two frames would walk every agent.

@@ -12,7 +12,22 @@ from agenttop import __version__
 from agenttop.config import FILE_NAME
 from agenttop.folders import preferences_folder
 
-COMMANDS = ("demo", "tree", "profile", "diff", "types", "lint", "plan", "init", "sessions", "usage", "export", "guard")
+COMMANDS = (
+    "demo",
+    "tree",
+    "profile",
+    "diff",
+    "trace",
+    "files",
+    "types",
+    "lint",
+    "plan",
+    "init",
+    "sessions",
+    "usage",
+    "export",
+    "guard",
+)
 _DEFAULT = "watch"
 
 

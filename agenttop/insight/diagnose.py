@@ -40,7 +40,7 @@ def diagnose(
         families=families,
     )
     found: list[Finding] = []
-    for rule in (*warnings.RULES, *waste.RULES, *notes.RULES):
+    for rule in (*warnings.RULES, *waste.RULES, *collisions.RULES, *sources.RULES, *notes.RULES):
         pause()
         found += rule(evidence)
     return [finding for finding in found if finding.rule not in ignored]

@@ -72,6 +72,10 @@ RUN_RULES = {
     "stalled": Rule("warning", "A running agent wrote nothing for 5 minutes, or 11 during a tool call"),
     "context-full": Rule("warning", "An agent's context has reached 85% of the size at which Claude Code compacts it"),
     "cache-expired": Rule("warning", "Caches that expired during a wait cost a tenth of the run, and 5 cents or more"),
+    "edit-collision": Rule("warning", "Two agents at work at once, neither above the other, changed one file"),
+    "no-evidence": Rule(
+        "warning", "An answer names files, URLs or figures, from an agent that made no call and was given none of them"
+    ),
     "needless-nesting": Rule("note", "A subagent spawned one child and made no other call"),
     "thin-prompt": Rule("note", "A prompt is under 60 characters, or under 120 for an agent that spawns"),
     "no-project-context": Rule(

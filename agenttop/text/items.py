@@ -25,6 +25,7 @@ class Item(Record, frozen=True, kw_only=True):
     is_open: bool = False
     place: Place | None = None
     file: str | None = None  # For the editor.
+    phrase: str = ""  # Which `enter` traces.
 
 
 def plain_item(key: str, text: Text, place: Place | None = None, file: str | None = None) -> Item:

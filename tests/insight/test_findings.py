@@ -150,6 +150,19 @@ def cache_expired(stage, fires):
     lead.collect(spawn(lead).use("Bash", seconds=400 if fires else 200, command="make").answer("Done.")).answer("Done.")
 
 
+def edit_collision(stage, fires):
+    for child in [spawn(stage.main) for _ in range(2)]:
+        child.use("Edit", file_path="a.py" if fires else f"{child.id}.py", old_string="a", new_string="b").wait(9)
+        child.answer("Done.")
+
+
+def no_evidence(stage, fires):
+    child = spawn(stage.main)
+    if not fires:
+        child.use("Grep", "src/pool.py:12: size = 250", pattern="size")
+    child.answer("The pool in src/pool.py holds 250 connections.")
+
+
 STORIES = {
     story: rule
     for name, story in list(globals().items())

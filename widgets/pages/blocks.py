@@ -29,8 +29,17 @@ class Field(NamedTuple):
     indent: int = 8
 
 
-Block = Text | Body | Field
 Line = Strip | str  # A string is already safe, and has no style.
+
+
+class Rendered(NamedTuple):
+    """A block that lays itself out, and makes its text safe."""
+
+    lines: Callable[[int, Console, str], Iterable[Line]]  # For a width, a console and a code theme.
+    text: str  # For the clipboard and the pager.
+
+
+Block = Text | Body | Field | Rendered
 
 
 def heading(title: str, width: int) -> Text:
@@ -41,7 +50,9 @@ def heading(title: str, width: int) -> Text:
 def lay_out(page: Callable[[int], Iterable[Block]], width: int, console: Console, code_theme: str) -> list[Line]:
     lines: list[Line] = []
     for block in page(width):
-        if not isinstance(block, Body):
+        if isinstance(block, Rendered):
+            lines += block.lines(width, console, code_theme)
+        elif not isinstance(block, Body):
             lines += (Strip(text.render(console)) for text in _wrapped(block, width, console))
         elif block.markdown and len(block.text) <= MAX_MARKDOWN_CHARS:
             from agenttop.widgets.pages.markdown import markdown_lines  # Slow to import.
@@ -58,7 +69,7 @@ def as_text(blocks: Iterable[Block]) -> str:
     def text_of(block: Block) -> str:
         if isinstance(block, Field):
             return block.label.ljust(block.indent) + line(block.value).plain
-        return safe(block.text) if isinstance(block, Body) else block.plain.rstrip("─ ")
+        return safe(block.text) if isinstance(block, Body | Rendered) else block.plain.rstrip("─ ")
 
     return "\n".join(map(text_of, blocks))
 

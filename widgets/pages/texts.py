@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from agenttop.model.agent import ACTIVE, Agent
 from agenttop.model.entry import Step
+from agenttop.model.session import Session
 from agenttop.text import words
 from agenttop.text.lines import line, status_word
 from agenttop.text.styled import Text
@@ -27,7 +28,7 @@ def prompt(agent: Agent, around: Surroundings, width: int) -> Iterator[Block]:
         yield Body(around.read(step.body))
 
 
-def result(agent: Agent, around: Surroundings) -> Iterator[Block]:
+def result(session: Session, agent: Agent, around: Surroundings) -> Iterator[Block]:
     if agent.reason and agent.status not in ACTIVE:
         yield line(status_word(agent.status), f": {agent.reason}")
     if not agent.result:

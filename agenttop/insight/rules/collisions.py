@@ -1,0 +1,3 @@
+"""Agents in each other's way."""
+
+RULES = ()

@@ -1,0 +1,3 @@
+"""Answers with nothing behind them."""
+
+RULES = ()
