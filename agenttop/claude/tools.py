@@ -17,7 +17,8 @@ ACTIONS: dict[str, Action] = {
 LOOK_ONLY = ("Read", "Grep", "Glob", "LS", "WebFetch", "WebSearch", "TodoWrite")
 WAIT_BY_DESIGN = ("AskUserQuestion", "ExitPlanMode", "TaskOutput", "Monitor")
 # The argument that best says what a call is about.
-SUBJECTS = ("file_path", "command", "pattern", "query", "url", "description", "skill", "summary", "path")
+_FILES = ("file_path", "notebook_path")
+SUBJECTS = (*_FILES, "command", "pattern", "query", "url", "subject", "description", "skill", "summary", "path")
 # An agent has these where its mode calls for them, whatever its definition lists.
 GIVEN_ANYWAY = (HAND_BACK_TOOL, "StructuredOutput")
 MEMORY_TOOLS = ("Write", "Edit", "Read")  # What `memory` adds to a definition's list.

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Literal
 
-from agenttop.model.entry import NO_TRAIL, Step, Trail
+from agenttop.model.entry import NO_TRAIL, Entry, Step, Trail
 from agenttop.model.record import Record
 from agenttop.model.text import Ref
 from agenttop.model.usage import NO_BILL, Bill, Request, Spend
@@ -47,6 +47,8 @@ class Work(Record, frozen=True, kw_only=True):
     compacted_at: float | None = None
     tools: tuple[str, ...] = ()  # Those that it called.
     effort: str | None = None
+    rests: tuple[tuple[float, float], ...] = ()  # From each end of its work to the message that resumed it.
+    changes: tuple[Entry, ...] = ()  # Between rests, the first call that changed each file.
 
     @property
     def requests(self) -> tuple[Request, ...]:

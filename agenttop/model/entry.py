@@ -125,9 +125,13 @@ class Trail:
         return next((index for index, text in texts if (text.path, text.offset, text.block) == place), None)
 
     def files(self, action: Action) -> list[str]:
-        """Those of failed calls are left out."""
-        done = {call for call, result in self._results().items() if not result.note}
-        return list({entry.path: None for entry in self.entries if entry.action == action and entry.call in done})
+        return list({call.path: None for call, _ in self.file_calls() if call.action == action})
+
+    def file_calls(self) -> list[tuple[Entry, Entry]]:
+        """Those that read or changed a file and succeeded, each with its result."""
+        calls = [entry for entry in self.entries if entry.path]
+        results = self._results() if calls else {}
+        return [(call, result) for call in calls if (result := results.get(call.call)) and not result.note]
 
     def _results(self) -> dict[str, Entry]:
         return {entry.call: entry for entry in reversed(self.entries) if entry.kind == "result" and entry.call}

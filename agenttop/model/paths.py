@@ -1,13 +1,28 @@
 """Paths in a transcript, which may come from another system than this one."""
 
+import ntpath
+import posixpath
+
 
 def within(folder: str, path: str) -> str:
     """Relative to the folder if it lies inside it, else as it is."""
-    is_inside = folder and path.startswith(folder) and path[len(folder) : len(folder) + 1] in ("/", "\\")
-    return path[len(folder) + 1 :] if is_inside else path
+    for start in (folder, absolute("", folder)) if folder else ():
+        if path.startswith(start) and path[len(start) : len(start) + 1] in ("/", "\\"):
+            return path[len(start) + 1 :]
+    return path
 
 
 def absolute(folder: str, path: str) -> str:
-    if not folder or path[0] in "/\\" or path[1:2] == ":":
+    """One spelling for one file, as far as that can be told without its disk: links are not followed."""
+    if path.startswith("~/"):  # Whose home it was is not recorded.
         return path
-    return folder + ("/" if folder[0] == "/" else "\\") + path
+    if not (is_windows(path) or is_windows(folder)):
+        return posixpath.normpath(f"{folder.rstrip('/')}/{path}" if path[0] != "/" == folder[:1] else path)
+    if path[0] == path[2:3] == "/" and path[1].isalpha():  # As Git Bash names a drive.
+        path = f"{path[1]}:{path[2:]}"
+    path = ntpath.normpath(ntpath.join(folder, path))
+    return path[0].upper() + path[1:]
+
+
+def is_windows(path: str) -> bool:
+    return path[1:3] in (":\\", ":/") or path.startswith("\\\\")

@@ -1,26 +1,134 @@
-"""One step in full."""
+"""One step in full, and all of an agent's steps as one text."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
+from msgspec.structs import replace
+from rich.console import Console
+
+from agenttop.claude.calls import passages_of
+from agenttop.claude.tools import ACTIONS
+from agenttop.model.agent import Agent
 from agenttop.model.entry import Step
+from agenttop.model.passage import Code, Passage, Printed, Prose, Remark
 from agenttop.text import words
-from agenttop.text.lines import line
+from agenttop.text.lines import fit, line
 from agenttop.text.styled import Text
-from agenttop.widgets.pages.blocks import Block, Body, heading
+from agenttop.widgets.pages.blocks import Block, Body, Field, Line, Rendered, as_text, heading, lay_out
+from agenttop.widgets.pages.passages import blocks_of
 from agenttop.widgets.paint import Surroundings
+
+LABELS = {
+    "message": ("» told", "accent"),
+    "notice": ("» notice", "muted"),
+    "text": ("« said", "accent"),
+    "thinking": ("~ thought", "muted"),
+    "error": ("✗ error", "failed"),
+    "interrupt": ("■ stopped", "stopped"),
+}
+# Lines that the transcript shows of each, on the screen.
+_OF_INPUT, _OF_OUTPUT, _OF_WORDS = 16, 4, 400
+# Colouring takes time, so in a long transcript only the latest steps get it. In characters, with some for each step.
+_COLOURED, _A_STEP = 150_000, 150
+_MAX_FIELD_CHARS = 2000
+_OUTPUT = line(("→ output", "muted"))
 
 
 def step_in_full(step: Step, around: Surroundings, width: int) -> Iterator[Block]:
     when = words.clock(step.at, around.zone)
     yield heading(f"{step.tool if step.kind == 'call' else step.kind.capitalize()}, {when}", width)
-    yield Body(around.read(step.body), markdown=step.kind == "text")
-    if step.output and step.ended is not None:
-        yield Text()
-        yield heading(
-            f"{'Error' if step.error else 'Output'}, after {words.brief_duration(step.ended - step.at)}", width
-        )
-        yield Body(around.read(step.output))
-    elif step.kind == "call":
+    if step.kind != "call":
+        yield from blocks_of([_words(step, around)])
+        return
+    arguments, given, output = passages_of(step, around.read)
+    yield from _fields(arguments) if arguments or given else [Body(around.read(step.body) or "No arguments.")]
+    yield from blocks_of(given)
+    if step.ended is None:
         yield from (Text(), line(("No output on disk.", "muted")))
+    elif output:
+        took = words.brief_duration(step.ended - step.at)
+        yield from (Text(), heading(f"{'Error' if step.error else 'Output'}, after {took}", width))
+        yield from blocks_of(output)
+
+
+def transcript(agent: Agent, around: Surroundings, width: int, whole: bool = False) -> Iterator[Block]:
+    """Long inputs and outputs are cut, unless it is wanted `whole`. A step is laid out once for a width."""
+    steps = agent.work.steps
+    if not steps:
+        yield line(("Nothing in its transcript.", "muted"))
+    if whole:
+        yield from (block for step in steps for block in _entry(step, around, whole=True))
+        return
+    kept, plain_before = _kept(agent.work.trail.path, agent.id, around), _first_coloured(steps)
+    for index, step in enumerate(steps):
+        if (block := kept.get(step)) is None:
+            block = kept[step] = _laid_out_once(_entry(step, around, whole=False), index < plain_before)
+        yield block
+
+
+@lru_cache(maxsize=2)
+def _kept(path: str, agent: str, around: Surroundings) -> dict[Step, Rendered]:
+    return {}
+
+
+def _first_coloured(steps: tuple[Step, ...]) -> int:
+    room = _COLOURED
+    for index in range(len(steps) - 1, -1, -1):
+        step = steps[index]
+        if (room := room - _A_STEP - min(step.body.size, 4000 if step.kind == "text" else 400)) < 0:
+            return index + 1
+    return 0
+
+
+def _laid_out_once(entry: Iterable[Block], is_plain: bool) -> Rendered:
+    blocks = [Body(block.text) if is_plain and isinstance(block, Body | Rendered) else block for block in entry]
+
+    @lru_cache(maxsize=1)
+    def lines(width: int, console: Console, code_theme: str) -> list[Line]:
+        head, *rest = blocks
+        assert isinstance(head, Text)
+        return lay_out(lambda _: [fit(head, width).rstrip(), *rest], width, console, code_theme)
+
+    return Rendered(lines, as_text(blocks))
+
+
+def _entry(step: Step, around: Surroundings, whole: bool) -> Iterator[Block]:
+    when = (f"{words.clock(step.at, around.zone)} ", "muted")
+    if step.kind != "call":
+        yield line(when, LABELS[step.kind])
+        most = None if whole else _OF_WORDS if step.kind in ("text", "message") else _OF_INPUT
+        yield from blocks_of([_words(step, around)], most, "failed" if step.kind == "error" else "")
+        yield Body("")
+        return
+    arguments, given, output = passages_of(step, around.read)
+    mark = ("✗ ", "failed") if step.error else ("… ", "muted") if step.ended is None else ("✓ ", "done")
+    took = None if step.ended is None or step.ended - step.at < 1 else words.brief_duration(step.ended - step.at)
+    is_said_below = given and ACTIONS.get(step.tool) != "change"
+    subject = str(arguments.get("description") or "") if is_said_below else around.excerpt(step.body)
+    yield line(when, mark, (step.tool, "strong"), took and (f" {took}", "muted"), " ", subject)
+    if whole:
+        yield from _fields({name: value for name, value in arguments.items() if value != subject})
+    yield from blocks_of(given, None if whole else _OF_INPUT)
+    if not whole and output and isinstance(output[0], Code):
+        output = [Remark(f"{words.plural(output[0].text.count(chr(10)) + 1, 'line')} read")]
+    if shown := list(blocks_of(output, None if whole else _OF_OUTPUT, "failed" if step.error else "")):
+        yield from [_OUTPUT, *shown] if given else shown
+    yield Body("")
+
+
+def _words(step: Step, around: Surroundings) -> Passage:
+    text = around.read(replace(step.body, part="reports") if step.body.part == "notices" else step.body)
+    return Prose(text) if step.kind in ("text", "notice") else Printed(text)
+
+
+def _fields(arguments: dict[str, object]) -> Iterator[Block]:
+    indent = min(20, max(map(len, arguments), default=0) + 2)
+    for name, value in arguments.items():
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        if "\n" in text or len(text) > _MAX_FIELD_CHARS or len(name) >= indent or not name.isidentifier():
+            yield from (line((name, "muted")), Body(text))
+        else:
+            yield Field(name, text, indent)

@@ -45,6 +45,8 @@ class Log:
         self.open_calls: dict[str, Entry] = {}
         self.calls: dict[int, str] = {}  # Each with its tool.
         self._told_at: list[float] = []
+        self._rests: list[tuple[float, float]] = []
+        self._changes: dict[tuple[str, int], Entry] = {}  # By file, and the number of rests before.
         self._written_at: dict[str, float] = {}  # Of each response's last row.
         self._unclosed: dict[str, int] = {}  # How much of each response was written with no stop reason.
         self._priced: dict[str, tuple[Request, Request]] = {}
@@ -85,6 +87,8 @@ class Log:
             compacted_at=self.compacted_at or None,
             tools=tuple(dict.fromkeys(self.calls.values())),
             effort=facts.effort,
+            rests=tuple(self._rests),
+            changes=tuple(self._changes.values()),
         )
 
     def _finished(self, request: Request, price: Pricer) -> Request:
@@ -151,6 +155,8 @@ class Log:
         self.output_bytes += entry.size
         if entry.note:
             self.failed_calls += entry.note == "error"
+        elif call.action == "change":
+            self._changes.setdefault((call.path, len(self._rests)), call)
         elif call.action == "answer":
             self._report, self.handed_back = call, True
             self._end_turn()
@@ -159,6 +165,9 @@ class Log:
         kind = entry.kind
         if kind == "message" and self.last_at and entry.at - self.last_at > QUIET_SECONDS:
             self.back_at = entry.at
+        if kind == "message" and self._written_at and entry.at > self.last_at:
+            is_at_work = self.phase == "working" and self.back_at != entry.at
+            self._rests += [] if is_at_work else [(self.last_at, entry.at)]
         if kind in ("message", "notice", "summary", "error", "interrupt"):
             self._seen_at(entry.at)
         if kind in ("message", "notice"):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from msgspec import Raw
 
-from agenttop.claude.tools import SUBJECTS
 from agenttop.claude.transcripts import framing
 from agenttop.claude.transcripts.notices import notices_in
 from agenttop.claude.transcripts.records import digest_of
@@ -21,8 +20,7 @@ from agenttop.claude.transcripts.schema import (
     Particulars,
     Row,
 )
-from agenttop.claude.values import Json, as_dict, as_list, as_str
-from agenttop.model.paths import within
+from agenttop.claude.values import as_dict, as_list, as_str
 from agenttop.model.profile import Preamble
 from agenttop.model.text import Excerpt, Ref
 
@@ -65,7 +63,7 @@ def excerpt_of(line: bytes, ref: Ref) -> Excerpt:
     """What stands for the text where there is room for one line."""
     if ref.part == "input":
         found = _block_at(line, ref)
-        return _cut(_subject(as_dict(decoded(found[1].input, ANYTHING)), found[0].cwd) if found else "")
+        return _cut(_subject(*found) if found else "")
     text = body_of(line, ref) or ""
     match ref.part:
         case "output":
@@ -81,7 +79,7 @@ def excerpt_of(line: bytes, ref: Ref) -> Excerpt:
 
 
 def _cut(text: str, limit: int = SUMMARY_CHARS) -> Excerpt:
-    line = text[: 2 * limit].strip().replace("\n", " ")
+    line = text.lstrip()[: 2 * limit].strip().replace("\n", " ")
     return Excerpt(line if len(line) <= limit else line[: limit - 1] + "…")
 
 
@@ -116,7 +114,15 @@ def _body(row: Row, block: Block, ref: Ref) -> str:
     if part in ("whole", "workflow"):
         details = decoded(row.tool_use_result, DETAILS)
         return "" if details is None else text_in(details.content) if part == "whole" else details.workflow_name
+    if part == "record":
+        return _record(row)
     text = block.text or block.thinking or text_in(block.content)
+    if part == "bare":
+        return framing.bare_error(text) if block.is_error else _without_reminders(text)
+    if part == "answer":
+        return _answer(row, text)
+    if part == "reports":
+        return "\n\n".join([said for each in notices_in(text) for said in (each.summary, each.result) if said]) or text
     if part in ("notice", "notice-summary"):
         notices = notices_in(text)[ref.item : ref.item + 1]
         return "".join(notice.result if part == "notice" else notice.summary for notice in notices)
@@ -125,9 +131,31 @@ def _body(row: Row, block: Block, ref: Ref) -> str:
     )
 
 
-def _subject(arguments: Json, cwd: str) -> str:
-    texts = (value for value in (*map(arguments.get, SUBJECTS), *arguments.values()) if isinstance(value, str))
-    return within(cwd, next(texts, ""))
+def _subject(row: Row, call: Block) -> str:
+    from agenttop.claude.calls import subject_of  # Most commands never show a call.
+
+    return subject_of(call.name, as_dict(decoded(call.input, ANYTHING)), row.cwd)
+
+
+def _record(row: Row) -> str:
+    """A row with several results does not say whose its record is."""
+    if row.message and sum([block.type == "tool_result" for block in row.message.blocks]) > 1:
+        return ""
+    return bytes(row.tool_use_result).decode(errors="replace")
+
+
+def _without_reminders(output: str) -> str:
+    while output.rstrip().endswith("</system-reminder>") and (start := output.rfind(f"\n{framing.REMINDER}")) >= 0:
+        output = output[:start].rstrip("\n")
+    return output
+
+
+def _answer(row: Row, output: str) -> str:
+    if output.lstrip().startswith(framing.PERSISTED) and (details := decoded(row.tool_use_result, DETAILS)):
+        output = text_in(details.content) or output
+    if framing.is_receipt(output):
+        return "It was started in the background."
+    return framing.bare_result(output) or "This result holds no report."
 
 
 def _argument(name: str, value: object) -> str:

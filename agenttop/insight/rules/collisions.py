@@ -1,3 +1,31 @@
 """Agents in each other's way."""
 
-RULES = ()
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from agenttop.insight.files.collisions import Claim, agents_of, collisions
+from agenttop.insight.rules.common import Evidence, finding
+from agenttop.model.finding import Finding
+
+_FIX = "Give each agent its own files or its own worktree, or run them in turn. `agenttop files` shows the edits."
+
+
+def edit_collision(evidence: Evidence) -> Iterator[Finding]:
+    by_agents: dict[frozenset[str], list[list[Claim]]] = {}
+    for claims in collisions(evidence.session, evidence.subagents).values():
+        by_agents.setdefault(frozenset(claim.agent.id for claim in claims), []).append(claims)
+    for claims, *more in by_agents.values():
+        first, second, *others = agents = agents_of(claims)
+        who = f'"{first.description}", "{second.description}" and {len(others)} more'
+        who = who if others else f'"{first.description}" and "{second.description}"'
+        # A file's name comes from a call, which not every reader of a finding may see.
+        name = evidence.texts.excerpt(claims[0].call.ref(first.work.trail.path, "input"))
+        if not more:
+            what = name or "the same file"
+        else:
+            what = f"{name} and {len(more)} more" if name else f"the same {len(more) + 1} files"
+        yield finding("edit-collision", agents, f"{who} each changed {what} while at work at the same time.", _FIX)
+
+
+RULES = (edit_collision,)

@@ -1,0 +1,104 @@
+"""What the calls and results of Claude Code's file tools say of a file."""
+
+from __future__ import annotations
+
+import re
+
+import orjson
+from msgspec.structs import replace
+
+from agenttop.claude.values import Json, as_count, as_dict, as_list, as_str, as_strings
+from agenttop.model.edit import Edit, Hunk, Swap
+from agenttop.model.entry import Step
+from agenttop.model.text import Part, ReadBody, Ref
+
+_NUMBERED = re.compile(r" *(\d{1,9})(?:[\t→]|$)")
+_MOST_READ = 2000  # Read may cut a file at so many lines, and a line at so many characters.
+
+
+def arguments_of(step: Step, read: ReadBody) -> Json:
+    return _object(step.body, "json", read)
+
+
+def record_of(step: Step, read: ReadBody) -> Json:
+    """What Claude Code kept of a result beside its text. A subagent's transcript often has none."""
+    return _object(step.output, "record", read) if step.output else {}
+
+
+def output_of(step: Step, read: ReadBody) -> str:
+    return read(replace(step.output, part="bare")) if step.output else ""
+
+
+def edit_of(step: Step, read: ReadBody) -> Edit | None:
+    """None if the call is no longer on disk, or does not say what it changes."""
+    arguments, record = arguments_of(step, read), record_of(step, read)
+    if step.tool == "NotebookEdit":
+        return _of_notebook(arguments, record) if arguments else None
+    before = _text(record, "originalFile", "originalFileContents")
+    hunks = _hunks(record["structuredPatch"]) if "structuredPatch" in record else None
+    if step.tool == "Write":
+        if (content := _text(record, "content")) is None and (content := _text(arguments, "content")) is None:
+            return None
+        if record.get("type") == "create" or (not record and output_of(step, read).startswith("File created")):
+            return Edit(content=content, before="", creates=True)
+        return Edit(content=content, before=before or None, hunks=hunks)
+    swaps = tuple(
+        Swap(old=old, new=as_str(each.get("new_string")), everywhere=each.get("replace_all") in (True, "true"))
+        for each in map(as_dict, as_list(arguments.get("edits")) or [arguments])
+        if (old := _text(each, "old_string")) is not None
+    )
+    if swaps and not swaps[0].old:  # That is how these tools make a file.
+        return Edit(swaps=swaps, before="", creates=True)
+    return Edit(swaps=swaps, before=before or None, hunks=hunks or None) if swaps or hunks else None
+
+
+def numbered(output: str) -> tuple[int, list[str], str]:
+    """Read's output: the number of its first line, the lines without their numbers, and what follows them."""
+    rows, first, lines = output.split("\n"), 0, list[str]()
+    for row in rows:
+        if not (match := _NUMBERED.match(row)) or (lines and int(match[1]) != first + len(lines)):
+            break
+        first = first if lines else int(match[1])
+        lines.append(row[match.end() :])
+    return first, lines, "\n".join(rows[len(lines) :]).strip()
+
+
+def whole_text_read(step: Step, read: ReadBody) -> str | None:
+    """None unless the call showed all of the file."""
+    first, lines, rest = numbered(output_of(step, read))
+    most = min(as_count(arguments_of(step, read).get("limit")) or _MOST_READ, _MOST_READ)
+    is_whole = first == 1 and not rest and len(lines) < most and max(map(len, lines)) < _MOST_READ
+    return "\n".join(lines) if is_whole else None
+
+
+def _of_notebook(arguments: Json, record: Json) -> Edit:
+    if (before := _text(record, "original_file")) and (after := _text(record, "updated_file")):
+        return Edit(content=after, before=before)
+    mode = arguments.get("edit_mode")
+    source = "" if mode == "delete" else as_str(arguments.get("new_source"))
+    return Edit(content=source, before="" if mode == "insert" else _text(record, "old_source"), is_cell=True)
+
+
+def _hunks(patch: object) -> list[Hunk] | None:
+    hunks = [
+        Hunk(
+            lines=as_strings(each.get("lines")), starts=(as_count(each.get("oldStart")), as_count(each.get("newStart")))
+        )
+        for each in map(as_dict, as_list(patch))
+    ]
+    lines = (line for hunk in hunks for line in hunk.lines or [""])
+    is_sound = type(patch) is list and all(
+        line.startswith((" ", "+", "-", "\\")) and "\n" not in line for line in lines
+    )
+    return hunks if is_sound else None
+
+
+def _text(fields: Json, *names: str) -> str | None:
+    return next((value for value in map(fields.get, names) if type(value) is str), None)
+
+
+def _object(ref: Ref, part: Part, read: ReadBody) -> Json:
+    try:
+        return as_dict(orjson.loads(read(replace(ref, part=part)) or "{}"))
+    except ValueError:
+        return {}

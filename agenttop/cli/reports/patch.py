@@ -1,0 +1,92 @@
+"""A run's edits as one patch. What could not be applied stands in it as a comment."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from datetime import tzinfo
+
+from agenttop.insight.files.diffs import Outcome, hunks_between
+from agenttop.insight.files.history import History, Touch, in_order
+from agenttop.library.bodies import read_body
+from agenttop.model.agent import Agent
+from agenttop.model.edit import Hunk
+from agenttop.model.paths import is_windows, within
+from agenttop.model.session import Session
+from agenttop.text import words
+from agenttop.text.file_items import SHELL_NOTE
+from agenttop.text.safe import one_line, safe
+
+
+class Patch:
+    def __init__(self, session: Session, zone: tzinfo | None) -> None:
+        self._session, self._zone = session, zone
+        self._texts: dict[str, str | None] = {}  # What each file holds once the patch so far is applied.
+        self._behind: set[str] = set()  # Files of which an edit was left out.
+        self.edits = self.left_out = 0
+
+    def lines(self, touches: dict[str, list[Touch]], root: Agent) -> Iterator[str]:
+        inside = {agent.id for agent in self._session.subtree(root)}
+        changed = {path for path, its in touches.items() if any(t.is_edit and t.agent in inside for t in its)}
+        histories = {path: History(read_body) for path in changed}
+        if changed:
+            yield f"# {SHELL_NOTE}"
+        for touch in in_order([touch for path, its in touches.items() if path in changed for touch in its]):
+            if (outcome := histories[touch.call.path].take(touch)) and touch.agent in inside:
+                self.edits += 1
+                yield from self._edit(touch, outcome)
+
+    def _edit(self, touch: Touch, outcome: Outcome) -> Iterator[str]:
+        path, diff, who = touch.call.path, outcome.diff, self._session.agents[touch.agent].description
+        name, held = within(self._session.cwd or "", path), self._texts.get(path)
+        obstacle = diff.lacks or ("it lies outside the session's folder" if name == path else "")
+        name = name.replace("\\", "/") if is_windows(path) else name
+        gap = hunks_between(held, outcome.before) if held is not None and outcome.before is not None else []
+        if not obstacle and not (name.isprintable() and _is_text([*gap, *diff.hunks])):
+            obstacle = "it holds control characters"
+        title = one_line(f"# {words.clock(touch.call.at, self._zone)} {touch.call.name} {name}, by {who}")
+        if obstacle:
+            self.left_out += 1
+            self._behind.add(path)
+            yield from (title, f"# Cannot be applied: {obstacle}.")
+            yield from (f"# {_shown(line)}" for hunk in diff.hunks for line in (_head(hunk), *hunk.lines))
+            return
+        if gap:
+            yield f"# Something else had changed {name} meanwhile, as the next edit shows."
+            yield from _unified(name, gap)
+        yield title
+        if path in self._behind and (held is None or outcome.before is None):
+            yield "# May not apply: an earlier edit of this file is left out."
+        else:
+            self._behind.discard(path)
+        yield from _unified(name, diff.hunks, creates=diff.creates and path not in self._texts)
+        self._texts[path] = outcome.after
+
+
+def _unified(name: str, hunks: Sequence[Hunk], creates: bool = False) -> Iterator[str]:
+    end = "\t" * (" " in name)  # Or `patch` takes the name to end at the space.
+    if hunks or creates:
+        yield f"diff --git a/{name} b/{name}"
+    if creates:
+        yield "new file mode 100644"
+    if hunks:
+        yield from ("--- /dev/null" if creates else f"--- a/{name}{end}", f"+++ b/{name}{end}")
+    for hunk in hunks:
+        yield from (_head(hunk), *hunk.lines)
+
+
+def _head(hunk: Hunk) -> str:
+    if hunk.starts is None:
+        return "@@"
+    old, new = (hunk.count(" ") + hunk.count(mark) for mark in "-+")
+    return f"@@ -{hunk.starts[0] if old else 0},{old} +{hunk.starts[1] if new else 0},{new} @@"
+
+
+def _is_text(hunks: Sequence[Hunk]) -> bool:
+    """The breaks that `safe` would only respell do no harm to a terminal."""
+    text = "\n".join([line.removesuffix("\r") for hunk in hunks for line in hunk.lines])
+    text = text.replace("\u2028", "").replace("\u2029", "")
+    return safe(text) == text
+
+
+def _shown(line: str) -> str:
+    return safe(line.removesuffix("\r")).replace("\n", " ")

@@ -1,0 +1,159 @@
+"""An edit as a diff. Line numbers and counts are given only where they follow from the transcript."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
+
+from agenttop.model.edit import NO_NEWLINE, Diff, Edit, Hunk, Swap
+from agenttop.model.record import Record
+
+_CONTEXT = 3
+_MOST_PAIRS = 4_000_000  # Of lines to compare. Beyond that, the part that differs counts as replaced.
+
+_Difference = tuple[int, int, int, int]  # The old lines from and to, and the new.
+
+_GONE = "the transcript does not say what it changed"
+_CELL = "it changes a notebook's cell, and the file around that is not recorded"
+_OVERWRITTEN = "what the file held before is not recorded"
+_UNPLACED = "where in the file it lies is not recorded"
+_UNCOUNTED = "where and how often it matched is not recorded"
+
+
+class Outcome(Record, frozen=True, kw_only=True):
+    """With the file's whole text, where that is known."""
+
+    diff: Diff
+    before: str | None = None
+    after: str | None = None
+
+
+def outcome_of(edit: Edit | None, known: str | None = None) -> Outcome:
+    """`known` is what the file held when it was last seen."""
+    if edit is None:
+        return Outcome(diff=Diff(lacks=_GONE))
+    if edit.is_cell:
+        hunks = _unplaced(edit.before or "", edit.content or "")
+        return Outcome(diff=_counted(hunks, lacks=_CELL, knows_removed=edit.before is not None))
+    before = known if edit.before is None else edit.before
+    if edit.hunks is not None:
+        return _recorded(edit, edit.hunks, before)
+    if before is not None and (after := _result(edit, before)) is not None:
+        return Outcome(diff=_counted(hunks_between(before, after), creates=edit.creates), before=before, after=after)
+    if edit.content is not None:
+        diff = _counted(_unplaced("", edit.content), lacks=_OVERWRITTEN, knows_removed=False)
+        return Outcome(diff=diff, after=edit.content)
+    hunks = [hunk for swap in edit.swaps for hunk in _unplaced(swap.old, swap.new)]
+    is_uncounted = any(swap.everywhere for swap in edit.swaps)
+    return Outcome(diff=Diff(hunks=hunks, lacks=_UNCOUNTED) if is_uncounted else _counted(hunks, lacks=_UNPLACED))
+
+
+def hunks_between(before: str, after: str) -> list[Hunk]:
+    old, new = _lines(before), _lines(after)
+    return _hunks(old, new, _differences(old, new))
+
+
+def _hunks(old: list[str], new: list[str], differences: Iterable[_Difference]) -> list[Hunk]:
+    hunks: list[Hunk] = []
+    shown = 0  # The old lines before this one are dealt with.
+    for start, end, new_start, new_end in differences:
+        if not hunks or start - shown > 2 * _CONTEXT:
+            if hunks:
+                hunks[-1].lines.extend(_marked(" ", old[shown : shown + _CONTEXT]))
+            shown = max(0, start - _CONTEXT)
+            hunks.append(Hunk(lines=[], starts=(shown + 1, new_start - (start - shown) + 1)))
+        for mark, lines in ((" ", old[shown:start]), ("-", old[start:end]), ("+", new[new_start:new_end])):
+            hunks[-1].lines.extend(_marked(mark, lines))
+        shown = end
+    if hunks:
+        hunks[-1].lines.extend(_marked(" ", old[shown : shown + _CONTEXT]))
+    return hunks
+
+
+def _recorded(edit: Edit, hunks: list[Hunk], before: str | None) -> Outcome:
+    """Claude Code's diff is made for display, with spaces for tabs. So it only says which lines changed."""
+    after = edit.content if before is None else _result(edit, before)
+    if before is not None and after is not None:
+        old, new = _lines(before), _lines(after)
+        differences = _differences_in(hunks, old, new)
+        if differences is not None or edit.before is not None:
+            hunks = _hunks(old, new, _differences(old, new) if differences is None else differences)
+            return Outcome(diff=_counted(hunks), before=before, after=after)
+    return Outcome(diff=_counted(hunks), after=edit.content)
+
+
+def _differences_in(hunks: Sequence[Hunk], old: list[str], new: list[str]) -> list[_Difference] | None:
+    """None unless the hunks lead from the one text to the other."""
+    found: list[_Difference] = []
+    for hunk in hunks:
+        start, new_start = (max(0, number - 1) for number in hunk.starts or (0, 0))
+        for is_same, run in groupby((line for line in hunk.lines if line[0] != "\\"), lambda line: line[0] == " "):
+            lines = list(run)
+            was = [line[1:].strip() for line in lines if line[0] != "+"]
+            end, new_end = start + len(was), new_start + sum([line[0] != "-" for line in lines])
+            if not is_same:
+                if was != [line.strip() for line in old[start:end]] or new_end > len(new):
+                    return None
+                found.append((start, end, new_start, new_end))
+            start, new_start = end, new_end
+    edges = pairwise([(0, 0, 0, 0), *found, (len(old), 0, len(new), 0)])
+    is_rest_same = all(a[1] <= b[0] and a[3] <= b[2] and old[a[1] : b[0]] == new[a[3] : b[2]] for a, b in edges)
+    return found if is_rest_same else None
+
+
+def _result(edit: Edit, text: str) -> str | None:
+    """None if the edit cannot have been made to that text."""
+    if edit.content is not None:
+        return edit.content
+    for swap in edit.swaps:
+        matches = text.count(swap.old)
+        if not matches or (matches > 1 and not (swap.everywhere and swap.old)):
+            return None
+        text = text.replace(_taken_out(swap, text), swap.new)
+    return text if edit.swaps else None
+
+
+def _taken_out(swap: Swap, text: str) -> str:
+    """What Claude Code deletes takes the end of its line with it."""
+    takes_end = not swap.new and not swap.old.endswith("\n") and f"{swap.old}\n" in text
+    return f"{swap.old}\n" if takes_end else swap.old
+
+
+def _unplaced(old: str, new: str) -> list[Hunk]:
+    end = "" if all(text.endswith("\n") for text in (old, new) if text) else "\n"
+    return [Hunk(lines=hunk.lines) for hunk in hunks_between(old and old + end, new and new + end)]
+
+
+def _counted(hunks: list[Hunk], lacks: str = "", creates: bool = False, knows_removed: bool = True) -> Diff:
+    added, removed = (sum([hunk.count(mark) for hunk in hunks]) for mark in "+-")
+    return Diff(hunks=hunks, added=added, removed=removed if knows_removed else None, creates=creates, lacks=lacks)
+
+
+def _differences(old: list[str], new: list[str]) -> Iterator[_Difference]:
+    head = _shared_start(old, new)
+    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    if 1 < len(old) * len(new) <= _MOST_PAIRS:
+        from difflib import SequenceMatcher
+
+        for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+            if kind != "equal":
+                yield head + start, head + end, head + new_start, head + new_end
+    elif old or new:
+        yield head, head + len(old), head, head + len(new)
+
+
+def _shared_start(old: list[str], new: list[str]) -> int:
+    differing = (index for index, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    return next(differing, min(len(old), len(new)))
+
+
+def _lines(text: str) -> list[str]:
+    """A last line that has no end is told apart by one."""
+    *lines, last = text.split("\n")
+    return [*lines, f"{last}\n"] if last else lines
+
+
+def _marked(mark: str, lines: list[str]) -> list[str]:
+    marked = [mark + line for line in lines]
+    return [*marked[:-1], marked[-1][:-1], NO_NEWLINE] if marked and marked[-1].endswith("\n") else marked

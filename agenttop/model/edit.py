@@ -1,0 +1,38 @@
+"""A change to a file: what a transcript says of it, and the diff that follows from that."""
+
+from agenttop.model.record import Record
+
+NO_NEWLINE = "\\ No newline at end of file"
+
+
+class Hunk(Record, frozen=True, kw_only=True):
+    lines: list[str]  # As in a unified diff, without their ends.
+    starts: tuple[int, int] | None = None  # Its first line's number before and after, where that is known.
+
+    def count(self, mark: str) -> int:
+        return sum([line.startswith(mark) for line in self.lines])
+
+
+class Swap(Record, frozen=True, kw_only=True):
+    old: str
+    new: str
+    everywhere: bool = False
+
+
+class Edit(Record, frozen=True, kw_only=True):
+    swaps: tuple[Swap, ...] = ()
+    content: str | None = None  # All that the file, or the cell, holds afterwards.
+    before: str | None = None  # All that it held, where that is recorded.
+    hunks: list[Hunk] | None = None  # Claude Code's own diff.
+    creates: bool = False
+    is_cell: bool = False  # Of a notebook.
+
+
+class Diff(Record, frozen=True, kw_only=True):
+    """A count is None where the transcript does not tell."""
+
+    hunks: list[Hunk] = []
+    added: int | None = None
+    removed: int | None = None
+    creates: bool = False
+    lacks: str = ""  # Why it is no whole diff, and cannot be applied.
