@@ -1,6 +1,6 @@
 """A transcript's text is a `Ref` or an `Excerpt`, so that the store and an export can leave it out by type."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
 from agenttop.model.record import Record
@@ -8,7 +8,11 @@ from agenttop.model.record import Record
 # "label" is a description that was written as one. A "caption" serves as one, and may be the start of a prompt.
 _OfMessage = Literal["text", "message", "error", "halt", "title", "notices", "notice", "notice-summary"]
 _OfCall = Literal["input", "json", "prompt", "sent", "label", "caption"]
-Part = Literal[_OfMessage, _OfCall, "output", "hand-back", "whole", "workflow", "phase"]
+# To be searched, not shown: the strings of a call or an attachment, the system prompt, and that with the tools.
+_OfRow = Literal["arguments", "attached", "system", "preamble"]
+# For a reader, without Claude Code's framing. But a "record" is the JSON that it keeps beside a result.
+_Unframed = Literal["bare", "answer", "reports", "record"]
+Part = Literal[_OfMessage, _OfCall, _Unframed, _OfRow, "output", "hand-back", "whole", "workflow", "phase"]
 
 
 class Ref(Record, frozen=True, kw_only=True):
@@ -29,8 +33,12 @@ class Excerpt(str):
     __slots__ = ()
 
 
+GONE = "(This text is no longer on disk.)"
+
 ReadBody = Callable[[Ref], str]
 ReadExcerpt = Callable[[Ref], Excerpt]
+# Of the texts whose rows pass a test of their bytes, each with a way to decode it.
+Sift = Callable[[Sequence[Ref], Callable[[bytes], bool]], Iterator[tuple[Ref, Callable[[], str]]]]
 
 
 class Texts(Record, frozen=True, kw_only=True):
@@ -38,3 +46,5 @@ class Texts(Record, frozen=True, kw_only=True):
 
     excerpt: ReadExcerpt
     length: Callable[[Ref], int]  # In characters.
+    body: ReadBody  # To judge by. Words of it reach a message only through `quote`.
+    quote: Callable[[str], Excerpt]  # Empty where nothing may be quoted.

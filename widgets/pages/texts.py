@@ -36,6 +36,6 @@ def result(session: Session, agent: Agent, around: Surroundings) -> Iterator[Blo
         return
     if agent.status in ACTIVE or agent.reason:
         yield line(("It has not finished. Its latest answer:" if agent.status in ACTIVE else "Before that:", "muted"))
-    for ref in agent.result:
-        text = around.read(ref)
-        yield Body(text, markdown=not text.startswith("{"))
+    from agenttop.widgets.pages.marks import marked_result  # Kept off the first frame.
+
+    yield from marked_result(session, agent, around.read)

@@ -1,0 +1,1 @@
+"""Where words came from: the way of a phrase through the agents, and the claims that have no source."""
