@@ -80,7 +80,7 @@ def _report(session: Session, root: Agent, found: Sequence[File], zone: tzinfo |
     rows = FileItems(session, found, zone)
     for file, item in zip(found, rows.items(), strict=True):
         yield item.draw("", width)
-        yield from (rows.touch_row(file, touch, "    ", width) for touch, _ in file.edits)
+        yield from (rows.touch_row(file, touch, "  ", width) for touch, _ in file.edits)
     yield line() if found else line((NO_FILES, "muted"))
     diffs = [diff for file in found for diff in file.diffs.values()]
     yield line((SHELL_NOTE + " --patch prints the edits." * bool(diffs), "muted"))

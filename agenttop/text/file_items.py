@@ -26,7 +26,7 @@ def tally(files: Sequence[File]) -> list[Part]:
     return [
         f"{changed:,} changed",
         (f"△ {words.plural(collided, 'collision')}", "warning") if collided else None,
-        f"{len(files) - changed:,} only read",
+        f"{len(files) - changed:,} only read" if len(files) > changed else None,
     ]
 
 
@@ -71,7 +71,9 @@ class FileItems:
     def touch_row(self, file: File, touch: Touch, indent: str, width: int) -> Text:
         diff = file.diffs.get(touch.call.call)
         verb = ("read   ", "muted") if diff is None else "created" if diff.creates else "changed"
-        start = line((indent, "muted"), (words.clock(touch.call.at, self._zone), "muted"), " ", verb, " ")
+        start = line(
+            (indent and f"{indent}  ", "muted"), (words.clock(touch.call.at, self._zone), "muted"), " ", verb, " "
+        )
         counts = fit(line_counts([diff] if diff else []), self._count_width + 1) if file.diffs else None
         return fit(line(start, counts, self.who(touch.agent)), width)
 

@@ -195,7 +195,7 @@ def test_a_stored_collision_needs_no_entries_and_an_export_names_no_file(stage, 
     stage.script.play(START + 999)
     message = stage.findings()["edit-collision"]["message"]
     assert "secret.py" in message
-    report = stage.run("export").stdout
+    report = stage.run("export", "--format", "markdown").stdout
     assert ("the same file" in report, "secret" in report) == (True, False)
     monkeypatch.setattr(KeptEntries, "__call__", lambda *_: pytest.fail("entries were fetched"))
     assert stage.findings()["edit-collision"]["message"] == message

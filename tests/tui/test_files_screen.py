@@ -33,6 +33,6 @@ async def test_a_replay_shows_only_the_edits_so_far(stage):
     async with app.run_test() as pilot:
         await press(pilot, "F")
         await sees(app, "+2 −2")
-        await press(pilot, "R", "greater_than_sign")
+        await press(pilot, "R", *["greater_than_sign"] * 2)
         await sees(app, "pool.py  +1 −1")
         assert "size = 3" not in screen_text(app)

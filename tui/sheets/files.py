@@ -23,6 +23,7 @@ from agenttop.widgets.report_view import Detail, Listing, Sheet
 from agenttop.widgets.view_state import Report
 from agenttop.world import World
 
+_MOST_NAMES = 6
 _MOST_DIFFS = 100  # On a file's page. Each edit has a row of its own too.
 
 
@@ -59,7 +60,9 @@ class FileSheets:
 
     def _page(self, rows: FileItems, file: File, only: Touch | None, width: int) -> Iterator[Block]:
         if file.colliding and not only:
-            yield line((f"△ {', '.join(map(rows.who, file.colliding))} were at work at the same time.", "warning"))
+            names = ", ".join(map(rows.who, file.colliding[:_MOST_NAMES]))
+            more = f" and {len(file.colliding) - _MOST_NAMES} more" * (len(file.colliding) > _MOST_NAMES)
+            yield line((f"△ At work at the same time: {names}{more}", "warning"))
         edits = [(touch, diff) for touch, diff in file.edits if only in (None, touch)]
         for touch, diff in edits[:_MOST_DIFFS]:
             when = words.clock(touch.call.at, self._around.zone)

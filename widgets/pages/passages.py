@@ -12,10 +12,10 @@ from agenttop.model.edit import Diff, Edit
 from agenttop.model.passage import Code, Passage, Printed, Prose, Question, Remark, Tasks
 from agenttop.text import words
 from agenttop.text.lines import line
-from agenttop.widgets.pages.blocks import Block, Body
+from agenttop.widgets.pages.blocks import Block, Body, Field
 from agenttop.widgets.pages.code import code_block, diff_rows, printed_block, rows_block
 
-_TASKS = {"done": ("✓ ", "done", "muted"), "doing": ("● ", "running", "strong"), "open": ("○ ", "muted", "")}
+_TASKS = {"done": ("✓", "muted"), "doing": ("●", "running"), "open": ("○", "")}
 _CHARS_A_LINE = 200  # A text is cut by its size too: one line may hold megabytes.
 _MARKDOWN = re.compile(r"[`*#|]|\]\(|^\s*(?:[->]|\d+\.) ", re.M)
 
@@ -28,8 +28,8 @@ def blocks_of(passages: Iterable[Passage], most: int | None = None, style: str =
                 yield from diff_blocks(outcome_of(passage).diff, most)
             case Tasks(tasks):
                 for task in tasks:
-                    mark, mark_style, text_style = _TASKS[task.state]
-                    yield line((mark, mark_style), (task.text, text_style))
+                    mark, task_style = _TASKS[task.state]
+                    yield Field(mark, (task.text, task_style), 2)
             case Question():
                 yield from _question(passage)
             case Remark(text):
@@ -62,13 +62,13 @@ def diff_blocks(diff: Diff, most: int | None = None) -> Iterator[Block]:
 
 
 def _question(question: Question) -> Iterator[Block]:
-    yield line(("? ", "asking"), (question.text, "strong"))
+    yield Field("?", (question.text, "strong"), 2)
     picked = {question.answer, *question.answer.split(", ")}
     for label, meaning in question.options:
-        mark = ("  ● ", "done") if label in picked else ("  ○ ", "muted")
-        yield line(mark, (label, "done" if label in picked else ""), (meaning and f"  {meaning}", "muted"))
+        mark, style = ("  ●", "done") if label in picked else ("  ○", "")
+        yield Field(mark, line((label, style), (meaning and f"  {meaning}", "muted")), 4)
     if question.answer:
-        yield line(("  Answer: ", "muted"), (question.answer, "done"))
+        yield Field("  Answer", (question.answer, "done"), 10)
 
 
 def _cut(text: str, most: int | None) -> tuple[str, int]:

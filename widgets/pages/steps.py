@@ -16,23 +16,16 @@ from agenttop.model.entry import Step
 from agenttop.model.passage import Code, Passage, Printed, Prose, Remark
 from agenttop.text import words
 from agenttop.text.lines import fit, line
+from agenttop.text.step_rows import call_mark, step_row
 from agenttop.text.styled import Text
 from agenttop.widgets.pages.blocks import Block, Body, Field, Line, Rendered, as_text, heading, lay_out
 from agenttop.widgets.pages.passages import blocks_of
 from agenttop.widgets.paint import Surroundings
 
-LABELS = {
-    "message": ("» told", "accent"),
-    "notice": ("» notice", "muted"),
-    "text": ("« said", "accent"),
-    "thinking": ("~ thought", "muted"),
-    "error": ("✗ error", "failed"),
-    "interrupt": ("■ stopped", "stopped"),
-}
 # Lines that the transcript shows of each, on the screen.
 _OF_INPUT, _OF_OUTPUT, _OF_WORDS = 16, 4, 400
-# Colouring takes time, so in a long transcript only the latest steps get it. In characters, with some for each step.
-_COLOURED, _A_STEP = 150_000, 150
+# Markdown and highlighting take time, so of a long transcript only so many of the last characters get them.
+_COLOURED, _A_STEP = 120_000, 150  # Each step counts for some.
 _MAX_FIELD_CHARS = 2000
 _OUTPUT = line(("→ output", "muted"))
 
@@ -65,7 +58,7 @@ def transcript(agent: Agent, around: Surroundings, width: int, whole: bool = Fal
     kept, plain_before = _kept(agent.work.trail.path, agent.id, around), _first_coloured(steps)
     for index, step in enumerate(steps):
         if (block := kept.get(step)) is None:
-            block = kept[step] = _laid_out_once(_entry(step, around, whole=False), index < plain_before)
+            block = kept[step] = _laid_out_once(_entry(step, around, is_plain=index < plain_before))
         yield block
 
 
@@ -83,8 +76,8 @@ def _first_coloured(steps: tuple[Step, ...]) -> int:
     return 0
 
 
-def _laid_out_once(entry: Iterable[Block], is_plain: bool) -> Rendered:
-    blocks = [Body(block.text) if is_plain and isinstance(block, Body | Rendered) else block for block in entry]
+def _laid_out_once(entry: Iterable[Block]) -> Rendered:
+    blocks = list(entry)
 
     @lru_cache(maxsize=1)
     def lines(width: int, console: Console, code_theme: str) -> list[Line]:
@@ -95,28 +88,36 @@ def _laid_out_once(entry: Iterable[Block], is_plain: bool) -> Rendered:
     return Rendered(lines, as_text(blocks))
 
 
-def _entry(step: Step, around: Surroundings, whole: bool) -> Iterator[Block]:
+def _entry(step: Step, around: Surroundings, whole: bool = False, is_plain: bool = False) -> Iterator[Block]:
+    def shown(passages: list[Passage], most: int, is_error: bool = False) -> list[Block]:
+        passages = list(map(_plain, passages)) if is_plain else passages
+        return list(blocks_of(passages, None if whole else most, "failed" if is_error else ""))
+
     when = (f"{words.clock(step.at, around.zone)} ", "muted")
     if step.kind != "call":
-        yield line(when, LABELS[step.kind])
-        most = None if whole else _OF_WORDS if step.kind in ("text", "message") else _OF_INPUT
-        yield from blocks_of([_words(step, around)], most, "failed" if step.kind == "error" else "")
+        yield line(when, step_row(replace(step, summary=""), None)).rstrip()
+        most = _OF_WORDS if step.kind in ("text", "message") else _OF_INPUT
+        yield from shown([_words(step, around)], most, step.kind == "error")
         yield Body("")
         return
     arguments, given, output = passages_of(step, around.read)
-    mark = ("✗ ", "failed") if step.error else ("… ", "muted") if step.ended is None else ("✓ ", "done")
+    mark = ("…", "muted") if step.ended is None else call_mark(step, is_at_work=False)
     took = None if step.ended is None or step.ended - step.at < 1 else words.brief_duration(step.ended - step.at)
     is_said_below = given and ACTIONS.get(step.tool) != "change"
     subject = str(arguments.get("description") or "") if is_said_below else around.excerpt(step.body)
-    yield line(when, mark, (step.tool, "strong"), took and (f" {took}", "muted"), " ", subject)
+    yield line(when, mark, " ", (step.tool, "strong"), took and (f" {took}", "muted"), " ", subject)
     if whole:
         yield from _fields({name: value for name, value in arguments.items() if value != subject})
-    yield from blocks_of(given, None if whole else _OF_INPUT)
+    yield from shown(given, _OF_INPUT)
     if not whole and output and isinstance(output[0], Code):
         output = [Remark(f"{words.plural(output[0].text.count(chr(10)) + 1, 'line')} read")]
-    if shown := list(blocks_of(output, None if whole else _OF_OUTPUT, "failed" if step.error else "")):
-        yield from [_OUTPUT, *shown] if given else shown
+    if blocks := shown(output, _OF_OUTPUT, bool(step.error)):
+        yield from [_OUTPUT, *blocks] if given else blocks
     yield Body("")
+
+
+def _plain(passage: Passage) -> Passage:
+    return Printed(passage.text) if isinstance(passage, Prose | Code) else passage
 
 
 def _words(step: Step, around: Surroundings) -> Passage:
@@ -128,7 +129,12 @@ def _fields(arguments: dict[str, object]) -> Iterator[Block]:
     indent = min(20, max(map(len, arguments), default=0) + 2)
     for name, value in arguments.items():
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        if "\n" in text or len(text) > _MAX_FIELD_CHARS or len(name) >= indent or not name.isidentifier():
+        if (
+            "\n" in text
+            or len(text) > _MAX_FIELD_CHARS
+            or len(name) >= indent
+            or not (name.isascii() and name.isprintable())
+        ):
             yield from (line((name, "muted")), Body(text))
         else:
             yield Field(name, text, indent)
