@@ -44,6 +44,11 @@ def profile(inputs: Inputs) -> None:
     _beside_tree(inputs.session, "profile")
 
 
+def follow(inputs: Inputs) -> None:
+    _beside_tree(inputs.session, "files")
+    _beside_tree(inputs.session, "trace", "the")
+
+
 def small_tree(inputs: Inputs) -> None:
     command = [AGENTTOP, "tree", inputs.small.session]
     Job(command).run(inputs.small)

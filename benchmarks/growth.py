@@ -17,14 +17,16 @@ from benchmarks.timing import AGENTTOP, Job, Timing, median, report
 EXPORTS = ("export --format markdown", "export --format otlp")
 DESIGN = ("types", "lint", "plan planner")
 USAGES = tuple(f"usage --by {row}" for row in ("type", "model", "depth", "session", "day"))
-COMMANDS = ("tree", "profile", "profile --all", "sessions", *USAGES, *DESIGN, *EXPORTS, "guard")
+COMMANDS = ("tree", "profile", "profile --all", "files", "trace the", "sessions", *USAGES, *DESIGN, *EXPORTS, "guard")
 _RUNS, _ENOUGH_SECONDS = 3, 0.8
 
 
 def first_run(corpus: Simulated, command: str) -> Job:
     if command == "guard":
         return Job([AGENTTOP, "guard", *chain(*LIMITS.values())], corpus.forget, spawn_event(corpus))
-    session = [corpus.session] if command.startswith(("tree", "export")) or command == "profile" else []
+    session = (
+        [corpus.session] if command.startswith(("tree", "export", "files", "trace")) or command == "profile" else []
+    )
     return Job([AGENTTOP, *command.split(), *session], corpus.forget)
 
 
@@ -89,7 +91,7 @@ def every_command(inputs: Inputs) -> None:
 
 
 def hard_cases(inputs: Inputs) -> None:
-    reading = ("tree", "profile", *EXPORTS)
+    reading = ("tree", "profile", "files", "trace the", *EXPORTS)
     _table(inputs, "Definitions that all name each other", _tangle, (3, 30, 300), DESIGN)
     _table(inputs, "Running agents with no sidecar", _without_sidecars, (30, 300, 3000), ("tree", "guard"))
     _table(inputs, "Calls in a session, about 100 to an agent", _many_calls, (300, 3000, 30_000), reading)

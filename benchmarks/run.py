@@ -21,6 +21,7 @@ BENCHMARKS = {
         commands.tree,
         commands.small_tree,
         commands.profile,
+        commands.follow,
         commands.guard,
         screen.opening,
         screen.frame,

@@ -16,6 +16,8 @@ SHOTS = {
     "main": (24, (80, 24), "j j j j j j j"),
     "profile": (80, (80, 24), "dollar_sign"),
     "profile-wide": (80, (160, 45), "dollar_sign"),
+    "trace": (80, (80, 24), "slash 2 8 1 4 enter v"),
+    "files": (80, (80, 24), "F"),
     "asking": (42, (80, 24), "j j j a"),
     "wide": (24, (160, 45), "j j j t"),
     "small": (24, (50, 15), "j j j"),

@@ -43,6 +43,12 @@ def copy(app: App[Any], text: str) -> None:
     app.notify(f"Sent {words.plural(len(text), 'character')} to the terminal's clipboard.", timeout=2)
 
 
+def copy_line(app: App[Any], text: str) -> None:
+    """It is shown too, for a terminal that passes nothing on."""
+    app.copy_to_clipboard(text := one_line(text))
+    app.notify(f"Copied: {text}", timeout=4, markup=False)
+
+
 def _chosen(*variables: str) -> str:
     return next(filter(None, (os.environ.get(name, "").strip() for name in variables)), "")
 

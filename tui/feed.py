@@ -40,7 +40,7 @@ class Feed:
 
     def open(self, transcript: str, pinned: bool) -> None:
         self._finder.set("")
-        self._owner.change(came_from=None, pinned=pinned, replay_at=None, playing=False)
+        self._owner.change(way_back=(), pinned=pinned, replay_at=None, playing=False)
         self._monitor.open(transcript)
 
     def show(self, frame: Frame) -> None:

@@ -12,9 +12,9 @@ from agenttop.model.agent import MAIN
 from agenttop.model.session import Session
 from agenttop.text.items import Place
 from agenttop.text.lines import line
+from agenttop.tui.navigator import Navigator
 from agenttop.tui.state import StateOwner
 from agenttop.widgets.agents_view import AgentsView
-from agenttop.widgets.inspector import Inspector
 from agenttop.widgets.view_state import FIRST_TAB, Report, ReportName, ViewState
 from agenttop.world import World
 
@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 
 
 class Reporter:
-    def __init__(self, owner: StateOwner, world: World, agents: AgentsView, inspector: Inspector) -> None:
-        self._owner, self._world, self._agents, self._inspector = owner, world, agents, inspector
+    def __init__(self, owner: StateOwner, world: World, agents: AgentsView, navigator: Navigator) -> None:
+        self._owner, self._world, self._agents, self._navigator = owner, world, agents, navigator
         self.view: ReportView | None = None  # Kept off the first frame.
         self._path = ""
         self._sheets: dict[ReportName, Sheets] = {}
@@ -39,19 +39,35 @@ class Reporter:
             root = state.report.root if state.report else state.agent.id if state.agent else MAIN
             await self.open(Report(name=name, root=root))
 
-    async def open(self, report: Report) -> None:
+    async def trace(self) -> None:
+        """What is being searched for, else something that the user picks from the agent's result."""
+        state = self._owner.state
+        if state.session and state.find.query:
+            await self.open(Report(name="trace", root=MAIN, phrase=state.find.query))
+        elif state.agent and state.agent.result:
+            await self.open(Report(name="trace", root=state.agent.id))
+        else:
+            self._owner.notify("To trace, search with / first, or choose an agent that has a result.", timeout=3)
+
+    async def list_matches(self) -> None:
+        if self._owner.state.session and (query := self._owner.state.find.query):
+            await self.open(Report(name="matches", root=MAIN, phrase=query))
+        else:
+            self._owner.notify("Search with / first.", timeout=2)
+
+    async def open(self, report: Report, way_back: tuple[Report | Place, ...] = ()) -> None:
         if self.view is None:
             from agenttop.widgets.report_view import ReportView
 
             self.view = ReportView(self._sheet)
-            await self._owner.mount(self.view, after=self._inspector)
+            await self._owner.mount(self.view, after="#below")
             self._owner.watch(self._owner, "state", lambda state: setattr(self.view, "state", state))
         self._owner.set_focus(self.view.upper)
-        self._owner.change(report=report, came_from=None, zoomed=False, following=False)
+        self._owner.change(report=report, way_back=way_back, zoomed=False, following=False)
 
     def close(self) -> None:
         self._owner.set_focus(self._agents)
-        self._owner.change(report=None, came_from=None)
+        self._owner.change(report=None, way_back=())
 
     def change(self, **fields: Any) -> None:
         if report := self._owner.state.report:
@@ -67,35 +83,31 @@ class Reporter:
 
     def move_root(self, step: int) -> None:
         report, session = self._owner.state.report, self._owner.state.session
-        if report and session:
+        if report and session and not report.phrase:
             order = list(session.agents)
             self.choose(order[(order.index(report.root) + step) % len(order) if report.root in order else 0])
 
-    def follow(self) -> None:
+    async def follow(self) -> None:
         """A row that leads nowhere folds or unfolds."""
-        if self.view is None or (item := self.view.item) is None:
+        state = self._owner.state
+        if self.view is None or state.report is None or (item := self.view.item) is None:
             return
-        if item.place:
-            self.go_to(item.place, came_from=self._owner.state.report)
+        if item.phrase:
+            await self.open(replace(state.report, phrase=item.phrase), (*state.way_back, state.report))
+        elif item.place:
+            self._navigator.go_to(item.place, back_to=state.report)
         else:
             (self.view.lower if self.view.lower.has_focus else self.view.upper).navigate("toggle")
 
-    def go_to(self, place: Place, came_from: Report | None) -> None:
-        session = self._owner.state.session
-        if session is None or (agent := session.agents.get(place.agent)) is None:
-            return
-        self._agents.reveal(agent.id)
-        index = agent.work.trail.step_at(place.step) if place.step else None
-        self._owner.change(
-            source="agents", tab=place.tab, open_step=index, report=None, zoomed=True, came_from=came_from
-        )
-        self._owner.set_focus(self._inspector.view)
-        self._owner.change()
-
-    async def come_back(self, report: Report) -> None:
-        self._agents.reveal(report.root)
-        self._owner.change(tab=FIRST_TAB, open_step=None)
-        await self.open(report)
+    async def come_back(self) -> None:
+        *rest, last = self._owner.state.way_back
+        if isinstance(last, Place):
+            self._owner.change(way_back=tuple(rest))
+            self._navigator.go_to(last, opens_step=False)
+        else:
+            self._agents.reveal(last.root)
+            self._owner.change(tab=FIRST_TAB, open_step=None)
+            await self.open(last, tuple(rest))
 
     def _sheet(self, state: ViewState, is_wanted: Callable[[], bool]) -> Sheet:
         from agenttop.widgets.report_view import Listing, Sheet

@@ -41,8 +41,8 @@ def changed(state: ViewState, fields: dict[str, Any]) -> ViewState:
         news["source"] = news["focus"]
     if news.get("focus", "report") != "report" and "report" not in fields and state.report:
         news["report"] = None
-    if news.get("zoomed") is False and state.came_from:
-        news["came_from"] = None
+    if news.get("zoomed") is False and "way_back" not in fields:
+        news["way_back"] = ()
     if "open_step" not in fields and news.keys() & {"agent_row", "source", "tab"}:
         news["open_step"] = None
     return replace(state, **news) if news else state
@@ -53,6 +53,7 @@ def _classes(state: ViewState) -> dict[str, bool]:
     return {
         "zoomed": state.zoomed,
         "reporting": state.report is not None,
+        "no-types": state.hides_types,
         "timeline": state.timeline,
         "finding": state.focus == "find",
         "guarded": bool(state.frame and state.frame.graph.catalog.settings.guards),

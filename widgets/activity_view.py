@@ -7,24 +7,17 @@ from functools import cache
 
 from agenttop.insight.rules.common import by_cause
 from agenttop.insight.tally import worst
-from agenttop.model.agent import ACTIVE, Agent, Status
+from agenttop.model.agent import ACTIVE, Agent
 from agenttop.model.entry import Step
 from agenttop.model.session import Session
 from agenttop.text import words
 from agenttop.text.lines import Part, glyph, line, spread
 from agenttop.text.outline import Row
+from agenttop.text.step_rows import call_mark, step_row
 from agenttop.text.styled import Text
 from agenttop.widgets.paint import Surroundings
 from agenttop.widgets.tree_view import TreeView
 
-_LABELS = {
-    "message": ("» told", "accent"),
-    "notice": ("» notice", "muted"),
-    "text": ("« said", "accent"),
-    "thinking": ("~ thought", "muted"),
-    "error": ("✗ error", "failed"),
-    "interrupt": ("■ stopped", "stopped"),
-}
 _WIDTH_FOR_CLOCK = 60
 
 
@@ -80,12 +73,9 @@ class ActivityView(TreeView):
         assert self._agent is not None
         step = self._agent.work.steps[int(row.id)].in_words(self._excerpt)
         clock = (words.clock(step.at, self._around.zone) + " ", "muted") if width >= _WIDTH_FOR_CLOCK else None
-        if step.kind != "call":
-            label, style = _LABELS[step.kind]
-            summary = (step.summary, "" if style == "accent" else style)
-            return spread(line(clock, (label.ljust(9), style), " ", summary), Text(), width)
         latest = self._agent.work.latest
-        mark: Part = ("✗", "failed") if step.error else ("✓", "done")
+        at_work = self._agent.status in ACTIVE and latest is not None and step.at >= latest.asked
+        mark: Part = call_mark(step, at_work)
         took = "" if step.ended is None else words.brief_duration(step.ended - step.at)
         if not step.error and (children := self._started.get(step.id)):
             # A spawn lasts as long as its agents do, though its call may have returned a receipt at once.
@@ -93,11 +83,6 @@ class ActivityView(TreeView):
             mark = glyph(worst(busy or [child.status for child in children]))
             seconds = max(child.ended or (self._now if busy else step.at) for child in children) - step.at
             took = words.duration(max(0, seconds)) if busy else words.brief_duration(seconds)
-        elif step.cancelled:
-            mark = glyph(Status.REFUSED)
-        elif step.ended is None:
-            at_work = self._agent.status in ACTIVE and latest is not None and step.at >= latest.asked
-            mark = ("●", "running") if at_work else ("†", "lost")
-            took = words.duration(max(0, self._now - step.at)) if at_work else ""
-        left = line(clock, mark, " ", (step.tool.ljust(7), "strong"), " ", step.summary, (f"  {step.error}", "failed"))
-        return spread(left.rstrip(), line((f" {took}", "muted")), width)
+        elif step.kind == "call" and step.ended is None and at_work:
+            took = words.duration(max(0, self._now - step.at))
+        return spread(line(clock, step_row(step, mark)), line((f" {took}" * bool(took), "muted")), width)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path, PurePath
 
+from agenttop.insight.profile.misses import coming_expiry
 from agenttop.insight.tally import Tally, worst
 from agenttop.insight.timeline import Scale, Timeline
 from agenttop.live.frame import Frame
 from agenttop.model.agent import ACTIVE, MAIN, Agent, Status
 from agenttop.model.session import Session
 from agenttop.text import waterfall, words
-from agenttop.text.agent_rows import TIME, agent_row, columns_for, titles
+from agenttop.text.agent_rows import TIME, USUAL_TASK, agent_row, columns_for, titles
 from agenttop.text.findings import row_marks, worst_mark
 from agenttop.text.lines import Column, counts, glyph, joined, line, spread
 from agenttop.text.outline import Row, guide_within
@@ -149,7 +150,7 @@ class AgentsView(TreeView, Bound):
         return agent is not None and self.state.frame.graph.name_of(agent.type or "") == node.label
 
     def _columns(self, width: int) -> list[Column]:
-        return columns_for(width, [self._longest], subtrees=not self.state.by_depth)
+        return columns_for(width, [USUAL_TASK], subtrees=not self.state.by_depth)
 
     def heads(self) -> Text:
         if self.state.frame and self.state.frame.timeline:
@@ -170,9 +171,12 @@ class AgentsView(TreeView, Bound):
         if row.id in self._groups:
             name, tally = self._groups[row.id].name, self._tally(self._groups[row.id], self.state.frame, self.session)
             left = line((guide, "faint"), ("▸ " if row.folded else "▾ ", "muted"), (name, "strong"), " ", counts(tally))
-            return spread(left, line(" ", (words.cost(tally.spend), "strong")), width)
+            return spread(left, line(" ", (words.lined_up(tally.spend), "strong")), width)
         agent = self.session.agents[row.id]
         marks = line(self._marks.get(agent.id), self._held_by(agent, self.session) if row.folded else None)
+        expiry = coming_expiry(agent, self.state.frame.prices) if agent.status is Status.WAITING else None
+        if expiry and expiry.at > self.state.now and expiry.is_near(self.state.now):
+            marks = line(marks, (f" cache {words.duration(expiry.at - self.state.now)}", "warning"))
         if where := self.state.find.matching and self.state.find.matching.get(agent.id):
             taken = len(guide) + len(agent.description) + marks.cell_len + titles(self._columns(width)).cell_len
             marks = line(marks, (f"  {where}", "note") if taken + len(where) + 4 <= width else None)

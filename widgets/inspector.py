@@ -18,7 +18,6 @@ from agenttop.widgets.activity_view import ActivityView
 from agenttop.widgets.groups import groups_of
 from agenttop.widgets.pages.blocks import as_text
 from agenttop.widgets.pages.overview import Subtrees, group_overview
-from agenttop.widgets.pages.steps import step_in_full
 from agenttop.widgets.paint import Surroundings
 from agenttop.widgets.pane import Pane
 from agenttop.widgets.tabs import TABS, Inspected
@@ -43,7 +42,11 @@ class Inspector(Pane, Bound):
 
     async def text_shown(self) -> str:
         """In the list of steps, that of the one under the cursor."""
+        from agenttop.widgets.pages.steps import step_in_full, transcript  # Kept off the first frame.
+
         page, step = self.text.page, self.activity.step if self.view is self.activity else None
+        if self.state.shows_whole and (agent := self.state.agent):
+            return await asyncio.to_thread(lambda: as_text(transcript(agent, self.around, 100, whole=True)))
         return await asyncio.to_thread(lambda: as_text(step_in_full(step, self.around, 100) if step else page(100)))
 
     def watch_state(self, before: ViewState, state: ViewState) -> None:
@@ -73,7 +76,9 @@ class Inspector(Pane, Bound):
 
     def _show_agent(self, frame: Frame, session: Session, agent: Agent) -> None:
         self._tabs = self._tab_line()
-        self.entitle(line(agent.description), self._tabs)
+        index, is_open = self.state.open_step or 0, self.state.tab == "activity" and self.state.open_step is not None
+        place = (f"{index + 1}/{len(agent.work.steps)} ", "note") if is_open else None
+        self.entitle(line(place, agent.description), self._tabs)
         if self._subtrees is None or self._subtrees.session is not session:
             self._subtrees = Subtrees(session)
         inspected = Inspected(

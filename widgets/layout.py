@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-SIDE_BY_SIDE_FROM = 70
+SIDE_BY_SIDE_FROM, FEED_FROM = 70, 140
 _LOWEST_WITH_INSPECTOR = 9  # Below this the inspector shows only zoomed.
 
 

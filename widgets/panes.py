@@ -54,7 +54,6 @@ def _agents_title(state: ViewState) -> Text:
     if (frame := state.frame) is None:
         return line("Agents")
     modes = ["by depth" * state.by_depth, f"by {state.order}" * bool(state.order), "following" * state.following]
-    for name, walk in (("problem", frame.problems), ("note", frame.noted)):
-        if state.problem and state.problem == state.agent_row and state.problem in walk:
-            modes.append(f"{name} {walk.index(state.problem) + 1}/{len(walk)}")
+    if (problem := state.problem) and problem.agent == state.agent_row:
+        modes.append(f"{problem.kind} {problem.number}/{problem.total}")
     return joined(["Timeline" if frame.timeline else "Agents", *((mode, "note") for mode in modes)])

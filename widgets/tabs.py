@@ -10,7 +10,6 @@ from agenttop.model.agent import ACTIVE, Agent
 from agenttop.model.session import Session
 from agenttop.widgets.pages import texts
 from agenttop.widgets.pages.overview import Subtrees, overview
-from agenttop.widgets.pages.steps import step_in_full
 from agenttop.widgets.paint import Surroundings
 from agenttop.widgets.text_view import Page
 from agenttop.widgets.view_state import FIRST_TAB, ViewState
@@ -40,7 +39,7 @@ class Tab(NamedTuple):
 def _overview(it: Inspected) -> Content:
     agent, session, now = it.agent, it.session, it.state.now
     findings = [each for each in it.frame.findings if each.agent == agent.id or agent.id in each.others]
-    notes_first = it.state.problem == agent.id and not agent.reason
+    notes_first = it.state.problem is not None and it.state.problem.agent == agent.id and not agent.reason
     tick = agent.status in ACTIVE and int(now)
     return Content(
         page=lambda _: overview(it.subtrees, agent, findings, notes_first, it.frame.prices, now, it.around),
@@ -63,10 +62,16 @@ def _result(it: Inspected) -> Content:
 
 def _activity(it: Inspected) -> Content | None:
     index, steps = it.state.open_step, it.agent.work.steps
-    if index is None or index >= len(steps):
+    step = steps[index] if index is not None and index < len(steps) else None
+    if step is None and not it.state.whole:
         return None
-    step = steps[index]
-    return Content(page=lambda width: step_in_full(step, it.around, width), version=step, part=step.body)
+    from agenttop.widgets.pages import steps as pages  # Kept off the first frame.
+
+    if step is None:
+        return Content(
+            page=lambda width: pages.transcript(it.agent, it.around, width), version=it.agent.work.trail, part="whole"
+        )
+    return Content(page=lambda width: pages.step_in_full(step, it.around, width), version=step, part=step.body)
 
 
 def _tokens(it: Inspected) -> Content:

@@ -60,7 +60,7 @@ def _linked_type(state: ViewState) -> str | None:
 def _figures(tally: Tally, width: int, room: int) -> Text:
     if not tally.agents:
         return Text()
-    cost = (words.cost(tally.spend).rjust(7), "muted") if width >= _WIDTH_FOR_COST else None
+    cost = (words.lined_up(tally.spend).rjust(8), "muted") if width >= _WIDTH_FOR_COST else None
     choices = (
         line(" ", counts(tally), cost),
         line(" ", counts(tally, separator=""), cost),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from textual.reactive import var
 from textual.widget import Widget
@@ -17,8 +17,9 @@ from agenttop.live.frame import Frame
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.text import words
+from agenttop.text.items import Place
 
-Focus = Literal["agents", "types", "text", "activity", "find", "report"]
+Focus = Literal["agents", "types", "text", "activity", "find", "report", "feed"]
 ReportName = Literal["profile", "files", "trace", "matches"]
 FIRST_TAB = "overview"
 
@@ -42,6 +43,14 @@ class Report:
     phrase: str = ""
 
 
+class Problem(NamedTuple):
+    kind: str
+    agent: str
+    step: int | None
+    number: int  # Among those of its kind,
+    total: int  # of which there are so many.
+
+
 # Compared by identity: to compare two frames would walk every agent.
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ViewState:
@@ -58,14 +67,16 @@ class ViewState:
     by_depth: bool = False
     order: Literal["cost", "time"] | None = None
     following: bool = False
-    problem: str | None = None  # The agent that `!` last went to.
+    problem: Problem | None = None  # Where `!` last went.
+    hides_types: bool = False
 
     zoomed: bool = False
     tab: str = FIRST_TAB
     open_step: int | None = None
+    whole: bool = False  # The activity is one text, and not a list.
 
     report: Report | None = None  # In place of the panes.
-    came_from: Report | None = None  # Where `esc` leads back to.
+    way_back: tuple[Report | Place, ...] = ()  # Where `esc` leads, the next last.
 
     find: Find = Find()
     text_match: tuple[int, int] = (0, 0)  # Which match in the inspector is the current one, and of how many.
@@ -84,6 +95,10 @@ class ViewState:
     @property
     def at_types(self) -> bool:
         return self.source == "types" or self.session is None
+
+    @property
+    def shows_whole(self) -> bool:
+        return self.whole and self.tab == "activity" and self.open_step is None and not self.at_types
 
     @property
     def inspected_type(self) -> TypeNode | None:

@@ -96,6 +96,13 @@ def session_id(transcript: str) -> str:
     return _name(transcript).removesuffix(".jsonl")
 
 
+def resume_command(session: str, folder: str | None) -> str:
+    """Claude Code finds a session only from the folder where it began."""
+    import shlex
+
+    return (f"cd {shlex.quote(folder)} && " if folder else "") + shlex.join(["claude", "--resume", session])
+
+
 def agent_of(path: str) -> str:
     name = _name(path)
     return name.removeprefix("agent-").partition(".")[0] if name.startswith("agent-") else MAIN

@@ -24,7 +24,13 @@ RECIPES = {
 @click.argument("recipe", type=click.Choice(list(RECIPES)))
 @place_options
 def init(recipe: str, config_dir: str | None, project: str | None) -> None:
-    """Write a working set of nested definitions into .claude/agents/."""
+    """Write a working set of nested definitions into .claude/agents/.
+
+    \b
+    research   Fact-checks sources: picks up to five claims, and has each verified apart.
+    architect  Maps a large repository in half a screen: its layout, configuration and patterns.
+    impact     Finds what a change affects, with one tracer for each changed file.
+    """
     world = world_of(config_dir, project)
     folder = project_settings_folder(world, named=project is not None) / "agents"
     catalog = world.definitions().load()

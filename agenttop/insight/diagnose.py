@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from agenttop.cost.prices import Prices
-from agenttop.insight.rules import notes, warnings, waste
+from agenttop.insight.rules import collisions, notes, sources, warnings, waste
 from agenttop.insight.rules.common import Evidence
 from agenttop.insight.shape import ran
 from agenttop.model.agent import WENT_WRONG, Status

@@ -12,6 +12,8 @@ from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.text import ReadBody, Ref
 
+_TABS = ("overview", "prompt", "result", "activity")
+
 
 class Hit(Record, frozen=True):
     agent: str
@@ -43,7 +45,8 @@ class Search:
         for agent in session.agents.values():
             if agent.id in self._inside and self._inside[agent.id][0] is agent.work:
                 continue
-            found: dict[Hit, None] = {}
+            named = (n for n, step in enumerate(agent.work.steps) if step.tool and self.pattern.search(step.tool))
+            found = dict.fromkeys(Hit(agent.id, "activity", index) for index in named)
             for hit, ref in _texts(agent):
                 if ref not in self._bodies:
                     if not go_on():
@@ -51,8 +54,12 @@ class Search:
                     self._bodies[ref] = bool(self.pattern.search(self._read(ref)))
                 if self._bodies[ref]:
                     found[hit] = None
-            self._inside[agent.id] = agent.work, list(found)
+            self._inside[agent.id] = agent.work, sorted(found, key=lambda hit: (_TABS.index(hit.tab), hit.step or 0))
         return True
+
+    def texts_of(self, agent: Agent, hit: Hit) -> Iterator[Ref]:
+        """Those in which it was found."""
+        return (ref for each, ref in _texts(agent) if each == hit and self._bodies.get(ref))
 
     def _row_matches(self, agent: Agent) -> bool:
         row = f"{agent.description} {agent.type or ''} {agent.status} {agent.group or ''} {' '.join(agent.work.models)}"

@@ -17,13 +17,15 @@ MODEL = Column("model", 10, left=True)
 CONTEXT = Column("ctx", 4)
 TOKENS = Column("tokens", 6)
 TIME = Column("time", 5)
-OWN = Column("own", 6)
-TREE = Column("tree", 6)
+OWN = Column("own ", 7)
+TREE = Column("tree ", 7)
 
 _ORDER = (TYPE, MODEL, CONTEXT, TOKENS, TIME, OWN, TREE)
 # Each column with the room that must be left for the task, beyond what its description needs.
-_PRIORITY = ((TIME, -4), (OWN, 0), (TYPE, 4), (TOKENS, 6), (MODEL, 8), (CONTEXT, 8))
+_PRIORITY = ((TIME, -4), (OWN, 0), (TYPE, 4), (TOKENS, 4), (MODEL, 4), (CONTEXT, 4))
 _LONGEST_TASK = 44
+USUAL_TASK = 36  # What the screen reckons with, so that its columns do not come and go as agents arrive.
+_LEAST_TASK, _LONGEST_TOOL = 10, 12
 _NO_SPEND, _NOTHING = Spend(), Text()
 
 
@@ -35,7 +37,6 @@ def columns_for(width: int, task_widths: Iterable[int], subtrees: bool = True) -
     for column, spare in _PRIORITY:
         if column not in chosen:
             room -= column.width + 1
-            # The columns of a wide screen do not come and go as agents arrive.
             if room < (_LONGEST_TASK if spare > 0 else needed) + spare:
                 break
             chosen.append(column)
@@ -65,15 +66,32 @@ def agent_row(
     agent: Agent, guide: str, marks: Part, columns: Sequence[Column], width: int, now: float, with_reason: bool = True
 ) -> Text:
     """`marks` follow the description, and are kept when it is cut."""
-    right = line(*map(Column.cell, columns, _figures(agent, columns, now)))
+    cells = list(map(Column.cell, columns, _figures(agent, columns, now)))
     style = "muted" if agent.inherited else "asking" if agent.status is Status.ASKING else ""
-    left = line(_start(guide, agent.status, agent.may_be_asking), (agent.description, style))
-    after = line(marks) if marks else _NOTHING
+    start, after = _start(guide, agent.status, agent.may_be_asking), line(marks) if marks else _NOTHING
+    left, right = line(start, (agent.description, style)), line(*cells)
     room = width - right.cell_len - after.cell_len
-    if left.cell_len > room:
-        left = fit(left, room)
-    detail = ("  ", activity(agent, with_reason)) if room - left.cell_len >= 14 else ()
-    return spread(line(left, after, *detail), right, width)
+    if agent.status not in (Status.RUNNING, Status.ASKING):
+        detail = ("  ", activity(agent, with_reason)) if room - left.cell_len >= 14 else ()
+        return spread(line(fit(left, min(room, left.cell_len)), after, *detail), right, width)
+    what, since = _at_work(agent)
+    time = f" {words.duration(max(0, now - since))}" if since else ""
+    least = 1 + min(_LONGEST_TOOL, len(agent.doing.tool) if agent.doing else what.cell_len) + len(time)
+    if room - left.cell_len < least and columns[0] is TIME:  # How long the call has taken says more than its age.
+        right, room = line(*cells[1:]), room + cells[0].cell_len
+    left = fit(left, min(left.cell_len, max(room - least, start.cell_len + _LEAST_TASK)))
+    spare = room - left.cell_len - len(time) - 1
+    if what.cell_len >= spare and agent.doing and spare < len(agent.doing.tool) + 8:
+        what = line((agent.doing.tool, what.pieces[0][1]))
+    gap = "  " if what.cell_len < spare else " "
+    return spread(line(left, after, gap, fit(what, min(what.cell_len, spare)), (time, "running")), right, width)
+
+
+def _at_work(agent: Agent) -> tuple[Text, float | None]:
+    """On what, and since when."""
+    if agent.doing:
+        return activity(agent), agent.doing.at
+    return line(("thinking" if agent.linked else "parent not known yet", "muted")), agent.work.last_at or agent.started
 
 
 @lru_cache(maxsize=256)
@@ -98,8 +116,8 @@ def _figures(agent: Agent, columns: Sequence[Column], now: float) -> Iterator[Pa
         elif column is TOKENS:
             yield words.tokens(agent.own), "muted"
         elif column is OWN:
-            yield words.cost(agent.own)
+            yield words.lined_up(agent.own)
         elif agent.children:
-            yield words.cost(agent.subtree), "strong"
+            yield words.lined_up(agent.subtree), "strong"
         else:
-            yield None if OWN in columns else words.cost(agent.subtree)
+            yield None if OWN in columns else words.lined_up(agent.subtree)

@@ -4,11 +4,18 @@ from __future__ import annotations
 
 from agenttop.model.session import Session
 from agenttop.text import words
-from agenttop.text.lines import Column, Part, joined, line, spread
+from agenttop.text.lines import Column, Part, line, spread
 from agenttop.text.styled import Text
 from agenttop.text.summary import liveness_label
 
-_COLUMNS = (Column("state", 8, left=True), Column("age", 4), Column("agents", 6), Column("depth", 5), Column("cost", 7))
+_COLUMNS = (
+    Column("state", 8, left=True),
+    Column("age", 4),
+    Column("agents", 6),
+    Column("wrong", 5),
+    Column("depth", 5),
+    Column("cost ", 8),
+)
 _WIDTH_FOR_ID = 100
 _WIDTH_FOR_DEPTH = 64
 _RECENT_SECONDS = 86_400
@@ -30,10 +37,18 @@ def session_row(row: Session, width: int, now: float, with_project: bool, with_i
     )
     age = (words.age(now - row.last_at) if row.last_at else "", "muted")
     if not row.agents:
-        return spread(line(start, (row.id, "muted")), _right([("…", "muted"), age, None, None, None], width), width)
-    wrong = row.went_wrong
-    agents = joined([(f"✗{wrong}", "failed") if wrong else None, str(len(row.subagents))], " ")
-    figures: list[Part] = [liveness_label(row.liveness), age, agents, str(row.deepest), words.cost(row.main.subtree)]
+        return spread(
+            line(start, (row.id, "muted")), _right([("…", "muted"), age, None, None, None, None], width), width
+        )
+    wrong = (f"✗ {row.went_wrong}", "failed") if row.went_wrong else None
+    figures: list[Part] = [
+        liveness_label(row.liveness),
+        age,
+        str(len(row.subagents)),
+        wrong,
+        str(row.deepest),
+        words.lined_up(row.main.subtree),
+    ]
     branch = (f"branch of {row.inheritance.origin[:8]} ", "note") if row.inheritance else None
     return spread(line(start, branch, (row.title, "" if row.title_ref else "muted")), _right(figures, width), width)
 

@@ -16,7 +16,11 @@ def shape_fields(shape: Shape) -> dict[str, Text]:
     sizes = joined(("?" if size is None else f"~{words.count(size)}" for size in shape.prompts), " → ")
     return {
         "shape": joined(
-            [f"up to {shape.width} at once", f"{shape.length} one after another", words.plural(shape.depth, "level")]
+            [
+                f"{words.plural(shape.depth, 'level')} below it",
+                f"at most {shape.width} agents at once" if shape.width > 1 else "one agent at a time",
+                f"a queue of {shape.length} siblings" if shape.length > 1 else None,
+            ]
         ),
         "worth": line(f"{worth}, for ", (words.cost(shape.spend), "strong")),
         "prompts": line(sizes, (" tokens, level by level (~ estimated)", "muted")),

@@ -36,6 +36,10 @@ def cost(spend: Spend, exact: bool = False) -> str:
     return "≥" + dollars(math.floor(spend.priced * scale + 1e-9) / scale, exact)
 
 
+def lined_up(spend: Spend) -> str:
+    return on_the_point(cost(spend))
+
+
 def on_the_point(amount: str) -> str:
     """Dollars, padded so that the points of a right-aligned column stand in line. From $100 there is none."""
     return amount + " " * (3 - len(amount.partition(".")[2])) if "." in amount else amount + " "

@@ -51,3 +51,15 @@ async def test_a_waiting_parent_shows_what_its_cache_has_left(stage):
     async with app.run_test() as pilot:
         await press(pilot, "j")
         assert "1m00 left; to lose it costs $0.03" in screen_text(app)
+
+
+@pytest.mark.parametrize(("keys", "late"), [("F", "at the same time"), ("slash 2 8 1 4 enter v", "Find slow queries")])
+async def test_files_and_trace_follow_the_replay(scratch_home, keys, late):
+    app = demo_at(scratch_home, 80)
+    async with app.run_test() as pilot:
+        await press(pilot, *keys.split())
+        assert late in screen_text(app)
+        await press(pilot, "R", "greater_than_sign")
+        assert late not in screen_text(app)
+        await press(pilot, "R")
+        assert late in screen_text(app)

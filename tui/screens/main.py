@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from textual.app import ComposeResult
+from textual.containers import Horizontal
 from textual.widget import Widget
 from textual.widgets import Input
 
+from agenttop.claude.layout import resume_command
 from agenttop.library.bodies import read_body, read_excerpt
 from agenttop.live.frame import Frame
 from agenttop.live.monitor import Monitor
@@ -16,14 +18,17 @@ from agenttop.tui import external, keys
 from agenttop.tui.feed import Feed
 from agenttop.tui.finder import Finder
 from agenttop.tui.hints import HintBar
+from agenttop.tui.navigator import Navigator
 from agenttop.tui.replayer import Replayer
 from agenttop.tui.reporter import Reporter
 from agenttop.tui.state import StateOwner
 from agenttop.widgets.agents_view import AgentsView
 from agenttop.widgets.banner import Banner
+from agenttop.widgets.feed_pane import FeedPane
 from agenttop.widgets.find_bar import BoundFindBar
 from agenttop.widgets.header import Header
 from agenttop.widgets.inspector import Inspector
+from agenttop.widgets.layout import FEED_FROM
 from agenttop.widgets.paint import Surroundings
 from agenttop.widgets.panes import Panes
 from agenttop.widgets.replay_bar import ReplayBar
@@ -31,7 +36,7 @@ from agenttop.widgets.strips import DepthStrip, GuardLine
 from agenttop.widgets.text_view import TextView
 from agenttop.widgets.tree_view import TreeView
 from agenttop.widgets.types_view import TypesView
-from agenttop.widgets.view_state import FIRST_TAB, Focus, ReportName, ViewState
+from agenttop.widgets.view_state import FIRST_TAB, Focus, Report, ReportName, ViewState
 from agenttop.world import World
 
 if TYPE_CHECKING:
@@ -53,7 +58,8 @@ class MainScreen(StateOwner):
         self.types, self.agents = TypesView(), AgentsView(around, world.config / "projects")
         self.inspector, self._find_bar, self._panes = Inspector(around), BoundFindBar(), Panes(self.types, self.agents)
         self._finder, self._replayer = Finder(self, self.agents, self.inspector), Replayer(self, monitor)
-        self._reporter = Reporter(self, world, self.agents, self.inspector)
+        self._navigator, self._latest = Navigator(self, self.agents, self.inspector), FeedPane(around)
+        self._reporter = Reporter(self, world, self.agents, self._navigator)
         self.feed = Feed(self, world, monitor, self.agents, self._finder)
 
     @property
@@ -62,22 +68,29 @@ class MainScreen(StateOwner):
 
     def compose(self) -> ComposeResult:
         top = Header(self._world.options.budget), Banner(), ReplayBar(self._world.zone)
-        rows = *top, self._panes, DepthStrip(id="depths"), GuardLine(id="guard"), self.inspector, HintBar()
-        for widget in (*rows, self.types, self.agents, self._find_bar):
+        rows = (
+            *top,
+            self._panes,
+            DepthStrip(id="depths"),
+            GuardLine(id="guard"),
+        )
+        below, hints = (self.inspector, self._latest), HintBar()
+        for widget in (*rows, *below, hints, self.types, self.agents, self._find_bar):
             widget.data_bind(StateOwner.state)
-        yield from rows
+        yield from (*rows, Horizontal(*below, id="below"), hints)
 
     def on_mount(self) -> None:
         self.feed.start()
         self._replayer.start()
-        self._panes.share_out()
+        self.on_resize()
 
     def on_resize(self) -> None:
         self._panes.share_out()
+        self.set_class(self.app.size.width >= FEED_FROM, "wide")
 
     def observed(self) -> dict[str, Any]:
         views: dict[Widget | None, Focus] = {self.agents: "agents", self.types: "types", self._find_bar.input: "find"}
-        views |= {self.inspector.text: "text", self.inspector.activity: "activity"}
+        views |= {self.inspector.text: "text", self.inspector.activity: "activity", self._latest.view: "feed"}
         if report := self._reporter.view:
             views |= dict.fromkeys((report.upper, report.lower, report.text), "report")
         return {
@@ -109,16 +122,26 @@ class MainScreen(StateOwner):
         self.change(source="agents", following=False, **fields)
 
     def action_navigate(self, move: str) -> None:
+        if move in ("left", "right") and self.state.focus == "text" and self.state.open_step is not None:
+            return self._navigator.turn_step(1 if move == "right" else -1)
+        if move == "right" and self.focused is self.inspector.activity:
+            return self._navigator.open_step()
         view = self.focused if isinstance(self.focused, TreeView | TextView) else self.agents
         if self.state.following and view is self.agents:
             self.change(following=False)
-        view.navigate(move)  # The state follows by message, so that the cursor is painted before the inspector works.
+        # The state follows by message, so that the cursor is painted before the inspector works.
+        return view.navigate(move)
 
     def action_scroll_inspector(self, move: str) -> None:
         (self._report.text if self._report else self.inspector.view).navigate(move)
 
     def action_pane(self, step: int) -> None:
-        order: list[Widget] = [self.agents, *([] if self.state.timeline else [self.types]), self.inspector.view]
+        order: list[Widget] = [
+            self.agents,
+            *([] if self.state.timeline or self.state.hides_types else [self.types]),
+            self.inspector.view,
+        ]
+        order += [self._latest.view] * (self.app.size.width >= FEED_FROM)
         order = self._report.views if self._report else order
         here = next((index for index, view in enumerate(order) if view is self.focused), 0)
         self._focus_on(order[(here + step) % len(order)], zoomed=False)
@@ -131,18 +154,26 @@ class MainScreen(StateOwner):
             self._to_agents()
         if self.state.report:
             self._to_agents()
-        self.change(tab=tab, open_step=None)
+        self.change(tab=tab, open_step=None, whole=False)
+
+    def action_whole(self) -> None:
+        whole = not self.state.shows_whole
+        self.action_tab("activity")
+        self.change(whole=whole)
+        self._focus_on(self.inspector.view, zoomed=True)
 
     def on_inspector_tab_clicked(self, event: Inspector.TabClicked) -> None:
         self.action_tab(event.tab)
 
-    def action_open(self) -> None:
+    async def action_open(self) -> None:
         if self.state.report:
-            self._reporter.follow()
-            return
-        if self.focused is self.inspector.activity:
-            self.change(open_step=self.inspector.activity.index)
-        self._focus_on(self.inspector.view, zoomed=True)
+            await self._reporter.follow()
+        elif self.focused is self._latest.view and (item := self._latest.view.item) and item.place:
+            self._navigator.go_to(item.place)
+        elif self.focused is self.inspector.activity:
+            self._navigator.enter_step()
+        else:
+            self._focus_on(self.inspector.view, zoomed=True)
 
     on_tree_view_chosen = action_open
 
@@ -150,18 +181,18 @@ class MainScreen(StateOwner):
         """Undoes one thing, the innermost first."""
         state, in_inspector = self.state, self.focused is self.inspector.view
         if state.report:
-            self._reporter.close()
+            await self._reporter.come_back() if state.way_back else self._reporter.close()
         elif state.focus == "find" or (state.find.query and state.find.in_text == in_inspector):
             self._finder.set("")
             if state.find.in_text:
                 self._focus_on(self.inspector.view)
             else:
                 self._focus_on(self.agents, tab=FIRST_TAB, open_step=None)
-        elif state.came_from:
-            await self._reporter.come_back(state.came_from)
+        elif state.way_back and (state.open_step is None or isinstance(state.way_back[-1], Report)):
+            await self._reporter.come_back()
         elif state.open_step is not None:
             self.change(open_step=None)
-        elif in_inspector:
+        elif in_inspector or state.focus == "feed":
             self._focus_on(self.types if state.source == "types" else self.agents, zoomed=False)
         elif state.tab != FIRST_TAB:
             self.change(tab=FIRST_TAB)
@@ -173,6 +204,12 @@ class MainScreen(StateOwner):
 
     async def action_copy(self) -> None:
         external.copy(self.app, await self._text_shown())
+
+    def action_copy_id(self, as_command: bool) -> None:
+        if (session := self.state.session) and as_command:
+            external.copy_line(self.app, resume_command(session.id, session.cwd))
+        elif session and (agent := self.state.agent):
+            external.copy_line(self.app, agent.id if agent.parent else session.id)
 
     async def action_external(self) -> None:
         self.change()  # The cursor may have only just moved.
@@ -199,7 +236,13 @@ class MainScreen(StateOwner):
         self._reporter.regroup()
 
     def action_neighbour(self, step: int) -> None:
-        self._reporter.move_root(step)
+        self._reporter.move_root(step) if self.state.report else self._navigator.turn_step(step)
+
+    async def action_trace(self) -> None:
+        await self._reporter.trace()
+
+    async def action_matches(self) -> None:
+        await self._reporter.list_matches()
 
     def on_icicle_view_chosen(self, event: IcicleView.Chosen) -> None:
         self._reporter.choose(event.agent)
@@ -208,6 +251,9 @@ class MainScreen(StateOwner):
 
     def action_by_depth(self) -> None:
         self.change(by_depth=not self.state.by_depth)
+
+    def action_hide_types(self) -> None:
+        self._to_agents(hides_types=not self.state.hides_types)
 
     def action_sort(self) -> None:
         self.change(order={None: "cost", "cost": "time", "time": None}[self.state.order])
@@ -221,14 +267,12 @@ class MainScreen(StateOwner):
         self._monitor.show_timeline(self.state.timeline)
 
     def action_problem(self) -> None:
-        problems, last = self.frame.problems + self.frame.noted if self.frame else (), self.state.problem
-        if not problems:
-            self.notify("No problem and no finding.", timeout=2)
+        if (problem := self._navigator.next_problem()) is None:
+            self.notify("No problem, finding or failed call.", timeout=2)
             return
-        problem = problems[(problems.index(last) + 1) % len(problems) if last in problems else 0]
         self._finder.set("")
-        self.agents.reveal(problem)
-        self._to_agents(problem=problem, tab=FIRST_TAB)
+        self.agents.reveal(problem.agent)
+        self._to_agents(problem=problem, tab=FIRST_TAB if problem.step is None else "activity", open_step=problem.step)
 
     # Find
 

@@ -66,7 +66,7 @@ def _cells(node: TypeNode, graph: TypeGraph) -> list[Part]:
         str(record.runs or ""),
         (str(record.failures or ""), "failed"),
         words.count(record.median_tokens) if record.median_tokens else None,
-        words.dollars(record.median_cost) if record.median_cost else None,
+        words.on_the_point(words.dollars(record.median_cost)) if record.median_cost else None,
     ]
 
 

@@ -19,7 +19,13 @@ def usage_report(
         tokens = spend.tokens
         counts = (tokens.input, tokens.output, tokens.cache_read, tokens.cache_write_5m + tokens.cache_write_1h)
         share = words.percent(spend.priced / total.priced) if spend.priced else ""
-        return [name, f"{spend.requests:,}", *map(words.count, counts), (words.cost(spend), "strong"), (share, "muted")]
+        return [
+            name,
+            f"{spend.requests:,}",
+            *map(words.count, counts),
+            (words.lined_up(spend), "strong"),
+            (share, "muted"),
+        ]
 
     lines = [cells(str(key)[:8] if by == "session" else str(key), spend) for key, spend in rows.items()]
     titles = (by, "requests", "input", "output", "read", "written", "cost", "share")

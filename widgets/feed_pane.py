@@ -1,0 +1,59 @@
+"""The latest events in the whole tree, beside the inspector of a wide window."""
+
+from __future__ import annotations
+
+import asyncio
+from functools import lru_cache
+
+from agenttop.insight.latest import latest_steps
+from agenttop.model.agent import ACTIVE, Agent
+from agenttop.model.entry import Step
+from agenttop.model.session import Session
+from agenttop.text import words
+from agenttop.text.items import Item, Place, plain_item
+from agenttop.text.lines import fit, line
+from agenttop.text.step_rows import call_mark, step_row
+from agenttop.widgets.items_view import ItemsView
+from agenttop.widgets.paint import Surroundings
+from agenttop.widgets.pane import Pane
+from agenttop.widgets.view_state import Bound, ViewState
+
+_MOST_EVENTS, _NAME_WIDTH = 40, 20
+
+
+class FeedPane(Pane, Bound):
+    def __init__(self, around: Surroundings) -> None:
+        self.view = ItemsView("feed")
+        super().__init__(self.view, id="feed-pane")
+        self._zone, self._excerpt = around.zone, lru_cache(8 * _MOST_EVENTS)(around.excerpt)
+        self._shown: Session | None = None
+        self._busy = False
+
+    def on_mount(self) -> None:
+        self.entitle(line("Latest"))
+
+    def watch_state(self, state: ViewState) -> None:
+        if state.session is not self._shown and not self._busy and self.size.width:
+            self._busy = True
+            self.run_worker(self._catch_up())
+
+    def on_resize(self) -> None:
+        self.watch_state(self.state)
+
+    async def _catch_up(self) -> None:
+        while (session := self.state.session) is not self._shown:
+            self._shown = session
+            items = await asyncio.to_thread(self._items, session) if session else []
+            self.view.show(items, [line(("Nothing yet.", "muted"))], afresh=not self.view.has_focus)
+        self._busy = False
+
+    def _items(self, session: Session) -> list[Item]:
+        return [self._item(agent, step) for agent, step in latest_steps(session, _MOST_EVENTS)]
+
+    def _item(self, agent: Agent, step: Step) -> Item:
+        row = step_row(step.in_words(self._excerpt), call_mark(step, agent.status in ACTIVE))
+        text = line(
+            (words.clock(step.at, self._zone), "muted"), " ", fit(line(agent.description), _NAME_WIDTH), " ", row
+        )
+        place = Place(agent=agent.id, tab="activity", step=step.body)
+        return plain_item(f"{agent.id}/{step.body.offset}/{step.body.block}", text, place)
