@@ -15,6 +15,7 @@ from agenttop.claude.layout import project_root
 from agenttop.claude.liveness import Probe, probe_process
 from agenttop.config import Config
 from agenttop.folders import cache_folder
+from agenttop.state.folder import state_folder
 
 if TYPE_CHECKING:
     from agenttop.claude.definitions.catalog import Definitions
@@ -30,6 +31,7 @@ class World(Struct, frozen=True, kw_only=True):
     probe: Probe = probe_process
     options: Config = Config()
     cache: Path | None = None
+    state: str | None = None  # Where stop orders and a subscription's limits lie.
 
     @classmethod
     def here(cls, config: str | None, project: str | None, options: Config) -> World:
@@ -41,6 +43,7 @@ class World(Struct, frozen=True, kw_only=True):
             home=_real(str(home)),
             options=options,
             cache=cache_folder(),
+            state=state_folder(),
         )
 
     @property

@@ -26,6 +26,7 @@ def still_world(home: Path, project: Path, now: float) -> World:
         managed=home / "managed",
         clock=lambda: now,
         zone=UTC,
+        state=str(home / ".local" / "state" / "agenttop"),
         probe=lambda _: True,
     )
 

@@ -1,0 +1,62 @@
+"""A subscription's latest use of its limits. Only the status line is told of it."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections import namedtuple
+
+from agenttop.state.folder import name_for, read, write
+
+WINDOWS = {"five_hour": ("5h", 5 * 3600), "seven_day": ("7d", 7 * 86_400)}
+
+
+class Use(namedtuple("Use", "name percent starts_at resets_at read_at")):  # To import typing would slow the hooks.
+    name: str
+    percent: float
+    starts_at: float | None
+    resets_at: float | None
+    read_at: float
+
+
+def uses_in(rate_limits: object, now: float) -> list[Use]:
+    """From the status line's input, in which anything may be absent."""
+    found = []
+    for key, (name, seconds) in WINDOWS.items():
+        given = rate_limits.get(key) if isinstance(rate_limits, dict) else None
+        if isinstance(given, dict) and (percent := _number(given.get("used_percentage"), 1e4)) is not None:
+            end = _number(given.get("resets_at"), 1e10)
+            found.append(Use(name, percent, end - seconds if end else None, end, now))
+    return found
+
+
+def latest_uses(state: str, config: str, now: float) -> list[Use]:
+    """Of the account that this config folder belongs to. A window that has been reset since is left out."""
+    try:
+        uses = [Use(*each) for each in json.loads(read(_path(state, config)) or "[]")]
+        lengths = dict(WINDOWS.values())
+        return [use for use in uses if now < (use.resets_at or use.read_at + lengths[use.name])]
+    except (ValueError, TypeError, LookupError):
+        return []
+
+
+def keep(state: str, config: str, uses: list[Use], now: float) -> None:
+    """An idle session repeats what it last heard, and within one window the use only grows. Raises OSError."""
+    kept = {use.name: use for use in latest_uses(state, config, now)}
+    news = [
+        use
+        for use in uses
+        if (old := kept.get(use.name)) is None
+        or (use.resets_at or 0, use.percent) > (old.resets_at or 0, old.percent)
+        or (use.resets_at is None and use.percent != old.percent)
+    ]
+    if news:
+        write(_path(state, config), json.dumps(list((kept | {use.name: use for use in news}).values())).encode())
+
+
+def _path(state: str, config: str) -> str:
+    return os.path.join(state, "limits", name_for(os.path.normcase(os.path.realpath(config))))
+
+
+def _number(value: object, most: float) -> float | None:
+    return value if type(value) in (int, float) and isinstance(value, int | float) and 0 <= value < most else None
