@@ -54,6 +54,7 @@ def hints_for(state: ViewState) -> list[Hint]:
         ids = ["problem"] * bool(walk[0] or has_failed) + ["timeline"] * bool(frame.timeline) + ["profile"]
         ids += [
             *["follow"] * is_busy,
+            *["stop"] * (is_busy and bool(frame.graph.catalog.settings.hooks)),
             *["trace"] * (state.tab == "result"),
             *tabs,
             "files",

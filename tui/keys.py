@@ -63,6 +63,7 @@ GROUPS = {
         Key("matches", "m", "m", "matches", "list", "List the matches by time"),
         Key("sort", "c", "c", "sort", "sort", "Sort by cost, time or spawn"),
         Key("timeline", "w", "w", "timeline", "timeline", "Timeline"),
+        Key("stop", "x", "x", "stop", "stop", "Stop a branch, or lift that"),
         Key("sessions", "s", "s", "sessions", "sessions", "Other sessions"),
     ),
     "Explain": (

@@ -56,5 +56,5 @@ def _classes(state: ViewState) -> dict[str, bool]:
         "no-types": state.hides_types,
         "timeline": state.timeline,
         "finding": state.focus == "find",
-        "guarded": bool(state.frame and state.frame.graph.catalog.settings.guards),
+        "guarded": bool(state.frame and (state.frame.graph.catalog.settings.hooks or state.frame.orders)),
     }

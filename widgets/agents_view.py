@@ -174,6 +174,8 @@ class AgentsView(TreeView, Bound):
             return spread(left, line(" ", (words.lined_up(tally.spend), "strong")), width)
         agent = self.session.agents[row.id]
         marks = line(self._marks.get(agent.id), self._held_by(agent, self.session) if row.folded else None)
+        if agent.id in self.state.frame.stopping:
+            marks = line(marks, (" ■ stopping", "stopped"))
         expiry = coming_expiry(agent, self.state.frame.prices) if agent.status is Status.WAITING else None
         if expiry and expiry.at > self.state.now and expiry.is_near(self.state.now):
             marks = line(marks, (f" cache {words.duration(expiry.at - self.state.now)}", "warning"))

@@ -21,6 +21,6 @@ class DepthStrip(Bar, Bound):
 
 class GuardLine(Bar, Bound):
     def watch_state(self, before: ViewState, state: ViewState) -> None:
-        if (frame := state.frame) and frame is not before.frame and (guards := frame.graph.catalog.settings.guards):
-            limits = line(" ", guard_line(guards, frame.session))
+        if (frame := state.frame) and frame is not before.frame:
+            limits = line(" ", guard_line(frame.graph.catalog.settings.hooks, frame.session, len(frame.orders)))
             self.show(lambda width: fit(limits, width))

@@ -49,6 +49,8 @@ class Frame(Record, frozen=True, kw_only=True):
     timeline: Timeline | None = None  # Only while it is on show.
     replay: Replay | None = None
     lint: tuple[Finding, ...] = ()
+    orders: frozenset[str] = frozenset()  # The agents that the user has ordered to stop,
+    stopping: frozenset[str] = frozenset()  # and those at or below them that have yet to.
     project: str = ""
     prices: Prices = _LIST_PRICES
     newer: str | None = None  # The transcript of a session that began after this one.

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from agenttop.claude.definitions.settings import depth_limit
 from agenttop.claude.layout import is_subagent_file
 from agenttop.claude.liveness import read_registry
+from agenttop.insight.stopping import stopping
 from agenttop.library.sessions import Library
 from agenttop.live.followed import Followed
 from agenttop.live.follower import Follower
@@ -25,6 +26,7 @@ from agenttop.live.targets import agent_folders, session_folders
 from agenttop.model.agent import ACTIVE
 from agenttop.model.session import Liveness
 from agenttop.model.types import Catalog
+from agenttop.state.orders import ordered_in
 from agenttop.world import World
 
 if TYPE_CHECKING:
@@ -84,6 +86,9 @@ class Monitor:
 
     def show_timeline(self, shown: bool) -> None:
         self._ask(lambda: setattr(self._framer, "with_timeline", shown))
+
+    def refresh(self) -> None:
+        self._ask(lambda: None)
 
     def give_way(self) -> None:
         """A key is being handled, and both threads need the one interpreter."""
@@ -253,11 +258,15 @@ class Monitor:
         # Some verdicts depend on how long an agent has been silent.
         ageing = shown and shown.main.status in ACTIVE and time.monotonic() - self._built_at > 2 * _TICK
         owes_findings = (due_at := self._framer.findings.due_at) is not None and time.monotonic() >= due_at
+        orders = ordered_in(self._world.state, self._followed.reader.id) if self._followed else frozenset()
+        self._stale |= self._frame is not None and orders != self._frame.orders
         if not (self._stale or ageing or owes_findings or liveness != self._liveness):
             return False
         self._stale, self._liveness, self._built_at = False, liveness, time.monotonic()
         frame = self._framer.frame(self._followed, self._catalog, liveness, now)
         frame = replace(frame, project=str(self._project.root), newer=self._follower.newer, prices=self._library.prices)
+        if orders and frame.session:
+            frame = replace(frame, orders=orders, stopping=stopping(frame.session, () if frame.replay else orders))
         if frame != self._frame:
             self._frame = frame
             self._post(frame)

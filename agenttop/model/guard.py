@@ -1,60 +1,66 @@
-"""The guard's limits, and their form on a command line."""
+"""The guard's limits, and their form on a command line. The hook imports this on every call, so it is no `Record`."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections import namedtuple
 
-from msgspec.structs import replace
+TYPE_CHECKING = False  # To import typing would take a sixth of the hook's time.
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
-from agenttop.model.record import Record
+_COMMAND = r"""(?:^|[\s/\\"'])agenttop(?:\.exe)?["']? +guard(?!\S)([^;&|<>]*)"""
+_COUNTS, _DOLLARS = ("--max-depth", "--max-agents"), ("--max-cost", "--max-branch-cost")
+_FIELDS = "allowlists max_depth max_agents max_cost max_branch_cost config_dir project"
 
-_COMMAND = re.compile(r"""(?:^|[\s/\\"'])agenttop(?:\.exe)?["']? +guard(?!\S)([^;&|<>]*)""")
 
-
-class Guard(Record, frozen=True, kw_only=True):
-    allowlists: bool = False
-    max_depth: int | None = None
-    max_agents: int | None = None
-    max_cost: float | None = None
-    config_dir: str | None = None
-    project: str | None = None
+class Guard(namedtuple("Guard", _FIELDS, defaults=(False, None, None, None, None, None, None))):
+    allowlists: bool
+    max_depth: int | None
+    max_agents: int | None
+    max_cost: float | None
+    max_branch_cost: float | None
+    config_dir: str | None
+    project: str | None
 
     @classmethod
     def parse(cls, arguments: Sequence[str]) -> Guard:
         """Raises ValueError. A usual parser would exit with 2, which to Claude Code is a refusal."""
-        guard = cls()
+        given: dict[str, object] = {}
         words = iter(arguments)
         for word in words:
             option, equals, value = word.partition("=")
             if word == "--allowlists":
-                guard = replace(guard, allowlists=True)
-            elif option in ("--config-dir", "--project"):
-                folder = value if equals else next(words, "")
-                guard = replace(guard, project=folder) if option == "--project" else replace(guard, config_dir=folder)
-            elif option in ("--max-depth", "--max-agents", "--max-cost"):
-                value = value if equals else next(words, "")
-                guard = guard._with_limit(option, value)
+                given["allowlists"] = True
+            elif option in (*_COUNTS, *_DOLLARS, "--config-dir", "--project"):
+                given[_field(option)] = _value(option, value if equals else next(words, ""))
             else:
                 raise ValueError(f"no such option: {word}")
-        return guard
-
-    def _with_limit(self, option: str, value: str) -> Guard:
-        if not re.fullmatch(r"\$?(\d+\.?\d*|\.\d+)" if option == "--max-cost" else r"\d{1,9}", value):
-            raise ValueError(f"{option} needs a number, not {value!r}")
-        if option == "--max-cost":
-            return replace(self, max_cost=float(value.lstrip("$")))
-        return replace(self, max_depth=int(value)) if option == "--max-depth" else replace(self, max_agents=int(value))
+        return cls(**given)
 
     @property
     def limits(self) -> list[str]:
         """As arguments."""
-        cost = None if self.max_cost is None else f"{self.max_cost:f}".rstrip("0").rstrip(".")
-        numbers = {"--max-depth": self.max_depth, "--max-agents": self.max_agents, "--max-cost": cost}
-        given = [word for option, value in numbers.items() if value is not None for word in (option, str(value))]
-        return ["--allowlists"] * self.allowlists + given
+        words = ["--allowlists"] * self.allowlists
+        for option in (*_COUNTS, *_DOLLARS):
+            if (value := getattr(self, _field(option))) is not None:
+                words += option, f"{value:f}".rstrip("0").rstrip(".")
+        return words
+
+
+def _field(option: str) -> str:
+    return option[2:].replace("-", "_")
+
+
+def _value(option: str, text: str) -> object:
+    if option not in (*_COUNTS, *_DOLLARS):
+        return text
+    digits = text.removeprefix("$").replace(".", "", 1) if option in _DOLLARS else text
+    if not (digits.isascii() and digits.isdigit()) or (option in _COUNTS and len(digits) > 9):
+        raise ValueError(f"{option} needs a number, not {text!r}")
+    return float(text.removeprefix("$")) if option in _DOLLARS else int(text)
 
 
 def guard_arguments(command: str) -> str | None:
     """What follows `agenttop guard` in a hook's command, or None if it runs something else."""
-    return match[1] if (match := _COMMAND.search(command)) else None
+    return match[1] if (match := re.search(_COMMAND, command)) else None

@@ -82,6 +82,12 @@ class Setting(Record, frozen=True):
     path: str
 
 
+class Hook(Record, frozen=True, kw_only=True):
+    guard: Guard
+    path: str
+    sees_every_call: bool  # Else it can refuse a spawn, but stop no agent.
+
+
 class Settings(Record, frozen=True, kw_only=True):
     env: Mapping[str, Setting] = {}
     denied: Mapping[str, str] = {}  # A loose type name, or "*" for all, to the file that denies it.
@@ -89,13 +95,18 @@ class Settings(Record, frozen=True, kw_only=True):
     main_agent: Setting | None = None
     plugins: Mapping[str, bool] = {}
     unreadable: tuple[Skipped, ...] = ()
-    guards: tuple[Guard, ...] = ()  # Those in force.
+    hooks: tuple[Hook, ...] = ()  # The guards in force.
+    status_line: Setting | None = None  # Its command.
     compact_window: int | None = None
     hooks_off: Setting | None = None  # The key that turns the user's hooks off.
     lifetimes: Mapping[str, Setting] = {}  # By key.
     local_file: str = ""  # Where a setting for this user and project goes.
     user_file: str = ""
     managed_files: tuple[str, ...] = ()
+
+    @property
+    def guards(self) -> tuple[Guard, ...]:
+        return tuple({hook.guard: None for hook in self.hooks})
 
     @property
     def forces_model(self) -> bool:

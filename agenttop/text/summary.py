@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from agenttop.insight.tally import Tally
-from agenttop.model.guard import Guard
 from agenttop.model.session import Liveness, Session
-from agenttop.model.types import Limit
+from agenttop.model.types import Hook, Limit
 from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.lines import Part, counts, first_that_fits, joined, line, spread
@@ -66,7 +65,7 @@ def depth_strip(levels: Mapping[int, Tally], limit: Limit, width: int) -> Text:
     return spread(chosen.reworded(chosen.plain[: -len(end)]), end, width)
 
 
-def guard_line(guards: Sequence[Guard], session: Session | None) -> Text:
+def guard_line(hooks: Sequence[Hook], session: Session | None, orders: int = 0) -> Text:
     """The guard's limits, each beside what has been used of it."""
 
     def limit(used: float, most: float, text: str) -> Part:
@@ -74,14 +73,23 @@ def guard_line(guards: Sequence[Guard], session: Session | None) -> Text:
 
     agents = session.spawned if session else 0
     spend = session.main.subtree if session else Spend()
-    parts: list[Part] = []
-    for guard in guards:
+    parts: list[Part] = [(words.plural(orders, "stop order"), "stopped") if orders else None]
+    if not any(hook.sees_every_call for hook in hooks):
+        parts.append(("cannot stop agents: `guard install` again" if hooks else "not installed", "warning"))
+    for guard in dict.fromkeys(hook.guard for hook in hooks):
+        if guard.max_branch_cost is not None:
+            top = max((each.subtree.priced for each in session.children(session.main)), default=0) if session else 0
+            parts.append(
+                limit(
+                    top, guard.max_branch_cost, f"branch {words.dollars(top)} of {words.dollars(guard.max_branch_cost)}"
+                )
+            )
         if guard.max_agents is not None:
             parts.append(limit(agents, guard.max_agents, f"{agents} of {guard.max_agents} agents"))
         if guard.max_cost is not None:
             parts.append(limit(spend.priced, guard.max_cost, f"{words.cost(spend)} of {words.dollars(guard.max_cost)}"))
         parts += [None if guard.max_depth is None else f"depth {guard.max_depth}", "allowlists" * guard.allowlists]
-    return line(("guard ", "muted"), joined(parts) or "sets no limit")
+    return line(("guard ", "muted"), joined(parts) or "sets no limit; x stops a branch")
 
 
 def caveats(session: Session) -> Iterator[str]:

@@ -255,6 +255,11 @@ class MainScreen(StateOwner):
     def action_hide_types(self) -> None:
         self._to_agents(hides_types=not self.state.hides_types)
 
+    def action_stop(self) -> None:
+        from agenttop.tui.stopper import stop_or_lift  # Kept off the first frame.
+
+        stop_or_lift(self, self._monitor, self._world.state)
+
     def action_sort(self) -> None:
         self.change(order={None: "cost", "cost": "time", "time": None}[self.state.order])
 

@@ -18,6 +18,7 @@ from agenttop.model.types import (
     LIFETIME_VARIABLES,
     MODEL_VARIABLE,
     SHORT_CACHE_VARIABLE,
+    Hook,
     Limit,
     Setting,
     Settings,
@@ -48,6 +49,11 @@ def read_settings(files: SettingsFiles) -> Settings:
     hooks_off = all_off or _switch(managed, "allowManagedHooksOnly") or _switch(contents, "disableAllHooks")
     hooked = {} if all_off else managed if hooks_off else contents
     agents = [Setting(name, str(path)) for path, content in contents.items() if (name := as_str(content.get("agent")))]
+    lines = [
+        Setting(as_str(as_dict(line).get("command")), str(path))
+        for path, content in contents.items()
+        if (line := content.get("statusLine"))
+    ]
     plugins = (as_dict(content.get("enabledPlugins")) for content in contents.values())
     models = _available_models(managed)
     return Settings(
@@ -57,7 +63,8 @@ def read_settings(files: SettingsFiles) -> Settings:
         main_agent=agents[-1] if agents else None,
         plugins={name: on is True for each in plugins for name, on in each.items()},
         unreadable=tuple(unreadable),
-        guards=tuple({guard: None for content in hooked.values() for guard in _guards(content)}),
+        hooks=tuple({hook: None for path, content in hooked.items() for hook in _guards(path, content)}),
+        status_line=lines[-1] if lines else None,
         hooks_off=hooks_off,
         compact_window=_compact_window(contents),
         lifetimes={
@@ -110,15 +117,18 @@ def _switch(contents: dict[Path, Json], key: str) -> Setting | None:
     return Setting(key, str(givers[-1])) if givers and contents[givers[-1]][key] is True else None
 
 
-def _guards(content: Json) -> Iterator[Guard]:
+def _guards(path: Path, content: Json) -> Iterator[Hook]:
     """A guard with a mistyped option enforces nothing, and so is none."""
     for group in map(as_dict, as_list(as_dict(content.get("hooks")).get("PreToolUse"))):
-        if not {"Agent", "Task", "*", ".*", ""}.isdisjoint(re.split(r"[|,] *", _bare(as_str(group.get("matcher"))))):
+        tools = set(re.split(r"[|,] *", _bare(as_str(group.get("matcher")))))
+        if (is_for_all := bool(tools & {"*", ".*", ""})) or tools & {"Agent", "Task"}:
             for hook in map(as_dict, as_list(group.get("hooks"))):
                 command = f"{as_str(hook.get('command'))} {shlex.join(as_strings(hook.get('args')))}"
                 if (arguments := guard_arguments(command)) is not None:
                     with suppress(ValueError):
-                        yield Guard.parse(shlex.split(arguments))
+                        yield Hook(
+                            guard=Guard.parse(shlex.split(arguments)), path=str(path), sees_every_call=is_for_all
+                        )
 
 
 def _bare(matcher: str) -> str:

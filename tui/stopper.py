@@ -1,0 +1,49 @@
+"""`x`: orders the selected agent and all below it to stop, or lifts that order."""
+
+from __future__ import annotations
+
+from agenttop.insight.stopping import order_over, stopping, why_not
+from agenttop.live.monitor import Monitor
+from agenttop.state import orders
+from agenttop.text import words
+from agenttop.text.safe import one_line
+from agenttop.tui.screens.confirm import ConfirmScreen
+from agenttop.tui.state import StateOwner
+
+
+def stop_or_lift(owner: StateOwner, monitor: Monitor, state_folder: str | None) -> None:
+    def tell(message: str) -> None:
+        owner.notify(one_line(message), timeout=8, markup=False)
+
+    owner.change()  # The cursor may have only just moved.
+    state = owner.state
+    frame, session, agent = state.frame, state.session, state.agent
+    if frame is None or session is None or agent is None or state.at_types or frame.replay:
+        tell("To stop an agent, select it in the live tree.")
+        return
+    over = order_over(session, agent, frame.orders)
+    if state_folder is None or (over is None and (reason := why_not(session, agent, frame.graph.catalog.settings))):
+        tell(reason if state_folder and reason else "The demo's agents cannot be stopped.")
+        return
+    top, below = over or agent, stopping(session, {agent.id}) - {agent.id}
+
+    def act(is_confirmed: bool | None) -> None:
+        try:
+            if is_confirmed and over:
+                orders.lift(state_folder, session.id, over.id)
+            elif is_confirmed:
+                orders.give(state_folder, session.id, agent.id, sorted(below))
+        except OSError as error:
+            tell(f"The order cannot be changed: {error}")
+        monitor.refresh()
+
+    whom = f'"{top.description}" and all below it' if top.parent else "every subagent of this session"
+    if over:
+        question = f"Lift the order to stop {whom}?", "Those that have stopped stay so, unless they are resumed."
+    else:
+        at_work = words.plural(len(stopping(session, {agent.id})), "agent")
+        question = (
+            f"Stop {whom}?",
+            f"{at_work} at work. Each stops at its next tool call, and so does any that comes later.",
+        )
+    owner.app.push_screen(ConfirmScreen(*question, verb="lift" if over else "stop"), act)
