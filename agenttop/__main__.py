@@ -51,11 +51,16 @@ def _drop_unwritten() -> None:
 
 
 def _run(arguments: list[str]) -> None:
-    # As a hook, the guard has to start fast, and must never exit with 2 as click does on a wrong option.
-    if arguments[:1] == ["guard"] and {"install", "uninstall", "--help", "-h"}.isdisjoint(arguments[1:2]):
+    # A hook has to start fast, and must never exit with 2 as click does on a wrong option.
+    is_hook = {"install", "uninstall", "status", "--help", "-h"}.isdisjoint(arguments[1:2])
+    if is_hook and arguments[:1] == ["guard"]:
         from agenttop.hooks import guard
 
         guard.main(arguments[1:])
+    elif is_hook and arguments[:1] == ["statusline"]:
+        from agenttop.hooks import statusline
+
+        statusline.main(arguments[1:])
     else:
         from agenttop.cli.group import agenttop
 

@@ -43,7 +43,7 @@ class World(Struct, frozen=True, kw_only=True):
             home=_real(str(home)),
             options=options,
             cache=cache_folder(),
-            state=state_folder(),
+            state=state_folder(os.path.expanduser(config)),
         )
 
     @property

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agenttop.insight.stopping import order_over, stopping, why_not
+from agenttop.insight.stopping import NO_FOLDER, lack_of_guard, lack_of_id, order_over, stopping
 from agenttop.live.monitor import Monitor
 from agenttop.state import orders
 from agenttop.text import words
@@ -22,8 +22,10 @@ def stop_or_lift(owner: StateOwner, monitor: Monitor, state_folder: str | None) 
         tell("To stop an agent, select it in the live tree.")
         return
     over = order_over(session, agent, frame.orders)
-    if state_folder is None or (over is None and (reason := why_not(session, agent, frame.graph.catalog.settings))):
-        tell(reason if state_folder and reason else "The demo's agents cannot be stopped.")
+    ended = None if session.liveness.live else "This session has ended, so nothing in it runs."
+    obstacle = None if over else lack_of_guard(frame.graph.catalog.settings) or ended or lack_of_id(agent)
+    if obstacle or state_folder is None:
+        tell(obstacle or NO_FOLDER)
         return
     top, below = over or agent, stopping(session, {agent.id}) - {agent.id}
 

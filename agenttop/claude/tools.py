@@ -1,9 +1,14 @@
 """Claude Code's tools, by what they mean to us."""
 
-from agenttop.model.entry import Action
+from __future__ import annotations
+
+TYPE_CHECKING = False  # The guard imports this on every call.
+if TYPE_CHECKING:
+    from agenttop.model.entry import Action
 
 AGENT_TOOLS = ("Agent", "Task")
 SPAWN_TOOLS = frozenset({*AGENT_TOOLS, "Skill", "Workflow"})
+STARTING_TOOLS = SPAWN_TOOLS | {"SendMessage"}  # Which wakes a finished agent.
 POLL_TOOLS = ("TaskOutput", "AgentOutputTool")
 HAND_BACK_TOOL = "SubagentHandback"
 ACTIONS: dict[str, Action] = {

@@ -27,6 +27,9 @@ COMMANDS = (
     "usage",
     "export",
     "guard",
+    "stop",
+    "statusline",
+    "check",
 )
 _DEFAULT = "watch"
 

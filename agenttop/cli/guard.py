@@ -1,25 +1,32 @@
-"""`agenttop guard install` and `uninstall`. The hook itself starts in `__main__`, without click."""
+"""`agenttop guard install`, `uninstall` and `status`. The hook itself starts in `__main__`, without click."""
 
 from __future__ import annotations
 
 import shlex
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
-from agenttop.claude.values import cause_of
-from agenttop.cli.common import dollars, fail, place_options, project_settings_folder, world_of
-from agenttop.hooks.install import commands_in, edited, hook_command, read_text, write_atomically
+from agenttop.cli.common import dollars, fail, json_option, place_options, print_json, world_of
+from agenttop.cli.installing import edit, settings_files
+from agenttop.hooks.install import commands_in, hook_for, with_guard
+from agenttop.insight.stopping import lack_of_guard
 from agenttop.model.guard import Guard
+from agenttop.state.orders import standing
 from agenttop.text.safe import one_line
-from agenttop.world import World
+
+shared_option = click.option(
+    "--shared", is_flag=True, help="In .claude/settings.json, to commit. Needs agenttop on PATH."
+)
 
 
 @click.group()
 def guard() -> None:
-    """A Claude Code hook that refuses a spawn past a limit.
+    """A Claude Code hook that refuses spawns past a limit, and stops subagents past a cap or on your order.
 
-    As a hook: agenttop guard [--allowlists] [--max-depth N] [--max-agents N] [--max-cost DOLLARS]
+    As a hook it is `agenttop guard`, with the limits that `install` takes.
     """
 
 
@@ -27,25 +34,20 @@ def guard() -> None:
 @click.option("--allowlists", is_flag=True, help="Hold each subagent to its Agent(...) list.")
 @click.option("--max-depth", type=click.IntRange(0, 10**8), metavar="N", help="Levels below the main conversation.")
 @click.option("--max-agents", type=click.IntRange(0, 10**8), metavar="N", help="Subagents in one session.")
-@click.option("--max-cost", type=dollars, metavar="DOLLARS", help="No new subagent once a session has cost this.")
+@click.option("--max-cost", type=dollars, metavar="DOLLARS", help="Stop every subagent once a session has cost this.")
+@click.option("--max-branch-cost", type=dollars, metavar="DOLLARS", help="Stop a top-level branch that has cost this.")
+@shared_option
 @place_options
-def install(
-    allowlists: bool,
-    max_depth: int | None,
-    max_agents: int | None,
-    max_cost: float | None,
-    config_dir: str | None,
-    project: str | None,
-) -> None:
-    """Add the hook to the project's .claude/settings.local.json, or change its limits."""
-    limits = Guard(allowlists=allowlists, max_depth=max_depth, max_agents=max_agents, max_cost=max_cost)
-    if not limits.limits:
-        raise click.UsageError("Give at least one limit.")
-    world = world_of(config_dir, project)
-    files = _local_settings(world)
+def install(shared: bool, config_dir: str | None, project: str | None, **given: Any) -> None:
+    """Add the hook to the project's .claude/settings.local.json, or change its limits.
+
+    With no limit, it only carries out `agenttop stop` and `x` on the screen.
+    """
+    limits, world = Guard(**given), world_of(config_dir, project)
+    files = settings_files(world, shared)
     # Without --project it goes in the repository's file, and replaces one of ours in this folder's.
     target, *narrower = files[:1] if project is not None else reversed(files)
-    if not _edit({target: hook_command(limits), **dict.fromkeys(narrower)}):
+    if not _edit({target: hook_for(limits, shared), **dict.fromkeys(narrower)}, shared):
         click.echo(one_line(f"{target} needs no change."))
     settings = world.definitions().settings()
     if off := settings.hooks_off:
@@ -53,50 +55,54 @@ def install(
     ours = Guard.parse(limits.limits)
     if ours not in settings.guards:
         fail(f"the guard does not hold: {target} cannot be read as settings. See `agenttop lint`")
-    click.echo(one_line(f"The guard holds from the next `claude` session started in {_extent(target)}."))
+    folder = target.parent.parent
+    extent = f"{folder} or below" if (folder / ".git").is_dir() and not shared else folder
+    click.echo(one_line(f"The guard holds for `claude` sessions started in {extent}."))
     _tell_of([each for each in settings.guards if each != ours])
 
 
 @guard.command()
+@shared_option
 @place_options
-def uninstall(config_dir: str | None, project: str | None) -> None:
+def uninstall(shared: bool, config_dir: str | None, project: str | None) -> None:
     """Take the hook out again."""
     world = world_of(config_dir, project)
-    files = _local_settings(world)
-    if not _edit(dict.fromkeys(files)):
+    files = settings_files(world, shared)
+    if not _edit(dict.fromkeys(files), shared):
         click.echo(one_line(f"{files[-1]} needs no change."))
     _tell_of(list(world.definitions().settings().guards))
 
 
-def _local_settings(world: World) -> list[Path]:
-    """The files that a session started in this folder reads, the narrowest first."""
-    project_settings_folder(world, named=True)  # Fails where we must not write.
-    files = world.definitions().settings_files().local
-    if world.is_in_config(files[0]):
-        fail(f"{files[0].resolve()} is under Claude Code's config folder, where agenttop never writes")
-    return [path for path in files if not world.is_in_config(path)]
+@guard.command()
+@place_options
+@json_option
+def status(config_dir: str | None, project: str | None, as_json: bool) -> None:
+    """Print what is in force here, and from which file."""
+    world = world_of(config_dir, project)
+    settings, orders = world.definitions().settings(), standing(world.state) if world.state else []
+    if as_json:
+        limits = ("allowlists", "max_depth", "max_agents", "max_cost", "max_branch_cost")
+        hooks = [
+            {"path": hook.path, "stops": hook.sees_every_call, **{name: getattr(hook.guard, name) for name in limits}}
+            for hook in settings.hooks
+        ]
+        off = settings.hooks_off and {"setting": settings.hooks_off.value, "path": settings.hooks_off.path}
+        print_json({"guards": hooks, "hooks_off": off, "orders": [{"session": s, "agent": a} for s, a, _ in orders]})
+        return
+    lines = [f"{hook.path}: {shlex.join(hook.guard.limits) or 'no limit'}" for hook in settings.hooks]
+    lines = [*(lines or [f"No guard is in force in {world.folder}."]), lack_of_guard(settings) or "It can stop agents."]
+    lines += [f"{each.path}: {each.reason}" for each in settings.unreadable]
+    lines += [f"Order: agenttop stop {agent} {session[:8]} (--lift ends it)" for session, agent, _ in orders]
+    click.echo("\n".join(map(one_line, lines)))
 
 
-def _edit(commands: dict[Path, str | None]) -> bool:
+def _edit(hooks: dict[Path, dict[str, Any] | None], shared: bool) -> bool:
     """Whether anything changed. Only our own lines are shown, since the rest of a file can hold secrets."""
-    try:
-        texts = {}
-        for path, command in commands.items():
-            old = read_text(path)
-            if (new := edited(old, command)) != old:
-                texts[path] = old, new
-        for path, (old, new) in texts.items():
-            write_atomically(path.resolve(), new)
-            change = [*(f"- {each}" for each in commands_in(old)), *(f"+ {each}" for each in commands_in(new))]
-            click.echo("\n".join(map(one_line, [str(path), *change])))
-    except (OSError, ValueError, RecursionError) as error:
-        fail(f"{path} was left as it is: {cause_of(error)}")
-    return bool(texts)
-
-
-def _extent(settings: Path) -> str:
-    folder = settings.parent.parent
-    return f"{folder} or below" if (folder / ".git").is_dir() else str(folder)
+    changed = edit({path: partial(with_guard, hook=hook, shared=shared) for path, hook in hooks.items()})
+    for path, (old, new) in changed.items():
+        lines = [f"{sign} {each}" for sign, text in (("-", old), ("+", new)) for each in commands_in(text, shared)]
+        click.echo("\n".join(map(one_line, [str(path), *lines])))
+    return bool(changed)
 
 
 def _tell_of(others: list[Guard]) -> None:

@@ -1,137 +1,106 @@
-"""Puts the guard into a settings file, or takes it out, and leaves the rest as it was."""
+"""Puts the guard or the status line into a settings text, or takes it out, and leaves the rest as it was."""
 
 from __future__ import annotations
 
-import json
-import os
-import re
 import shlex
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from agenttop.claude.definitions.json_edit import appended, removed, replaced
-from agenttop.claude.values import Json, as_dict, as_list, as_str, open_regular
+from agenttop.claude.values import Json, as_dict, as_list, as_str, as_strings
+from agenttop.hooks.settings_file import after_program, or_empty, parsed, plain_words, program
 from agenttop.model.guard import Guard
 
-_TIMEOUT_SECONDS = 15
-_MATCHER = "Agent|Task"
-_AFTER_PYTHON = ["-P", "-m", "agenttop", "guard"]
-_GROUPS = ("hooks", "PreToolUse")
+_TIMEOUT_SECONDS, _REFRESH_SECONDS = 15, 3
+# The last two only tell a parent why its agents stopped: after a foreground call, and with a notification.
+_MATCHERS = {"PreToolUse": "*", "PostToolUse": "Agent|Task|Skill|Workflow|TaskOutput", "UserPromptSubmit": ""}
 
 
 class _Installed(NamedTuple):
+    event: str
     group: int
     place: int
     matcher: str
-    command: str
+    words: list[str]
+    entry: Json
 
 
-def hook_command(guard: Guard) -> str:
-    """By full path, since Claude Code's PATH may lack us. -P keeps the project's own modules out of the import path."""
-    return shlex.join([Path(sys.executable).as_posix(), *_AFTER_PYTHON, *guard.limits])
+def hook_for(guard: Guard, shared: bool) -> Json:
+    """A shared one has no path of this machine in it."""
+    words = [*(["agenttop"] if shared else program()), "guard", *guard.limits]
+    # PowerShell, which Windows may run it in, cannot parse a quoted path. With `args` there is no shell.
+    needs_no_shell = sys.platform == "win32" and not shared
+    command = {"command": words[0], "args": words[1:]} if needs_no_shell else {"command": shlex.join(words)}
+    return {"type": "command", **command, "timeout": _TIMEOUT_SECONDS}
 
 
-def read_text(path: Path) -> str:
-    """Raises OSError or ValueError."""
-    try:
-        with open(open_regular(path)[0], "rb") as file:
-            return file.read().decode()
-    except FileNotFoundError:
-        return ""
-
-
-def commands_in(text: str) -> list[str]:
+def commands_in(text: str, shared: bool) -> list[str]:
     """Of the hooks that we wrote. Raises ValueError."""
-    return [hook.command for hook in _installed(text)]
+    return list({shlex.join(hook.words): None for hook in _installed(text, shared)})
 
 
-def edited(text: str, command: str | None) -> str:
+def with_guard(text: str, hook: Json | None, shared: bool) -> str:
     """The settings with that as the only hook of ours, or with none. Raises ValueError."""
-    ours = list(_installed(text))
-    kept = next((hook for hook in ours if command and hook.matcher == _MATCHER), None)
-    if command and kept and kept.command != command:
-        text = replaced(text, (*_GROUPS, kept.group, "hooks", kept.place, "command"), command)
-    for hook in reversed(ours):
-        if hook is not kept:
-            text = _without(text, hook)
-    return _with(text, command) if command and not kept else text
+    ours = list(_installed(text, shared))
+    if [(each.event, each.matcher, each.entry) for each in ours] == [(*pair, hook) for pair in _MATCHERS.items()]:
+        return text
+    for each in reversed(ours):
+        text = _without(text, each)
+    for event, matcher in _MATCHERS.items() if hook else ():
+        text = _with(or_empty(text), event, {**({"matcher": matcher} if matcher else {}), "hooks": [hook]})
+    return text
 
 
-def _with(text: str, command: str) -> str:
-    text = text if text.strip("\ufeff \t\r\n") else "{}\n"
-    group = {"matcher": _MATCHER, "hooks": [{"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}]}
-    if "hooks" not in (settings := _parsed(text)):
-        return appended(text, (), {"PreToolUse": [group]}, key="hooks")
-    if "PreToolUse" not in settings["hooks"]:
-        return appended(text, ("hooks",), [group], key="PreToolUse")
-    return appended(text, _GROUPS, group)
+def is_our_status_line(command: str) -> bool:
+    return after_program(plain_words(command)) == ["statusline"]
+
+
+def with_status_line(text: str, wanted: bool) -> str:
+    """One that is not ours stays. Raises ValueError."""
+    command, settings = shlex.join([*program(), "statusline"]), parsed(text)
+    if "statusLine" not in settings:
+        line = {"type": "command", "command": command, "refreshInterval": _REFRESH_SECONDS}
+        return appended(or_empty(text), (), line, key="statusLine") if wanted else text
+    if not is_our_status_line(as_str(as_dict(settings["statusLine"]).get("command"))):
+        return text
+    return replaced(text, ("statusLine", "command"), command) if wanted else removed(text, ("statusLine",))
+
+
+def _with(text: str, event: str, group: Json) -> str:
+    if "hooks" not in (settings := parsed(text)):
+        return appended(text, (), {event: [group]}, key="hooks")
+    if event not in settings["hooks"]:
+        return appended(text, ("hooks",), [group], key=event)
+    return appended(text, ("hooks", event), group)
 
 
 def _without(text: str, hook: _Installed) -> str:
     """What held only this hook goes with it."""
-    hooks = _parsed(text)["hooks"]
-    if len(hooks["PreToolUse"][hook.group]["hooks"]) > 1:
-        return removed(text, (*_GROUPS, hook.group, "hooks", hook.place))
-    if len(hooks["PreToolUse"]) > 1:
-        return removed(text, (*_GROUPS, hook.group))
-    return removed(text, _GROUPS if len(hooks) > 1 else ("hooks",))
+    hooks, groups = parsed(text)["hooks"], ("hooks", hook.event)
+    if len(hooks[hook.event][hook.group]["hooks"]) > 1:
+        return removed(text, (*groups, hook.group, "hooks", hook.place))
+    if len(hooks[hook.event]) > 1:
+        return removed(text, (*groups, hook.group))
+    return removed(text, groups if len(hooks) > 1 else ("hooks",))
 
 
-def _installed(text: str) -> Iterator[_Installed]:
-    for number, group in enumerate(map(as_dict, _parsed(text).get("hooks", {}).get("PreToolUse", []))):
-        for place, hook in enumerate(map(as_dict, as_list(group.get("hooks")))):
-            if _is_ours(command := as_str(hook.get("command"))):
-                yield _Installed(group=number, place=place, matcher=as_str(group.get("matcher")), command=command)
+def _installed(text: str, shared: bool) -> Iterator[_Installed]:
+    hooks = parsed(text).get("hooks", {})
+    for event in _MATCHERS:
+        for number, group in enumerate(map(as_dict, hooks.get(event, []))):
+            for place, hook in enumerate(map(as_dict, as_list(group.get("hooks")))):
+                command = as_str(hook.get("command"))
+                words = [command, *as_strings(hook["args"])] if "args" in hook else plain_words(command)
+                if _is_ours(words, shared):
+                    yield _Installed(event, number, place, as_str(group.get("matcher")), words, hook)
 
 
-def _is_ours(command: str) -> bool:
-    """Only what `hook_command` can have written, for any Python. A command with anything more is the user's."""
+def _is_ours(words: list[str], shared: bool) -> bool:
+    """Only what `hook_for` can have written. A command with anything more is the user's."""
+    rest = (words[1:] if words[:1] == ["agenttop"] else None) if shared else after_program(words)
     try:
-        words = shlex.split(command)
-        guard = Guard.parse(words[5:])
+        guard = Guard.parse(rest[1:]) if rest and rest[0] == "guard" else None
     except ValueError:
         return False
-    is_plain = shlex.join(words) == command and guard.config_dir is None and guard.project is None
-    return is_plain and words[1:5] == _AFTER_PYTHON and bool(re.match(r"(?:[A-Za-z]:)?/", words[0]))
-
-
-def _parsed(text: str) -> Json:
-    settings = json.loads(
-        text.removeprefix("\ufeff").strip(" \t\r\n") or "{}", object_pairs_hook=_without_repeats, parse_constant=_refuse
-    )
-    hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
-    if not isinstance(hooks, dict) or not isinstance(hooks.get("PreToolUse", []), list):
-        raise ValueError("it must be an object, in which hooks is an object and hooks.PreToolUse a list")
-    return as_dict(settings)
-
-
-def _refuse(word: str) -> None:
-    raise ValueError(f"{word} is not JSON")
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
-    if len(found := dict(pairs)) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise ValueError(f"the key {max(keys, key=keys.count)} is given twice, and one would be lost")
-    return found
-
-
-def write_atomically(path: Path, text: str) -> None:
-    data = text.encode()
-    path.parent.mkdir(exist_ok=True)
-    handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(handle, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(handle)
-        if path.exists():
-            shutil.copymode(path, temporary)
-        os.replace(temporary, path)
-    except BaseException:
-        os.unlink(temporary)
-        raise
+    return guard is not None and guard.config_dir is None and guard.project is None

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 
 from agenttop.model.agent import ACTIVE, Agent
 from agenttop.model.session import Session
 from agenttop.model.types import Settings
+
+NO_FOLDER = "No order can be kept: agenttop's state folder lies under Claude Code's config folder."
 
 
 def stopping(session: Session, ordered: Iterable[str]) -> frozenset[str]:
@@ -20,17 +22,19 @@ def order_over(session: Session, agent: Agent, ordered: Set[str]) -> Agent | Non
     return next((each for each in session.path_to(agent) if each.id in ordered), None)
 
 
-def why_not(session: Session, agent: Agent, settings: Settings) -> str | None:
-    """Why an order would do nothing."""
-    if not any(hook.sees_every_call for hook in settings.hooks):
-        if settings.hooks_off:
-            return (
-                f"Stopping needs the guard, and {settings.hooks_off.value} in {settings.hooks_off.path} turns it off."
-            )
-        limits = settings.hooks[-1].guard.limits if settings.hooks else []
-        return f"Stopping needs the guard. In the project, run: {' '.join(['agenttop guard install', *limits])}"
-    if not session.liveness.live:
-        return "This session has ended, so nothing in it runs."
-    if agent.parent and not agent.work.trail.path:
-        return "It has not begun, or left no transcript. Stop its parent instead."
-    return None
+def lack_of_guard(settings: Settings) -> str | None:
+    if any(hook.sees_every_call for hook in settings.hooks):
+        return None
+    if off := settings.hooks_off:
+        return f"Stopping needs the guard, and {off.value} in {off.path} turns it off."
+    limits = settings.hooks[-1].guard.limits if settings.hooks else []
+    return f"Stopping needs the guard. In the project, run: {' '.join(['agenttop guard install', *limits])}"
+
+
+def lack_of_id(agent: Agent) -> str | None:
+    """Until it has a file, an agent goes by a name that the guard would not know it by."""
+    return (
+        "It has not begun, or left no transcript. Stop its parent instead."
+        if agent.parent and not agent.work.trail.path
+        else None
+    )

@@ -11,10 +11,14 @@ if TYPE_CHECKING:
 
 _COMMAND = r"""(?:^|[\s/\\"'])agenttop(?:\.exe)?["']? +guard(?!\S)([^;&|<>]*)"""
 _COUNTS, _DOLLARS = ("--max-depth", "--max-agents"), ("--max-cost", "--max-branch-cost")
-_FIELDS = "allowlists max_depth max_agents max_cost max_branch_cost config_dir project"
+_Limits = namedtuple(
+    "_Limits",
+    ["allowlists", "max_depth", "max_agents", "max_cost", "max_branch_cost", "config_dir", "project"],
+    defaults=(False, None, None, None, None, None, None),
+)
 
 
-class Guard(namedtuple("Guard", _FIELDS, defaults=(False, None, None, None, None, None, None))):
+class Guard(_Limits):
     allowlists: bool
     max_depth: int | None
     max_agents: int | None
@@ -37,6 +41,10 @@ class Guard(namedtuple("Guard", _FIELDS, defaults=(False, None, None, None, None
             else:
                 raise ValueError(f"no such option: {word}")
         return cls(**given)
+
+    @property
+    def limits_spawns(self) -> bool:
+        return self.allowlists or self.max_depth is not None or self.max_agents is not None
 
     @property
     def limits(self) -> list[str]:

@@ -96,7 +96,7 @@ class Settings(Record, frozen=True, kw_only=True):
     plugins: Mapping[str, bool] = {}
     unreadable: tuple[Skipped, ...] = ()
     hooks: tuple[Hook, ...] = ()  # The guards in force.
-    status_line: Setting | None = None  # Its command.
+    status_lines: tuple[Setting, ...] = ()  # Each one's command. The last is in force.
     compact_window: int | None = None
     hooks_off: Setting | None = None  # The key that turns the user's hooks off.
     lifetimes: Mapping[str, Setting] = {}  # By key.

@@ -10,13 +10,26 @@ from zlib import crc32
 _KEPT_SECONDS = 30 * 86_400  # As long as Claude Code keeps a session.
 
 
-def state_folder() -> str:
+def state_folder(config: str) -> str | None:
+    """None if it lies under Claude Code's config folder, where agenttop never writes."""
     if sys.platform == "win32":
-        return os.path.join(
+        folder = os.path.join(
             os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/AppData/Local"), "agenttop", "State"
         )
-    chosen = os.environ.get("XDG_STATE_HOME", "")
-    return os.path.join(chosen if os.path.isabs(chosen) else os.path.expanduser("~/.local/state"), "agenttop")
+    else:
+        chosen = os.environ.get("XDG_STATE_HOME", "")
+        folder = os.path.join(chosen if os.path.isabs(chosen) else os.path.expanduser("~/.local/state"), "agenttop")
+    inner, outer = (os.path.normcase(os.path.realpath(each)) + os.sep for each in (folder, config))
+    return None if inner.startswith(outer) else folder
+
+
+def stamp_of(path: str) -> list[int]:
+    """Changes when the file or folder does."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return []
+    return [status.st_size, status.st_mtime_ns]
 
 
 def name_for(text: str) -> str:

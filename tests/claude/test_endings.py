@@ -5,7 +5,7 @@ import json
 import pytest
 from helpers import DAY, START, drop_files, named, notify, respond, statuses
 
-from agenttop.hooks.guard import refusal
+from agenttop.hooks.guard import answer_to
 from agenttop.model.guard import Guard
 
 NOTE = "  NOTE: this agent stopped at its 7-turn limit before finishing.\n[Subagent hand-back] It follows:\n  So far."
@@ -205,7 +205,7 @@ def test_the_guard_holds_a_pane_to_its_leads_session(stage):
     stage.script.play()
     event = json.dumps({"transcript_path": str(script.transcript), "cwd": str(stage.project)}).encode()
     limits = Guard(max_depth=1), Guard(max_agents=1), Guard(max_depth=2, max_agents=2)
-    assert [bool(refusal(guard, event, [])) for guard in limits] == [True, True, False]
+    assert [bool(answer_to(guard, event, [])) for guard in limits] == [True, True, False]
 
 
 def test_a_session_that_goes_on_in_a_worktree_has_not_ended(stage):

@@ -11,6 +11,7 @@ from agenttop.claude.transcripts.transcript import Transcript
 from agenttop.folders import cache_folder
 from agenttop.hooks import guard as guard_hook
 from agenttop.model.guard import Guard
+from agenttop.model.types import Hook
 from agenttop.text.summary import guard_line
 
 
@@ -28,7 +29,8 @@ def event(stage, caller=None, caller_type=None, wanted="worker", call=None):
 
 
 def refusal(guard, event):
-    return guard_hook.refusal(guard, json.dumps(event).encode(), [])
+    answer = guard_hook.answer_to(guard, json.dumps(event).encode(), [])
+    return answer.get("hookSpecificOutput", {}).get("permissionDecisionReason")
 
 
 def hook(arguments, stdin, *python):
@@ -60,7 +62,7 @@ def test_any_fault_of_its_own_lets_the_spawn_through_and_says_why(stage, argumen
     result = hook(arguments, stdin or event(stage))
     answer = json.loads(result.stdout)
     assert (result.returncode, list(answer)) == (0, ["systemMessage"])
-    assert "letting the spawn through" in answer["systemMessage"]
+    assert "letting the call through" in answer["systemMessage"]
 
 
 def test_it_imports_nothing_heavy(stage):
@@ -167,7 +169,7 @@ def test_it_holds_with_an_unusable_cache(stage, monkeypatch, limit, fault):
     else:
         place = stage.write("file", "") if fault == "a file in its place" else stage.config
         monkeypatch.setenv("XDG_CACHE_HOME", str(place))
-    assert all("Do this work yourself" in answer_to(limit, stage)[0] for _ in range(2))
+    assert all("limit" in answer_to(limit, stage)[0] for _ in range(2))
     assert not (stage.config / "agenttop").exists()
 
 
@@ -192,5 +194,8 @@ def test_it_counts_the_agents_that_the_screen_does(stage):
     row = {"type": "user", "sessionId": stage.script.transcript.stem, "message": {"content": "Warmup"}}
     stage.script.append(stage.main.now, warm_up, {**row, "timestamp": "2026-12-14T09:30:01Z"})
     session = stage.live()
-    assert (len(session.subagents), guard_line([Guard(max_agents=2)], session).plain) == (3, "guard 1 of 2 agents")
+    assert (
+        len(session.subagents),
+        guard_line([Hook(guard=Guard(max_agents=2), path="", sees_every_call=True)], session).plain,
+    ) == (3, "guard 1 of 2 agents")
     assert [bool(refusal(Guard(max_agents=2), event(stage))) for _ in range(2)] == [False, True]

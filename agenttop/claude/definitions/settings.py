@@ -64,7 +64,7 @@ def read_settings(files: SettingsFiles) -> Settings:
         plugins={name: on is True for each in plugins for name, on in each.items()},
         unreadable=tuple(unreadable),
         hooks=tuple({hook: None for path, content in hooked.items() for hook in _guards(path, content)}),
-        status_line=lines[-1] if lines else None,
+        status_lines=tuple(lines),
         hooks_off=hooks_off,
         compact_window=_compact_window(contents),
         lifetimes={

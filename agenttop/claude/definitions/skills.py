@@ -1,0 +1,25 @@
+"""Whether a skill runs as an agent of its own."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from glob import escape
+from pathlib import Path
+
+from agenttop.claude.definitions.definition import MAX_DEFINITION_BYTES
+from agenttop.claude.definitions.front_matter import Unloadable, parse
+from agenttop.claude.layout import folders_up
+from agenttop.claude.values import read_small
+
+
+def is_forked(skill: str, config: Path, start: Path, home: Path) -> bool:
+    """False too for one that is on no disk that we know of, such as a bundled one."""
+    plugin, _, name = skill.strip().removeprefix("/").rpartition(":")
+    if not name or {"/", "\\", "\0"} & set(plugin + name):
+        return False
+    folders = [config, *(folder / ".claude" for folder in folders_up(start, home))]
+    for folder in config.glob(f"plugins/*/*/{escape(plugin)}/*") if plugin else folders:
+        for path in (folder / "skills" / name / "SKILL.md", folder / "commands" / f"{name}.md"):
+            with suppress(OSError, ValueError, Unloadable):
+                return parse(read_small(path, MAX_DEFINITION_BYTES)).fields.get("context") == "fork"
+    return False
