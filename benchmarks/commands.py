@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
+import sys
+from itertools import chain, cycle
 
 from benchmarks.corpus import Corpus, Simulated
 from benchmarks.inputs import Inputs
+from benchmarks.load import work
 from benchmarks.timing import AGENTTOP, BARE_PYTHON, CCUSAGE, Job, compare, in_turns
 
 LIMITS = {
@@ -75,4 +78,29 @@ def guard(inputs: Inputs) -> None:
     for limit, flags in LIMITS.items():
         for when, before in (("first call", corpus.forget), ("after one new response", corpus.grow)):
             jobs[f"{limit}, {when}"] = Job([AGENTTOP, "guard", *flags], before, event)
-    compare(f"The guard on a session of {corpus.size}", in_turns(corpus, jobs, rounds=5), "bare Python")
+    compare(f"The guard on a spawn, in a session of {corpus.size}", in_turns(corpus, jobs, rounds=5), "bare Python")
+
+
+def hooks(inputs: Inputs) -> None:
+    corpus = Simulated(inputs.scratch / "hooks")
+    corpus.add(agents=480, calls=4)
+    corpus.go_live()
+    workers = [corpus.main.spawn("reviewer", f"Part {number}", f"Check part {number}.") for number in range(20)]
+    turns = cycle(workers)
+
+    def write() -> None:
+        work(next(turns), 1, 2000)
+        corpus.script.play()
+
+    write()
+    event = {"transcript_path": str(corpus.script.transcript), "tool_name": "Read", "agent_id": workers[0].id}
+    installed, stdin = [sys.executable, "-P", "-m", "agenttop"], json.dumps(event).encode()
+    jobs = {
+        "bare Python": BARE_PYTHON,
+        "the guard, with no limit": Job([*installed, "guard"], write, stdin),
+        "with every limit": Job(
+            [*installed, "guard", *chain(*LIMITS.values()), "--max-branch-cost", "50"], write, stdin
+        ),
+        "the status line": Job([*installed, "statusline"], write, stdin),
+    }
+    compare("A call among 500 agents, 20 of them writing", in_turns(corpus, jobs, rounds=101), "bare Python")

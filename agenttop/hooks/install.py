@@ -12,7 +12,7 @@ from agenttop.claude.values import Json, as_dict, as_list, as_str, as_strings
 from agenttop.hooks.settings_file import after_program, or_empty, parsed, plain_words, program
 from agenttop.model.guard import Guard
 
-_TIMEOUT_SECONDS, _REFRESH_SECONDS = 15, 3
+_TIMEOUT_SECONDS, _REFRESH_SECONDS = 15, 2
 # The last two only tell a parent why its agents stopped: after a foreground call, and with a notification.
 _MATCHERS = {"PreToolUse": "*", "PostToolUse": "Agent|Task|Skill|Workflow|TaskOutput", "UserPromptSubmit": ""}
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 from agenttop.claude.definitions.settings import depth_limit
@@ -40,9 +39,9 @@ def status_parts(event: Event) -> dict[str, Any]:
         "parts": {
             "agents": f"● {len(at_work)} at work" if at_work else idle,
             "depth": f"depth {max(agent.depth for agent in at_work)}" if at_work else "",
-            "cost": words.cost(session.main.subtree),
+            "cost": words.cost(session.main.subtree) if session.last_at or watched[event.transcript] else "$0.00",
             "rate": f"{words.dollars(rate)}/min" if rate else "",
-            "problem": _worst(session, findings) if os.path.exists(event.transcript) else "",
+            "problem": _worst(session, findings),
         },
         "expiries": sorted((each.at, words.dollars(each.cost)) for each in expiries if each.cost >= _WORTH_A_WORD),
         "watched": watched,

@@ -199,3 +199,21 @@ def test_the_hook_is_indented_like_the_file(stage, settings, indent):
     path = stage.write(SETTINGS, json.dumps(settings, indent=indent))
     stage.run("guard", "install", "--allowlists")
     assert path.read_text() == json.dumps(json.loads(path.read_text()), indent=indent)
+
+
+def test_the_released_hook_is_in_force_and_is_known_not_to_stop(stage):
+    path = stage.write(SETTINGS, hooks(RELEASED))
+    (found,) = stage.json("guard", "status")["guards"]
+    assert (found["path"], found["max_cost"], found["stops"]) == (str(path), 2.5, False)
+    assert "agenttop guard install --allowlists --max-cost 2.5" in stage.run("guard", "status").stdout
+    stage.run("guard", "install", "--allowlists", "--max-cost", "2.5")
+    assert [each["stops"] for each in stage.json("guard", "status")["guards"]] == [True]
+
+
+def test_a_shared_hook_has_no_path_of_this_machine(stage):
+    stage.run("guard", "install", "--shared", "--max-branch-cost", "2")
+    path = stage.project / ".claude/settings.json"
+    assert (commands(path), "/" in path.read_text()) == (["agenttop guard --max-branch-cost 2"], False)
+    assert "left as it is" in stage.run("guard", "uninstall").stdout
+    stage.run("guard", "uninstall", "--shared")
+    assert json.loads(path.read_text()) == {}
