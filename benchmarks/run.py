@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, growth, screen
+from benchmarks import board, commands, growth, screen
 from benchmarks.inputs import Inputs
 from benchmarks.terminal import Terminal
 from benchmarks.timing import CCUSAGE
@@ -27,6 +27,7 @@ BENCHMARKS = {
         screen.frame,
         screen.keys,
         screen.idle,
+        board.board,
         growth.every_command,
         growth.hard_cases,
     )

@@ -1,4 +1,4 @@
-"""The app: themes, the command palette, and the reader thread's life."""
+"""The app: themes, the command palette, and the way between the board and the main screen."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual import events
 from textual.app import App, SystemCommand
@@ -16,15 +16,17 @@ from textual.driver import Driver
 from textual.message import Message
 from textual.screen import Screen
 
-from agenttop.live.frame import Frame
-from agenttop.live.monitor import Monitor
 from agenttop.text.safe import one_line
 from agenttop.themes.textual_themes import STYLESHEET, THEMES
 from agenttop.tui import keys
 from agenttop.tui.preferences import load_theme, save_theme
-from agenttop.tui.screens.main import MainScreen
 from agenttop.tui.screens.steady import SteadyPalette
 from agenttop.world import World
+
+if TYPE_CHECKING:
+    from agenttop.live.frame import Frame
+    from agenttop.tui.screens.board import BoardScreen
+    from agenttop.tui.screens.main import MainScreen
 
 _FIRST_FRAME_SECONDS = 0.25
 
@@ -41,14 +43,17 @@ class AgentTop(App[None]):
         def can_replace(self, message: Message) -> bool:
             return isinstance(message, type(self))
 
-    def __init__(self, world: World, preferences: Path, transcript: str | None = None) -> None:
+    def __init__(self, world: World, preferences: Path, transcript: str | None = None, on_board: bool = False) -> None:
         super().__init__()
         self._preferences = preferences
         self._may_run_command = False
         self._latest: Frame | None = None
         self._has_frame = threading.Event()
-        self.monitor = Monitor(world, transcript, self._receive)
-        self.main = MainScreen(world, self.monitor, pinned=transcript is not None)
+        self._world = world
+        # Each screen is imported and made when it is first wanted, and then kept.
+        self.main: MainScreen | None = None
+        self.board: BoardScreen | None = None
+        self._home = self._make_board() if on_board else self._make_main(transcript)
         built_in = list(self.available_themes)
         for theme in THEMES:
             self.register_theme(theme)
@@ -72,25 +77,46 @@ class AgentTop(App[None]):
         return TerminalDriver
 
     def get_default_screen(self) -> Screen[None]:
+        return self._home
+
+    def _make_main(self, transcript: str | None) -> MainScreen:
+        from agenttop.live.monitor import Monitor
+        from agenttop.tui.screens.main import MainScreen
+
+        self.monitor = Monitor(self._world, transcript, self._receive)
+        self.main = MainScreen(self._world, self.monitor, pinned=transcript is not None)
         return self.main
 
+    def _make_board(self) -> BoardScreen:
+        from agenttop.tui.screens.board import BoardScreen
+
+        self.board = BoardScreen(self._world)
+        return self.board
+
     def on_load(self) -> None:
+        self.board.start_reading() if self.board else self._start_reading()
+
+    def _start_reading(self) -> None:
         """With the first frame in hand, the screen is laid out and painted once."""
         self.monitor.start()
         self._has_frame.wait(_FIRST_FRAME_SECONDS)
         self.on_agent_top_frame_ready()
 
     def on_ready(self) -> None:
-        self.call_after_refresh(self.monitor.go_on)
+        if self.main:
+            self.call_after_refresh(self.monitor.go_on)
         # After ctrl+z and fg the terminal is blank, and we repaint only what changes.
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
 
     def on_unmount(self) -> None:
-        self.monitor.stop()
+        if self.main:
+            self.monitor.stop()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key):
-            self.monitor.give_way()
+            for screen in (self.main, self.board):
+                if screen:
+                    screen.monitor.courtesy.give_way()
         await super().on_event(event)
 
     def _receive(self, frame: Frame) -> None:
@@ -100,8 +126,38 @@ class AgentTop(App[None]):
         self.post_message(self.FrameReady())
 
     def on_agent_top_frame_ready(self) -> None:
-        if self._latest is not None:
+        if self.main and self._latest is not None:
             self.main.feed.show(self._latest)
+
+    def action_board(self, afresh: bool) -> None:
+        """Otherwise as it was left."""
+        if self.main is None or self.screen is not self.main:
+            return
+        if (board := self.board) is None:
+            self.install_screen(board := self._make_board(), "board")
+            board.start_reading()
+        if afresh:
+            board.start_afresh()
+        board.current = session.path if (session := self.main.state.session) else None
+        self._go_to(board)
+
+    def on_board_screen_left(self, event: BoardScreen.Left) -> None:
+        if self.screen is not self.board:
+            return None
+        if (main := self.main) and event.transcript:
+            main.feed.open(event.transcript, pinned=True)
+        elif event.transcript:
+            self.install_screen(main := self._make_main(event.transcript), "main")
+            self._start_reading()
+            self.call_after_refresh(self.monitor.go_on)
+        if main is None:
+            return self.exit()
+        if event.transcript:
+            main.change(from_board=True)
+        return self._go_to(main)
+
+    def _go_to(self, screen: Screen[None]) -> None:
+        self.pop_screen() if screen is self._home else self.push_screen(screen)
 
     def action_next_theme(self) -> None:
         names = [theme.name for theme in THEMES]

@@ -64,7 +64,7 @@ GROUPS = {
         Key("sort", "c", "c", "sort", "sort", "Sort by cost, time or spawn"),
         Key("timeline", "w", "w", "timeline", "timeline", "Timeline"),
         Key("stop", "x", "x", "stop", "stop", "Stop a branch, or lift that"),
-        Key("sessions", "s", "s", "sessions", "sessions", "Other sessions"),
+        Key("sessions", "s", "s", "sessions", "sessions", "The board of all sessions"),
     ),
     "Explain": (
         Key("profile", "dollar_sign", "$", "report('profile')", "why", "Why it cost that"),

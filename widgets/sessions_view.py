@@ -1,12 +1,12 @@
-"""A list of sessions, with those that need attention first."""
+"""The board's rows."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
-from agenttop.model.session import Session
+from agenttop.model.board import Standing
+from agenttop.text.board_rows import Layout, age_of, board_row
 from agenttop.text.outline import Row
-from agenttop.text.session_rows import need_for_attention, session_row
 from agenttop.text.styled import Text
 from agenttop.widgets.tree_view import TreeView
 
@@ -14,23 +14,43 @@ from agenttop.widgets.tree_view import TreeView
 class SessionsView(TreeView, can_focus=False):
     def __init__(self) -> None:
         super().__init__(id="sessions")
-        self._listed: Mapping[str, Session] = {}
+        self._listed: dict[str, Standing] = {}
+        self._layout_of_rows = Layout(width=0, project=0, columns=(), shares=())
         self._now = 0.0
-        self._everywhere = False
+        self._texts: dict[str, tuple[object, Text]] = {}
 
     @property
     def shows_cursor(self) -> bool:
         return True
 
-    def update(self, listed: Mapping[str, Session], query: str, everywhere: bool, now: float) -> None:
-        self._listed, self._now, self._everywhere = listed, now, everywhere
-        terms = query.casefold().split()
-        rows = [row for row in listed.values() if all(t in f"{row.title} {row.cwd} {row.id}".casefold() for t in terms)]
-        rows.sort(key=lambda row: need_for_attention(row, now))
-        on_top = self.index == 0
-        self.set_tree([row.path for row in rows], lambda _: ())
-        if on_top:
-            self.move_to(0)
+    @property
+    def chosen(self) -> Standing | None:
+        return self._listed.get(self.cursor or "")
+
+    def update(self, rows: Sequence[Standing], layout: Layout, now: float) -> None:
+        before, was_at_top = list(self._listed), not self.scroll_y
+        self._listed, self._layout_of_rows, self._now = {row.path: row for row in rows}, layout, now
+        if before == list(self._listed):
+            return self.repaint()
+        self.set_tree(list(self._listed), lambda _: ())
+        if was_at_top:  # Or one that comes to need the user would arrive out of sight.
+            self._scroll(0)
+            self.keep_in_view(self.index)
+        return None
+
+    def ages(self, now: float) -> list[str]:
+        """All in the rows in view that the clock alone changes."""
+        top = round(self.scroll_y)
+        return [age_of(self._listed[row.id], now) for row in self.rows[top : top + self.size.height]]
+
+    def tick(self, now: float) -> None:
+        before, self._now = self._now, now
+        if self.ages(before) != self.ages(now):
+            self.repaint()
 
     def row_text(self, row: Row, width: int) -> Text:
-        return session_row(self._listed[row.id], width, self._now, self._everywhere)
+        standing = self._listed[row.id]
+        look = standing, self._layout_of_rows, age_of(standing, self._now)
+        if (known := self._texts.get(row.id)) is None or known[0] != look:
+            known = self._texts[row.id] = look, board_row(standing, self._layout_of_rows, self._now)
+        return known[1]

@@ -57,6 +57,7 @@ class ViewState:
     frame: Frame | None = None
     now: float = 0.0
     pinned: bool = False  # The user chose this session.
+    from_board: bool = False  # And did so on the board, where `esc` leads in the end.
 
     focus: Focus = "agents"
     source: Literal["agents", "types"] = "agents"  # The pane whose row the inspector shows.

@@ -2,8 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from agenttop.claude.layout import entries
@@ -35,6 +36,10 @@ class Registration(Record, frozen=True, kw_only=True):
     waiting_for: str | None
     idle_since: float | None
     busy: bool = False
+    status_since: float | None = None
+    cwd: str = ""
+    name: str = ""  # Only one that somebody chose.
+    pane: str = ""  # Its id in tmux, such as `%3`.
 
 
 Probe = Callable[[Registration], bool | None]
@@ -57,6 +62,10 @@ def read_registry(config: Path) -> dict[str, list[Registration]]:
                     waiting_for=(as_str(entry.get("waitingFor")) or None) if status == "waiting" else None,
                     idle_since=_seconds(entry.get("statusUpdatedAt")) if status == "idle" else None,
                     busy=status == "busy",
+                    status_since=_seconds(entry.get("statusUpdatedAt")),
+                    cwd=as_str(entry.get("cwd")),
+                    name="" if entry.get("nameSource") == "derived" else as_str(entry.get("name")),
+                    pane=as_str(entry.get("tmux")).rpartition(".")[2],  # Of `SESSION:@WINDOW.%PANE`.
                 )
             )
     return found
@@ -79,6 +88,24 @@ def liveness(registered: Iterable[Registration], probe: Probe, signs: Signs, now
     return _living(unseen[0], certain=False, started=unseen[0].started) if unseen else Liveness(live=True)
 
 
+def in_charge(registered: Iterable[Registration], probe: Probe) -> Registration | None:
+    """Of one session's entries, the newest whose process is seen to run."""
+    return next(filter(probe, sorted(registered, key=lambda entry: -(entry.started or 0))), None)
+
+
+def awaiting_permission(
+    registry: Mapping[str, list[Registration]], probe: Probe, but_for: Container[str]
+) -> tuple[Registration, ...]:
+    """The one that has waited longest first."""
+    waiting = (its for key, its in registry.items() if key not in but_for and any(each.waiting_for for each in its))
+    found = (entry for its in waiting if (entry := in_charge(its, probe)) and is_permission(entry.waiting_for))
+    return tuple(sorted(found, key=lambda entry: entry.status_since or 0))
+
+
+def is_permission(waiting_for: str | None) -> bool:
+    return (waiting_for or "").startswith("permission")
+
+
 def _living(entry: Registration, certain: bool, started: float | None) -> Liveness:
     return Liveness(
         live=True,
@@ -96,7 +123,7 @@ def probe_process(entry: Registration) -> bool | None:
         return None
     if sys.platform == "linux" and entry.process_start.isdigit():
         try:
-            fields = Path(f"/proc/{entry.pid}/stat").read_bytes().rpartition(b")")[2].decode().split()
+            fields = _status_of(entry.pid).rpartition(b")")[2].decode().split()
         except (FileNotFoundError, ProcessLookupError):
             return False
         except OSError:
@@ -115,12 +142,22 @@ def probe_process(entry: Registration) -> bool | None:
         return None
 
 
+def _status_of(pid: int) -> bytes:
+    with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+        return file.read(4096)
+
+
 def _is_our_domain(domain: str) -> bool:
     """On Linux a domain is `linux:MACHINE-ID:PID-NAMESPACE`."""
     if sys.platform != "linux":
         return not domain.startswith("linux")
+    return domain in ("", _linux_domain())
+
+
+@cache
+def _linux_domain() -> str:
     machine = namespace = ""
     with suppress(OSError):
         namespace = os.readlink("/proc/self/ns/pid")
         machine = Path("/etc/machine-id").read_text().strip()
-    return domain in ("", f"linux:{machine}:{namespace}")
+    return f"linux:{machine}:{namespace}"

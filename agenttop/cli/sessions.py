@@ -57,4 +57,4 @@ def _report(rows: list[Session], width: int, now: float, everywhere: bool) -> It
     from agenttop.text.session_rows import session_heads, session_row
 
     yield spread(line(("id       title", "muted")), session_heads(width), width)
-    yield from (session_row(row, width, now, everywhere, with_id=True) for row in rows)
+    yield from (session_row(row, width, now, everywhere) for row in rows)

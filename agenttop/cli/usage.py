@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Iterable
+
 import click
 
 from agenttop.cli.common import json_option, place_options, print_json, print_lines, world_of
 from agenttop.cli.documents import spend_json
 from agenttop.cli.reading import When, all_option, past_sessions, since_option
-from agenttop.insight.usage import GROUPINGS, usage_by
+from agenttop.insight.usage import GROUPINGS, Key, usage_by
+from agenttop.library.roots import project_names, root_finder
+from agenttop.model.session import Session
 from agenttop.model.usage import Spend
 
 
@@ -23,12 +27,24 @@ def usage(
     """Add up spend across this project's sessions."""
     world = world_of(config_dir, project)
     past = past_sessions(world, everywhere)
-    rows = usage_by(past, by, since(world.clock()) if since else 0, world.zone)
+    rows = usage_by(past, by, since(world.clock()) if since else 0, world.zone, root_finder(world))
+    titles = _titles(past, rows) if by == "session" else {}
     total = Spend.sum(rows.values())
     if as_json:
-        documents = [{"key": key, **spend_json(spend)} for key, spend in rows.items()]
+        documents = [
+            {"key": key, **({"title": titles[key]} if titles else {}), **spend_json(spend)}
+            for key, spend in rows.items()
+        ]
         print_json({"total": spend_json(total), "by": by, "rows": documents, "skipped": sum(s.skipped for s in past)})
         return
     from agenttop.cli.reports.usage import usage_report
 
-    print_lines(lambda width: usage_report(by, rows, total, past, width))
+    names = {str(key): f"{str(key)[:8]} {title}" for key, title in titles.items()}
+    names = project_names(map(str, rows)) if by == "project" else names
+    print_lines(lambda width: usage_report(by, rows, names, total, past, everywhere, width))
+
+
+def _titles(sessions: Iterable[Session], shown: Container[Key]) -> dict[Key, str]:
+    from agenttop.library.listing import titled  # Only these rows need a transcript's text.
+
+    return {session.id: titled(session).title for session in sessions if session.id in shown}

@@ -9,9 +9,19 @@ from typing import TYPE_CHECKING, Any
 import click
 from msgspec.structs import replace
 
-from agenttop.cli.common import Command, dollars, ignore_option, place_options, session_argument, world_of
-from agenttop.cli.reading import locate
+from agenttop.cli.common import (
+    Command,
+    dollars,
+    ignore_option,
+    place_options,
+    print_lines,
+    say,
+    session_argument,
+    world_of,
+)
+from agenttop.cli.reading import locate, sessions_in
 from agenttop.folders import preferences_folder
+from agenttop.library.sessions import Library
 from agenttop.world import World
 
 if TYPE_CHECKING:
@@ -27,22 +37,44 @@ def screen_options(command: Command) -> Command:
 
 @click.command()
 @session_argument
+@click.option("--all", "everywhere", is_flag=True, help="Open the board of every project's sessions.")
 @screen_options
 @place_options
 @click.option("--json", "as_json", is_flag=True, hidden=True)
 @click.pass_context
-def watch(ctx: click.Context, /, budget: float | None, bell: bool | None, **shared: Any) -> None:
+def watch(ctx: click.Context, /, everywhere: bool, budget: float | None, bell: bool | None, **shared: Any) -> None:
     """Open the live screen (the default). With no terminal, print the tree."""
+    place = shared["config_dir"], shared["project"]
+    if everywhere and shared["session"]:
+        raise click.UsageError("--all shows every session, so it takes no SESSION")
+    if everywhere and shared["as_json"]:
+        from agenttop.cli.sessions import sessions
+
+        ctx.invoke(sessions, everywhere=True, config_dir=place[0], project=place[1], as_json=True)
+        return
+    if everywhere and not has_terminal():
+        _print_board(_with_options(world_of(*place), budget, bell, shared["ignore"]))
+        return
     if shared["as_json"] or not has_terminal():
         from agenttop.cli.tree import tree
 
         ctx.invoke(tree, budget=budget, **shared)
         return
-    place = shared["config_dir"], shared["project"]
     world, transcript = locate(shared["session"], *place)[1:] if shared["session"] else (world_of(*place), None)
-    app = screen_for(world, transcript, budget, bell, shared["ignore"])
+    app = screen_for(world, transcript, budget, bell, shared["ignore"], everywhere)
     app.run()
     sys.exit(app.return_code or 0)
+
+
+def _print_board(world: World) -> None:
+    from agenttop.cli.reports.board import board_report
+    from agenttop.live.boarder import Boarder
+
+    library = Library(world)
+    if (board := Boarder(library).board(sessions_in(library, everywhere=True))).rows:
+        print_lines(lambda width: board_report(board, world.clock(), world.zone, width))
+    else:
+        say(f"no session in {world.config / 'projects'}")
 
 
 def has_terminal() -> bool:
@@ -50,7 +82,12 @@ def has_terminal() -> bool:
 
 
 def screen_for(
-    world: World, transcript: str | None, budget: float | None, bell: bool | None, ignore: tuple[str, ...]
+    world: World,
+    transcript: str | None,
+    budget: float | None,
+    bell: bool | None,
+    ignore: tuple[str, ...],
+    on_board: bool = False,
 ) -> AgentTop:
     from agenttop.tui.app import AgentTop
 
@@ -58,6 +95,10 @@ def screen_for(
     sys.setswitchinterval(0.0002)
     gc.freeze()
     gc.set_threshold(10_000, 10, 10)  # Short collections, so that none holds up a key.
+    return AgentTop(_with_options(world, budget, bell, ignore), preferences_folder(), transcript, on_board)
+
+
+def _with_options(world: World, budget: float | None, bell: bool | None, ignore: tuple[str, ...]) -> World:
     saved = world.options
     options = replace(
         saved,
@@ -65,4 +106,4 @@ def screen_for(
         bell=saved.bell if bell is None else bell,
         ignore=saved.ignore.union(ignore),
     )
-    return AgentTop(replace(world, options=options), preferences_folder(), transcript)
+    return replace(world, options=options)

@@ -10,19 +10,22 @@ from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.model.usage import Request, Spend
 
-GROUPINGS = ("type", "model", "depth", "session", "day")
+GROUPINGS = ("type", "model", "depth", "session", "project", "day")
 _QUARTER_HOUR = 900  # Every time zone's midnight falls on one.
 _NOT_ON_DISK = Spend(lower_bound=True)
 
 Key = str | int
 
 
-def usage_by(sessions: Iterable[Session], by: str, since: float, zone: tzinfo | None) -> dict[Key, Spend]:
+def usage_by(
+    sessions: Iterable[Session], by: str, since: float, zone: tzinfo | None, root_of: Callable[[str | None], str] = str
+) -> dict[Key, Spend]:
     """Days and depths in order, the rest with the costliest first."""
     day: Callable[[float], str] = cache(lambda n: datetime.fromtimestamp(n * _QUARTER_HOUR, zone).date().isoformat())
 
     def parts(session: Session, agent: Agent) -> Iterator[tuple[Key, Spend]]:
         key = agent.depth if by == "depth" else session.id if by == "session" else agent.type or "unknown"
+        key = root_of(session.cwd) if by == "project" else key
         if not since and by not in ("model", "day"):
             yield from [(key, agent.own)] * bool(agent.work.models or agent.own.lower_bound)
             return

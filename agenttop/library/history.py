@@ -17,7 +17,7 @@ from agenttop.library.workers import helping, shares_of
 from agenttop.model.session import Session
 from agenttop.world import World
 
-_BATCH_BYTES = 4 << 20  # Of what is put into the store at once.
+BATCH_BYTES = 4 << 20  # Of what is put into the store at once.
 _WORTH_RESUMING_BYTES = 8 << 20  # Of a smaller session that has ended, only the figures are kept.
 
 
@@ -38,14 +38,22 @@ def find_sessions(library: Library, everywhere: bool) -> Sessions:
 
 
 def as_history(library: Library, sessions: Sessions, read: Iterable[Session]) -> list[Session]:
-    """What the sessions mean for one another. Files that hold no message are no session."""
-    read = list(read)
-    panes = {path for session in read for path in session.panes}
-    own = [session for session in read if (session.last_at or session.damage) and session.path not in panes]
-    whole = [_with_sequels(library, session, sessions) for session in own]
+    """What the sessions mean for one another."""
+    whole = [_with_sequels(library, session, sessions) for session in own_sessions(read)]
     library.heads.save()
     library.store.forget_deleted(sessions)
     return sorted(counted_once(whole, library.prices.of), key=lambda session: (-(session.last_at or 0), session.path))
+
+
+def own_sessions(read: Iterable[Session]) -> list[Session]:
+    """Files that hold no message are no session, and nor is a teammate's."""
+    read = list(read)
+    panes = {path for session in read for path in session.panes}
+    return [session for session in read if (session.last_at or session.damage) and session.path not in panes]
+
+
+def blobs_of(reader: SessionReader, session: Session) -> list[Blob]:
+    return reader.blobs(with_files=session.liveness.live or reader.files.size > _WORTH_RESUMING_BYTES)
 
 
 def each_alone(library: Library, sessions: Sessions, progress: Progress | None = None) -> Iterator[Session]:
@@ -92,9 +100,8 @@ def _read(
     try:
         for reader in readers:
             reader.read_all(progress, alone)
-            is_live = reader.snapshot(reader.liveness(now), now).liveness.live
-            batch += (blobs := reader.blobs(with_files=is_live or reader.files.size > _WORTH_RESUMING_BYTES))
-            if (size := size + sum([len(blob.data) for blob in blobs])) > _BATCH_BYTES:
+            batch += (blobs := blobs_of(reader, reader.snapshot(reader.liveness(now), now)))
+            if (size := size + sum([len(blob.data) for blob in blobs])) > BATCH_BYTES:
                 library.store.put(batch)
                 batch, size = [], 0
             yield reader, blobs[0].data if blobs else None

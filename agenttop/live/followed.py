@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from agenttop.claude.layout import session_id
+from agenttop.claude.liveness import Registration, awaiting_permission
 from agenttop.claude.transcripts.evidence import Verdict
 from agenttop.library.sessions import Library
 from agenttop.library.wording import Wording
@@ -38,3 +40,11 @@ class Followed:
 
     def _shown(self, session: Session) -> Session:
         return self._wording.of(self._library.without_inherited(session, self._family or []))
+
+
+def asking_elsewhere(library: Library, followed: Followed | None) -> tuple[Registration, ...]:
+    """Until a session has been read, its teammates in panes would pass for other sessions."""
+    if followed and not followed.has_loaded:
+        return ()
+    own = {followed.reader.id, *map(session_id, followed.reader.files.owners)} if followed else set()
+    return awaiting_permission(library.registry, library.world.probe, own)

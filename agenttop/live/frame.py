@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 
+from agenttop.claude.liveness import Registration
 from agenttop.cost.prices import Prices
 from agenttop.design.type_graph import TypeGraph, type_graph
 from agenttop.design.type_tree import TypeNode, TypeTree, type_tree
@@ -54,6 +55,7 @@ class Frame(Record, frozen=True, kw_only=True):
     project: str = ""
     prices: Prices = _LIST_PRICES
     newer: str | None = None  # The transcript of a session that began after this one.
+    elsewhere: tuple[Registration, ...] = ()  # The other sessions that wait for a permission.
     progress: float | None = None  # While files are still being read.
     failure: str | None = None  # Why the reader stopped.
 

@@ -18,7 +18,8 @@ from agenttop.claude.layout import is_subagent_file
 from agenttop.claude.liveness import read_registry
 from agenttop.insight.stopping import stopping
 from agenttop.library.sessions import Library
-from agenttop.live.followed import Followed
+from agenttop.live.courtesy import Courtesy
+from agenttop.live.followed import Followed, asking_elsewhere
 from agenttop.live.follower import Follower
 from agenttop.live.frame import Frame, frame_of
 from agenttop.live.framer import Framer
@@ -38,7 +39,6 @@ _POLL_FOR = 120.0
 _SCAN_SHARE = 0.003  # Of one core, for scans while events do arrive.
 _COALESCE = 0.05
 _READ_SECONDS, _FIRST_READ_SECONDS = 0.3, 0.04
-_KEY_SECONDS = 0.03
 _OTHERS_EVERY = 0.25
 
 
@@ -47,7 +47,8 @@ class Monitor:
         self._world = world
         self._post = post
         self._inbox: SimpleQueue[str | Callable[[], None]] = SimpleQueue()  # Changed paths, and requests.
-        self._key_at = 0.0
+        self.courtesy = Courtesy()
+        self._pause = self.courtesy.pause
         self._asked = self._taken = self._answered = 0
         self._stopping = False
         self._shown = threading.Event()
@@ -89,10 +90,6 @@ class Monitor:
 
     def refresh(self) -> None:
         self._ask(lambda: None)
-
-    def give_way(self) -> None:
-        """A key is being handled, and both threads need the one interpreter."""
-        self._key_at = time.monotonic()
 
     def is_idle(self) -> bool:
         """Whether every request so far has had its frame."""
@@ -191,10 +188,6 @@ class Monitor:
             now = self._world.clock()
             self._stale |= self._followed.look_around(self._liveness_at(now), now)
 
-    def _pause(self) -> None:
-        if (wait := self._key_at + _KEY_SECONDS - time.monotonic()) > 0:
-            time.sleep(wait)
-
     def _take_inbox(self, wait: float) -> None:
         items = []
         try:
@@ -259,12 +252,14 @@ class Monitor:
         ageing = shown and shown.main.status in ACTIVE and time.monotonic() - self._built_at > 2 * _TICK
         owes_findings = (due_at := self._framer.findings.due_at) is not None and time.monotonic() >= due_at
         orders = ordered_in(self._world.state, self._followed.reader.id) if self._followed else frozenset()
-        self._stale |= self._frame is not None and orders != self._frame.orders
+        elsewhere = asking_elsewhere(self._library, self._followed)
+        self._stale |= self._frame is not None and (orders, elsewhere) != (self._frame.orders, self._frame.elsewhere)
         if not (self._stale or ageing or owes_findings or liveness != self._liveness):
             return False
         self._stale, self._liveness, self._built_at = False, liveness, time.monotonic()
         frame = self._framer.frame(self._followed, self._catalog, liveness, now)
         frame = replace(frame, project=str(self._project.root), newer=self._follower.newer, prices=self._library.prices)
+        frame = replace(frame, elsewhere=elsewhere)
         if orders and frame.session:
             frame = replace(frame, orders=orders, stopping=stopping(frame.session, () if frame.replay else orders))
         if frame != self._frame:

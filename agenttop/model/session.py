@@ -35,7 +35,7 @@ class Session(Record, frozen=True, kw_only=True):
     path: str
     cwd: str | None
     last_at: float | None
-    agents: dict[str, Agent] = {}  # Parents first, siblings in spawn order. Empty in a list, until it has been read.
+    agents: dict[str, Agent] = {}  # Parents first, siblings in spawn order.
     liveness: Liveness = Liveness()
     title: str = ""  # Empty, until an excerpt of `title_ref` replaces it.
     title_ref: Ref | None = None

@@ -16,9 +16,7 @@ _COLUMNS = (
     Column("depth", 5),
     Column("cost ", 8),
 )
-_WIDTH_FOR_ID = 100
 _WIDTH_FOR_DEPTH = 64
-_RECENT_SECONDS = 86_400
 
 
 def _right(parts: list[Part], width: int) -> Text:
@@ -30,16 +28,12 @@ def session_heads(width: int) -> Text:
     return _right([(column.title, "muted") for column in _COLUMNS], width)
 
 
-def session_row(row: Session, width: int, now: float, with_project: bool, with_id: bool = False) -> Text:
+def session_row(row: Session, width: int, now: float, with_project: bool) -> Text:
     start = line(
-        (f"{row.id[:8]} ", "muted") if with_id or width >= _WIDTH_FOR_ID else None,
+        (f"{row.id[:8]} ", "muted"),
         (f"{words.folder_name(row.cwd)} ", "accent") if with_project and row.cwd else None,
     )
     age = (words.age(now - row.last_at) if row.last_at else "", "muted")
-    if not row.agents:
-        return spread(
-            line(start, (row.id, "muted")), _right([("…", "muted"), age, None, None, None, None], width), width
-        )
     wrong = (f"✗ {row.went_wrong}", "failed") if row.went_wrong else None
     figures: list[Part] = [
         liveness_label(row.liveness),
@@ -51,10 +45,3 @@ def session_row(row: Session, width: int, now: float, with_project: bool, with_i
     ]
     branch = (f"branch of {row.inheritance.origin[:8]} ", "note") if row.inheritance else None
     return spread(line(start, branch, (row.title, "" if row.title_ref else "muted")), _right(figures, width), width)
-
-
-def need_for_attention(row: Session, now: float) -> tuple[bool, bool, bool, float]:
-    """Sorts first those that ask, then the live, then today's with something gone wrong, then the newest."""
-    last_at = row.last_at or 0.0
-    troubled = now - last_at < _RECENT_SECONDS and row.went_wrong
-    return not row.liveness.waiting_for, not row.liveness.live, not troubled, -last_at

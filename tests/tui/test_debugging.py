@@ -1,4 +1,4 @@
-"""Find, problems, replay, the bell and the picker, in the running app."""
+"""Find, problems, replay, the bell and the board, in the running app."""
 
 import pytest
 from helpers import START, respond, screen_text, sees, statuses
@@ -123,7 +123,7 @@ async def test_the_budget_a_prompt_and_a_runaway_each_ring_once(stage, bell):
         assert await after("Runaway") == 3 * bell
 
 
-async def test_the_picker_puts_a_session_that_asks_first_filters_and_opens(stage):
+async def test_the_board_puts_a_session_that_asks_first_filters_and_opens(stage):
     stage.main.begin("Bash", command="make")
     stage.script.register(START, "waiting", "permission prompt")
     newer, main = stage.session("Newer and ended.", START + 20, seed=1)
@@ -134,7 +134,7 @@ async def test_the_picker_puts_a_session_that_asks_first_filters_and_opens(stage
     elsewhere.play()
     app = stage.app()
     async with app.run_test() as pilot:
-        await press(pilot, "s")
+        await press(pilot, "s", "tab")
         assert [row.id for row in app.screen.view.rows] == [str(stage.script.transcript), str(newer.transcript)]
         await press(pilot, "tab", *"another", "enter")
         await sees(app, "only-there")

@@ -163,7 +163,7 @@ async def test_a_session_whose_folder_is_gone_borrows_no_types_and_no_guard(stag
     app = stage.app()
     async with app.run_test() as pilot:
         await sees(app, "of 7 agents")
-        await press(pilot, "s", "tab", *"lost", "enter")
+        await press(pilot, "s", *"folder", "enter")
         await sees(app, "gone · In a lost folder.")
         assert ("only-here" in screen_text(app), "of 7 agents" in screen_text(app)) == (False, False)
 

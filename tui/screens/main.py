@@ -9,18 +9,19 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 from textual.widgets import Input
 
-from agenttop.claude.layout import resume_command
 from agenttop.library.bodies import read_body, read_excerpt
 from agenttop.live.frame import Frame
 from agenttop.live.monitor import Monitor
 from agenttop.model.agent import MAIN
-from agenttop.tui import external, keys
+from agenttop.tui import keys
+from agenttop.tui.back import step_back
 from agenttop.tui.feed import Feed
 from agenttop.tui.finder import Finder
 from agenttop.tui.hints import HintBar
 from agenttop.tui.navigator import Navigator
 from agenttop.tui.replayer import Replayer
 from agenttop.tui.reporter import Reporter
+from agenttop.tui.sharer import Sharer
 from agenttop.tui.state import StateOwner
 from agenttop.widgets.agents_view import AgentsView
 from agenttop.widgets.banner import Banner
@@ -36,7 +37,7 @@ from agenttop.widgets.strips import DepthStrip, GuardLine
 from agenttop.widgets.text_view import TextView
 from agenttop.widgets.tree_view import TreeView
 from agenttop.widgets.types_view import TypesView
-from agenttop.widgets.view_state import FIRST_TAB, Focus, Report, ReportName, ViewState
+from agenttop.widgets.view_state import FIRST_TAB, Focus, ReportName, ViewState
 from agenttop.world import World
 
 if TYPE_CHECKING:
@@ -51,16 +52,17 @@ class MainScreen(StateOwner):
     def __init__(self, world: World, monitor: Monitor, pinned: bool) -> None:
         super().__init__()
         self.set_reactive(StateOwner.state, ViewState(now=world.clock(), pinned=pinned))
-        self._world, self._monitor = world, monitor
+        self._world, self.monitor = world, monitor
         around = Surroundings(
             read=read_body, excerpt=read_excerpt, zone=world.zone, project=world.folder, home=world.home
         )
         self.types, self.agents = TypesView(), AgentsView(around, world.config / "projects")
         self.inspector, self._find_bar, self._panes = Inspector(around), BoundFindBar(), Panes(self.types, self.agents)
-        self._finder, self._replayer = Finder(self, self.agents, self.inspector), Replayer(self, monitor)
+        self.finder, self.replayer = Finder(self, self.agents, self.inspector), Replayer(self, monitor)
         self._navigator, self._latest = Navigator(self, self.agents, self.inspector), FeedPane(around)
-        self._reporter = Reporter(self, world, self.agents, self._navigator)
-        self.feed = Feed(self, world, monitor, self.agents, self._finder)
+        self.reporter = Reporter(self, world, self.agents, self._navigator)
+        self._sharer = Sharer(self, self.inspector, self.reporter)
+        self.feed = Feed(self, world, monitor, self.agents, self.finder)
 
     @property
     def frame(self) -> Frame | None:
@@ -81,7 +83,7 @@ class MainScreen(StateOwner):
 
     def on_mount(self) -> None:
         self.feed.start()
-        self._replayer.start()
+        self.replayer.start()
         self.on_resize()
 
     def on_resize(self) -> None:
@@ -91,7 +93,7 @@ class MainScreen(StateOwner):
     def observed(self) -> dict[str, Any]:
         views: dict[Widget | None, Focus] = {self.agents: "agents", self.types: "types", self._find_bar.input: "find"}
         views |= {self.inspector.text: "text", self.inspector.activity: "activity", self._latest.view: "feed"}
-        if report := self._reporter.view:
+        if report := self.reporter.view:
             views |= dict.fromkeys((report.upper, report.lower, report.text), "report")
         return {
             "focus": views.get(self.focused, self.state.focus),
@@ -112,7 +114,7 @@ class MainScreen(StateOwner):
 
     # Moving and inspecting
 
-    def _focus_on(self, view: Widget, **fields: Any) -> None:
+    def focus_on(self, view: Widget, **fields: Any) -> None:
         self.set_focus(view)
         self.change(**fields)
 
@@ -144,7 +146,7 @@ class MainScreen(StateOwner):
         order += [self._latest.view] * (self.app.size.width >= FEED_FROM)
         order = self._report.views if self._report else order
         here = next((index for index, view in enumerate(order) if view is self.focused), 0)
-        self._focus_on(order[(here + step) % len(order)], zoomed=False)
+        self.focus_on(order[(here + step) % len(order)], zoomed=False)
 
     def action_tab(self, tab: str) -> None:
         if self.state.source == "types" and self.state.session:
@@ -160,92 +162,58 @@ class MainScreen(StateOwner):
         whole = not self.state.shows_whole
         self.action_tab("activity")
         self.change(whole=whole)
-        self._focus_on(self.inspector.view, zoomed=True)
+        self.focus_on(self.inspector.view, zoomed=True)
 
     def on_inspector_tab_clicked(self, event: Inspector.TabClicked) -> None:
         self.action_tab(event.tab)
 
     async def action_open(self) -> None:
         if self.state.report:
-            await self._reporter.follow()
+            await self.reporter.follow()
         elif self.focused is self._latest.view and (item := self._latest.view.item) and item.place:
             self._navigator.go_to(item.place)
         elif self.focused is self.inspector.activity:
             self._navigator.enter_step()
         else:
-            self._focus_on(self.inspector.view, zoomed=True)
+            self.focus_on(self.inspector.view, zoomed=True)
 
     on_tree_view_chosen = action_open
 
     async def action_back(self) -> None:
-        """Undoes one thing, the innermost first."""
-        state, in_inspector = self.state, self.focused is self.inspector.view
-        if state.report:
-            await self._reporter.come_back() if state.way_back else self._reporter.close()
-        elif state.focus == "find" or (state.find.query and state.find.in_text == in_inspector):
-            self._finder.set("")
-            if state.find.in_text:
-                self._focus_on(self.inspector.view)
-            else:
-                self._focus_on(self.agents, tab=FIRST_TAB, open_step=None)
-        elif state.way_back and (state.open_step is None or isinstance(state.way_back[-1], Report)):
-            await self._reporter.come_back()
-        elif state.open_step is not None:
-            self.change(open_step=None)
-        elif in_inspector or state.focus == "feed":
-            self._focus_on(self.types if state.source == "types" else self.agents, zoomed=False)
-        elif state.tab != FIRST_TAB:
-            self.change(tab=FIRST_TAB)
-        elif state.timeline:
-            self.action_timeline()
-        else:
-            self._finder.set("")
-            self._replayer.leave()
+        await step_back(self)
 
     async def action_copy(self) -> None:
-        external.copy(self.app, await self._text_shown())
+        await self._sharer.copy()
 
     def action_copy_id(self, as_command: bool) -> None:
-        if (session := self.state.session) and as_command:
-            external.copy_line(self.app, resume_command(session.id, session.cwd))
-        elif session and (agent := self.state.agent):
-            external.copy_line(self.app, agent.id if agent.parent else session.id)
+        self._sharer.copy_id(as_command)
 
     async def action_external(self) -> None:
-        self.change()  # The cursor may have only just moved.
-        if self._report and (item := self._report.item) and item.file:
-            external.edit(self.app, item.file, 1)
-        elif not self._report and (place := self.state.file_to_edit):
-            external.edit(self.app, *place)
-        else:
-            external.page(self.app, await self._text_shown())
-
-    async def _text_shown(self) -> str:
-        return self._report.text_shown() if self._report else await self.inspector.text_shown()
+        await self._sharer.open_outside()
 
     # Reports
 
     @property
     def _report(self) -> ReportView | None:
-        return self._reporter.view if self.state.report else None
+        return self.reporter.view if self.state.report else None
 
     async def action_report(self, name: ReportName) -> None:
-        await self._reporter.toggle(name)
+        await self.reporter.toggle(name)
 
     def action_regroup(self) -> None:
-        self._reporter.regroup()
+        self.reporter.regroup()
 
     def action_neighbour(self, step: int) -> None:
-        self._reporter.move_root(step) if self.state.report else self._navigator.turn_step(step)
+        self.reporter.move_root(step) if self.state.report else self._navigator.turn_step(step)
 
     async def action_trace(self) -> None:
-        await self._reporter.trace()
+        await self.reporter.trace()
 
     async def action_matches(self) -> None:
-        await self._reporter.list_matches()
+        await self.reporter.list_matches()
 
     def on_icicle_view_chosen(self, event: IcicleView.Chosen) -> None:
-        self._reporter.choose(event.agent)
+        self.reporter.choose(event.agent)
 
     # Views of the tree
 
@@ -258,7 +226,7 @@ class MainScreen(StateOwner):
     def action_stop(self) -> None:
         from agenttop.tui.stopper import stop_or_lift  # Kept off the first frame.
 
-        stop_or_lift(self, self._monitor, self._world.state)
+        stop_or_lift(self, self.monitor, self._world.state)
 
     def action_sort(self) -> None:
         self.change(order={None: "cost", "cost": "time", "time": None}[self.state.order])
@@ -268,14 +236,14 @@ class MainScreen(StateOwner):
         self.feed.follow_newest()
 
     def action_timeline(self) -> None:
-        self._focus_on(self.agents, timeline=not self.state.timeline, zoomed=False)
-        self._monitor.show_timeline(self.state.timeline)
+        self.focus_on(self.agents, timeline=not self.state.timeline, zoomed=False)
+        self.monitor.show_timeline(self.state.timeline)
 
     def action_problem(self) -> None:
         if (problem := self._navigator.next_problem()) is None:
             self.notify("No problem, finding or failed call.", timeout=2)
             return
-        self._finder.set("")
+        self.finder.set("")
         self.agents.reveal(problem.agent)
         self._to_agents(problem=problem, tab=FIRST_TAB if problem.step is None else "activity", open_step=problem.step)
 
@@ -284,39 +252,39 @@ class MainScreen(StateOwner):
     async def action_find(self) -> None:
         in_text = self.focused is self.inspector.view
         self.change(following=False) if in_text else self._to_agents()
-        self._finder.start(in_text)
+        self.finder.start(in_text)
         if not self._find_bar.is_attached:  # Kept off the first frame.
             await self.mount(self._find_bar)
         self._find_bar.input.value = ""
-        self._focus_on(self._find_bar.input)
+        self.focus_on(self._find_bar.input)
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self._finder.set(event.value)
+        self.finder.set(event.value)
 
     def on_input_submitted(self) -> None:
-        self._focus_on(self.inspector.view if self.state.find.in_text else self.agents)
+        self.focus_on(self.inspector.view if self.state.find.in_text else self.agents)
         if self.state.focus != "text":  # A text is at its first match already.
-            self._finder.go(1)
+            self.finder.go(1)
 
     def action_match(self, direction: int) -> None:
-        self._finder.go(direction)
+        self.finder.go(direction)
 
     # Replay
 
     def action_replay(self) -> None:
-        self._replayer.toggle()
+        self.replayer.toggle()
 
     def action_play(self) -> None:
-        self._replayer.play_or_pause()
+        self.replayer.play_or_pause()
 
     def action_step(self, steps: int) -> None:
-        self._replayer.step(steps)
+        self.replayer.step(steps)
 
     def action_seek(self, tenths: int) -> None:
-        self._replayer.seek(tenths)
+        self.replayer.seek(tenths)
 
     def on_replay_bar_sought(self, event: ReplayBar.Sought) -> None:
-        self._replayer.seek_to(event.share)
+        self.replayer.seek_to(event.share)
 
     # Other screens
 
@@ -326,15 +294,8 @@ class MainScreen(StateOwner):
         else:
             self.notify("No newer session has begun. s lists them all.", timeout=2)
 
-    def action_sessions(self) -> None:
-        from agenttop.tui.screens.sessions import SessionsScreen  # Kept off the first frame.
-
-        def chosen(transcript: str | None) -> None:
-            if transcript:
-                self.feed.open(transcript, pinned=True)
-
-        session = self.state.session
-        self.app.push_screen(SessionsScreen(self._world, session.path if session else None), chosen)
+    async def action_sessions(self) -> None:
+        await self.app.run_action("board(True)")
 
     def action_help(self) -> None:
         from agenttop.tui.screens.help import HelpScreen

@@ -11,9 +11,17 @@ from agenttop.text.lines import Part, line, table
 from agenttop.text.styled import Text
 from agenttop.text.summary import LOWER_BOUND_NOTE, unpriced_note
 
+_WIDTH_FOR_TITLES_AND_TOKENS = 100
+
 
 def usage_report(
-    by: str, rows: Mapping[str | int, Spend], total: Spend, past: Sequence[Session], width: int
+    by: str,
+    rows: Mapping[str | int, Spend],
+    names: Mapping[str, str],
+    total: Spend,
+    past: Sequence[Session],
+    everywhere: bool,
+    width: int,
 ) -> Iterator[Text]:
     def cells(name: Part, spend: Spend) -> list[Part]:
         tokens = spend.tokens
@@ -27,10 +35,16 @@ def usage_report(
             (share, "muted"),
         ]
 
-    lines = [cells(str(key)[:8] if by == "session" else str(key), spend) for key, spend in rows.items()]
-    titles = (by, "requests", "input", "output", "read", "written", "cost", "share")
-    yield from table(titles, [*lines, cells(("total", "strong"), total)], width)
-    notes = [f"{words.plural(len(past), 'session')}, at list prices. Read and written are cache tokens."]
+    lines = [cells(names.get(str(key), str(key)), spend) for key, spend in rows.items()]
+    titles = [by, "requests", "input", "output", "read", "written", "cost", "share"]
+    lines.append(cells(("total", "strong"), total))
+    if by == "session" and width < _WIDTH_FOR_TITLES_AND_TOKENS:
+        titles, lines = titles[:2] + titles[-2:], [each[:2] + each[-2:] for each in lines]
+    yield from table(titles, lines, width)
+    notes = [f"{words.plural(len(past), 'session')}, at list prices."]
+    notes[0] += " Read and written are cache tokens." * ("read" in titles)
+    if by == "project" and not everywhere:
+        notes.append("Add --all for every project.")
     if branches := sum(session.inheritance is not None for session in past):
         notes.append(f"The inherited history of {words.plural(branches, 'branched session')} is counted once.")
     if total.unpriced:

@@ -1,0 +1,92 @@
+"""`agenttop check`."""
+
+from __future__ import annotations
+
+import sys
+from difflib import get_close_matches
+
+import click
+from msgspec.structs import asdict, replace
+
+from agenttop.cli.common import dollars, json_option, place_options, print_json, say, session_argument, world_of
+from agenttop.cli.reading import one_session
+from agenttop.cli.tree import examine
+from agenttop.insight.breaches import Breach, Limits, breaches
+from agenttop.library.bodies import ALL_TEXTS
+from agenttop.library.sessions import Library
+from agenttop.library.shelf import NoSuchSession
+from agenttop.library.wording import Wording
+from agenttop.model.agent import Status
+from agenttop.model.finding import LINT_RULES, RUN_RULES, SEVERITIES
+from agenttop.text import words
+from agenttop.text.safe import one_line
+
+_STATUSES = [status.value for status in Status]
+_WORDS = [*_STATUSES, *RUN_RULES, *SEVERITIES]
+_BY_DEFAULT = Limits(fail_on=("failed", "lost"))
+
+
+def _words(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    """A word that could match nothing would pass every run."""
+    found = tuple(word.strip().lower() for each in given for word in each.split(","))
+    for word in found:
+        if word in LINT_RULES:
+            raise click.BadParameter(f"{word!r} is about definitions and not runs: `agenttop lint` checks it")
+        if word not in _WORDS:
+            near = get_close_matches(word, _WORDS, 1)
+            advice = f"Did you mean {near[0]!r}?" if near else f"There are: {', '.join(_WORDS)}."
+            raise click.BadParameter(f"{word!r} is no status, rule or severity. {advice}")
+    return found
+
+
+@click.command()
+@session_argument
+@click.option("--max-cost", type=dollars, metavar="DOLLARS", help="Fail above this, or if the cost is not known.")
+@click.option("--max-agents", type=click.IntRange(0), metavar="N", help="Fail if more subagents ran.")
+@click.option("--max-depth", type=click.IntRange(0), metavar="N", help="Fail if one ran deeper.")
+@click.option(
+    "--fail-on",
+    multiple=True,
+    callback=_words,
+    metavar="WHAT,…",
+    help="Statuses, rules or severities. With no limit given: failed,lost.",
+)
+@place_options
+@json_option
+def check(
+    session: str | None,
+    max_cost: float | None,
+    max_agents: int | None,
+    max_depth: int | None,
+    fail_on: tuple[str, ...],
+    config_dir: str | None,
+    project: str | None,
+    as_json: bool,
+) -> None:
+    """Exit with 1 if a run broke a limit."""
+    limits = Limits(max_cost=max_cost, max_agents=max_agents, max_depth=max_depth, fail_on=fail_on)
+    library = Library(world_of(config_dir, project))
+    try:
+        found, passed = _judge(library, session, project, _BY_DEFAULT if limits == Limits() else limits)
+    except NoSuchSession as error:
+        found, passed = [Breach(limit="session", message=str(error))], ""
+    if as_json:
+        print_json({"breaches": [asdict(breach) for breach in found]})
+    elif found:
+        click.echo("\n".join(one_line(f"{breach.limit}: {breach.message}") for breach in found))
+    else:
+        say(passed)
+    sys.exit(1 if found else 0)
+
+
+def _judge(library: Library, name: str | None, project: str | None, limits: Limits) -> tuple[list[Breach], str]:
+    """With what to say if there is none."""
+    transcript = library.find(name)
+    session, findings = Wording().of(one_session(library, transcript)), []
+    if set(limits.fail_on).difference(_STATUSES):
+        world = library.world_of(transcript, None if name and not project else library.world)
+        # A rule that is asked for by name counts, even if the config file turns it off.
+        options = replace(world.options, ignore=world.options.ignore.difference(limits.fail_on))
+        findings = examine(library, replace(world, options=options), session, ALL_TEXTS)[1]
+    figures = f"{words.cost(session.main.subtree)}, {words.plural(session.spawned, 'agent')}, depth {session.deepest}"
+    return breaches(session, findings, limits), f"session {session.id[:8]} passes: {figures}"

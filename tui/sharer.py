@@ -1,0 +1,39 @@
+"""Hands what is on show to the clipboard, the editor or the pager."""
+
+from __future__ import annotations
+
+from agenttop.claude.layout import resume_command
+from agenttop.tui import external
+from agenttop.tui.reporter import Reporter
+from agenttop.tui.state import StateOwner
+from agenttop.widgets.inspector import Inspector
+
+
+class Sharer:
+    def __init__(self, owner: StateOwner, inspector: Inspector, reporter: Reporter) -> None:
+        self._owner, self._inspector, self._reporter = owner, inspector, reporter
+
+    async def copy(self) -> None:
+        external.copy(self._owner.app, await self._text_shown())
+
+    def copy_id(self, as_command: bool) -> None:
+        app, state = self._owner.app, self._owner.state
+        if (session := state.session) and as_command:
+            external.copy_line(app, resume_command(session.id, session.cwd))
+        elif session and (agent := state.agent):
+            external.copy_line(app, agent.id if agent.parent else session.id)
+
+    async def open_outside(self) -> None:
+        self._owner.change()  # The cursor may have only just moved.
+        app, state = self._owner.app, self._owner.state
+        report = self._reporter.view if state.report else None
+        if report and (item := report.item) and item.file:
+            external.edit(app, item.file, 1)
+        elif not report and (place := state.file_to_edit):
+            external.edit(app, *place)
+        else:
+            external.page(app, await self._text_shown())
+
+    async def _text_shown(self) -> str:
+        report = self._reporter.view if self._owner.state.report else None
+        return report.text_shown() if report else await self._inspector.text_shown()
