@@ -149,4 +149,5 @@ class BoardMonitor:
         if current and current not in own:
             own = library.project(library.world_of(current)).transcripts()
         ids = set(map(session_id, own))
-        return frozenset(row.path for row in board.rows if row.id in ids)
+        names = {row.project for row in board.rows if row.id in ids and row.cwd}  # For its worktrees' sake.
+        return frozenset(row.path for row in board.rows if row.id in ids or row.project in names)

@@ -180,3 +180,37 @@ async def test_no_banner_unless_a_process_is_seen_to_wait_for_permission(stage, 
         await press(pilot, "j")
         assert "Do the job." in screen_text(app)
         assert "permission" not in screen_text(app)
+
+
+async def test_a_teammate_that_asks_in_its_pane_is_no_other_session(stage):
+    call = stage.main.begin("Agent", description="mate", prompt="Own it.", name="ann", subagent_type="worker")
+    stage.main.finish(call, "Spawned.", toolUseResult={"status": "teammate_spawned", "agentId": "ann@crew"})
+    script, mate = stage.session("", START + 5, seed=1)
+    script.pending.clear()
+    mate.row("user", message={"content": "Own it."}, teamName="crew", agentName="ann")
+    mate.begin("Bash", command="make")
+    script.play()
+    register(stage, stage.script, "idle", tmux="0:@0.%1")
+    register(stage, script, "waiting", "permission prompt", tmux="0:@0.%2")
+    async with (app := stage.app(300)).run_test() as pilot:
+        await sees(app, "mate needs permission")
+        await press(pilot)
+        assert app.main.frame.elsewhere == ()
+        await press(pilot, "s")
+        assert (len(app.board.view.rows), "%2" in row_of(app, "Do the job.")) == (1, True)
+
+
+async def test_it_keeps_up_where_no_events_arrive(stage, monkeypatch):
+    monkeypatch.setattr("agenttop.live.watcher.Watcher.watch", lambda *_: False)
+    script, _ = at_work(stage, "Move the invoices", 1)
+    async with (app := board_app(stage)).run_test():
+        await sees(app, "1 working")
+        register(stage, script, "waiting", "permission prompt")
+        at_work(stage, "Add retries", 2)
+        await sees(app, "1 asking · 1 working")
+
+
+async def test_a_reader_that_fails_says_so(stage, monkeypatch):
+    monkeypatch.setattr(Roster, "review", lambda _: 1 / 0)
+    async with (app := board_app(stage)).run_test():
+        await sees(app, "Not updating")
