@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
-from agenttop.claude.definitions.settings_files import _main_checkout
+from agenttop.claude.definitions.settings_files import main_checkout
 from agenttop.claude.layout import project_root
 from agenttop.world import World
 
@@ -26,7 +26,7 @@ def root_finder(world: World) -> Callable[[str | None], str]:
         if not os.path.isabs(folder) or "\0" in folder:
             return folder or UNKNOWN
         root = project_root(world.config, Path(folder), world.home)
-        return str(_main_checkout(root) or root)
+        return str(main_checkout(root) or root)
 
     return root_of
 

@@ -48,6 +48,8 @@ VIEWS = {
     "transcript": (80, USUAL, "j j j A"),
     "transcript-large": (80, LARGE, "j j j A"),
     "no-types": (24, USUAL, "z"),
+    "board-small": (42, SMALL, "s"),
+    "board-large": (42, LARGE, "s"),
     "sessions": (42, USUAL, "s"),
     "help": (24, USUAL, "question_mark"),
     "light": (24, USUAL, "T"),

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agenttop.claude.definitions.settings_files import SettingsFiles
+from agenttop.claude.releases import release_of
 from agenttop.claude.values import Json, as_dict, as_list, as_size, as_str, as_strings, cause_of, read_json
 from agenttop.model.guard import Guard, guard_arguments
 from agenttop.model.types import (
@@ -137,7 +138,7 @@ def _bare(matcher: str) -> str:
 
 def depth_limit(settings: Settings, version: str | None = None, deepest: int = 0) -> Limit:
     """The limit for that release, or the newest. The shell can change it unseen, which only a deeper agent shows."""
-    release = tuple(int(number) for number in re.findall(r"\d{1,9}", version or "")[:3]) or _DEFAULT_DEPTHS[0][0]
+    release = release_of(version) or _DEFAULT_DEPTHS[0][0]
     setting = settings.env.get(DEPTH_VARIABLE)
     if release >= _SETTABLE_SINCE and setting and re.fullmatch(r"[1-9][0-9]{0,8}", setting.value):
         limit = Limit(int(setting.value), Path(setting.path).name)

@@ -26,7 +26,7 @@ class SettingsFiles(Record, frozen=True, kw_only=True):
 
 
 def settings_files(config: Path, start: Path, home: Path, managed: Path) -> SettingsFiles:
-    root = _main_checkout(folders_up(start, home)[-1])
+    root = main_checkout(folders_up(start, home)[-1])
     folders = [start] if root in (None, start, home) else [start, root]
     drop_ins = (entry for entry in entries(managed / "managed-settings.d") if not entry.name.startswith("."))
     return SettingsFiles(
@@ -40,7 +40,7 @@ def settings_files(config: Path, start: Path, home: Path, managed: Path) -> Sett
     )
 
 
-def _main_checkout(root: Path) -> Path | None:
+def main_checkout(root: Path) -> Path | None:
     """None outside git. A submodule, or a worktree of a bare repository, is its own."""
     if not os.path.exists(root / ".git"):
         return None
