@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from agenttop.claude.liveness import Registration, is_permission
+from agenttop.insight.drift import drift
 from agenttop.live.frame import Frame
 from agenttop.model.agent import Status
 from agenttop.model.session import Session
@@ -29,6 +30,13 @@ class Banner(Bar, Bound):
             choices, style = _elsewhere(frame.elsewhere), "banner.alert"
         elif frame.newer:
             message, style = "A newer session has begun. Press L to go to it.", "banner.note"
+        elif frame.session and (signs := drift(frame.session, frame.prices.are_own)):
+            newer, style = f"Claude Code {frame.session.version} is newer than agenttop knows", "muted"
+            choices = [
+                f"{newer}: {signs}. See `agenttop doctor`.",
+                f"{newer}. See `agenttop doctor`.",
+                "A newer Claude Code: see `agenttop doctor`.",
+            ]
         self.display = bool(style)
         lines = [line(" ", each) for each in choices or [message]]
         self.show(lambda width: line((fit(first_that_fits(lines, width), width).plain, style)))

@@ -30,6 +30,7 @@ COMMANDS = (
     "stop",
     "statusline",
     "check",
+    "doctor",
 )
 _DEFAULT = "watch"
 

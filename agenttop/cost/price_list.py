@@ -36,6 +36,7 @@ class Extract(msgspec.Struct, frozen=True, kw_only=True):
     """What one release of genai-prices says of Claude's models. `make prices` writes it."""
 
     release: str
+    day: str
     schedules: dict[str, Schedule]
 
 
@@ -43,6 +44,11 @@ def package_file() -> str:
     """Changes with the list."""
     spec = find_spec("genai_prices")
     return (spec and spec.origin) or ""
+
+
+def list_day() -> str:
+    """The list has no date of its own. This is when the extract was made, or else when the list was installed."""
+    return _read_extract().day if _extract() else date.fromtimestamp(os.path.getmtime(package_file())).isoformat()
 
 
 def extracted(name: str) -> Schedule | None:
@@ -57,10 +63,14 @@ def claude_schedules() -> dict[str, Schedule]:
 @cache
 def _extract() -> dict[str, Schedule]:
     """Empty unless that very release is installed."""
-    with open(EXTRACT, "rb") as file:
-        extract = msgspec.json.decode(file.read(), type=Extract)
+    extract = _read_extract()
     packages = os.path.dirname(os.path.dirname(package_file()))
     return extract.schedules if os.path.isdir(f"{packages}/genai_prices-{extract.release}.dist-info") else {}
+
+
+def _read_extract() -> Extract:
+    with open(EXTRACT, "rb") as file:
+        return msgspec.json.decode(file.read(), type=Extract)
 
 
 def resolve_claude() -> dict[str, Schedule]:

@@ -23,6 +23,10 @@ class Prices:
         self._resolve = resolve
         self._known: dict[str, Rates | Schedule] = {}
 
+    @property
+    def are_own(self) -> bool:
+        return bool(self._own)
+
     def of(self, request: Request) -> float | None:
         """None for a model with no known price, never zero."""
         return None if (rates := self.rates(request)) is None else cost_at(request, rates)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING
@@ -134,6 +135,10 @@ class Files:
             if file.tail and file.tail.skipped:
                 found += [Damage(path=path, cause=cause, times=times) for cause, times in file.tail.skipped.items()]
         return tuple(sorted(found))
+
+    def unknown(self) -> dict[str, int]:
+        found = [file.transcript.unknown for file in self.read.values() if file.transcript and file.transcript.unknown]
+        return dict(sorted(sum(map(Counter, found), Counter[str]()).items()))
 
     def _owner_of(self, path: str) -> str:
         return self.owners.get(path) or agent_of(path)

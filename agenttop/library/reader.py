@@ -235,6 +235,7 @@ class SessionReader:
         return replace(
             assembler.session(liveness, now, unreadable, sequels),
             damage=self.files.damage(),
+            unknown=self.files.unknown(),
             opened=(main.transcript.opened_at or None) if main and main.transcript else None,
             panes=tuple(self.files.owners),
         )

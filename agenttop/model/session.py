@@ -43,6 +43,8 @@ class Session(Record, frozen=True, kw_only=True):
     opened: float | None = None  # The time of the first row, which in a branch may be later than its history.
     reported_cost: float | None = None
     unattributed: float | None = None  # The part of `reported_cost` that no transcript explains.
+    overcounted: float = 0.0  # Or by how much the transcripts come to more.
+    unknown: dict[str, int] = {}  # The kinds of record that we do not know, with how many there are.
     listed_types: tuple[tuple[str, bool], ...] = ()  # Each with whether it is built in.
     on_api_key: bool = False
     damage: tuple[Damage, ...] = ()

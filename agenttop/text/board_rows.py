@@ -22,7 +22,7 @@ _LOOKS: dict[State, tuple[str, str]] = {
 }
 
 ID = Column("id", 8, left=True)
-TIME = Column("for", 3)
+TIME = Column("time", 4)
 AGENTS = Column("agents", 6)
 COST = Column("cost ", 7)
 RATE = Column("$/min ", 6)

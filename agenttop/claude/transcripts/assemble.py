@@ -106,6 +106,7 @@ class Assembler:
         logs, main = self._ledger.logs, self._ledger.logs[MAIN]
         facts = main.stream.facts
         places = (node.log.stream.facts.cwd for node in self._nodes.values() if node.log)
+        gap = None if facts.cost is None else _gap(facts.cost, facts.cost_since, main, agents)
         return Session(
             id=session_id(self._path),
             path=self._path,
@@ -118,16 +119,18 @@ class Assembler:
             or (main.typed.ref(main.stream.path, "message") if main.typed else None),
             version=facts.version,
             reported_cost=facts.cost,
-            unattributed=None if facts.cost is None else _unattributed(facts.cost, main, agents),
+            unattributed=None if gap is None else max(0.0, gap),
+            overcounted=max(0.0, -(gap or 0.0)),
             listed_types=tuple(facts.listed.items()) if facts.listed else (),
             on_api_key=facts.credential == "key",
             forked=facts.forked,
         )
 
 
-def _unattributed(reported: float, main: Log, agents: Mapping[str, Agent]) -> float | None:
+def _gap(reported: float, since: float, main: Log, agents: Mapping[str, Agent]) -> float | None:
     """Claude Code's total covers the session up to its last exit."""
-    spend = agents[MAIN].subtree
-    if main.resumed_at > main.closed_at:
-        spend = Spend.of([r for agent in agents.values() for r in agent.work.requests if r.at < main.resumed_at])
-    return None if spend.unpriced else max(0.0, round(reported - spend.priced, 8))
+    spend, until = agents[MAIN].subtree, main.resumed_at if main.resumed_at > main.closed_at else float("inf")
+    since = since if main.first_at < since < main.closed_at else 0.0
+    if since or until <= main.last_at:
+        spend = Spend.of([r for agent in agents.values() for r in agent.work.requests if since <= r.at < until])
+    return None if spend.unpriced else round(reported - spend.priced, 8)

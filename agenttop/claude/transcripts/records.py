@@ -105,6 +105,7 @@ class Facts(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True)
     call: str | None = None
     forked: bool = False
     effort: str | None = None
+    cost_since: float = 0.0  # After a crash, `cost` starts afresh.
 
 
 class Stream(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True):

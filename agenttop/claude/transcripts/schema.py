@@ -171,6 +171,7 @@ class Particulars(_Own):
     agent_setting: str = ""
     credential: str | None = None
     total_cost: float | None = field(default=None, name="totalCostUSD")
+    start_time: float | None = None
 
 
 class Arguments(_Api):

@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from agenttop.claude.layout import MODEL_CALLS, name_in_pane, session_id
-from agenttop.claude.transcripts import heard
+from agenttop.claude.transcripts import heard, known
 from agenttop.claude.transcripts.billing import bill
 from agenttop.claude.transcripts.framing import role_of
 from agenttop.claude.transcripts.records import NAME_CHARS, Facts, Stream, digest_of
@@ -24,6 +24,7 @@ _NOTES = frozenset(
 _SHAPE = b'{"type":"api-request-shape"'
 _COPIES = (b'{"type":"api-request-blob"', b'{"type":"api-request"', _SHAPE)
 _SHAPE_HASH = re.compile(rb'"shapeHash": ?"(\w+)"')
+_NAME, _MOST_KINDS = re.compile(r"[\w.:-]{1,60}", re.ASCII), 50
 _SNAPSHOT = b'"attachment":{"type":"prompt_snapshot"'
 _WORTH_SKIPPING, _HEAD, _TAIL = 1000, 200, 600  # Bytes.
 _BRACE = ord("}")
@@ -40,6 +41,7 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
     last_at: float = 0.0
     closed: bool = False  # The last thing written is Claude Code's closing total.
     seen: set[str] = set()
+    unknown: dict[str, int] = {}  # By kind.
     # A row's uuid to its agent, and for a call that is no turn its model and purpose.
     chains: dict[str, tuple[str, str, str]] = {}
 
@@ -113,6 +115,8 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
                 facts.cwd, facts.forked = row.cwd, self.owner == MAIN and bool(particulars(line).forked_from)
             facts.version = row.version or facts.version
         elif attached:
+            if attached.type not in known.ATTACHMENTS:
+                self._count(f"attachment:{attached.type}")
             heard.attachment(stream, attached, len(row.rendered), at, offset, length)
         elif kind in _NOTES:
             self._note(stream, line, Entry(kind="aside", at=at, offset=offset, length=length))
@@ -122,6 +126,14 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
             self._tools(stream, line, offset, length)
         elif kind == "fork-context-ref":
             stream.replaying = True
+        elif kind not in known.ROWS:
+            self._count(kind)
+
+    def _count(self, kind: str) -> None:
+        """It goes into bug reports, so it must be a name and not a text."""
+        is_name = _NAME.fullmatch(kind) and (kind in self.unknown or len(self.unknown) < _MOST_KINDS)
+        kind = kind if is_name else "(other)"
+        self.unknown[kind] = self.unknown.get(kind, 0) + 1
 
     def _tools(self, stream: Stream, line: Bytes, offset: int, length: int) -> None:
         digest = digest_of(named[1]) if (named := _SHAPE_HASH.search(memoryview(line))) else 0
@@ -139,7 +151,7 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
             is_typed = row.compact_metadata is not None and row.compact_metadata.trigger == "manual"
             marks = ["compaction", "turn-end"] if is_typed else ["compaction"]
         elif row.type == "cost-state":
-            self.closed, facts.cost = True, row.total_cost
+            self.closed, facts.cost, facts.cost_since = True, row.total_cost, (row.start_time or 0) / 1000
             stream.entries.append(Entry(kind="exit", at=self.last_at, offset=place.offset, length=place.length))
         elif row.type.endswith("-title") and row.session_id in (None, session_id(self.path)):
             title = Ref(path=self.path, offset=place.offset, length=place.length, part="title")

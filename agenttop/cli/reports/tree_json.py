@@ -26,6 +26,7 @@ def session_json(session: Session) -> dict[str, Any]:
         "reported_cost_usd": session.reported_cost,
         "unattributed_cost_usd": session.unattributed,
         "branched_from": session.inheritance and session.inheritance.origin,
+        "unknown": session.unknown,
         "damage": [asdict(damage) for damage in session.damage],
     }
 
