@@ -74,9 +74,9 @@ def test_doctor_names_what_is_off_and_quotes_nothing(stage):
     stage.main.row("checkpoint")
     run(stage, model="arn:aws:bedrock:us-east-1:123456789012:profile/x")
     stage.script.play()
-    stage.configure("bel = true")
     stage.write(".claude/settings.json", {"statusLine": {"command": "mine --token secret"}})
     stage.run("guard", "install", "--max-cost", "5")
+    stage.configure("bel = true")
     printed = stage.run("doctor").stdout
     wanted = (
         "2.2.0 is the newest seen",
