@@ -12,6 +12,8 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+# In a checkout without symlinks, these are small files.
+LINKS = [ROOT / "agenttop" / name for name in ("tui", "widgets", "themes")]
 OPEN_THE_SCREEN = """
 import asyncio, pathlib
 from still import demo_at, press
@@ -30,14 +32,16 @@ def main(scratch: Path) -> None:
         (Path("agenttop") / path.relative_to(ROOT / "agenttop" if folder == "agenttop" else ROOT)).as_posix()
         for folder in ("agenttop", "tui", "widgets", "themes")
         for path in (ROOT / folder).rglob("*")
-        if path.is_file() and "__pycache__" not in path.parts
+        if path.is_file() and "__pycache__" not in path.parts and path not in LINKS
     }
     if missing := wanted - set(zipfile.ZipFile(wheel).namelist()):
         sys.exit(f"missing from the wheel: {sorted(missing)}")
     venv.create(scratch / "env", with_pip=True)
     tools = scratch / "env" / ("Scripts" if os.name == "nt" else "bin")
     subprocess.run([tools / "python", "-m", "pip", "install", "-q", wheel], check=True)
-    away = {**os.environ, "HOME": str(scratch), "CLAUDE_CONFIG_DIR": str(scratch / ".claude")}
+    homes = ("HOME", "USERPROFILE", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA")
+    away = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
+    away |= {**dict.fromkeys(homes, str(scratch)), "CLAUDE_CONFIG_DIR": str(scratch / ".claude")}
     subprocess.run([tools / "agenttop", "demo"], check=True, cwd=scratch, env=away, stdout=subprocess.DEVNULL)
     shutil.copy(ROOT / "scripts" / "still.py", scratch)
     subprocess.run([tools / "python", "-c", OPEN_THE_SCREEN], check=True, cwd=scratch, env=away)

@@ -13,6 +13,7 @@ from textual.app import App, SuspendNotSupported
 
 from agenttop.text import words
 from agenttop.text.safe import one_line
+from agenttop.tui.windows_command import windows_command
 
 _WINDOWS = os.name == "nt"
 
@@ -62,7 +63,7 @@ def _run(app: App[Any], variable: str, command: Callable[[], list[str]], stdin: 
     try:
         with app.suspend():
             try:  # An exception that left the block would leave the terminal suspended.
-                subprocess.run(command(), input=stdin, check=False)
+                subprocess.run(windows_command(command()) if _WINDOWS else command(), input=stdin, check=False)
             except (OSError, ValueError) as error:
                 failure = error
     except SuspendNotSupported as error:

@@ -7,7 +7,9 @@ import re
 import unicodedata
 from pathlib import Path
 
+from agenttop.claude.shells import for_both_shells
 from agenttop.model.agent import MAIN
+from agenttop.model.paths import is_windows
 from agenttop.model.record import Record
 
 SIDE_QUESTIONS = ("aside_question-", "acompact-")  # Ids of agents whose files replay their parent.
@@ -76,7 +78,7 @@ def project_folders(config: Path) -> list[str]:
 
 def checkout_of(folder: str) -> str:
     """Equal for a project's folder and those of the worktrees that Claude Code makes in it."""
-    return _name(folder).partition("--claude-worktrees-")[0]
+    return os.path.normcase(_name(folder)).partition("--claude-worktrees-")[0]
 
 
 def list_folder(path: str) -> Folder:
@@ -100,7 +102,13 @@ def resume_command(session: str, folder: str | None) -> str:
     """Claude Code finds a session only from the folder where it began."""
     import shlex
 
-    return (f"cd {shlex.quote(folder)} && " if folder else "") + shlex.join(["claude", "--resume", session])
+    resume = ["claude", "--resume", session]
+    if folder and is_windows(folder):
+        try:  # The PowerShell that comes with Windows has no &&.
+            return "; ".join(map(for_both_shells, (["cd", folder.replace("\\", "/")], resume)))
+        except ValueError:
+            return "claude --resume"
+    return (f"cd {shlex.quote(folder)} && " if folder else "") + shlex.join(resume)
 
 
 def agent_of(path: str) -> str:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import shlex
-import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from agenttop.claude.definitions.json_edit import appended, removed, replaced
+from agenttop.claude.shells import for_both_shells
 from agenttop.claude.values import Json, as_dict, as_list, as_str, as_strings
 from agenttop.hooks.settings_file import after_program, or_empty, parsed, plain_words, program
 from agenttop.model.guard import Guard
+from agenttop.model.paths import is_windows
 
 _TIMEOUT_SECONDS, _REFRESH_SECONDS = 15, 2
 # The last two only tell a parent why its agents stopped: after a foreground call, and with a notification.
@@ -30,7 +31,7 @@ def hook_for(guard: Guard, shared: bool) -> Json:
     """A shared one has no path of this machine in it."""
     words = [*(["agenttop"] if shared else program()), "guard", *guard.limits]
     # PowerShell, which Windows may run it in, cannot parse a quoted path. With `args` there is no shell.
-    needs_no_shell = sys.platform == "win32" and not shared
+    needs_no_shell = _is_on_windows(words[0])
     command = {"command": words[0], "args": words[1:]} if needs_no_shell else {"command": shlex.join(words)}
     return {"type": "command", **command, "timeout": _TIMEOUT_SECONDS}
 
@@ -58,13 +59,26 @@ def is_our_status_line(command: str) -> bool:
 
 def with_status_line(text: str, wanted: bool) -> str:
     """One that is not ours stays. Raises ValueError."""
-    command, settings = shlex.join([*program(), "statusline"]), parsed(text)
+    command, settings = _status_line_command() if wanted else "", parsed(text)
     if "statusLine" not in settings:
         line = {"type": "command", "command": command, "refreshInterval": _REFRESH_SECONDS}
         return appended(or_empty(text), (), line, key="statusLine") if wanted else text
     if not is_our_status_line(as_str(as_dict(settings["statusLine"]).get("command"))):
         return text
     return replaced(text, ("statusLine", "command"), command) if wanted else removed(text, ("statusLine",))
+
+
+def _is_on_windows(python: str) -> bool:
+    return is_windows(python.replace("/", "\\"))  # A network share too.
+
+
+def _status_line_command() -> str:
+    """Unlike a hook, it cannot have `args`. Raises ValueError."""
+    words = [*program(), "statusline"]
+    try:
+        return for_both_shells(words) if _is_on_windows(words[0]) else shlex.join(words)
+    except ValueError as error:
+        raise ValueError(f"{error}. Install agenttop in a folder with a plainer name") from error
 
 
 def _with(text: str, event: str, group: Json) -> str:

@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from agenttop.claude.shells import for_both_shells
 from agenttop.claude.values import Json, as_dict, open_regular
 
 _AFTER_PYTHON = ["-P", "-m", "agenttop"]
@@ -30,7 +31,8 @@ def after_program(words: list[str]) -> list[str] | None:
 def plain_words(command: str) -> list[str]:
     """Empty for a command with anything in it but words."""
     try:
-        return words if shlex.join(words := shlex.split(command)) == command else []
+        words = shlex.split(command)
+        return words if words and (command == shlex.join(words) or command == for_both_shells(words)) else []
     except ValueError:
         return []
 

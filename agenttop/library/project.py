@@ -20,8 +20,8 @@ class Project:
         return self.world.root
 
     def session_folders(self) -> list[str]:
-        own = slug(str(self.root))
-        return [folder for folder in project_folders(self.world.config) if os.path.basename(folder).startswith(own)]
+        own = _normal(slug(str(self.root)))
+        return [folder for folder in project_folders(self.world.config) if _name(folder).startswith(own)]
 
     def transcripts(self) -> list[str]:
         """Different paths share a slug, so each session's own `cwd` decides."""
@@ -32,7 +32,7 @@ class Project:
         }
         found = []
         for folder in self.session_folders():
-            exact = os.path.basename(folder) == slug(root)
+            exact = _name(folder) == _normal(slug(str(top)))
             for path in list_folder(folder).mains:
                 cwd = _normal(self._heads.of(path).cwd)
                 # A session that changed folder before its first message is still filed where it began.
@@ -50,5 +50,10 @@ class Project:
         return max(times, key=lambda path: (times[path], path), default=None)
 
 
+def _name(folder: str) -> str:
+    return _normal(os.path.basename(folder))
+
+
 def _normal(path: str) -> str:
+    """Windows ignores case, and VS Code gives the drive's letter in lower case."""
     return os.path.normcase(unicodedata.normalize("NFC", path))

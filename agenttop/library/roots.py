@@ -11,6 +11,7 @@ from pathlib import Path
 
 from agenttop.claude.definitions.settings_files import main_checkout
 from agenttop.claude.layout import project_root
+from agenttop.model.paths import absolute
 from agenttop.world import World
 
 UNKNOWN = "unknown"
@@ -25,6 +26,8 @@ def root_finder(world: World) -> Callable[[str | None], str]:
         folder = _IN_WORKTREE.sub("", cwd or "")
         if not os.path.isabs(folder) or "\0" in folder:
             return folder or UNKNOWN
+        if os.name == "nt":  # It is recorded in whatever case it was typed.
+            folder = os.path.realpath(absolute("", folder))
         root = project_root(world.config, Path(folder), world.home)
         return str(main_checkout(root) or root)
 

@@ -61,7 +61,7 @@ class Shelf:
         home, session = os.path.dirname(transcript), session_id(transcript)
         stems = (os.path.join(folder, session) for folder in project_folders(self._config))
         held = (os.path.dirname(stem) for stem in stems if os.path.exists(stem) or os.path.exists(f"{stem}.jsonl"))
-        is_inside = os.path.dirname(home) == str(self._config / "projects")
+        is_inside = Path(home).parent == self._config / "projects"
         return [home, *(folder for folder in held if is_inside and not os.path.samefile(folder, home))]
 
     def files_of(self, transcript: str) -> list[str]:
@@ -71,7 +71,7 @@ class Shelf:
     def folders_near(self, transcript: str) -> list[str]:
         """Where its branches, sequels and teammates can lie."""
         home = os.path.dirname(transcript)
-        is_inside = os.path.dirname(home) == str(self._config / "projects")
+        is_inside = Path(home).parent == self._config / "projects"
         kin = (folder for folder in project_folders(self._config) if checkout_of(folder) == checkout_of(home))
         return [home, *(folder for folder in kin if is_inside and not os.path.samefile(folder, home))]
 

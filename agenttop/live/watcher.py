@@ -31,6 +31,7 @@ class Watcher(events.FileSystemEventHandler):
         self._targets: tuple[str, ...] = ()
         self._watches: dict[tuple[str, bool], ObservedWatch] = {}
         self._gone: set[str] = set()
+        self._real: dict[str, str] = {}  # Where each watched folder lies, once links are followed.
 
     def watch(self, targets: Mapping[Path, bool]) -> bool:
         """Watch these paths, recursively where True, whether they exist or not. False if some cannot be watched."""
@@ -39,6 +40,7 @@ class Watcher(events.FileSystemEventHandler):
         for target, recursive in targets.items():
             folder = next((path for path in (target, *target.parents) if os.path.isdir(path)), target)
             wanted.add((str(folder), recursive and folder == target))
+        self._real = {path: os.path.realpath(path) for path, _ in wanted}
         gone, self._gone = self._gone, set()
         for key in [key for key in self._watches if key not in wanted or key[0] in gone]:
             with suppress(KeyError, OSError):
@@ -52,12 +54,19 @@ class Watcher(events.FileSystemEventHandler):
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         if event.event_type in (events.EVENT_TYPE_DELETED, events.EVENT_TYPE_MOVED):
-            removed = os.fsdecode(event.src_path) + os.sep
+            removed = tuple(path + os.sep for path in self._names(event.src_path))
             self._gone.update(path for path, _ in list(self._watches) if (path + os.sep).startswith(removed))
-        for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
+        for path in (*self._names(event.src_path), *self._names(event.dest_path)):
             inside = path + os.sep
             if inside.startswith(self._targets) or any(target.startswith(inside) for target in self._targets):
                 self._changed(path)
+
+    def _names(self, reported: str | bytes) -> set[str]:
+        """macOS reports real paths, and the reader knows a file by the name under which it is watched."""
+        if not (path := os.fsdecode(reported)):
+            return set()
+        above = ((name, real) for name, real in self._real.items() if (path + os.sep).startswith(real + os.sep))
+        return {path, *(name + path[len(real) :] for name, real in above)}
 
     def close(self) -> None:
         self._observer.stop()

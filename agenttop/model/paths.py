@@ -7,7 +7,8 @@ import posixpath
 def within(folder: str, path: str) -> str:
     """Relative to the folder if it lies inside it, else as it is."""
     for start in (folder, absolute("", folder)) if folder else ():
-        if path.startswith(start) and path[len(start) : len(start) + 1] in ("/", "\\"):
+        is_under = path[: len(start)].lower() == start.lower() if is_windows(start) else path.startswith(start)
+        if is_under and path[len(start) : len(start) + 1] in ("/", "\\"):
             return path[len(start) + 1 :]
     return path
 

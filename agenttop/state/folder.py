@@ -8,6 +8,7 @@ import time
 from zlib import crc32
 
 _KEPT_SECONDS = 30 * 86_400  # As long as Claude Code keeps a session.
+_REPLACE_TRIES = 50
 
 
 def state_folder(config: str) -> str | None:
@@ -50,7 +51,12 @@ def read(path: str) -> bytes:
 def write(path: str, data: bytes) -> None:
     """A reader sees all of it or none. Raises OSError."""
     append(passing := f"{path}.{os.getpid()}.new", data)
-    os.replace(passing, path)
+    for _ in range(_REPLACE_TRIES if sys.platform == "win32" else 0):
+        try:
+            return os.replace(passing, path)
+        except PermissionError:  # Windows replaces no file that another process is reading.
+            time.sleep(0.01)
+    return os.replace(passing, path)
 
 
 def append(path: str, data: bytes) -> int:
