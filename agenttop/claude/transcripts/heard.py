@@ -49,6 +49,9 @@ def user(stream: Stream, row: Row, at: float, offset: int, length: int) -> None:
             stream.entries.append(replace(entry, note="media"))
         elif is_output or row.is_compact_summary:
             stream.entries.append(entry)
+        elif row.queue_transcript_only and framing.role_of(block.text) == "notice":
+            # The model was told along with the hand-back. This copy is never sent, and starts no turn.
+            notices(stream, entry, block.text, "delivered")
         else:
             _said(stream, entry, block.text, row.origin, hidden=bool(row.is_meta))
     if row.tool_ends_turn:

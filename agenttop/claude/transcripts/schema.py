@@ -138,6 +138,7 @@ class Row(_Own):
     is_api_error_message: bool | None = None
     is_compact_summary: bool | None = None
     tool_ends_turn: bool | None = None
+    queue_transcript_only: bool | None = None
     origin: Origin | None = None
     data: Progress | None = None
 
