@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from datetime import UTC, datetime
-from html import escape
 from typing import Any
 
+from agenttop.sim import notices
 from agenttop.sim.script import Script
 from agenttop.sim.setup import CHARACTERS_A_TOKEN
 
 OPUS, SONNET, HAIKU = "claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5"
 _UNRECORDED_SETUP_TOKENS = 11_000
+_CALLS = "model-calls"
 
 
 class Actor:
@@ -37,6 +38,7 @@ class Actor:
         self._shared: list[tuple[Hashable, int]] = []  # Starts of its prompt that other agents may send too.
         self._context = 0 if self._setup else _UNRECORDED_SETUP_TOKENS
         self._response: dict[str, Any] | None = None
+        self._conversation = object()  # Its name in the cache.
 
     @classmethod
     def main(cls, script: Script, prompt: str, model: str = OPUS) -> Actor:
@@ -47,21 +49,10 @@ class Actor:
     @property
     def result(self) -> str:
         """What its parent's tool result or notification holds."""
-        return "This agent's report was delivered to you as a message." if self.handed_back else self.last_word
+        return notices.DELIVERED if self.handed_back else self.last_word
 
     def row(self, kind: str, **fields: Any) -> None:
-        row = {
-            "parentUuid": self._last_row,
-            "isSidechain": self.parent is not None,
-            **({"agentId": self.id} if self.parent else {}),
-            "type": kind,
-            "uuid": self.script.uuid(),
-            "timestamp": self._timestamp(),
-            "cwd": str(self.script.project),
-            "sessionId": self.script.session,
-            "version": self.script.version,
-            **fields,
-        }
+        row = self._stamped(kind) | fields
         self._last_row = row["uuid"]
         self.script.append(self.now, self.path, row)
 
@@ -116,6 +107,7 @@ class Actor:
             **({"parentAgentId": self.id} if self.parent else {}),
             "spawnDepth": child.depth,
             "requestShape": "background" if background else "foreground",
+            "model": model,
         }
         self.script.replace(self.now, child.path.with_suffix(".meta.json"), sidecar)
         child.hear(prompt)
@@ -139,44 +131,81 @@ class Actor:
         self.hear("[Request interrupted by user]")
         return self
 
+    def run_out_of_turns(self) -> Actor:
+        """Its own file does not say so."""
+        self.outcome, self.last_word = "cut-off", notices.OUT_OF_TURNS
+        return self
+
+    def be_halted(self, tool: str, reason: str, **arguments: Any) -> Actor:
+        """A hook refuses the call, and stops it."""
+        self.use(tool, f"PreToolUse:{tool} hook error: {reason}", error=True, **arguments)
+        halt = {"type": "hook_stopped_continuation", "message": reason}
+        self.row("attachment", attachment=halt, rendered=[{"content": reason}])
+        return self
+
+    def compact(self, summary: str) -> Actor:
+        """The call that writes the summary is no turn, and goes into a file of the session's."""
+        usage, path = self._bill(len(summary) // CHARACTERS_A_TOKEN), self.script.model_calls
+        sent = {
+            "model": self.model,
+            "from": {"runs": [{"agentId": self.id} if self.parent else {}, {"agentId": _CALLS}]},
+        }
+        for half in ({"sent": sent}, {"came": {"requestId": self.script.new_id("req_"), "usage": usage}}):
+            call = {"type": "model_call", "source": "compact", **half}
+            row = self._stamped("attachment") | {"isSidechain": True, "agentId": _CALLS, "attachment": call}
+            self.script.append(self.now, path, row)
+        self.wait(self.think_seconds).row("system", subtype="compact_boundary", compactMetadata={"trigger": "manual"})
+        self._context = self._shared[-1][1] if self._shared else _UNRECORDED_SETUP_TOKENS
+        self._conversation = object()
+        self._input(summary, len(summary), isCompactSummary=True)
+        return self
+
     def collect(self, *children: Actor) -> Actor:
         """Wait for the children, and take in how each ended."""
         for child in sorted(children, key=lambda child: child.now):
             self.now = max(self.now, child.now + 0.01)
             if child.handed_back:
-                self._take_report(child)
+                self.take_report(child)
             if child.background:
-                self._notify(child)
-            elif child.outcome == "completed":
+                self.notify(child)
+            elif child.outcome in ("completed", "cut-off"):
                 details = {"status": "completed", "agentId": child.id}
                 self.finish(child.call_id, f"{child.result}\nagentId: {child.id}", toolUseResult=details)
             else:
                 self.finish(child.call_id, f"Agent terminated early: {child.last_word}", error=True)
         return self
 
+    def take_report(self, child: Actor) -> None:
+        text = notices.report(child.id, child.last_word)
+        if child.background:
+            self._input(text, len(text), isMeta=True)
+        else:
+            self._context += len(text) // CHARACTERS_A_TOKEN
+            self.row("attachment", attachment={"type": "queued_command", "prompt": text})
+
+    def notify(self, child: Actor, unheard: bool = False) -> None:
+        """If it is `unheard`, the model knew already: the row is only for the record, and starts no turn."""
+        text = notices.notification(child.id, child.description, child.outcome, child.result)
+        queued = {"type": "queue-operation", "operation": "enqueue", "timestamp": self._timestamp(), "content": text}
+        self.script.append(self.now, self.script.transcript, queued)
+        self._input(text, 0, queueTranscriptOnly=True) if unheard else self.hear(text)
+
     def close(self, reported_cost: float | None = None) -> None:
         """Claude Code exits."""
         self.script.append(self.now, self.path, {"type": "cost-state", "totalCostUSD": reported_cost})
 
-    def _take_report(self, child: Actor) -> None:
-        report = "\n".join(f"  {line}" for line in child.last_word.split("\n"))
-        text = (
-            f'<agent-message from="{child.id}">\n[Subagent hand-back] The report follows:\n{report}\n</agent-message>'
-        )
-        self._context += len(text) // CHARACTERS_A_TOKEN
-        self.row("attachment", attachment={"type": "queued_command", "prompt": text})
-
-    def _notify(self, child: Actor) -> None:
-        how = {"completed": "finished", "failed": "failed", "killed": "was stopped"}[child.outcome]
-        result = escape(child.result, quote=False)
-        text = (
-            f"<task-notification>\n<task-id>{child.id}</task-id>\n<status>{child.outcome}</status>\n"
-            f'<summary>Agent "{child.description}" {how}</summary>\n<result>{result}</result>\n'
-            "</task-notification>"
-        )
-        queued = {"type": "queue-operation", "operation": "enqueue", "timestamp": self._timestamp(), "content": text}
-        self.script.append(self.now, self.script.transcript, queued)
-        self.hear(text)
+    def _stamped(self, kind: str) -> dict[str, Any]:
+        return {
+            "parentUuid": self._last_row,
+            "isSidechain": self.parent is not None,
+            **({"agentId": self.id} if self.parent else {}),
+            "type": kind,
+            "uuid": self.script.uuid(),
+            "timestamp": self._timestamp(),
+            "cwd": str(self.script.project),
+            "sessionId": self.script.session,
+            "version": self.script.version,
+        }
 
     def _input(self, content: Any, characters: int, **fields: Any) -> None:
         self._response = None
@@ -214,7 +243,7 @@ class Actor:
         self.script.append(self.now, self.path, head | ({"agentId": self.id} if self.parent else {}) | setup.shape())
 
     def _bill(self, output: int) -> dict[str, Any]:
-        starts = [*self._shared, ((self.model, self), self._context)]
+        starts = [*self._shared, ((self.model, self._conversation), self._context)]
         read = self.script.cache.send(self.now, self._lifetime, starts)
         written = self._context - read
         self._context += output

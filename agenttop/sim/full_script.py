@@ -10,10 +10,12 @@ from functools import cached_property
 from pathlib import Path
 
 from agenttop.sim import setup_text
+from agenttop.sim.details import full_usage, in_full
 from agenttop.sim.script import Script
 from agenttop.sim.setup_text import Json, filler
 
 _THINKING_SHARE = 0.25
+_DEFERRED_TOOL = {"name": "Deferred", "description": "", "input_schema": {}, "defer_loading": True}
 _BETAS = [f"simulated-feature-{number}-2026-01-01" for number in range(7)]
 
 
@@ -43,7 +45,9 @@ class FullScript(Script):
         return {}
 
     def append(self, at: float, path: Path, row: Json) -> None:
-        for written in self._expand(path, row) if "uuid" in row else [{**row, "sessionId": self.session}]:
+        if row["type"] == "cost-state":
+            row = {**row, "startTime": int(self.start * 1000)}
+        for written in self._expand(path, in_full(row)) if "uuid" in row else [{**row, "sessionId": self.session}]:
             super().append(at, path, written)
 
     def _expand(self, path: Path, row: Json) -> list[Json]:
@@ -80,7 +84,7 @@ class FullScript(Script):
             "content": content,
             "stop_reason": plain["stop_reason"],
             "stop_sequence": None,
-            "usage": _full_usage(plain["usage"]),
+            "usage": full_usage(plain["usage"]),
             "stop_details": None,
         }
         before = {
@@ -132,7 +136,7 @@ class FullScript(Script):
             "shapeHash": talk.shape_hash,
             "timestamp": row["timestamp"],
             "version": self.version,
-            "shape": {"system": system, "tools": talk.tools},
+            "shape": {"system": system, "tools": [*talk.tools, _DEFERRED_TOOL]},
         }
         reminders = [{"type": "text", "text": filler(size)} for _, size in found if size]
         return [
@@ -181,17 +185,3 @@ class FullScript(Script):
 
 def _only(row: Json, *keys: str) -> Json:
     return {key: row[key] for key in keys if key in row}
-
-
-def _full_usage(usage: Json) -> Json:
-    return {
-        **_only(usage, "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"),
-        "output_tokens_details": {"thinking_tokens": 0},
-        "server_tool_use": {"web_search_requests": 0, "web_fetch_requests": 0},
-        "service_tier": "standard",
-        "cache_creation": {"ephemeral_1h_input_tokens": 0, "ephemeral_5m_input_tokens": 0, **usage["cache_creation"]},
-        "inference_geo": "",
-        "iterations": [],
-        "speed": "standard",
-        "fallback_credit": None,
-    }

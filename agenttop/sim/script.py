@@ -33,6 +33,7 @@ class Script:
         self.random = random.Random(seed)
         self.session = self.uuid()
         self.transcript = config / "projects" / slug(str(project)) / f"{self.session}.jsonl"
+        self.model_calls = self.transcript.with_suffix("") / "subagents" / "model-calls" / "calls.jsonl.record"
         self.pending: list[Write] = []
         self.registers_start = True
         self.cache = PromptCache()

@@ -43,3 +43,13 @@ def test_agents_on_one_model_share_their_tools_and_those_of_one_type_their_syste
     children.append(stage.main.spawn("one", "Work", "Work.", HAIKU))
     read = [bills(child.answer("Done."))[0][0] for child in children]
     assert read == [0, one.tool_tokens, one.tool_tokens + 500, 0]
+
+
+@pytest.mark.parametrize(("unheard", "status"), [(True, "done"), (False, "lost")])
+def test_a_notification_that_is_only_for_the_record_starts_no_turn(stage, unheard, status):
+    child = stage.main.spawn("worker", "Work", "Work.", background=True).hand_back("All is well.")
+    stage.main.wait(5).take_report(child)
+    stage.main.answer("Done.").notify(child, unheard)
+    stage.main.close()
+    stage.script.play()
+    assert [agent["status"] for agent in stage.json("tree")["agents"]] == [status, "done"]
