@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint wheel-check screenshots snapshots docs prices bench
+.PHONY: demo test contract lint wheel-check screenshots snapshots docs prices bench
 
 demo: .venv/.run
 	$(BIN)/agenttop demo
@@ -9,10 +9,16 @@ demo: .venv/.run
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto
 
+# A release of Claude Code, or `checked`. Set here, so that a shell's own $VERSION is not taken for one.
+VERSION := latest
+contract: .venv/.run
+	$(BIN)/python -m contract --version "$(or $(VERSION),latest)" $(ONLY)
+
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform linux -p contract
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/doc_tables.py --check
 
