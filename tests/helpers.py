@@ -1,19 +1,26 @@
+import ctypes
 import json
+import shutil
+import subprocess
+import sys
 
+import pytest
 from click.testing import CliRunner
 from msgspec.structs import replace
 
 from agenttop.cli.group import agenttop
-from agenttop.folders import preferences_folder
+from agenttop.folders import cache_folder, preferences_folder
 from agenttop.library.bodies import read_excerpt
 from agenttop.library.sessions import Library
 from agenttop.library.wording import Wording
 from agenttop.sim.actor import Actor
 from agenttop.sim.script import Script
+from agenttop.state.folder import state_folder
 from agenttop.tui.app import AgentTop
 from scripts.still import START, still_world, until
 
 DAY = 86_400
+IS_WINE = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
 
 
 class Stage:
@@ -31,7 +38,9 @@ class Stage:
         return script, Actor.main(script, prompt)
 
     def world(self, now=START + DAY, **changes):
-        return replace(still_world(self.home, self.project, now), **changes)
+        return replace(
+            still_world(self.home, self.project, now), **{"state": state_folder(str(self.config)), **changes}
+        )
 
     def read(self, now=START + DAY, **changes):
         """By default a day later, when the session is dead."""
@@ -107,6 +116,19 @@ def troubled_run(stage, output):
     main.collect(lead.answer("secret-result")).answer("secret-result").close()
     stage.script.play()
     return stage
+
+
+def move_cache(monkeypatch, place):
+    for name in ("XDG_CACHE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(place))
+    assert cache_folder().is_relative_to(place)
+
+
+def git_apply(folder, patch):
+    if not shutil.which("git"):
+        pytest.skip("needs git")
+    subprocess.run(["git", "init", "-q"], cwd=folder, check=True)
+    subprocess.run(["git", "-c", "core.autocrlf=false", "apply"], input=patch, cwd=folder, check=True)
 
 
 def drop_files(stage):

@@ -52,7 +52,7 @@ def _shadowed(catalog: Catalog) -> Iterator[Finding]:
             message = f"This replaces the built-in {loser.name}."
             yield at(winner, "name", "shadowed", message, "Rename it, unless that is the intent.")
         elif loser.source == winner.source:
-            other = PurePath(winner.path or "").relative_to(winner.source)
+            other = PurePath(winner.path or "").relative_to(winner.source).as_posix()
             message = f"{other} is also named {loser.name}, and its path sorts later, so this one is not used."
             yield at(loser, "name", "duplicate-name", message, "Rename or remove one.")
         else:

@@ -5,11 +5,12 @@ import posixpath
 
 
 def within(folder: str, path: str) -> str:
-    """Relative to the folder if it lies inside it, else as it is."""
+    """Relative to the folder if it lies inside it, with slashes as git has them. Else as it is."""
     for start in (folder, absolute("", folder)) if folder else ():
         is_under = path[: len(start)].lower() == start.lower() if is_windows(start) else path.startswith(start)
         if is_under and path[len(start) : len(start) + 1] in ("/", "\\"):
-            return path[len(start) + 1 :]
+            rest = path[len(start) + 1 :]
+            return rest.replace("\\", "/") if is_windows(start) else rest
     return path
 
 

@@ -88,8 +88,8 @@ def folder_name(path: str | None) -> str:
 def short_path(path: str, project: PurePath, home: PurePath) -> str:
     full = PurePath(path)
     if project in full.parents:
-        return str(full.relative_to(project))
-    return str("~" / full.relative_to(home)) if full.is_relative_to(home) else path
+        return full.relative_to(project).as_posix()
+    return ("~" / full.relative_to(home)).as_posix() if full.is_relative_to(home) else path
 
 
 def age(seconds: float) -> str:

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-pty = pytest.importorskip("pty")
+pty = pytest.importorskip("pty", reason="Windows has no pty")
 IMPATIENT = "import agenttop.cli.reading as r, agenttop.__main__ as m; r._QUIET_SECONDS = -1; m.main()"
 
 

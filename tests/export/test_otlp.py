@@ -336,7 +336,7 @@ def test_the_trace_is_never_held_whole(stage):
     assert peak("--content") - peak() < 20_000_000
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_a_full_disk_gives_one_line_and_sends_nothing(run):
     result, received = send(run, "--output", "/dev/full")
     assert (result.exit_code, received) == (1, [])

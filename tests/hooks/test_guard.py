@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from helpers import respond, rewrite
+from helpers import move_cache, respond, rewrite
 
 from agenttop.claude.transcripts.transcript import Transcript
 from agenttop.folders import cache_folder
@@ -168,7 +168,7 @@ def test_it_holds_with_an_unusable_cache(stage, monkeypatch, limit, fault):
             path.write_bytes(b"garbage" * 1000)
     else:
         place = stage.write("file", "") if fault == "a file in its place" else stage.config
-        monkeypatch.setenv("XDG_CACHE_HOME", str(place))
+        move_cache(monkeypatch, place)
     assert all("limit" in answer_to(limit, stage)[0] for _ in range(2))
     assert not (stage.config / "agenttop").exists()
 

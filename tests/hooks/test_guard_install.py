@@ -21,7 +21,7 @@ def hooks(*commands, matcher="Agent|Task"):
 
 def commands(path):
     groups = json.loads(path.read_text(encoding="utf-8-sig")).get("hooks", {}).get("PreToolUse", [])
-    return [hook["command"] for group in groups for hook in group["hooks"]]
+    return [" ".join([hook["command"], *hook.get("args", [])]) for group in groups for hook in group["hooks"]]
 
 
 def run_in(folder, monkeypatch, *words):
@@ -59,8 +59,9 @@ def test_the_installed_command_runs(stage):
     (group,) = json.loads((stage.project / SETTINGS).read_text())["hooks"]["PreToolUse"]
     stage.script.play()
     event = {"transcript_path": str(stage.script.transcript), "cwd": str(stage.project), "tool_name": "Agent"}
-    command, stdin = group["hooks"][0]["command"], json.dumps(event)
-    assert "deny" in subprocess.check_output(command, shell=True, input=stdin, cwd=stage.project, text=True)
+    (hook,), stdin, shell = group["hooks"], json.dumps(event), os.name != "nt"
+    command = hook["command"] if shell else [hook["command"], *hook["args"]]
+    assert "deny" in subprocess.check_output(command, shell=shell, input=stdin, cwd=stage.project, text=True)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,5 @@
-import subprocess
-
 import pytest
-from helpers import START
+from helpers import START, git_apply
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -40,10 +38,7 @@ def counts(file):
 def apply_patch(stage, *words):
     stage.script.play()
     result = stage.run("files", "--patch", *words)
-    subprocess.run(["git", "init", "-q"], cwd=stage.project, check=True)
-    subprocess.run(
-        ["git", "-c", "core.autocrlf=false", "apply"], input=result.stdout_bytes, cwd=stage.project, check=True
-    )
+    git_apply(stage.project, result.stdout_bytes)
     return result
 
 

@@ -1,10 +1,9 @@
 """What the ledger's jobs do not have: odd bills, compactions, settings, patches and many sessions."""
 
 import shutil
-import subprocess
 
 import pytest
-from helpers import DAY, START, respond
+from helpers import DAY, START, git_apply, respond
 
 from agenttop.sim.actor import HAIKU, OPUS
 from agenttop.sim.demo import write_demo
@@ -144,8 +143,7 @@ def test_the_patch_applies_and_leaves_nothing_to_advise(demo, save):
     for path in (demo.project / ".claude/agents").glob("*.md"):
         path.write_bytes(save(path.read_text()).encode())
     shutil.rmtree(demo.project / ".git")
-    subprocess.run(["git", "init", "-q"], cwd=demo.project, check=True)
-    subprocess.run(["git", "apply"], cwd=demo.project, input=demo.run("profile", "--patch").stdout_bytes, check=True)
+    git_apply(demo.project, demo.run("profile", "--patch").stdout_bytes)
     catalog = demo.catalog()
     assert catalog.find("incident-lead").options == {"experimental.cacheTtl": "1h"}
     assert catalog.find("investigator").declared == ("log-searcher", "code-reader")

@@ -18,8 +18,6 @@ from agenttop.library.wording import Wording
 from agenttop.model.session import Liveness
 from scripts.still import demo_at, press, until
 
-unix = pytest.mark.skipif(os.name == "nt", reason="needs FIFOs, symlinks or signals")
-
 
 class Following:
     """A child that has written 100 and then 200 output tokens, and a reader that has seen it."""
@@ -112,7 +110,7 @@ async def test_a_chain_2000_deep(stage):
         assert "● level 2000" in screen_text(app)
 
 
-@unix
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no FIFOs")
 def test_fifos_and_symlink_loops_hang_nothing(stage):
     stage.main.spawn("worker", "child", "Work.").answer("Done.")
     stage.define("worker")
@@ -154,7 +152,7 @@ def capped(stage, *words):
     return subprocess.run(program, cwd=stage.project, capture_output=True, encoding="utf-8", timeout=30).stdout
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's cap on memory")
 def test_a_20_mb_line_opens_and_one_past_the_limit_is_skipped_and_explained(stage):
     stage.main.use("Read", "word " * 4_000_000, file_path="big")
     stage.script.play()
@@ -180,7 +178,7 @@ def test_a_line_past_the_limit_that_arrives_in_pieces_counts_once(following, sta
     assert (following.output(), [damage.times for damage in following.state().damage]) == (304, [1])
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's cap on memory")
 @pytest.mark.parametrize(
     ("extra", "cause"),
     [
@@ -256,7 +254,7 @@ async def test_a_resize_to_almost_nothing_and_back(scratch_home, keys):
         await until(lambda: screen_text(app) == before)
 
 
-@unix
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no pty and no ctrl+z")
 def test_suspend_and_resume(stage):
     import pty
     import select
@@ -265,9 +263,9 @@ def test_suspend_and_resume(stage):
     stage.script.play()
     master, slave = pty.openpty()
     env = {**os.environ, "TERM": "xterm", "COLUMNS": "100", "LINES": "30"}
-    child = subprocess.Popen(
-        [sys.executable, "-m", "agenttop"], stdin=slave, stdout=slave, stderr=slave, cwd=stage.project, env=env
-    )
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), slave)
+    # The process group of a CI runner may be one that ctrl+z cannot stop.
+    child = subprocess.Popen([sys.executable, "-m", "agenttop"], cwd=stage.project, env=env, process_group=0, **streams)
 
     def shows(*texts):
         seen, deadline = b"", time.monotonic() + 20

@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from helpers import START, Stage, whole
+from helpers import START, Stage, move_cache, whole
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -91,5 +91,5 @@ def test_each_reading_in_a_process_of_its_own(stage, monkeypatch, seed):
         if number % 4 == 3:
             tree()
     resumed = json.loads(tree())
-    monkeypatch.setenv("XDG_CACHE_HOME", str(stage.write("file", "")))
+    move_cache(monkeypatch, stage.write("file", ""))
     assert resumed == json.loads(tree())

@@ -12,7 +12,7 @@ from base64 import b64decode
 from pathlib import Path
 
 import pytest
-from helpers import START
+from helpers import IS_WINE, START
 
 from agenttop.claude.layout import resume_command
 from agenttop.library.sessions import Library
@@ -60,7 +60,7 @@ def test_the_status_line_parses_in_bash_and_is_known_as_ours(stage, monkeypatch,
     assert installed(stage, monkeypatch, python, "statusline", "uninstall") == {}
 
 
-@pytest.mark.skipif(not POWERSHELL, reason="needs PowerShell")
+@pytest.mark.skipif(IS_WINE or not POWERSHELL, reason="needs PowerShell")
 def test_the_status_line_and_the_resume_command_parse_in_powershell(stage, monkeypatch):
     lines, words = [], []
     for python in PYTHONS:
@@ -102,11 +102,11 @@ def test_a_project_is_one_in_any_case(stage, spell):
     stage.script.play()
     found = Library(stage.world()).project().transcripts()
     assert sorted(Path(path).stem for path in found) == sorted([other.session, stage.script.session])
-    assert len(stage.json("usage", "--all", "--by", "project")["groups"]) == 1
+    assert len(stage.json("usage", "--all", "--by", "project")["rows"]) == 1
 
 
 def test_a_file_is_inside_its_folder_in_any_case_only_on_windows():
-    assert (within("C:\\Shop", "c:\\shop\\A.py"), within("/Shop", "/shop/A.py")) == ("A.py", "/shop/A.py")
+    assert (within("C:\\Shop", "c:\\shop\\a\\B"), within("/Shop", "/shop/A.py")) == ("a/B", "/shop/A.py")
 
 
 @pytest.fixture
@@ -145,6 +145,7 @@ def test_a_state_file_is_replaced_while_another_reads_it(tmp_path):
     assert state.read(path) == b"new"
 
 
+@pytest.mark.skipif(IS_WINE, reason="Wine shows a symlink as the folder that it leads to")
 def test_no_package_is_found_only_through_a_symlink():
     """Without symlinks, git writes each as a file that holds its target."""
     mapped = tomllib.loads((CHECKOUT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]["package-dir"]

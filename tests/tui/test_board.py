@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from helpers import DAY, START, respond, screen_text, sees
+from helpers import DAY, IS_WINE, START, respond, screen_text, sees
 
 from agenttop.library.history import history
 from agenttop.library.roster import Roster
@@ -51,8 +51,9 @@ def row_of(app, text):
 
 
 async def test_a_session_that_asks_goes_to_the_top_and_the_cursor_keeps_its_row(stage, monkeypatch):
-    monkeypatch.setattr("agenttop.live.board_monitor._TICK", 1000)
-    monkeypatch.setattr("agenttop.live.board_monitor._LONGEST_UNSCANNED", 1000)
+    # Events alone, but for Wine, which sends none from a subfolder that is older than the watch.
+    for name in ("_TICK", "_LONGEST_UNSCANNED"):
+        monkeypatch.setattr(f"agenttop.live.board_monitor.{name}", 0.2 if IS_WINE else 1000)
     older, _ = at_work(stage, "Move the invoices", 1, tmux="0:@2.%14")
     newer, worker = at_work(stage, "Add retries", 2, "shop")
     for seed in range(10, 50):

@@ -1,9 +1,10 @@
+import os
 import re
 
 import pytest
 from helpers import START, screen_text, sees
 
-from scripts.still import press
+from scripts.still import press, until
 
 pytestmark = pytest.mark.anyio
 
@@ -98,7 +99,7 @@ async def test_a_running_row_says_what_it_does_and_columns_stay(stage, width):
         heads = app.main.agents.heads()
         stage.script.pending = later
         stage.script.play()
-        await sees(app, "Test the")
+        await until(lambda: re.search(r"● Test the.* Bash.* 14s", screen_text(app)))
         await press(pilot)
         assert re.search(r"● Test the.* Bash.* 14s", screen_text(app))
         assert app.main.agents.heads() == heads
@@ -111,7 +112,7 @@ async def test_types_hide_and_ids_are_copied(run):
         assert "Types" not in screen_text(app)
         assert app.clipboard == app.main.state.agent.id
         await press(pilot, "I")
-        assert app.clipboard.endswith(f"&& claude --resume {run.script.session}")
+        assert app.clipboard.endswith(f"{';' if os.name == 'nt' else '&&'} claude --resume {run.script.session}")
 
 
 async def test_a_wide_window_has_a_feed_that_follows_and_leads_to_the_step(run):

@@ -12,7 +12,9 @@ import pytest
 
 from agenttop.folders import preferences_folder
 
-pty, resource, termios = map(pytest.importorskip, ("pty", "resource", "termios"))
+pty, resource, termios = (
+    pytest.importorskip(name, reason="Windows has no pty") for name in ("pty", "resource", "termios")
+)
 AGENTTOP = [sys.executable, "-m", "agenttop"]
 GIVEN_BACK = (b"\x1b[?1049l", b"\x1b[?1000l", b"\x1b[?25h")  # The usual screen, no mouse reports, a cursor.
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full and prlimit")
@@ -43,6 +45,7 @@ class Terminal:
             cwd=stage.project,
             env={**os.environ, "TERM": "xterm", "TMPDIR": str(self.temporary), **env},
             preexec_fn=prepare,
+            process_group=0,  # The group of a CI runner may be one that ctrl+z cannot stop.
         )
 
     def read_until(self, condition, seconds=30):
@@ -70,7 +73,10 @@ class Terminal:
         assert self.read_until(lambda: self.child.poll() is not None)
         assert [code for code in GIVEN_BACK if code not in self.seen] == []
         assert b"Traceback" not in self.seen
-        assert termios.tcgetattr(self.slave) == self.modes
+        modes = termios.tcgetattr(self.slave)
+        if sys.platform == "darwin":  # Its kernel sets this flag itself on a return to line mode.
+            modes[3] &= ~termios.PENDIN
+        assert modes == self.modes
         assert list(self.temporary.iterdir()) == []
         return self.child.returncode
 

@@ -10,7 +10,7 @@ from agenttop.insight.files.history import History, Touch, in_order
 from agenttop.library.bodies import read_body
 from agenttop.model.agent import Agent
 from agenttop.model.edit import Hunk
-from agenttop.model.paths import is_windows, within
+from agenttop.model.paths import within
 from agenttop.model.session import Session
 from agenttop.text import words
 from agenttop.text.file_items import SHELL_NOTE
@@ -39,7 +39,6 @@ class Patch:
         path, diff, who = touch.call.path, outcome.diff, self._session.agents[touch.agent].description
         name, held = within(self._session.cwd or "", path), self._texts.get(path)
         obstacle = diff.lacks or ("it lies outside the session's folder" if name == path else "")
-        name = name.replace("\\", "/") if is_windows(path) else name
         gap = hunks_between(held, outcome.before) if held is not None and outcome.before is not None else []
         if not obstacle and not (name.isprintable() and _is_text([*gap, *diff.hunks])):
             obstacle = "it holds control characters"
