@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from datetime import tzinfo
+from pathlib import PurePath
 
 from textual.strip import Strip
 
@@ -64,9 +65,12 @@ class BoardHeader(_Lines):
 
 
 class BoardDetails(_Lines):
-    _look: object = None
+    def __init__(self, home: PurePath) -> None:
+        super().__init__()
+        self._home = home
+        self._look: object = None
 
     def update(self, row: Standing | None, windows: Sequence[Window], now: float) -> None:
         if (look := (row, row and age_of(row, now))) != self._look:
             self._look = look
-            self._show(lambda width: detail_lines(row, windows, now, width) if row else ())
+            self._show(lambda width: detail_lines(row, windows, now, self._home, width) if row else ())

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from datetime import tzinfo
+from pathlib import PurePath
 
 from msgspec.structs import replace
 
@@ -56,7 +57,7 @@ def window_line(window: Window, now: float, zone: tzinfo | None, width: int) -> 
     return fit(first_that_fits([*choices, long, short], width), width)
 
 
-def detail_lines(row: Standing, windows: Sequence[Window], now: float, width: int) -> tuple[Text, Text]:
+def detail_lines(row: Standing, windows: Sequence[Window], now: float, home: PurePath, width: int) -> tuple[Text, Text]:
     """In words, with what the row had no room for."""
     age = age_of(row, now)
     when = line((f" for {age}" if row.live else f" {age} ago", "muted") if age else None)
@@ -72,6 +73,6 @@ def detail_lines(row: Standing, windows: Sequence[Window], now: float, width: in
         *(f"est. {share_of(share)} of {w.name} spend" for w, share in zip(windows, row.shares, strict=True) if share),
         (f"branch of {row.branch_of[:8]}", "note") if row.branch_of else None,
         (row.id[:8], "muted"),
-        (row.cwd, "muted"),
+        (words.short_path(row.cwd, None, home) if row.cwd else "", "muted"),
     ]
     return spread(line(what, when), pane, width), fit(line("  ", joined(facts)), width)

@@ -85,9 +85,9 @@ def folder_name(path: str | None) -> str:
     return (path or "").replace("\\", "/").rstrip("/").rpartition("/")[2]
 
 
-def short_path(path: str, project: PurePath, home: PurePath) -> str:
+def short_path(path: str, project: PurePath | None, home: PurePath) -> str:
     full = PurePath(path)
-    if project in full.parents:
+    if project and project in full.parents:
         return full.relative_to(project).as_posix()
     return ("~" / full.relative_to(home)).as_posix() if full.is_relative_to(home) else path
 

@@ -116,7 +116,7 @@ def parsed(text):
     document = json.loads(text)
     for span in document["resourceSpans"][0]["scopeSpans"][0]["spans"]:
         for key in {"traceId", "spanId", "parentSpanId"} & span.keys():
-            span[key] = base64.b64encode(bytes.fromhex(span[key])).decode()
+            span[key] = base64.urlsafe_b64encode(bytes.fromhex(span[key])).decode()
     return ParseDict(document, ExportTraceServiceRequest())
 
 

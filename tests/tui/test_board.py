@@ -51,7 +51,7 @@ def row_of(app, text):
 
 
 async def test_a_session_that_asks_goes_to_the_top_and_the_cursor_keeps_its_row(stage, monkeypatch):
-    # Events alone, but for Wine, which sends none from a subfolder that is older than the watch.
+    # Events alone, but for Wine, which holds some back until the next one.
     for name in ("_TICK", "_LONGEST_UNSCANNED"):
         monkeypatch.setattr(f"agenttop.live.board_monitor.{name}", 0.2 if IS_WINE else 1000)
     older, _ = at_work(stage, "Move the invoices", 1, tmux="0:@2.%14")

@@ -55,7 +55,7 @@ class BoardScreen(SteadyScreen[None]):
         self._has_board, self._is_whole = threading.Event(), asyncio.Event()
         self._everywhere = self._stays_on_top = True
         self.view, self._find = SessionsView(), FindBar("type to filter")
-        self._header, self._details = BoardHeader(world.zone), BoardDetails()
+        self._header, self._details = BoardHeader(world.zone), BoardDetails(world.home)
         self._pane, self._keys = Pane(self.view, id="board"), KeyBar()
 
     def start_reading(self) -> None:
