@@ -35,7 +35,7 @@ class FeedPane(Pane, Bound):
     def watch_state(self, state: ViewState) -> None:
         if state.session is not self._shown and not self._busy and self.size.width:
             self._busy = True
-            self.run_worker(self._catch_up())
+            self.call_after_refresh(lambda: self.run_worker(self._catch_up()))  # The rows come first.
 
     def on_resize(self) -> None:
         self.watch_state(self.state)

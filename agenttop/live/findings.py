@@ -25,6 +25,8 @@ class Findings:
     def of(
         self, session: Session, catalog: Catalog, limit: Limit, prices: Prices, now: float, may_lag: bool
     ) -> list[Finding]:
+        if may_lag and session.path != self._path:
+            self._path, self._found, self.due_at = session.path, [], None
         if may_lag and len(session.agents) > _CHEAP_AGENTS and self._still_fit(session):
             self.due_at = self.due_at or time.monotonic() + len(session.agents) * _SECONDS_AN_AGENT
             if time.monotonic() < self.due_at:
@@ -35,4 +37,4 @@ class Findings:
 
     def _still_fit(self, session: Session) -> bool:
         about = (key for finding in self._found for key in (finding.agent, *finding.others))
-        return session.path == self._path and all(map(session.agents.__contains__, about))
+        return all(map(session.agents.__contains__, about))
