@@ -6,6 +6,7 @@ import gc
 import os
 import sys
 from contextlib import suppress
+from itertools import pairwise
 
 
 def main() -> None:
@@ -52,7 +53,8 @@ def _drop_unwritten() -> None:
 
 def _run(arguments: list[str]) -> None:
     # A hook has to start fast, and must never exit with 2 as click does on a wrong option.
-    is_hook = {"install", "uninstall", "status", "--help", "-h"}.isdisjoint(arguments[1:2])
+    words = (word for before, word in pairwise(arguments) if before not in ("--config-dir", "--project"))
+    is_hook = {"install", "uninstall", "status", "--help", "-h"}.isdisjoint(words)
     if is_hook and arguments[:1] == ["guard"]:
         from agenttop.hooks import guard
 

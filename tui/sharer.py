@@ -20,8 +20,14 @@ class Sharer:
         app, state = self._owner.app, self._owner.state
         if (session := state.session) and as_command:
             external.copy_line(app, resume_command(session.id, session.cwd))
-        elif session and (agent := state.agent):
+        elif session and (agent := session.agents.get(self._agent_at_the_cursor() or "")):
             external.copy_line(app, agent.id if agent.parent else session.id)
+
+    def _agent_at_the_cursor(self) -> str | None:
+        state, view = self._owner.state, self._reporter.view
+        if state.report and view:
+            return item.place.agent if (item := view.item) and item.place else state.report.root
+        return state.agent_row
 
     async def open_outside(self) -> None:
         self._owner.change()  # The cursor may have only just moved.

@@ -18,7 +18,15 @@ def stop_or_lift(owner: StateOwner, monitor: Monitor, state_folder: str | None) 
     owner.change()  # The cursor may have only just moved.
     state = owner.state
     frame, session, agent = state.frame, state.session, state.agent
-    if frame is None or session is None or agent is None or state.at_types or frame.replay:
+    if (
+        frame is None
+        or session is None
+        or agent is None
+        or state.at_types
+        or state.report
+        or state.focus == "feed"
+        or frame.replay
+    ):
         tell("To stop an agent, select it in the live tree.")
         return
     over = order_over(session, agent, frame.orders)
@@ -46,6 +54,6 @@ def stop_or_lift(owner: StateOwner, monitor: Monitor, state_folder: str | None) 
         at_work = words.plural(len(stopping(session, {agent.id})), "agent")
         question = (
             f"Stop {whom}?",
-            f"{at_work} at work. Each stops at its next tool call, and so does any that comes later.",
+            f"{at_work} at work. Each stops at its next call, as does any later one, until x lifts the order.",
         )
     owner.app.push_screen(ConfirmScreen(*question, verb="lift" if over else "stop"), act)

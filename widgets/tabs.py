@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from agenttop.live.frame import Frame
@@ -68,9 +69,9 @@ def _activity(it: Inspected) -> Content | None:
     from agenttop.widgets.pages import steps as pages  # Kept off the first frame.
 
     if step is None:
-        return Content(
-            page=lambda width: pages.transcript(it.agent, it.around, width), version=it.agent.work.trail, part="whole"
-        )
+        uncut = it.state.find.in_text and bool(it.state.find.query)  # A search must not miss what was cut.
+        page = partial(pages.transcript, it.agent, it.around, whole=uncut)
+        return Content(page=page, version=(it.agent.work.trail, uncut), part="whole")
     return Content(page=lambda width: pages.step_in_full(step, it.around, width), version=step, part=step.body)
 
 

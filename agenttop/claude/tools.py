@@ -30,3 +30,4 @@ MEMORY_TOOLS = ("Write", "Edit", "Read")  # What `memory` adds to a definition's
 # Kinds of set-up: those that hold CLAUDE.md, and the lists that an agent is given only with a tool.
 INSTRUCTIONS = ("instructions", "nested_memory")
 LISTS_OF_TOOLS = {"skill_listing": "Skill", "agent_listing_delta": "Agent", "deferred_tools_delta": "ToolSearch"}
+SEARCH_TOOLS, NOTHING_FOUND_BYTES = ("Grep", "Glob"), len('"No matches found"')

@@ -83,8 +83,7 @@ def _facts(world: World, config_fault: str | None) -> dict[str, Any]:
             *([short(f"{off.value} in {off.path} turns hooks off")] if (off := settings.hooks_off) else []),
         ],
         "guards": [
-            {"path": short(hook.path), "limits": hook.guard.limits, "stops": hook.sees_every_call}
-            for hook in settings.hooks
+            {"path": short(hook.path), "limits": hook.guard.limits, "stops": hook.stops} for hook in settings.hooks
         ],
         "status_line": line and {"path": short(line.path), "is_agenttop": is_our_status_line(line.value)},
         "price_list": {

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import shlex
+import shutil
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from agenttop.cli.common import dollars, fail, json_option, place_options, print_json, world_of
+from agenttop.claude.layout import session_id
+from agenttop.cli.common import dollars, fail, json_option, place_options, print_json, say, world_of
 from agenttop.cli.installing import edit, settings_files
 from agenttop.hooks.install import commands_in, hook_for, with_guard
 from agenttop.insight.stopping import lack_of_guard
+from agenttop.library.sessions import Library
 from agenttop.model.guard import Guard
 from agenttop.state.orders import standing
 from agenttop.text.safe import one_line
@@ -58,6 +61,8 @@ def install(shared: bool, config_dir: str | None, project: str | None, **given: 
     folder = target.parent.parent
     extent = f"{folder} or below" if (folder / ".git").is_dir() and not shared else folder
     click.echo(one_line(f"The guard holds for `claude` sessions started in {extent}."))
+    if shared and not shutil.which("agenttop"):
+        say("but only where `agenttop` is on the PATH, and here it is not")
     _tell_of([each for each in settings.guards if each != ours])
 
 
@@ -79,11 +84,12 @@ def uninstall(shared: bool, config_dir: str | None, project: str | None) -> None
 def status(config_dir: str | None, project: str | None, as_json: bool) -> None:
     """Print what is in force here, and from which file."""
     world = world_of(config_dir, project)
-    settings, orders = world.definitions().settings(), standing(world.state) if world.state else []
+    settings, ours = world.definitions().settings(), set(map(session_id, Library(world).project().transcripts()))
+    orders = [order for order in standing(world.state) if order[0] in ours] if world.state else []
     if as_json:
         limits = ("allowlists", "max_depth", "max_agents", "max_cost", "max_branch_cost")
         hooks = [
-            {"path": hook.path, "stops": hook.sees_every_call, **{name: getattr(hook.guard, name) for name in limits}}
+            {"path": hook.path, "stops": hook.stops, **{name: getattr(hook.guard, name) for name in limits}}
             for hook in settings.hooks
         ]
         off = settings.hooks_off and {"setting": settings.hooks_off.value, "path": settings.hooks_off.path}

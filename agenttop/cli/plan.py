@@ -39,7 +39,7 @@ def plan(
     if (root := catalog.find(name)) is None:
         close = get_close_matches(name, [each.name for each in catalog.types], 1)
         fail(
-            f"no type is named {name!r} in {world.folder}; "
+            f"no type is named {name!r} in {world.folder}, and a plan needs a definition; "
             + (f"did you mean {close[0]}?" if close else "see `agenttop types`")
         )
     past = past_sessions(world)

@@ -41,7 +41,12 @@ from agenttop.world import World
 @click.option(
     "--what-if", "changes", multiple=True, type=Change.parse, metavar="CHANGE", help=f"{FORMS}. Can be repeated."
 )
-@click.option("--patch", "as_patch", is_flag=True, help="Print the changes that keep the work the same, as a diff.")
+@click.option(
+    "--patch",
+    "as_patch",
+    is_flag=True,
+    help="Print a diff of the changes that keep the work the same, or of --what-if.",
+)
 @click.option("--folded", is_flag=True, help="Print folded stacks for a flame graph, in millionths of a dollar.")
 @place_options
 @json_option
@@ -63,6 +68,8 @@ def profile(
         raise click.UsageError("Choose one of --json, --patch and --folded.")
     if (session and everywhere) or (is_many and (agent or by in ("agent", "turn"))):
         raise click.UsageError("SESSION, --agent, --by agent and --by turn are for one session; --all is for many.")
+    if (as_patch and agent) or (folded and changes):
+        raise click.UsageError("--patch is for a whole run, not an --agent, and --folded draws no --what-if.")
     if is_many:
         library = Library(world := world_of(place["config_dir"], place["project"]))
         start = since(world.clock()) if since else 0.0
@@ -87,6 +94,8 @@ def profile(
         advised = [each for each in sessions if each.path in ours]
         advice = profiles.advice(advised, _spend(advised, start).priced, world, catalog)
     if as_patch:
+        for note in notes:
+            say(note)
         _print_patch(changes, advice, catalog, world)
         return
     samples = profiles.samples(sessions)
@@ -101,6 +110,7 @@ def profile(
         whole=whole,
         by=by or ("type" if is_many else "cause"),
         advice=advice,
+        is_searched=any(each.path in ours for each in sessions),
         changes=changes,
         forecast=forecast,
         notes=notes,

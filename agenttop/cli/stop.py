@@ -49,5 +49,8 @@ def stop(
         click.echo(
             one_line(f"Ordered {who} to stop at the next tool call: {words.plural(len(at_work), 'agent')} at work.")
         )
+        click.echo(
+            f"That holds for what it spawns later too, until `agenttop stop {one_line(top.id)} {run.id[:8]} --lift`."
+        )
     if not lift and (lack := lack_of_guard(world.definitions().settings())):
         fail(f"the order stands, but nothing carries it out yet. {lack}")

@@ -27,7 +27,8 @@ def usage(
     """Add up spend across this project's sessions."""
     world = world_of(config_dir, project)
     past = past_sessions(world, everywhere)
-    rows = usage_by(past, by, since(world.clock()) if since else 0, world.zone, root_finder(world))
+    start = since(world.clock()) if since else 0
+    rows = usage_by(past, by, start, world.zone, root_finder(world))
     titles = _titles(past, rows) if by == "session" else {}
     total = Spend.sum(rows.values())
     if as_json:
@@ -39,6 +40,7 @@ def usage(
         return
     from agenttop.cli.reports.usage import usage_report
 
+    past = [each for each in past if (each.last_at or start) >= start]
     names = {str(key): f"{str(key)[:8]} {title}" for key, title in titles.items()}
     names = project_names(map(str, rows)) if by == "project" else names
     print_lines(lambda width: usage_report(by, rows, names, total, past, everywhere, width))

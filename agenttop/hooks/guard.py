@@ -49,8 +49,7 @@ def answer_to(guard: Guard, data: bytes, faults: list[str]) -> dict[str, object]
     event = Event(data, guard.config_dir, guard.project)
     answer: dict[str, object] = {}
     specific: dict[str, str] = {}
-    # To refuse the call that hands an answer back would only lose the answer.
-    refusal = _refusal(guard, event, faults) if event.name == "PreToolUse" and event.tool not in GIVEN_ANYWAY else None
+    refusal = _refusal(guard, event, faults) if event.name == "PreToolUse" and not _only_ends_work(event) else None
     if isinstance(refusal, Stop) and refusal.agent:
         # Either alone would let the agent, or the call, go on.
         answer = {"continue": False, "stopReason": f"{MARK}: {refusal.reason}"}
@@ -63,6 +62,11 @@ def answer_to(guard: Guard, data: bytes, faults: list[str]) -> dict[str, object]
         news = f"{MARK} stopped subagents: {reasons[-1]}"
         answer, specific = {"systemMessage": news}, {"additionalContext": f"{news} {_UNFINISHED}"}
     return answer | ({"hookSpecificOutput": {"hookEventName": event.name, **specific}} if specific else {})
+
+
+def _only_ends_work(event: Event) -> bool:
+    """To refuse a hand-back would lose the answer, and to refuse a team's shutdown would keep it running."""
+    return event.tool in GIVEN_ANYWAY or event.text("tool_input", "message", "type").startswith("shutdown_")
 
 
 def _refusal(guard: Guard, event: Event, faults: list[str]) -> Stop | str | None:

@@ -55,7 +55,8 @@ def stop_for(guard: Guard, event: Event, starts: bool, read: Callable[[], Fields
             each in (ordered, *below) for each in line[:-1] if "@" not in each
         ):
             above = fields["parents"].get(ordered, _MAIN)
-            return Stop("the user ordered this work to stop.", fields["session"], agent, above)
+            until = "" if agent else f" That holds until they run `agenttop stop {ordered} --lift`."
+            return Stop(f"the user ordered this work to stop.{until}", fields["session"], agent, above)
     for spent, most, whose in _caps(guard, fields, line):
         if spent >= most:
             return Stop(

@@ -23,12 +23,19 @@ def order_over(session: Session, agent: Agent, ordered: Set[str]) -> Agent | Non
 
 
 def lack_of_guard(settings: Settings) -> str | None:
-    if any(hook.sees_every_call for hook in settings.hooks):
+    if any(hook.stops for hook in settings.hooks):
         return None
     if off := settings.hooks_off:
         return f"Stopping needs the guard, and {off.value} in {off.path} turns it off."
-    limits = settings.hooks[-1].guard.limits if settings.hooks else []
-    return f"Stopping needs the guard. In the project, run: {' '.join(['agenttop guard install', *limits])}"
+    if not settings.hooks:
+        return "Stopping needs the guard. In the project, run: agenttop guard install"
+    hook = settings.hooks[-1]
+    fault = (
+        f"cannot run, since {hook.lost_program} has gone"
+        if hook.lost_program
+        else "sees only spawns, so it stops no agent at work"
+    )
+    return f"This guard {fault}. In the project, run: {' '.join(['agenttop guard install', *hook.guard.limits])}"
 
 
 def lack_of_id(agent: Agent) -> str | None:

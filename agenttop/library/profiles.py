@@ -60,7 +60,9 @@ class Profiles:
         agents = [agent for session in sessions for agent in session.agents.values()]
         since = self.profiler.since
         is_cut = since and any(request.at < since for agent in agents for request in agent.work.requests)
-        figures = [(a.id, a.parent, a.type, a.ended, a.own, a.work.trail.count, a.work.last_at) for a in agents]
+        figures = [
+            (a.id, a.parent, a.type, a.ended, a.status, a.own, a.work.trail.count, a.work.last_at) for a in agents
+        ]
         try:
             return crc32(msgpack.encode((figures, since if is_cut else 0, self._library.price_stamp)))
         except UnicodeError:  # An id from a file's name that is no text. Nothing of it can be kept either.

@@ -86,6 +86,11 @@ class Hook(Record, frozen=True, kw_only=True):
     guard: Guard
     path: str
     sees_every_call: bool  # Else it can refuse a spawn, but stop no agent.
+    lost_program: str | None = None  # The path that it runs, if nothing is there.
+
+    @property
+    def stops(self) -> bool:
+        return self.sees_every_call and not self.lost_program
 
 
 class Settings(Record, frozen=True, kw_only=True):

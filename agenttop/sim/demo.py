@@ -80,9 +80,9 @@ def _delegate(parent: Actor, agent_type: str, description: str, question: str) -
     return child
 
 
-def _read(actor: Actor, path: str, lines: int, seconds: float = 0.8) -> None:
+def _read(actor: Actor, path: str, lines: int, seconds: float = 0.8, code: str = "") -> None:
     text = "".join(f"{number}\t# line {number} of {path}, simulated for the demo\n" for number in range(1, lines))
-    actor.use("Read", text, seconds, file_path=path)
+    actor.use("Read", text + code, seconds, file_path=path)
 
 
 def _grep(actor: Actor, pattern: str, log: str, hit: str, seconds: float) -> None:
@@ -150,7 +150,7 @@ def _deploy(lead: Actor) -> Actor:
     changes = " shop/checkout.py |  9 +-\n shop/loyalty.py  | 84 ++++++\n 2 files changed"
     agent.use("Bash", changes, 1.5, command="git diff --stat v4.11 v4.12")
     reader = _delegate(agent, "code-reader", "Read the loyalty code", "What does shop/loyalty.py do at each checkout?")
-    _read(reader, "shop/loyalty.py", 300, 2)
+    _read(reader, "shop/loyalty.py", 300, 2, code="300\tdef points_for(customer_email):\n")
     _read(reader, "shop/checkout.py", 520, 3)
     reader.use("Read", "File does not exist.", 0.3, error=True, file_path="migrations/0412_loyalty.sql")
     reader.use("Grep", "No matches found", 4, pattern="INDEX.*customer_email", path="migrations")

@@ -74,7 +74,7 @@ def guard_line(hooks: Sequence[Hook], session: Session | None, orders: int = 0) 
     agents = session.spawned if session else 0
     spend = session.main.subtree if session else Spend()
     parts: list[Part] = [(words.plural(orders, "stop order"), "stopped") if orders else None]
-    if not any(hook.sees_every_call for hook in hooks):
+    if not any(hook.stops for hook in hooks):
         parts.append(("cannot stop agents: `guard install` again" if hooks else "not installed", "warning"))
     for guard in dict.fromkeys(hook.guard for hook in hooks):
         if guard.max_branch_cost is not None:

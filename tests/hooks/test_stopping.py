@@ -161,3 +161,20 @@ async def test_x_asks_once_and_the_row_says_stopping_until_it_has(stage, tree):
         await press(pilot, "j", "x", "y")
         assert "stopping" not in screen_text(app)
         assert outcome(NO_LIMIT, below) == ""
+
+
+def test_a_team_can_be_shut_down_past_the_cap(tree):
+    spend(tree[1], 1)
+    assert outcome(Guard(max_cost=0.5), tree[0], "SendMessage", to="bob", message={"type": "shutdown_request"}) == ""
+
+
+def test_a_guard_whose_python_has_gone_is_not_said_to_stop(stage):
+    stage.run("guard", "install")
+    path = stage.project / ".claude/settings.local.json"
+    path.write_text(path.read_text().replace("python", "gone"))
+    assert "cannot run" in stage.run("guard", "status").stdout
+
+
+def test_install_after_its_options_is_a_wrong_call_and_not_the_hook():
+    command = [sys.executable, "-m", "agenttop", "guard", "--max-cost", "5", "install"]
+    assert subprocess.run(command, input=b"", capture_output=True).returncode == 2

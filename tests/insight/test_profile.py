@@ -198,3 +198,28 @@ def test_the_export_has_causes_and_savings_and_labels_only_with_content(demo):
     assert "| cache misses |" in table and "`incident-lead.cacheTtl=1h`" in table
     assert "Read " not in table
     assert "| `Read " in full
+
+
+def test_tools_are_not_judged_by_a_run_at_work_nor_for_a_type_that_other_projects_share(stage):
+    shutil.rmtree(stage.project)
+    script = write_demo(stage.home, START)
+    stage.script.pending.clear()
+    script.play(START + 24)
+    assert not [change for change in advised(stage) if ".tools" in change]
+    script.play()
+    assert [change for change in advised(stage) if change.startswith("investigator.tools")]
+    stage.write(".claude/agents/.keep", "", stage.home)
+    (stage.project / ".claude/agents/investigator.md").rename(stage.config / "agents/investigator.md")
+    assert not [change for change in advised(stage) if change.startswith("investigator.tools")]
+
+
+def test_the_order_of_changes_does_not_matter_and_a_patch_keeps_the_warnings(demo):
+    changes = [("--what-if", each) for each in ("*.cacheTtl=5m", "incident-lead.cacheTtl=1h")]
+    forecasts = [demo.json("profile", *first, *second)["what_if"] for first, second in (changes, changes[::-1])]
+    assert forecasts[0] == forecasts[1]
+    assert "so its work would differ" in demo.run("profile", "--patch", "--what-if", "investigator.tools=Read").stderr
+
+
+def test_other_projects_sessions_are_not_said_to_have_nothing_to_save(demo):
+    demo.project = demo.home / "elsewhere"
+    assert "None of these is a session of this project" in demo.run("profile", "--all").stdout

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -128,8 +129,17 @@ def _guards(path: Path, content: Json) -> Iterator[Hook]:
                 if (arguments := guard_arguments(command)) is not None:
                     with suppress(ValueError):
                         yield Hook(
-                            guard=Guard.parse(shlex.split(arguments)), path=str(path), sees_every_call=is_for_all
+                            guard=Guard.parse(shlex.split(arguments)),
+                            path=str(path),
+                            sees_every_call=is_for_all,
+                            lost_program=_lost_program(hook),
                         )
+
+
+def _lost_program(hook: Json) -> str | None:
+    command = as_str(hook.get("command"))
+    program = command if "args" in hook else shlex.split(command)[0]
+    return program if os.path.isabs(program) and not os.path.exists(program) else None
 
 
 def _bare(matcher: str) -> str:

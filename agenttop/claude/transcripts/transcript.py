@@ -106,6 +106,8 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
             self.seen.add(uuid)
         if kind == "assistant":
             assistant(stream, row, line, at, offset, length, repeated)
+            if stream.facts.version is None and self.owner != MAIN:  # A file of 2.0.x can lack its prompt.
+                stream.facts.cwd, stream.facts.version = stream.facts.cwd or row.cwd or None, row.version or None
         elif repeated:
             return
         elif kind == "user":

@@ -63,10 +63,9 @@ class Patch:
 
 def _unified(name: str, hunks: Sequence[Hunk], creates: bool = False) -> Iterator[str]:
     end = "\t" * (" " in name)  # Or `patch` takes the name to end at the space.
-    if hunks or creates:
-        yield f"diff --git a/{name} b/{name}"
-    if creates:
-        yield "new file mode 100644"
+    # Only an empty file needs git's own header, whose paths are not from the current folder but from the repository's.
+    if creates and not hunks:
+        yield from (f"diff --git a/{name} b/{name}", "new file mode 100644")
     if hunks:
         yield from ("--- /dev/null" if creates else f"--- a/{name}{end}", f"+++ b/{name}{end}")
     for hunk in hunks:

@@ -79,4 +79,5 @@ def _row(level: Level) -> list[Part]:
 
 def _figures(size: Size) -> list[str]:
     tokens = words.tokens(Spend(tokens=size.tokens, lower_bound=size.lower_bound)) if size.tokens else "?"
-    return [tokens, words.cost(Spend(priced=size.least, unpriced=size.cost is None, lower_bound=size.lower_bound))]
+    spend = Spend(priced=size.least, unpriced=size.cost is None, lower_bound=size.lower_bound)
+    return [tokens, words.cost(spend, exact=0 < size.least < 0.001)]  # "≥$0.00" would read as free.

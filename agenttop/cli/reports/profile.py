@@ -39,7 +39,7 @@ def profile_report(result: Profiled, world: World, width: int) -> Iterator[Text]
         change = result.forecast - whole.priced
         yield line(("What if ", "heading"), "  ".join(map(str, result.changes)))
         yield line(
-            f"{words.cost(whole)} → ",
+            "The whole run: " * bool(result.root) + f"{words.cost(whole)} → ",
             (words.cost(replace(whole, priced=result.forecast)), "strong"),
             (f"  {'−+'[change >= 0]}{words.dollars(abs(change))}", "done" if change < 0 else "warning"),
             f" ({abs(change) / whole.priced:.0%})" if whole.priced else None,
@@ -48,6 +48,10 @@ def profile_report(result: Profiled, world: World, width: int) -> Iterator[Text]
             else None,
         )
         yield from (line((note, "warning")) for note in result.notes)
+    elif items and not result.is_searched:
+        yield line(
+            ("None of these is a session of this project. Run it in a project to see what would pay there.", "muted")
+        )
     elif items:
         patch = ("--patch prints the diff", "muted") if result.advice.together else None
         scope = "in this project" if result.is_many else "in the whole run" if result.root else None

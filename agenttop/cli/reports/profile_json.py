@@ -24,6 +24,7 @@ class Profiled(Record, frozen=True, kw_only=True):
     whole: Spend  # Outside the root's subtree too.
     by: Grouping
     advice: Advice
+    is_searched: bool  # Advice is for this project's sessions, and there may be none.
     changes: tuple[Change, ...]
     forecast: float | None
     notes: list[str]

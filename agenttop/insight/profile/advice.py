@@ -11,7 +11,7 @@ from agenttop.insight.profile.changes import EVERY_SUBAGENT, CannotForecast, Cha
 from agenttop.insight.profile.misses import lifetime_of
 from agenttop.insight.profile.profiler import Profiler
 from agenttop.insight.profile.replay import Replay
-from agenttop.model.agent import MAIN, Agent
+from agenttop.model.agent import ACTIVE, MAIN, Agent, Status
 from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.types import AgentType, Catalog, tool_of
@@ -24,7 +24,7 @@ class Saving(Record, frozen=True, kw_only=True):
     changes: tuple[Change, ...]
     paths: tuple[str, ...]  # The file for each change.
     saves: float  # If it alone is made.
-    runs: int = 0  # For tools, how many stored runs used no other.
+    runs: int = 0  # For tools, how many stored runs finished, and used no other.
 
     @property
     def same_work(self) -> bool:
@@ -118,11 +118,17 @@ class Forecaster:
     ) -> Iterator[Saving]:
         """Types that share their tools' cache are tried alone, together, and together with one list."""
         used = {each.name: {tool for agent in agents for tool in agent.work.tools} for each, agents in types}
-        runs = {each.name: len(agents) for each, agents in types}
+        runs = {each.name: sum([agent.status is Status.DONE for agent in agents]) for each, agents in types}
         sharing: dict[object, list[AgentType]] = {}
         had: dict[str, set[str]] = {}
         for definition, agents in types:
-            if all(preambles := {self._profiler.preamble(agent) for agent in agents}):
+            # A run that has not finished may yet need any tool, and a user's own type serves other projects too.
+            is_known = definition.scope == "project" and not any(agent.status in ACTIVE for agent in agents)
+            if (
+                is_known
+                and runs[definition.name]
+                and all(preambles := {self._profiler.preamble(agent) for agent in agents})
+            ):
                 had[definition.name] = {tool_of(name) for each in preambles if each for name, _ in each.tools}
                 sharing.setdefault((agents[0].work.models[0], frozenset(had[definition.name])), []).append(definition)
 
@@ -150,7 +156,7 @@ class Forecaster:
         for agent in (agent for session in others() for agent in session.agents.values() if agent.own.requests):
             if (found := self._catalog.find(agent.type or "")) and found.name in used:
                 used[found.name].update(agent.work.tools)
-                runs[found.name] += 1
+                runs[found.name] += agent.status is Status.DONE
         yield from savings()
 
     def _other_work(self, types: list[tuple[AgentType, list[Agent]]]) -> Iterator[Saving]:

@@ -44,9 +44,10 @@ class Change(Record, frozen=True, kw_only=True):
             raise ValueError(f"{text!r} is none of {FORMS}")
         if key in _VALUES and (value := value.lower()) not in _VALUES[key]:
             raise ValueError(f"{key} must be {' or '.join(_VALUES[key])}")
-        if key == "tools" and value == "*":
+        change = cls(type=kind, key=key, value=value)
+        if key == "tools" and (value == "*" or not change.tools):
             raise ValueError("name the tools: a transcript does not tell what * would hold")
-        return cls(type=kind, key=key, value=value)
+        return change
 
     @property
     def tools(self) -> frozenset[str]:
@@ -103,6 +104,8 @@ class Reach:
         if change.key == "model":
             yield from self._model_effects(change, runs, [each for each in changes if each.key == "model"])
             return
+        if change.key != "cacheTtl" and change.type in (MAIN, EVERY_SUBAGENT):
+            self.notes[f"No one file makes the change {change}: it takes a definition."] = None
         fields: dict[str, object] = {"omits_instructions": True}
         if change.key == "tools":
             fields, used = {"tools": change.tools}, {tool for _, agent in runs for tool in agent.work.tools}
@@ -110,6 +113,10 @@ class Reach:
                 self.notes[f"{change.type} used {', '.join(sorted(lacking))}, so its work would differ."] = None
         elif change.key == "cacheTtl":
             fields, rule = {"lifetime": change.value}, self._catalog.settings.lifetime_rule(runs[0][1].parent is None)
+            setting = next((each for each in changes if (each.type, each.key) == (EVERY_SUBAGENT, "cacheTtl")), None)
+            if setting and change.type not in (MAIN, EVERY_SUBAGENT):
+                self.notes[f"{change} changes nothing: the setting behind {setting} comes first."] = None
+                return
             if rule and (change.type not in (MAIN, EVERY_SUBAGENT) or rule[0] in self._catalog.settings.env):
                 self.notes[f"{change} changes nothing: {rule[0]} in {rule[1].path} comes first."] = None
                 return

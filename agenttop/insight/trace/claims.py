@@ -52,7 +52,8 @@ class Claim(Record, frozen=True, kw_only=True):
             start = -1
             while (start := text.find(form + point + decimals, start + 1)) >= 0:
                 end = start + len(form + point + decimals)
-                if not text[start - 1 : start].isdigit() and (point or not text[end : end + 1].isdigit()):
+                is_inside = text[max(0, start - 2) : start].removesuffix(".")[-1:].isdigit()
+                if not is_inside and (point or not text[end : end + 1].isdigit()):
                     return True
         return False
 

@@ -109,6 +109,7 @@ def _starts(text: str, start: int) -> bool:
     before = text[start - 1 : start] if start else ""
     if text[start].isdecimal():
         is_inside = _is_spaced(before) or _IN_A_NUMBER.match(text, start) is not None
+        is_inside |= before == "_" and text[max(0, start - 2) : start - 1].isalnum()  # Part of a name.
         if before == "," and not _NUMBER_GOES_ON.match(text, start - 1):
             return True  # The next value of a list.
     else:

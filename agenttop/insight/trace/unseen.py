@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from agenttop.claude.tools import POLL_TOOLS
+from agenttop.claude.tools import NOTHING_FOUND_BYTES, POLL_TOOLS, SEARCH_TOOLS
 from agenttop.insight.trace.claims import Claim, claims_in
 from agenttop.insight.trace.phrase import folded
 from agenttop.model.agent import Agent
@@ -114,7 +114,9 @@ class _Check:
     def _context(self, agent: Agent, entries: Sequence[Entry]) -> Iterator[tuple[Entry, Ref, bool]]:
         spawns = {child.call_id for child in self._session.children(agent)}
         spawns |= {entry.call for entry in entries if entry.name in POLL_TOOLS}
-        done = {entry.call for entry in entries if entry.kind == "result" and not entry.note} - spawns
+        searches = {entry.call for entry in entries if entry.name in SEARCH_TOOLS}
+        worked = (entry for entry in entries if entry.kind == "result" and not entry.note)
+        done = {each.call for each in worked if each.call not in searches or each.size > NOTHING_FOUND_BYTES} - spawns
         for entry in reversed(entries):
             # What it wrote into a file or a command that worked is so, because it made it so.
             is_deed = entry.call in done and entry.action != "answer" and entry.name != "SendMessage"
