@@ -23,6 +23,7 @@ BENCHMARKS = {
         commands.profile,
         commands.follow,
         commands.guard,
+        commands.hooks,
         screen.opening,
         screen.frame,
         screen.keys,

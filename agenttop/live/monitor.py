@@ -153,11 +153,11 @@ class Monitor:
             self._take_inbox(0 if loading else min(_TICK, wake_at - time.monotonic()))
             if time.monotonic() >= self._scan_at:
                 self._scan(watcher)
-            published = self._catch_up(max(_READ_SECONDS, 10 * self._building))
+            before, published = self._building, self._catch_up(max(_READ_SECONDS, 10 * self._building))
             if self._followed and self._followed.has_loaded and not self._is_saved:
                 self._save()
             if published and not loading and self.is_idle():
-                time.sleep(max(_COALESCE, self._building))
+                time.sleep(max(_COALESCE, min(before, self._building)))  # One slow frame is no reason to hold back.
 
     def _is_behind(self) -> bool:
         return self._followed is not None and self._followed.reader.is_behind
