@@ -24,7 +24,7 @@ def _beside_ccusage(title: str, corpus: Corpus, *words: str) -> None:
     for form, flags in (("as JSON", ["--json"]), ("as a table", [])):
         command = [AGENTTOP, *words, *flags]
         jobs |= {f"{form}, first time": Job(command, corpus.forget), f"{form}, again": Job(command)}
-    compare(title, in_turns(corpus, jobs, rounds=5), "ccusage")
+    compare(title, in_turns(corpus, jobs, rounds=15), "ccusage")
 
 
 def usage(inputs: Inputs) -> None:

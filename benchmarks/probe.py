@@ -1,7 +1,11 @@
 """Runs agenttop, or a bare Textual app, and logs what each paint showed: probe.py LOG [bare]."""
 
+import gc
 import sys
 import time
+
+if sys.argv[2:] != ["bare"]:
+    gc.set_threshold(1_000_000)  # As agenttop has it by the time that it imports Textual.
 
 from textual.app import App, ComposeResult
 

@@ -41,7 +41,7 @@ def _open(corpus: Corpus) -> tuple[float, ...]:
 
 def opening(inputs: Inputs) -> None:
     corpus, bare_runs, first, again = inputs.session, [], [], []
-    for _ in range(3):
+    for _ in range(7):
         corpus.forget()
         for runs in (first, again):
             bare_runs.append(_bare_app(corpus))

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from agenttop.claude.layout import session_id
 from agenttop.claude.liveness import Registration, awaiting_permission
-from agenttop.claude.transcripts.evidence import Verdict
 from agenttop.library.sessions import Library
 from agenttop.library.wording import Wording
 from agenttop.model.pause import Pause
 from agenttop.model.session import Liveness, Session
+
+if TYPE_CHECKING:
+    from agenttop.claude.transcripts.evidence import Verdict
 
 
 class Followed:

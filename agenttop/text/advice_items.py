@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from agenttop.insight.profile.advice import Advice, Saving
@@ -11,10 +11,11 @@ from agenttop.model.agent import MAIN
 from agenttop.model.types import LIFETIME_SETTINGS
 from agenttop.text import words
 from agenttop.text.items import Item, plain_item
-from agenttop.text.lines import first_that_fits, line, spread
+from agenttop.text.lines import line, spread
 from agenttop.text.styled import Text
 
 NOTHING_PAYS = "No change of lifetime, tools, model or CLAUDE.md would save 1% here."
+_WIDEST = 100
 
 
 def advice_items(advice: Advice, short: Callable[[str], str]) -> list[Item]:
@@ -22,7 +23,7 @@ def advice_items(advice: Advice, short: Callable[[str], str]) -> list[Item]:
     return [
         Item(
             id=" ".join(f"{change.type}.{change.key}" for change in saving.changes),
-            draw=partial(_row, saving),
+            draw=partial(_row, saving, advice.savings),
             children=partial(_details, saving, short),
             file=saving.paths[0],
         )
@@ -57,21 +58,30 @@ def as_written(change: Change) -> str:
     return f"{'experimental.' * (change.key == 'cacheTtl')}{change.key}: {value}"
 
 
-def _row(saving: Saving, indent: str, width: int) -> Text:
-    style = "done" if saving.same_work else "warning"
-    left = line(
-        (indent, "muted"),
-        (f"−{words.on_the_point(words.dollars(saving.saves))}".rjust(7), f"{style} strong"),
-        " ",
-        headline(saving),
-    )
+def _row(saving: Saving, among: Sequence[Saving], indent: str, width: int) -> Text:
+    """All rows say as much as the longest has room for."""
+    width = min(width, _WIDEST)
+    fitting = ([_start(each, indent).cell_len + end.cell_len <= width for end in _ends(each)] for each in among)
+    form = next((form for form, fits in enumerate(zip(*fitting, strict=True)) if all(fits)), -1)
+    return spread(_start(saving, indent), _ends(saving)[form], width)
+
+
+def _style(saving: Saving) -> str:
+    return "done" if saving.same_work else "warning"
+
+
+def _start(saving: Saving, indent: str) -> Text:
+    amount = f"−{words.on_the_point(words.dollars(saving.saves))}".rjust(7)
+    return line((indent, "muted"), (amount, f"{_style(saving)} strong"), " ", headline(saving))
+
+
+def _ends(saving: Saving) -> tuple[Text, ...]:
     file, kind = words.folder_name(saving.paths[0]) + " …" * (len(saving.paths) > 1), kind_of(saving)
-    choices = (
-        line((f" {file}  ", "muted"), (kind.ljust(18), style)),
-        line((f" {kind:<18}", style)),
-        line((f" {kind.removeprefix('answers ')}", style)),
+    return (
+        line((f" {file}  ", "muted"), (kind.ljust(18), _style(saving))),
+        line((f" {kind:<18}", _style(saving))),
+        line((f" {kind.removeprefix('answers ')}", _style(saving))),
     )
-    return spread(left, first_that_fits(choices, min(width, 100) - left.cell_len), min(width, 100))
 
 
 def _details(saving: Saving, short: Callable[[str], str]) -> list[Item]:

@@ -69,6 +69,7 @@ class MainScreen(StateOwner):
         return self.state.frame
 
     def compose(self) -> ComposeResult:
+        self._fit_width()  # Once there are widgets, each would be styled again.
         top = Header(self._world.options.budget), Banner(), ReplayBar(self._world.zone)
         rows = (
             *top,
@@ -88,6 +89,9 @@ class MainScreen(StateOwner):
 
     def on_resize(self) -> None:
         self._panes.share_out()
+        self._fit_width()
+
+    def _fit_width(self) -> None:
         self.set_class(self.app.size.width >= FEED_FROM, "wide")
 
     def observed(self) -> dict[str, Any]:
