@@ -32,6 +32,7 @@ class World(Struct, frozen=True, kw_only=True):
     options: Config = Config()
     cache: Path | None = None
     state: str | None = None  # Where stop orders and a subscription's limits lie.
+    is_demo: bool = False
 
     @classmethod
     def here(cls, config: str | None, project: str | None, options: Config) -> World:

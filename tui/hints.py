@@ -66,4 +66,6 @@ def hints_for(state: ViewState) -> list[Hint]:
         ids += [*["timeline"] * (not frame.timeline), "sessions", "next_pane", "hide_types"]
         labels["problem"] = "failed calls" if has_failed else words.plural(*walk)
         labels["timeline"] = "tree" if frame.timeline else "timeline"
+    if frame and frame.replay and "replay" not in ids:
+        ids[1:1] = ["step_on", "replay"]
     return keys.hints(*ids, "help", "quit", **labels)

@@ -9,12 +9,17 @@ from agenttop.text import words
 from agenttop.text.safe import one_line
 from agenttop.tui.screens.confirm import ConfirmScreen
 from agenttop.tui.state import StateOwner
+from agenttop.world import World
 
 
-def stop_or_lift(owner: StateOwner, monitor: Monitor, state_folder: str | None) -> None:
+def stop_or_lift(owner: StateOwner, monitor: Monitor, world: World) -> None:
     def tell(message: str) -> None:
         owner.notify(one_line(message), timeout=8, markup=False)
 
+    if world.is_demo:
+        tell("In a real session, x stops the selected agent and all below it. The demo runs to its end.")
+        return
+    state_folder = world.state
     owner.change()  # The cursor may have only just moved.
     state = owner.state
     frame, session, agent = state.frame, state.session, state.agent

@@ -54,6 +54,6 @@ def _agents_title(state: ViewState) -> Text:
     if (frame := state.frame) is None:
         return line("Agents")
     modes = ["by depth" * state.by_depth, f"by {state.order}" * bool(state.order), "following" * state.following]
-    if (problem := state.problem) and problem.agent == state.agent_row:
+    if (problem := state.problem) and problem.agent == state.agent_row and problem.step in (None, state.open_step):
         modes.append(f"{problem.kind} {problem.number}/{problem.total}")
     return joined(["Timeline" if frame.timeline else "Agents", *((mode, "note") for mode in modes)])

@@ -48,6 +48,7 @@ def demo(
             home=home,
             managed=home / "managed",
             options=world_of(None, None).options,
+            is_demo=True,
         )
         app = screen_for(world, None, budget, bell, ignore)
         stop, failures = threading.Event(), list[OSError]()

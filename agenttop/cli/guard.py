@@ -20,6 +20,8 @@ from agenttop.model.guard import Guard
 from agenttop.state.orders import standing
 from agenttop.text.safe import one_line
 
+_NOT_ON_PATH = "A shared guard runs only where `agenttop` is on the PATH, and here it is not."
+
 shared_option = click.option(
     "--shared", is_flag=True, help="In .claude/settings.json, to commit. Needs agenttop on PATH."
 )
@@ -62,7 +64,7 @@ def install(shared: bool, config_dir: str | None, project: str | None, **given: 
     extent = f"{folder} or below" if (folder / ".git").is_dir() and not shared else folder
     click.echo(one_line(f"The guard holds for `claude` sessions started in {extent}."))
     if shared and not shutil.which("agenttop"):
-        say("but only where `agenttop` is on the PATH, and here it is not")
+        say(_NOT_ON_PATH)
     _tell_of([each for each in settings.guards if each != ours])
 
 
@@ -97,6 +99,8 @@ def status(config_dir: str | None, project: str | None, as_json: bool) -> None:
         return
     lines = [f"{hook.path}: {shlex.join(hook.guard.limits) or 'no limit'}" for hook in settings.hooks]
     lines = [*(lines or [f"No guard is in force in {world.folder}."]), lack_of_guard(settings) or "It can stop agents."]
+    if any(hook.needs_path for hook in settings.hooks) and not shutil.which("agenttop"):
+        lines.append(_NOT_ON_PATH)
     lines += [f"{each.path}: {each.reason}" for each in settings.unreadable]
     lines += [f"Order: agenttop stop {agent} {session[:8]} (--lift ends it)" for session, agent, _ in orders]
     click.echo("\n".join(map(one_line, lines)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
@@ -108,9 +109,11 @@ def profile(
         root=root,
         samples=samples,
         whole=whole,
+        since=start,
         by=by or ("type" if is_many else "cause"),
         advice=advice,
         is_searched=any(each.path in ours for each in sessions),
+        undefined=_undefined([each for each in sessions if each.path in ours], catalog),
         changes=changes,
         forecast=forecast,
         notes=notes,
@@ -130,6 +133,12 @@ def _spend(sessions: Sequence[Session], since: float) -> Spend:
     return Spend.sum(usage_by(sessions, "session", since, None).values())
 
 
+def _undefined(sessions: Sequence[Session], catalog: Catalog) -> list[str]:
+    ran = {agent.type for each in sessions for agent in each.subagents if agent.kind == "subagent" and agent.ran}
+    built_in = {name for each in sessions for name, is_built_in in each.listed_types if is_built_in}
+    return sorted(name for name in ran - built_in if name and not catalog.find(name))
+
+
 def _print_patch(changes: Sequence[Change], advice: Advice, catalog: Catalog, world: World) -> None:
     from agenttop.design.patch import patch
 
@@ -140,7 +149,10 @@ def _print_patch(changes: Sequence[Change], advice: Advice, catalog: Catalog, wo
             wanted.append((change, path))
         else:
             left_out.append(f"{change} is not in the patch: no file of yours decides it")
-    text = patch(wanted, catalog, world.root, left_out)
+    here = Path.cwd().resolve()
+    text, folder = patch(wanted, catalog, world.root, here, left_out)
+    if text and folder != here:
+        say(f"apply this in {folder}")
     for message in left_out or ["no change would save 1% and keep the work the same"] * (not text):
         say(message)
     sys.stdout.buffer.write(text.encode())

@@ -1,4 +1,4 @@
-"""Where the guards in force would refuse a spawn of a forecast run."""
+"""Where the guards in force would cut a forecast run."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from agenttop.model.record import Record
 
 
 class Cut(Record, frozen=True, kw_only=True):
-    limit: Literal["allowlists", "max-depth", "max-agents", "max-cost"]
+    limit: Literal["allowlists", "max-depth", "max-agents", "max-cost", "max-branch-cost"]
     value: float | None = None
     agents: int | None = None  # How many would not run, where that can be told.
     spawns: tuple[tuple[str, str], ...] = ()  # Parent and child.
@@ -29,5 +29,15 @@ def guard_cuts(plan: Forecast, guards: Sequence[Guard]) -> Iterator[Cut]:
     if most is not None and (more := sum(level.agents for level in spawned) - most) > 0:
         yield Cut(limit="max-agents", value=most, agents=more)
     dollars = min((guard.max_cost for guard in guards if guard.max_cost is not None), default=None)
-    if dollars is not None and plan.levels and plan.total.least >= dollars:
+    if dollars is not None and spawned and plan.total.least >= dollars:
         yield Cut(limit="max-cost", value=dollars)
+    dollars = min((guard.max_branch_cost for guard in guards if guard.max_branch_cost is not None), default=None)
+    if dollars is not None and spawned and branch_cost(plan) >= dollars:
+        yield Cut(limit="max-branch-cost", value=dollars)
+
+
+def branch_cost(plan: Forecast) -> float:
+    """The least that a top-level branch comes to, on average."""
+    if plan.root.depth:
+        return plan.with_root.least
+    return plan.below.least / max(1, plan.levels[0].agents)

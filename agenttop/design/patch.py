@@ -16,8 +16,10 @@ from agenttop.model.agent import MAIN
 from agenttop.model.types import LIFETIME_SETTINGS, Catalog
 
 
-def patch(changes: Iterable[tuple[Change, str]], catalog: Catalog, root: Path, left_out: list[str]) -> str:
-    """Each change comes with its file. What cannot go in is explained in `left_out`."""
+def patch(
+    changes: Iterable[tuple[Change, str]], catalog: Catalog, root: Path, here: Path, left_out: list[str]
+) -> tuple[str, Path]:
+    """With the folder to apply it in. Each change comes with its file. What cannot go in is explained in `left_out`."""
     texts: dict[Path, tuple[str, str]] = {}
     root = root.resolve()
     for change, name in changes:
@@ -35,9 +37,15 @@ def patch(changes: Iterable[tuple[Change, str]], catalog: Catalog, root: Path, l
             )
         except (OSError, ValueError, front_matter.Unloadable) as error:
             left_out.append(f"{change} is not in the patch, so change {name} yourself: {cause_of(error)}")
-    return "".join(
-        line for path, pair in texts.items() for line in _diff(path, path.relative_to(root).as_posix(), *pair)
-    )
+    folder = here if here.is_relative_to(root) and all(path.is_relative_to(here) for path in texts) else root
+    lines: list[str] = []
+    for path, (old, new) in texts.items():
+        name = path.relative_to(folder).as_posix()
+        # With git's own header, `git apply` in a folder below skips the file, and does not make a stray one there.
+        if folder != here and old != new:
+            lines += [f"diff --git a/{name} b/{name}\n", *["new file mode 100644\n"] * (not path.exists())]
+        lines += _diff(path, name, old, new)
+    return "".join(lines), folder
 
 
 def _diff(path: Path, name: str, old: str, new: str) -> Iterator[str]:
@@ -65,12 +73,7 @@ def _in_definition(text: str, change: Change, catalog: Catalog) -> str:
     before = front_matter.parse(text.removeprefix("\ufeff"))
     if before.cut_at:
         raise ValueError("three dashes cut its front matter short")
-    key: str = change.key
-    if change.key == "cacheTtl":
-        key, value = "experimental", {**as_dict(before.fields.get("experimental")), "cacheTtl": change.value}
-        written = [f"{key}:", *(f"  {name}: {_scalar(each)}" for name, each in value.items())]
-    else:
-        written = [f"{key}: {_tools(change, catalog) if key == 'tools' else change.value}"]
+    key = "experimental" if change.key == "cacheTtl" else change.key
     lines = _lines(text)
     end = next(number for number, line in enumerate(lines) if number and line.lstrip().startswith("---"))
     start = stop = before.lines[key] - 1 if key in before.fields else end
@@ -79,16 +82,27 @@ def _in_definition(text: str, change: Change, catalog: Catalog) -> str:
         stop = next(rest, end)
         while not lines[stop - 1].strip() or lines[stop - 1].startswith("#"):
             stop -= 1
-    newline = "\r\n" if lines[0].endswith("\r\n") else "\n"
-    new = "".join([*lines[:start], *(line + newline for line in written), *lines[stop:]])
+    newline, options = "\r\n" if lines[0].endswith("\r\n") else "\n", as_dict(before.fields.get(key))
+    if change.key == "cacheTtl":
+        written = _with_lifetime("".join(lines[start:stop]) if options else "", change.value, newline)
+    else:
+        written = f"{key}: {_tools(change, catalog) if key == 'tools' else change.value}{newline}"
+    new = "".join([*lines[:start], written, *lines[stop:]])
     after = front_matter.parse(new.removeprefix("\ufeff"))
-    if key not in after.fields or {**before.fields, key: None} != {**after.fields, key: None}:
+    wanted = {**options, "cacheTtl": change.value} if change.key == "cacheTtl" else after.fields.get(key)
+    if after.fields != {**before.fields, key: wanted}:
         raise ValueError("its front matter is laid out in a way that agenttop cannot edit")
     return new
 
 
-def _scalar(value: object) -> str:
-    return value if value in ("5m", "1h") and isinstance(value, str) else json.dumps(value, default=str)
+def _with_lifetime(block: str, value: str, newline: str) -> str:
+    """The lines of `experimental`, whose other options and comments stay as they are written."""
+    if old := re.search(r"""^[^#\n]*?\bcacheTtl["']?: +([^\s,}#]+)""", block, re.M):
+        return block[: old.start(1)] + value + block[old.end(1) :]
+    if brace := re.match(r"[^#\n]*?\{", block):
+        return f"{brace[0]}cacheTtl: {value}, {block[brace.end() :]}"
+    indent = found[1] if (found := re.search(r"^([ \t]+)[^\s#]", block, re.M)) else "  "
+    return f"{block or f'experimental:{newline}'}{indent}cacheTtl: {value}{newline}"
 
 
 def _tools(change: Change, catalog: Catalog) -> str:

@@ -17,7 +17,7 @@ from agenttop.model.profile import CAUSES
 from agenttop.model.session import Session
 from agenttop.model.text import ReadBody, ReadExcerpt
 from agenttop.text import words
-from agenttop.text.advice_items import kind_of
+from agenttop.text.advice_items import kind_of, places_of
 from agenttop.text.profile_words import ESTIMATES, label_of
 from agenttop.text.safe import one_line, safe
 from agenttop.text.shape_lines import shape_fields
@@ -87,7 +87,7 @@ def why(
         yield from ("## Cost by cause", "\n".join(rows), ESTIMATES)
     rows = ["| Saves | Change | File | |", "|--:|---|---|---|"]
     for saving in advice.savings:
-        changes, paths = map(str, saving.changes), map(short, saving.paths)
+        changes, paths = map(str, saving.changes), places_of(saving, short)
         cells = [", ".join(_span(each, in_table=True) for each in its) for its in (changes, paths)]
         rows.append(f"| {_span(words.dollars(saving.saves))} | {' | '.join(cells)} | {kind_of(saving)} |")
     if advice.savings:

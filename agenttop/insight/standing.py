@@ -30,7 +30,7 @@ def standing(session: Session, process: Registration | None, excerpt: ReadExcerp
         since=since or session.last_at or 0.0,
         started=session.main.started or 0.0,
         running=sum([agent.status in ACTIVE for agent in subagents]) if live else 0,
-        agents=session.spawned,
+        agents=len(subagents),
         went_wrong=session.went_wrong,
         spend=session.main.subtree,
         pane=process.pane if process else "",

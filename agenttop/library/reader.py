@@ -63,7 +63,7 @@ class SessionReader:
         """Look for files that are new, changed or gone."""
         shelf = self._holdings.shelf
         self.files.owners = shelf.panes_of(self.path, self._teammates)
-        self.files.scan([*(shelf.files_of(self.path) if paths is None else paths), *self.files.owners])
+        self.files.scan([self.path, *(shelf.files_of(self.path) if paths is None else paths), *self.files.owners])
 
     def read(self, seconds: float) -> bool:
         """Read what changed, for about that long at most. True if there was anything."""

@@ -87,6 +87,7 @@ class Hook(Record, frozen=True, kw_only=True):
     path: str
     sees_every_call: bool  # Else it can refuse a spawn, but stop no agent.
     lost_program: str | None = None  # The path that it runs, if nothing is there.
+    needs_path: bool = False  # It names agenttop with no folder.
 
     @property
     def stops(self) -> bool:

@@ -14,7 +14,7 @@ from agenttop.text.items import Item, plain_item
 from agenttop.text.lines import line, spread
 from agenttop.text.styled import Text
 
-NOTHING_PAYS = "No change of lifetime, tools, model or CLAUDE.md would save 1% here."
+NOTHING_PAYS = "No usual change of lifetime, tools, model or CLAUDE.md would save 1% here."
 _WIDEST = 100
 
 
@@ -25,7 +25,7 @@ def advice_items(advice: Advice, short: Callable[[str], str]) -> list[Item]:
             id=" ".join(f"{change.type}.{change.key}" for change in saving.changes),
             draw=partial(_row, saving, advice.savings),
             children=partial(_details, saving, short),
-            file=saving.paths[0],
+            file=saving.paths[0] or None,
         )
         for saving in sorted(advice.savings, key=lambda saving: not saving.same_work)
     ]
@@ -76,7 +76,7 @@ def _start(saving: Saving, indent: str) -> Text:
 
 
 def _ends(saving: Saving) -> tuple[Text, ...]:
-    file, kind = words.folder_name(saving.paths[0]) + " …" * (len(saving.paths) > 1), kind_of(saving)
+    file, kind = places_of(saving, words.folder_name)[0] + " …" * (len(saving.paths) > 1), kind_of(saving)
     return (
         line((f" {file}  ", "muted"), (kind.ljust(18), _style(saving))),
         line((f" {kind:<18}", _style(saving))),
@@ -84,10 +84,20 @@ def _ends(saving: Saving) -> tuple[Text, ...]:
     )
 
 
+def places_of(saving: Saving, short: Callable[[str], str]) -> list[str]:
+    """Where each change is made."""
+    return [
+        short(path) if path else "Claude Code's /model" if change.type == MAIN else "the call that spawns it"
+        for change, path in zip(saving.changes, saving.paths, strict=True)
+    ]
+
+
 def _details(saving: Saving, short: Callable[[str], str]) -> list[Item]:
     return [
         plain_item(
-            f"{change}/file", line(" " * 6, as_written(change), ("  in ", "muted"), (short(path), "accent")), file=path
+            f"{change}/file",
+            line(" " * 6, as_written(change), ("  in ", "muted"), (place, "accent")),
+            file=path or None,
         )
-        for change, path in zip(saving.changes, saving.paths, strict=True)
+        for change, path, place in zip(saving.changes, saving.paths, places_of(saving, short), strict=True)
     ]

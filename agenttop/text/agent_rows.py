@@ -77,8 +77,6 @@ def agent_row(
     what, since = _at_work(agent)
     time = f" {words.duration(max(0, now - since))}" if since else ""
     least = 1 + min(_LONGEST_TOOL, len(agent.doing.tool) if agent.doing else what.cell_len) + len(time)
-    if room - left.cell_len < least and columns[0] is TIME:  # How long the call has taken says more than its age.
-        right, room = line(*cells[1:]), room + cells[0].cell_len
     left = fit(left, min(left.cell_len, max(room - least, start.cell_len + _LEAST_TASK)))
     spare = room - left.cell_len - len(time) - 1
     if what.cell_len >= spare and agent.doing and spare < len(agent.doing.tool) + 8:

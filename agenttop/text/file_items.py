@@ -14,7 +14,7 @@ from agenttop.model.session import Session
 from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.items import Item, Place
-from agenttop.text.lines import Part, first_that_fits, fit, joined, line
+from agenttop.text.lines import Part, first_that_fits, fit, fit_end, joined, line
 from agenttop.text.styled import Text
 
 SHELL_NOTE = "Changes made through the shell are not seen."
@@ -89,7 +89,7 @@ class FileItems:
         ]
 
     def _file_row(self, file: File, indent: str, width: int) -> Text:
-        name = _end_of(self._names[file.path], min(self._name_width, max(12, width * 2 // 5)))
+        name = fit_end(self._names[file.path], min(self._name_width, max(12, width * 2 // 5)))
         start = line(
             (indent, "muted"),
             ("△ ", "warning") if file.colliding else "  ",
@@ -117,11 +117,3 @@ class FileItems:
 
 def _shared(file: File, cost: Spend) -> Text:
     return line((f"read by {len(file.read_by)} agents, ", "muted"), words.cost(cost))
-
-
-def _end_of(name: Text, width: int) -> Text:
-    """A path gives way at its start."""
-    if name.cell_len <= width:
-        return fit(name, width)
-    ends = (line("…", name.plain[-kept:]) for kept in range(width - 1, 0, -1))
-    return fit(first_that_fits(ends, width), width)

@@ -62,6 +62,14 @@ def fit(text: Text, width: int) -> Text:
     return text if text.cell_len == width else line(text, " " * (width - text.cell_len))
 
 
+def fit_end(path: Text, width: int) -> Text:
+    """A path gives way at its start."""
+    if path.cell_len <= width:
+        return fit(path, width)
+    ends = (line("…", path.plain[-kept:]) for kept in range(width - 1, 0, -1))
+    return fit(first_that_fits(ends, width), width)
+
+
 def spread(left: Text, right: Text, width: int) -> Text:
     """One text at each end. The left one gives way."""
     gap = width - left.cell_len - right.cell_len

@@ -41,3 +41,12 @@ def test_a_span_reaches_back_from_now(stage, since, expected):
     for seed, (tokens, ago) in enumerate([(100, 4.9 * 3600), (1000, 5.1 * 3600), (10_000, 7.1 * DAY)], 1):
         spend(stage, seed, tokens, ago=ago)
     assert outputs(stage, "--since", since) == {"main": expected}
+
+
+def test_a_session_whose_main_transcript_is_gone_is_a_lower_bound_everywhere(stage):
+    stage.main.spawn("worker", "Work", "Work.").answer("Done.")
+    stage.script.play()
+    stage.script.transcript.unlink()
+    (listed,) = stage.json("sessions", "--all")["sessions"]
+    assert listed["lower_bound"] and stage.json("usage", "--all")["total"]["lower_bound"]
+    assert stage.json("tree", listed["id"])["agents"][0]["subtree"]["lower_bound"]

@@ -95,6 +95,8 @@ def test_a_floor_is_below_the_set_up_of_an_agent_that_shares_its_siblings_cache(
         (("--max-agents", "12"), (), [("max-agents", 12, 1)]),
         (("--max-agents", "3", "--max-depth", "1"), ("--as-agent",), []),
         (("--max-cost", "0.001"), (), [("max-cost", 0.001, None)]),
+        (("--max-branch-cost", "0.001"), (), [("max-branch-cost", 0.001, None)]),
+        (("--max-branch-cost", "9"), (), []),
     ],
 )
 def test_a_plan_says_where_the_guard_would_cut(chain, limits, options, cuts):

@@ -218,3 +218,11 @@ def test_a_shared_hook_has_no_path_of_this_machine(stage):
     assert "left as it is" in stage.run("guard", "uninstall").stdout
     stage.run("guard", "uninstall", "--shared")
     assert json.loads(path.read_text()) == {}
+
+
+def test_status_says_that_a_shared_hook_is_not_on_the_path(stage, monkeypatch):
+    monkeypatch.setenv("PATH", str(stage.home))
+    stage.run("guard", "install")
+    assert "PATH" not in stage.run("guard", "status").stdout
+    stage.run("guard", "install", "--shared")
+    assert "on the PATH, and here it is not" in stage.run("guard", "status").stdout

@@ -1,6 +1,7 @@
 """What the ledger's jobs do not have: odd bills, compactions, settings, patches and many sessions."""
 
 import shutil
+import subprocess
 
 import pytest
 from helpers import DAY, START, git_apply, respond
@@ -154,10 +155,10 @@ def test_a_patch_replaces_a_list_and_keeps_other_options(demo):
     head = "name: investigator\ndescription: Looks.\ntools:\n  - Read\n  - Write\n\n# Why\nexperimental: {a: true}\n"
     demo.write(".claude/agents/investigator.md", f"---\n{head}---\nLook.\n")
     changes = ("--what-if", "investigator.tools=Read", "--what-if", "investigator.cacheTtl=1h")
-    lines = demo.run("profile", "--patch", *changes).stdout.split("\n")[3:]
+    lines = demo.run("profile", "--patch", *changes).stdout.partition("@@")[2].split("\n")
     assert [line for line in lines if line.startswith(("+", "-"))] == [
         *("-tools:", "-  - Read", "-  - Write", "+tools: Read"),
-        *("-experimental: {a: true}", "+experimental:", "+  a: true", "+  cacheTtl: 1h"),
+        *("-experimental: {a: true}", "+experimental: {cacheTtl: 1h, a: true}"),
     ]
 
 
@@ -223,3 +224,88 @@ def test_the_order_of_changes_does_not_matter_and_a_patch_keeps_the_warnings(dem
 def test_other_projects_sessions_are_not_said_to_have_nothing_to_save(demo):
     demo.project = demo.home / "elsewhere"
     assert "None of these is a session of this project" in demo.run("profile", "--all").stdout
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("    cacheTtl: 5m # Keep.\n    tries: 3\n", "    cacheTtl: 1h # Keep.\n    tries: 3\n"),
+        ("    # cacheTtl: 5m\n    tries: 3\n", "    # cacheTtl: 5m\n    tries: 3\n    cacheTtl: 1h\n"),
+    ],
+)
+def test_a_patch_changes_only_the_lifetime(demo, old, new):
+    text = "---\nname: investigator\ndescription: Looks.\nexperimental:\n{}---\nLook.\n"
+    demo.write(".claude/agents/investigator.md", text.format(old))
+    shutil.rmtree(demo.project / ".git")
+    git_apply(demo.project, demo.run("profile", "--patch", "--what-if", "investigator.cacheTtl=1h").stdout_bytes)
+    assert (demo.project / ".claude/agents/investigator.md").read_text() == text.format(new)
+
+
+def test_a_patch_applied_in_a_folder_below_makes_no_stray_file(demo, monkeypatch):
+    shutil.rmtree(demo.project / ".git")
+    git_apply(demo.project, demo.run("profile", "--patch").stdout_bytes)
+    (below := demo.project / "below").mkdir()
+    monkeypatch.chdir(below)
+    result = demo.run("profile", "--patch", "--what-if", "*.cacheTtl=1h")
+    subprocess.run(["git", "apply"], input=result.stdout_bytes, check=True)
+    assert f"apply this in {demo.project.resolve()}" in result.stderr
+    assert not list(below.iterdir())
+
+
+def test_a_model_that_no_file_sets_is_tried_too(stage):
+    stage.main.collect(stage.main.spawn("general-purpose", "Look", "Look.", OPUS).answer("Done.")).answer("Done.")
+    (saving,) = (each for each in profile(stage)["savings"] if "main" not in each["changes"][0])
+    found = profile(stage, "--what-if", "general-purpose.model=sonnet")
+    assert (saving["changes"], saving["path"]) == (["general-purpose.model=sonnet"], None)
+    assert saving["saves_usd"] == pytest.approx(found["cost_usd"] - found["what_if"]["cost_usd"], abs=1e-5)
+    assert "No definition" not in stage.run("profile").stdout
+
+
+def test_a_definition_that_is_not_found_is_named(demo):
+    (demo.project / ".claude/agents/investigator.md").unlink()
+    assert "No definition of investigator was found" in demo.run("profile").stdout
+
+
+def test_a_type_with_no_price_gets_no_forecast(stage):
+    billed(stage.main.spawn("worker", "Work", "Work."), written=9000, model="acme-1")
+    stage.script.play()
+    assert "no price is known for acme-1" in stage.run("profile", "--what-if", "worker.model=haiku").stderr
+
+
+def test_sessions_side_by_side_share_no_cache_that_their_bills_do_not_show(stage):
+    script, other = stage.session("The same.", START + 200, seed=9)
+    for main in (stage.main, other):
+        billed(main, written=20_000)
+        for _ in range(2):
+            main.wait(400).hear("Go on.")
+            billed(main, written=20_200)
+    script.play()
+    later, warm = stage.session("Shows how much can be shared.", START + DAY, seed=8)
+    billed(warm, read=15_000)
+    later.play()
+
+    def saved(*words):
+        found = profile(stage, *words, "--what-if", "main.cacheTtl=1h")
+        return found["cost_usd"] - found["what_if"]["cost_usd"]
+
+    assert saved("--all") == pytest.approx(saved(stage.script.session) + saved(script.session), abs=1e-5)
+
+
+def test_rows_keep_a_lower_bound_and_the_heading_its_time(stage):
+    stage.main.collect(stage.main.spawn("worker", "Lost", "Work.").answer("Done.")).answer("Done.")
+    billed(stage.main, written=9000, model="acme-1")
+    stage.script.play()
+    heading, *rows = stage.run("profile", "--since", "2026-01-01").stdout.splitlines()
+    assert "since 2026-01-01 00:00" in heading
+    assert {row.split()[0]: "≥" in row for row in rows if row.startswith(("main", "worker"))} == {
+        "main": True,
+        "worker": False,
+    }
+
+
+def test_the_output_of_several_turns_is_one_row(stage):
+    for _ in range(3):
+        billed(stage.main, output=9000)
+        stage.main.hear("Go on.")
+    stage.script.play()
+    assert stage.run("profile").stdout.count("tokens billed") == 1

@@ -4,6 +4,8 @@ from helpers import drop_files, named
 from agenttop.insight.trace.claims import claims_in
 from agenttop.insight.trace.unseen import checked
 from agenttop.library.bodies import read_body
+from agenttop.live.frame import frame_of
+from agenttop.model.types import Catalog, Limit
 from agenttop.themes.palettes import DARK
 from agenttop.tui.sheets.trace import TraceSheets
 from agenttop.widgets.pages.blocks import as_text, lay_out
@@ -80,7 +82,12 @@ def test_a_result_offers_marks_then_claims_then_lines_and_each_can_be_traced(sta
     session, sheets = stage.read(), TraceSheets(None, None, None)
 
     def sheet(phrase):
-        return sheets(None, session, Report(name="trace", root=child.id, phrase=phrase), lambda: True)
+        return sheets(
+            frame_of(None, Catalog(), Limit(None, "")),
+            session,
+            Report(name="trace", root=child.id, phrase=phrase),
+            lambda: True,
+        )
 
     phrases = [item.phrase for item in sheet("").upper.items]
     assert phrases == ["45 seconds", "src/pool.py", "1,200", "45 seconds", "Nothing else stood out"]

@@ -230,7 +230,7 @@ class MainScreen(StateOwner):
     def action_stop(self) -> None:
         from agenttop.tui.stopper import stop_or_lift  # Kept off the first frame.
 
-        stop_or_lift(self, self.monitor, self._world.state)
+        stop_or_lift(self, self.monitor, self._world)
 
     def action_sort(self) -> None:
         self.change(order={None: "cost", "cost": "time", "time": None}[self.state.order])

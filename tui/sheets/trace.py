@@ -54,7 +54,11 @@ class TraceSheets:
                 title=line(what), page=lambda _: _around(mention, phrase), version=(mention.ref, phrase.words)
             )
 
-        empty = [line((sentence, "muted")) for sentence in nowhere(phrase.words)]
+        is_early = frame.replay is not None and not frame.replay.at_end
+        sentences = (
+            [f'"{phrase.words}" has not come up by this point of the replay.'] if is_early else nowhere(phrase.words)
+        )
+        empty = [line((sentence, "muted")) for sentence in sentences]
         return Sheet(Listing(title=title, items=rows.of(trace, _MOST_CHAINS), empty=empty), detail=detail)
 
 

@@ -36,6 +36,8 @@ def step_in_full(step: Step, around: Surroundings, width: int) -> Iterator[Block
     if step.kind != "call":
         yield from blocks_of([_words(step, around)])
         return
+    if step.error and step.output and not step.cancelled:  # The whole of it comes last, out of a low pane's sight.
+        yield fit(line((f"✗ {around.excerpt(step.output) or 'It failed.'}", "failed")), width).rstrip()
     arguments, given, output = passages_of(step, around.read)
     yield from _fields(arguments) if arguments or given else [Body(around.read(step.body) or "No arguments.")]
     yield from blocks_of(given)

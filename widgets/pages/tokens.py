@@ -39,8 +39,8 @@ def tokens(session: Session, agent: Agent, prices: Prices, around: Surroundings,
         ],
     )
     titles = ("", *_KINDS, "total", "cost")
-    if width >= _WIDE:
-        yield from table(titles, rows, width)
+    if (across := table(titles, rows, width))[0].cell_len <= width:
+        yield from across
     else:
         turned = [[(title, "muted"), *(row[index] for row in rows)] for index, title in enumerate(titles) if index]
         yield from table(("", "own", "own $", *list(spends)[1:]), turned, width)
@@ -68,8 +68,8 @@ def tokens(session: Session, agent: Agent, prices: Prices, around: Surroundings,
             "Requests" if shown == requests else f"The last {len(shown)} of {len(requests):,} requests", width
         )
         lines = [_request(each, around) for each in shown]
-        if width >= _WIDE:
-            yield from table(_REQUEST_TITLES, lines, width, left=(0, 1))
+        if width >= _WIDE and (across := table(_REQUEST_TITLES, lines, width, left=(0, 1)))[0].cell_len <= width:
+            yield from across
         else:
             yield from table(_REQUEST_TITLES[2:], [cells[2:] for cells in lines], width)
     yield Text()

@@ -133,6 +133,7 @@ def _guards(path: Path, content: Json) -> Iterator[Hook]:
                             path=str(path),
                             sees_every_call=is_for_all,
                             lost_program=_lost_program(hook),
+                            needs_path=command.startswith("agenttop "),
                         )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from agenttop.design.forecast import MAX_LEVELS, Forecast, Level, Size
-from agenttop.design.guard_cuts import Cut
+from agenttop.design.guard_cuts import Cut, branch_cost
 from agenttop.model.types import DEPTH_VARIABLE, Limit
 from agenttop.model.usage import Spend
 from agenttop.text import words
@@ -64,7 +64,10 @@ def _cut(cut: Cut, plan: Forecast) -> str:
         return f"The guard's allowlists would refuse {spawns}."
     if cut.limit == "max-cost":
         most, cost = words.dollars(cut.value or 0), _figures(plan.total)[1]
-        return f"The guard refuses every spawn once the session has cost {most}, and this run comes to {cost}."
+        return f"The guard stops every subagent once the session has cost {most}, and this run comes to {cost}."
+    if cut.limit == "max-branch-cost":
+        most, cost = words.dollars(cut.value or 0), words.dollars(branch_cost(plan))
+        return f"The guard stops a branch once it has cost {most}, and here one comes to {cost} or more."
     where = (
         f"below depth {cut.value}"
         if cut.limit == "max-depth"

@@ -31,9 +31,10 @@ def profile_report(result: Profiled, world: World, width: int) -> Iterator[Text]
     spend = replace(result.root.subtree if result.root else whole, priced=cost_of(result.samples))
     what = words.plural(len(sessions), "session") if result.is_many else sessions[0].title or sessions[0].id[:8]
     what = agent_name(result.root) if result.root else what
-    yield fit(joined([(f"Why {words.cost(spend)}", "heading"), f"by {result.by}", (what, "strong")]), width)
+    since = f" since {words.clock(result.since, world.zone, '%Y-%m-%d %H:%M')}" if result.since else ""
+    yield fit(joined([(f"Why {words.cost(spend)}{since}", "heading"), f"by {result.by}", (what, "strong")]), width)
     items = ProfileItems(result.samples, read_excerpt, _MOST_BELOW).by(result.by, _MOST_ROWS)
-    yield from printed(items, width, lambda item: item.is_open or result.by == "type")
+    yield from printed(items, width, lambda item: item.is_open or (result.by == "type" and item.id != "type/rest"))
     yield line() if items else line(("Nothing with a price was billed.", "muted"))
     if result.forecast is not None:
         change = result.forecast - whole.priced
@@ -60,6 +61,10 @@ def profile_report(result: Profiled, world: World, width: int) -> Iterator[Text]
         yield from (
             printed(savings, width, lambda item: ".tools" in item.id) if savings else [line((NOTHING_PAYS, "muted"))]
         )
+        if result.undefined:
+            where = words.short_path(str(root), world.home, world.home)
+            lack = f"No definition of {', '.join(result.undefined)} was found from {where}, so less was tried."
+            yield line((f"{lack} --project names another folder.", "muted"))
     yield line()
     yield line((ESTIMATES, "muted"))
     if spend.unpriced:

@@ -22,9 +22,11 @@ class Profiled(Record, frozen=True, kw_only=True):
     root: Agent | None
     samples: list[Placed]
     whole: Spend  # Outside the root's subtree too.
+    since: float
     by: Grouping
     advice: Advice
     is_searched: bool  # Advice is for this project's sessions, and there may be none.
+    undefined: list[str]  # Types that ran in those, and whose definition was not found.
     changes: tuple[Change, ...]
     forecast: float | None
     notes: list[str]
@@ -58,8 +60,8 @@ def profile_json(result: Profiled) -> dict[str, Any]:
                 "changes": list(map(str, saving.changes)),
                 "saves_usd": round(saving.saves, 6),
                 "same_work": saving.same_work,
-                "path": saving.paths[0],
-                "paths": saving.paths,
+                "path": saving.paths[0] or None,
+                "paths": [path or None for path in saving.paths],
                 "runs": saving.runs or None,
             }
             for saving in result.advice.savings

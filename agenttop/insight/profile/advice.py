@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -22,7 +23,7 @@ _MOST_TYPES = 12  # The costliest are searched.
 
 class Saving(Record, frozen=True, kw_only=True):
     changes: tuple[Change, ...]
-    paths: tuple[str, ...]  # The file for each change.
+    paths: tuple[str, ...]  # The file for each change. Empty where only a command or a spawn can make it.
     saves: float  # If it alone is made.
     runs: int = 0  # For tools, how many stored runs finished, and used no other.
 
@@ -48,7 +49,11 @@ class Forecaster:
 
     def difference(self, changes: Sequence[Change]) -> float:
         """What the changes would add to the cost. Raises CannotForecast."""
-        return self._replay.difference(self.reach.variants(changes))
+        variants = self.reach.variants(changes)
+        if left := self._replay.unrecorded(variants):
+            note = f"Tools and CLAUDE.md stay as they were in {len(left)} of the runs, whose set-up is not recorded."
+            self.reach.notes[note] = None
+        return self._replay.difference(variants)
 
     def advice(self, cost: float, others: Callable[[], Iterable[Session]]) -> Advice:
         """`others` are the project's other sessions. They are asked for only if a shorter list of tools would pay."""
@@ -63,7 +68,7 @@ class Forecaster:
             if saving.saves >= least and is_new and (both := self._saves(changes)) - together >= least / 2:
                 kept.append(saving)
                 together = both
-        kept += (saving for saving in self._other_work(types) if saving.saves >= least)
+        kept += (saving for saving in (*self._other_work(types), *self._models_in_no_file()) if saving.saves >= least)
         return Advice(savings=sorted(kept, key=lambda saving: -saving.saves), together=together)
 
     def _saves(self, changes: tuple[Change, ...]) -> float:
@@ -106,12 +111,13 @@ class Forecaster:
                 yield from self._saving(name, "cacheTtl", value)
 
     def _other_lifetime(self, agents: list[Agent], written: str | None) -> str | None:
-        """None where what is written is not what ran: it has been changed since, or the shell overrides it."""
-        ran = {lifetime_of(agent.work.requests) for agent in agents} - {None}
+        """None where what is written is not what last ran: it has been changed since, or the shell overrides it."""
+        latest_first = sorted(agents, key=lambda agent: -(agent.started or 0))
+        ran = next(filter(None, (lifetime_of(agent.work.requests) for agent in latest_first)), None)
         if written == "1h":
-            return "5m" if ran == {"1h"} else None
+            return "5m" if ran == "1h" else None
         waited = any(sample.miss for agent in agents for sample in self._profiler.samples(agent))
-        return "1h" if ran == {"5m"} and waited else None
+        return "1h" if ran == "5m" and waited else None
 
     def _tool_lists(
         self, types: list[tuple[AgentType, list[Agent]]], others: Callable[[], Iterable[Session]], least: float
@@ -124,11 +130,7 @@ class Forecaster:
         for definition, agents in types:
             # A run that has not finished may yet need any tool, and a user's own type serves other projects too.
             is_known = definition.scope == "project" and not any(agent.status in ACTIVE for agent in agents)
-            if (
-                is_known
-                and runs[definition.name]
-                and all(preambles := {self._profiler.preamble(agent) for agent in agents})
-            ):
+            if is_known and runs[definition.name] and (preambles := {*map(self._profiler.preamble, agents)} - {None}):
                 had[definition.name] = {tool_of(name) for each in preambles if each for name, _ in each.tools}
                 sharing.setdefault((agents[0].work.models[0], frozenset(had[definition.name])), []).append(definition)
 
@@ -162,13 +164,27 @@ class Forecaster:
     def _other_work(self, types: list[tuple[AgentType, list[Agent]]]) -> Iterator[Saving]:
         for definition, agents in types:
             name, ran = definition.name, agents[0].work.models[0]
-            kind = family(ran)
-            if kind in FAMILIES[1:] and may_be_same(definition.model or "", ran):
-                cheaper = FAMILIES[FAMILIES.index(kind) - 1]
-                if is_available(cheaper, self._catalog.settings.available_models):
-                    yield from self._saving(name, "model", cheaper)
+            if (cheaper := self._cheaper_than(ran)) and may_be_same(definition.model or "", ran):
+                yield from self._saving(name, "model", cheaper)
             if not definition.omits_claude_md and any(agent.work.has_instructions for agent in agents):
                 yield from self._saving(name, "omitClaudeMd", "true")
+
+    def _models_in_no_file(self) -> Iterator[Saving]:
+        """Most runs have only the main conversation and built-in types."""
+        spent: dict[str, Counter[str]] = {}
+        for agent in self._agents():
+            if name := MAIN if agent.parent is None else agent.kind == "subagent" and agent.type:
+                spent.setdefault(name, Counter())[agent.work.models[0]] += round(agent.own.priced * 1e6)
+        for name in sorted(spent, key=lambda name: -spent[name].total())[:_MOST_TYPES]:
+            cheaper = self._cheaper_than(spent[name].most_common(1)[0][0])
+            if cheaper and (name, cheaper) != (MAIN, FAMILIES[0]):
+                change = Change(type=name, key="model", value=cheaper)
+                if file_for(change, self._catalog) is None:
+                    yield Saving(changes=(change,), paths=("",), saves=self._saves((change,)))
+
+    def _cheaper_than(self, model: str) -> str | None:
+        cheaper = dict(zip(FAMILIES[1:], FAMILIES, strict=False)).get(family(model) or "")
+        return cheaper if cheaper and is_available(cheaper, self._catalog.settings.available_models) else None
 
 
 def _needed(definition: AgentType, used: set[str]) -> set[str]:

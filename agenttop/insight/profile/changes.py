@@ -67,6 +67,10 @@ class Variant(Record, frozen=True, kw_only=True):
     tools: frozenset[str] | None = None
     omits_instructions: bool = False
 
+    @property
+    def changes_setup(self) -> bool:
+        return self.tools is not None or self.omits_instructions
+
 
 AS_IT_WAS = Variant()
 Variants = dict[tuple[str, str], Variant]  # By session and agent.
@@ -94,6 +98,8 @@ class Reach:
             if not (runs := [run for its in self._runs.values() if change.names(its[0][1]) for run in its]):
                 ran = ", ".join(sorted({name for name, _ in self._runs if name})[:12])
                 raise CannotForecast(f"no agent of type {change.type!r} ran; those that did are {ran or 'none'}")
+            if all(agent.own.unpriced and not agent.own.priced for _, agent in runs):
+                raise CannotForecast(f"no price is known for {runs[0][1].work.models[0]}, on which {change.type} ran")
             for key, fields in self._effects(change, runs, changes):
                 found[key] = replace(found.get(key, AS_IT_WAS), **fields)
         return found

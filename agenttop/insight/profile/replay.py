@@ -42,6 +42,7 @@ class _Run(Struct, gc=False, kw_only=True):
     agent: Agent
     layout: Layout
     setup: _Setup
+    cache: int  # Runs share only the cache with this number.
 
 
 class _Spell(Struct, gc=False, kw_only=True):
@@ -67,11 +68,14 @@ class Replay:
         self._tool_sizes: dict[str, int] = {}
         self._names: dict[tuple[Preamble, frozenset[str] | None], tuple[frozenset[str], int]] = {}
         seen_shared: dict[object, int] = {}
-        for session in sessions:
+        cache = 0
+        for session in sorted(sessions, key=lambda session: session.main.started or 0):
+            # A session that began by reading nothing is not known to share a cache with those before it.
+            cache += not any(request.tokens.cache_read for request in session.main.work.requests[:1])
             for agent in session.agents.values():
                 if agent.work.requests and (layout := profiler.layout(agent)).turns:
                     run = self._runs[session.path, agent.id] = _Run(
-                        agent=agent, layout=layout, setup=self._setup(agent, layout)
+                        agent=agent, layout=layout, setup=self._setup(agent, layout), cache=cache
                     )
                     if layout.preamble is None:
                         read = layout.turns[0].tokens.cache_read
@@ -83,6 +87,14 @@ class Replay:
         self._spells = sorted(spells, key=attrgetter("start"))
         for spell, _, predicted in self._play({}):
             spell.read = predicted
+
+    def unrecorded(self, variants: Variants) -> list[Agent]:
+        """Those whose set-up would change, but is not known. Raises CannotForecast if none is known."""
+        runs = [self._runs[key] for key, variant in variants.items() if key in self._runs and variant.changes_setup]
+        left = [run.agent for run in runs if run.layout.preamble is None]
+        if left and len(left) == len(runs):
+            raise CannotForecast(f"this release of Claude Code does not record what {left[0].type}'s set-up held")
+        return left
 
     def difference(self, variants: Variants) -> float:
         """In dollars. Raises CannotForecast."""
@@ -111,10 +123,10 @@ class Replay:
             if before and is_warm and (setup.variant.model or before.first.model) == model:
                 read = spell.run.layout.kept[spell.turns.start] + _change_in_kept(spell, setup)
             for layer, size in ((setup.system_key, setup.head), (setup.tools_key, setup.tools)):
-                if (entry := cache.get((model, layer))) and start - entry[0] < entry[1]:
+                if (entry := cache.get((spell.run.cache, model, layer))) and start - entry[0] < entry[1]:
                     entry[0], read = max(entry[0], spell.last), max(read, size)
                 elif not read:
-                    cache[model, layer] = [spell.last, SECONDS[lifetime or spell.lifetime]]
+                    cache[spell.run.cache, model, layer] = [spell.last, SECONDS[lifetime or spell.lifetime]]
             yield spell, setup, read
 
     def _cost(self, spell: _Spell, setup: _Setup, read: float) -> float:
@@ -159,10 +171,8 @@ class Replay:
 
     def _changed(self, run: _Run, variant: Variant) -> _Setup:
         layout, setup, preamble = run.layout, replace(run.setup, variant=variant), run.layout.preamble
-        if variant.tools is None and not variant.omits_instructions:
+        if preamble is None or not variant.changes_setup:
             return setup
-        if preamble is None:
-            raise CannotForecast(f"this release of Claude Code does not record what {run.agent.type}'s set-up held")
         had, characters = self._loaded(preamble, None)
         names, now = self._loaded(preamble, variant.tools)
         lists = [name for name, tool in LISTS_OF_TOOLS.items() if tool in had and tool not in names]

@@ -24,7 +24,7 @@ def cache_expired(evidence: Evidence) -> Iterator[Finding]:
     worst, below = misses[0], awaited(session, misses[0])
     message = f"Its cache expired while it waited {(worst.at - worst.since) // 60:,.0f} minutes"
     message += f' for "{below.description}"' if below else ""
-    message += f", which cost ${worst.cost:,.2f}"
+    message += f". To send it all again cost ${worst.cost:,.2f}"
     message += (
         f". {len(misses):,} expiries cost ${lost:,.2f} in all" * (len(misses) > 1) + f": {lost / whole:.0%} of the run."
     )
