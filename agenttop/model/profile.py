@@ -47,6 +47,7 @@ class Miss(Record, frozen=True, kw_only=True):
     why: Why
     cost: float
     waited_for: Entry | None = None  # A call.
+    below: str | None = None  # The agent furthest down that took up most of the wait.
 
 
 class Sample(Record, frozen=True, kw_only=True):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from agenttop.claude.tools import AGENT_TOOLS
 from agenttop.insight.profile.groups import Placed, grouped
-from agenttop.insight.profile.misses import Expiry, awaited
+from agenttop.insight.profile.misses import Expiry
 from agenttop.model.agent import Agent
 from agenttop.model.entry import Entry
 from agenttop.model.paths import within
@@ -62,8 +62,8 @@ def reason_of(session: Session, miss: Miss, excerpt: ReadExcerpt) -> str:
     if miss.why != "expired":
         return _WHY[miss.why]
     agent, time = session.agents[miss.agent], words.duration(miss.at - miss.since)
-    if below := awaited(session, miss):
-        return f'{time} for "{below.description}"'
+    if miss.below:
+        return f'{time} for "{session.agents[miss.below].description}"'
     if miss.waited_for:
         return f"{time} for {call_name(session, agent, miss.waited_for, excerpt)}"
     return f"{time} between messages"

@@ -79,6 +79,20 @@ def test_a_background_parent_waited_for_its_spawn(stage):
     assert (miss["why"], miss["waited_for"]) == ("expired", slow.call_id)
 
 
+def test_each_wait_is_put_down_to_the_child_that_filled_it(stage):
+    lead, slow = stage.main.spawn("lead", "Lead", "Lead."), []
+    for number in range(3):
+        quick = lead.spawn("worker", "Quick", "Look.", HAIKU, background=True).answer("Seen.")
+        slow.append(lead.spawn("worker", f"Slow {number}", "Test.", HAIKU, background=True))
+        lead.collect(quick).answer("Started.")
+        lead.collect(slow[-1].use("Bash", seconds=400, command="make").answer("Passed."))
+    lead.answer("Done.")
+    found = profile(stage)
+    assert [miss["waited_for"] for miss in found["misses"] if miss["type"] == "lead"] == [each.call_id for each in slow]
+    labels = [item["label"] for item in found["items"] if (item["type"], item["cause"]) == ("lead", "cache-miss")]
+    assert [label.partition(" for ")[2] for label in labels if " for " in label] == ['"Slow 0"', '"Slow 1"', '"Slow 2"']
+
+
 def test_a_result_is_not_read_again_after_a_compaction(stage):
     def cost_of_the_read(turns):
         for _ in range(turns):

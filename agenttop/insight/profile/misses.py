@@ -7,10 +7,8 @@ from collections.abc import Iterator, Sequence
 from agenttop.cost.prices import Prices
 from agenttop.insight.profile.layout import size_of
 from agenttop.model.agent import Agent, Status
-from agenttop.model.entry import Entry
 from agenttop.model.profile import Miss, Why
 from agenttop.model.record import Record
-from agenttop.model.session import Session
 from agenttop.model.usage import Rates, Request, Tokens
 
 SECONDS = {"5m": 300, "1h": 3600}
@@ -95,24 +93,3 @@ def coming_expiry(agent: Agent, prices: Prices) -> Expiry | None:
     write = rates.cache_write_1h if lifetime == "1h" else rates.cache_write_5m
     cost = max(0, size_of(latest) - latest.tokens.input) * max(0.0, write - rates.cache_read) / 1e6
     return Expiry(at=latest.asked + SECONDS[lifetime], cost=cost)
-
-
-def awaited(session: Session, miss: Miss) -> Agent | None:
-    """The agent furthest down that took up most of the wait."""
-
-    def overlap(child: Agent) -> float:
-        return min(child.ended or miss.at, miss.at) - max(child.started or miss.at, miss.since)
-
-    found, agent = None, session.agents[miss.agent]
-    while agent.children and overlap(agent := max(session.children(agent), key=overlap)) > (miss.at - miss.since) / 2:
-        found = agent
-    return found
-
-
-def spawn_awaited(session: Session, miss: Miss) -> Entry | None:
-    """A background spawn has had its receipt, so no call is open meanwhile."""
-    if (below := awaited(session, miss)) is None:
-        return None
-    agent = session.agents[miss.agent]
-    call = session.path_to(below)[agent.depth + 1].call_id
-    return next((entry for entry in agent.work.trail.entries if entry.kind == "call" and entry.call == call), None)

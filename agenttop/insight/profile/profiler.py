@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from agenttop.cost.prices import Prices
 from agenttop.insight.profile.layout import Layout
-from agenttop.insight.profile.misses import spawn_awaited
 from agenttop.insight.profile.samples import samples_of
+from agenttop.insight.profile.waits import with_waits
 from agenttop.model.agent import Agent, Work
 from agenttop.model.entry import Entry
 from agenttop.model.profile import Gauges, Preamble, Profile, Sample
@@ -25,8 +25,8 @@ class Profiler:
     def of(self, session: Session, agents: Iterable[Agent] | None = None) -> Profile:
         """Of these agents, or of all."""
         chosen = session.agents.values() if agents is None else agents
-        samples = [sample for agent in chosen if agent.work.requests for sample in self.samples(agent)]
-        samples = [_with_wait(session, sample) if sample.miss else sample for sample in samples]
+        working = (agent for agent in chosen if agent.work.requests)
+        samples = [sample for agent in working for sample in _with_waits(session, agent, self.samples(agent))]
         return Profile(samples=samples, misses=[sample.miss for sample in samples if sample.miss])
 
     def samples(self, agent: Agent) -> list[Sample]:
@@ -53,10 +53,8 @@ class Profiler:
         return self._preambles[key]
 
 
-def _with_wait(session: Session, sample: Sample) -> Sample:
-    """A call was waited for only if it was made by the response before the miss."""
-    miss = sample.miss
-    assert miss is not None
-    if miss.why != "expired" or (miss.waited_for and miss.waited_for.kind == "call"):
-        return sample
-    return replace(sample, miss=replace(miss, waited_for=spawn_awaited(session, miss)))
+def _with_waits(session: Session, agent: Agent, samples: list[Sample]) -> list[Sample]:
+    if not (expired := [sample.miss for sample in samples if sample.miss and sample.miss.why == "expired"]):
+        return samples
+    found = {miss.request: miss for miss in with_waits(session, agent, expired)}
+    return [replace(each, miss=found.get(each.miss.request, each.miss)) if each.miss else each for each in samples]

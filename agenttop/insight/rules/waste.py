@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from agenttop.insight.profile.misses import SECONDS, awaited, expiries
+from agenttop.insight.profile.misses import SECONDS, expiries
+from agenttop.insight.profile.waits import awaited
 from agenttop.insight.rules.common import Evidence, finding
 from agenttop.model.finding import Finding
 
