@@ -10,7 +10,7 @@ from agenttop.insight.changes import Change, What, changes
 from agenttop.insight.profile.profiler import Profiler
 from agenttop.insight.rules.common import by_cause
 from agenttop.model.agent import Agent
-from agenttop.model.profile import Profile
+from agenttop.model.profile import Sample
 from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.text import ReadBody
@@ -108,10 +108,10 @@ def _no_cause(session: Session) -> Figures:
     return Figures(unpriced=session.main.subtree.unpriced, lower_bound=session.main.subtree.lower_bound)
 
 
-def _causes(session: Session, profile: Profile) -> dict[str, Figures]:
+def _causes(session: Session, samples: list[Sample]) -> dict[str, Figures]:
     costs: dict[str, float] = defaultdict(float)
     tokens: dict[str, float] = defaultdict(float)
-    for sample in profile.samples:
+    for sample in samples:
         costs[sample.cause] += sample.cost
         tokens[sample.cause] += sample.tokens
     seconds, total = _seconds_by_cause(session), session.main.subtree

@@ -34,7 +34,7 @@ class Profiles:
         kept = self._library.store.get_many("samples", (each.path for each in sessions))
         found: list[Placed] = []
         for session in sessions:
-            make = partial(lambda session: self.profiler.of(session).samples, session)
+            make = partial(self.profiler.of, session)
             samples = self._kept(
                 "samples", session.path, kept.get(session.path), self._stamp([session]), list[Sample], make
             )

@@ -69,8 +69,3 @@ class Sample(Record, frozen=True, kw_only=True):
     @property
     def path(self) -> str:
         return self.entry.path if self.entry else ""
-
-
-class Profile(Record, frozen=True, kw_only=True):
-    samples: list[Sample]
-    misses: list[Miss]

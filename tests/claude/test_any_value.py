@@ -116,7 +116,7 @@ def test_the_reader_takes_any_value_in_any_field(data):
         for agent in session.agents.values():
             assert bars(agent, line, Scale(line.busy, now, 30)).cell_len == 30
             assert all(isinstance(read_body(step.output or step.body), str) for step in agent.work.steps)
-        samples = Profiler(Prices({}), GAUGES).of(session).samples
+        samples = Profiler(Prices({}), GAUGES).of(session)
         assert all(sample.cost > 0 for sample in samples)
         assert sum(sample.cost for sample in samples) == pytest.approx(session.main.subtree.priced, abs=1e-6)
         shape = shapes(session, session.main)["main"]

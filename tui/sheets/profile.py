@@ -43,7 +43,7 @@ class ProfileSheets:
 
     def __call__(self, frame: Frame, session: Session, report: Report, _: Callable[[], bool]) -> Sheet:
         root = session.agents.get(report.root, session.main)
-        samples = [(session, sample) for sample in self._profiler.of(session, session.subtree(root)).samples]
+        samples = [(session, sample) for sample in self._profiler.of(session, session.subtree(root))]
         whole = session.main.subtree.priced
         if self._advised is None or self._advised[0] is not frame:
             forecaster = Forecaster([session], frame.graph.catalog, self._profiler)

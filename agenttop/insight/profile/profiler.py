@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from msgspec.structs import replace
-
 from agenttop.cost.prices import Prices
 from agenttop.insight.profile.layout import Layout
 from agenttop.insight.profile.samples import samples_of
 from agenttop.insight.profile.waits import with_waits
 from agenttop.model.agent import Agent, Work
 from agenttop.model.entry import Entry
-from agenttop.model.profile import Gauges, Preamble, Profile, Sample
+from agenttop.model.profile import Gauges, Preamble, Sample
 from agenttop.model.session import Session
 
 
@@ -22,12 +20,11 @@ class Profiler:
         self._preambles: dict[object, Preamble | None] = {}
         self._done: dict[tuple[str, str], tuple[Work, Layout, list[Sample]]] = {}
 
-    def of(self, session: Session, agents: Iterable[Agent] | None = None) -> Profile:
+    def of(self, session: Session, agents: Iterable[Agent] | None = None) -> list[Sample]:
         """Of these agents, or of all."""
         chosen = session.agents.values() if agents is None else agents
         working = (agent for agent in chosen if agent.work.requests)
-        samples = [sample for agent in working for sample in _with_waits(session, agent, self.samples(agent))]
-        return Profile(samples=samples, misses=[sample.miss for sample in samples if sample.miss])
+        return [sample for agent in working for sample in with_waits(session, agent, self.samples(agent))]
 
     def samples(self, agent: Agent) -> list[Sample]:
         return self._worked_out(agent)[2]
@@ -51,10 +48,3 @@ class Profiler:
         if key not in self._preambles:
             self._preambles[key] = self._gauges.preamble(entry.ref(path, "text"))
         return self._preambles[key]
-
-
-def _with_waits(session: Session, agent: Agent, samples: list[Sample]) -> list[Sample]:
-    if not (expired := [sample.miss for sample in samples if sample.miss and sample.miss.why == "expired"]):
-        return samples
-    found = {miss.request: miss for miss in with_waits(session, agent, expired)}
-    return [replace(each, miss=found.get(each.miss.request, each.miss)) if each.miss else each for each in samples]

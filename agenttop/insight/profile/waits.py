@@ -2,32 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from math import inf
 
 from msgspec.structs import replace
 
 from agenttop.model.agent import Agent
-from agenttop.model.profile import Miss
+from agenttop.model.profile import Miss, Sample
 from agenttop.model.session import Session
 
 
-def with_waits(session: Session, agent: Agent, expired: Iterable[Miss]) -> Iterator[Miss]:
-    """Of that agent's misses. A child that took up most of a wait was at work in its middle, so no other is tried."""
-    to_come = _outlasting(session.children(agent))[::-1]
-    at_work: list[Agent] = []
-    calls = None
-    for miss in sorted(expired, key=_middle):
-        while to_come and (to_come[-1].started or 0) < _middle(miss):
-            at_work.append(to_come.pop())
-        at_work = [child for child in at_work if (child.ended or inf) > _middle(miss)]
-        chain, call = _chain(session, miss, at_work), miss.waited_for
+def with_waits(session: Session, agent: Agent, samples: list[Sample]) -> list[Sample]:
+    """That agent's samples, with what each expiry waited for."""
+    if not (expired := [sample.miss for sample in samples if sample.miss and sample.miss.why == "expired"]):
+        return samples
+    calls = {entry.call: entry for entry in reversed(agent.work.trail.entries) if entry.kind == "call"}
+    found: dict[str, Miss] = {}
+    for miss, children in _at_work_midway(expired, session.children(agent)):
+        chain, call = _chain(session, miss, children), miss.waited_for
         if not (call and call.kind == "call"):
             # A background spawn has had its receipt, so no call is open meanwhile.
-            if chain and calls is None:
-                calls = {entry.call: entry for entry in reversed(agent.work.trail.entries) if entry.kind == "call"}
-            call = calls.get(chain[0].call_id or "") if chain and calls else None
-        yield replace(miss, waited_for=call, below=chain[-1].id if chain else None)
+            call = calls.get(chain[0].call_id) if chain and chain[0].call_id else None
+        found[miss.request] = replace(miss, waited_for=call, below=chain[-1].id if chain else None)
+    return [replace(each, miss=found.get(each.miss.request, each.miss)) if each.miss else each for each in samples]
 
 
 def awaited(session: Session, miss: Miss) -> Agent | None:
@@ -47,6 +44,16 @@ def _chain(session: Session, miss: Miss, children: list[Agent]) -> list[Agent]:
         chain.append(child)
         children = session.children(child)
     return chain
+
+
+def _at_work_midway(misses: list[Miss], children: list[Agent]) -> Iterator[tuple[Miss, list[Agent]]]:
+    """Only those can have taken up most of a wait. To try every child for every miss would be quadratic."""
+    to_come, at_work = _outlasting(children)[::-1], list[Agent]()
+    for miss in sorted(misses, key=_middle):
+        while to_come and (to_come[-1].started or 0) < _middle(miss):
+            at_work.append(to_come.pop())
+        at_work = [child for child in at_work if (child.ended or inf) > _middle(miss)]
+        yield miss, at_work
 
 
 def _outlasting(children: list[Agent]) -> list[Agent]:
