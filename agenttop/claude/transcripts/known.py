@@ -6,6 +6,7 @@ ROWS = frozenset(
         *("custom-title", "ai-title", "agent-name", "agent-setting", "fork-context-ref", "continued-in", "pr-link"),
         *("api-request", "api-request-blob", "api-request-route", "api-request-shape", "call-started", "atis-latch"),
         *("file-history-snapshot", "last-prompt", "mode", "permission-mode", "tools-used"),
+        *("file-history-delta", "relocated", "worktree-state", "bridge-session"),
     }
 )
 ATTACHMENTS = frozenset(
@@ -15,6 +16,9 @@ ATTACHMENTS = frozenset(
         *("agent_listing_delta", "deferred_tools_delta", "mcp_instructions_delta", "skill_listing"),
         *("hook_success", "hook_additional_context", "hook_system_message", "remote_session_change"),
         *("critical_system_reminder", "task_reminder", "total_tokens_reminder"),
-        *("compact_file_reference", "edited_text_file"),
+        *("compact_file_reference", "edited_text_file", "file", "directory", "diagnostics"),
+        *("opened_file_in_ide", "selected_lines_in_ide", "command_permissions", "date_change"),
+        *("hook_cancelled", "hook_non_blocking_error", "hook_blocking_error"),
+        *("plan_mode", "plan_mode_exit", "goal_status", "ultra_effort_enter"),
     }
 )
