@@ -13,9 +13,13 @@ from agenttop.model.usage import Request, Tokens
 def merged(old: Request, new: Request) -> Request:
     """Counts grow from row to row and copies may be zeroed, so each field's maximum is the truth."""
     a, b = old.tokens, new.tokens
+    fresh, context = max(a.input, b.input), max(old.context, new.context)
+    for opening, final in ((old, new), (new, old)):
+        if _is_opening_count(opening, final):
+            fresh, context = final.tokens.input, final.context
     hour = max(a.cache_write_1h, b.cache_write_1h)
     tokens = Tokens(
-        input=max(a.input, b.input),
+        input=fresh,
         output=max(a.output, b.output),
         cache_read=max(a.cache_read, b.cache_read),
         cache_write_5m=max(a.cache_write_5m + a.cache_write_1h, b.cache_write_5m + b.cache_write_1h) - hour,
@@ -24,12 +28,17 @@ def merged(old: Request, new: Request) -> Request:
     return replace(
         old,
         tokens=tokens,
-        context=max(old.context, new.context),
+        context=context,
         lower_bound=old.lower_bound and new.lower_bound,
         fast=old.fast or new.fast,
         us_only=old.us_only or new.us_only,
         searches=max(old.searches, new.searches),
     )
+
+
+def _is_opening_count(opening: Request, final: Request) -> bool:
+    """A gateway may open a stream with the whole prompt as input, and tell only at the end how much was cached."""
+    return opening.tokens.prompt == opening.tokens.input and final.tokens.prompt > final.tokens.input
 
 
 class Credit(Record, frozen=True, kw_only=True):

@@ -20,6 +20,14 @@ def bare(model: str) -> str:
     return re.sub(r"\[\w+\]$", "", model.strip().lower())
 
 
+def is_on_bedrock(model: str) -> bool:
+    return "anthropic.claude" in model.lower()
+
+
+def is_claude(model: str) -> bool:
+    return "claude" in model.lower()
+
+
 def family(model: str | None) -> str | None:
     name = bare(model or "")
     return None if name in OPEN_ALIASES else next((each for each in FAMILIES if each in name), None)

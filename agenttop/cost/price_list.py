@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from agenttop.cost.model_names import bare, canonical
+from agenttop.cost.local_models import runs_locally
+from agenttop.cost.model_names import bare, canonical, is_claude, is_on_bedrock
 from agenttop.model.record import Record
 from agenttop.model.usage import Rates
 
@@ -53,7 +54,7 @@ def list_day() -> str:
 
 def extracted(name: str) -> Schedule | None:
     """None if genai-prices has to be asked."""
-    return None if _is_on_bedrock(name) else _extract().get(canonical(name) or "")
+    return None if is_on_bedrock(name) else _extract().get(canonical(name) or "")
 
 
 def claude_schedules() -> dict[str, Schedule]:
@@ -80,8 +81,8 @@ def resolve_claude() -> dict[str, Schedule]:
     return {name: resolve(name) for model in models if (name := canonical(model.id))}
 
 
-def resolve(name: str) -> Schedule:
-    if (model := _model(name)) is None:
+def resolve(name: str, endpoint: str = "") -> Schedule:
+    if (model := _model(name, endpoint)) is None:
         return ()
     dated = (*(model.prices if isinstance(model.prices, list) else ()), *(model.price_variants or ()))
     days = {date(1970, 1, 1), *filter(None, (getattr(each.constraint, "start_date", None) for each in dated))}
@@ -93,16 +94,24 @@ def resolve(name: str) -> Schedule:
     return tuple(periods)
 
 
-def _is_on_bedrock(name: str) -> bool:
-    return "anthropic.claude" in name.lower()
-
-
-def _model(name: str) -> ModelInfo | None:
+def _where_to_look(name: str, endpoint: str) -> list[tuple[str, str]]:
+    """Each place is a name and a provider. With no provider, the list goes by the model's maker."""
     from genai_prices.data_snapshot import get_snapshot
 
-    name = bare(name)
-    attempts = [(name, "aws")] if _is_on_bedrock(name) else [(canonical(name) or name, "anthropic"), (name, "")]
-    for reference, provider in attempts:
+    if is_on_bedrock(name):
+        return [(name, "aws")]
+    if is_claude(name):
+        return [(canonical(name) or name, "anthropic"), (name, "")]
+    for provider in get_snapshot().providers:
+        if provider.id != "anthropic" and re.match(provider.api_pattern, endpoint):
+            return [(name, provider.id)]
+    return [] if runs_locally(name, endpoint) else [(name, "anthropic"), (name, "")]
+
+
+def _model(name: str, endpoint: str) -> ModelInfo | None:
+    from genai_prices.data_snapshot import get_snapshot
+
+    for reference, provider in _where_to_look(bare(name), endpoint):
         try:
             model = get_snapshot().find_provider_model(reference, None, provider or None, None)[1]
         except LookupError:

@@ -9,7 +9,7 @@ from functools import cache
 from msgspec.structs import asdict, replace
 
 from agenttop.cost import price_list
-from agenttop.cost.model_names import FAMILIES, bare, family, release
+from agenttop.cost.model_names import FAMILIES, bare, canonical, family, is_on_bedrock, release
 from agenttop.cost.price_list import Schedule
 from agenttop.model.usage import Rates, Request, Tokens
 
@@ -17,11 +17,11 @@ US_ONLY_FACTOR = 1.1
 
 
 class Prices:
-    def __init__(self, own: Mapping[str, Rates], resolve: Callable[[str], Schedule] = price_list.resolve) -> None:
+    def __init__(self, own: Mapping[str, Rates], resolve: Callable[[str, str], Schedule] = price_list.resolve) -> None:
         """`own` is by model id, or a pattern with `*`."""
         self._own = {name.lower(): rates for name, rates in own.items()}
         self._resolve = resolve
-        self._known: dict[str, Rates | Schedule] = {}
+        self._known: dict[tuple[str, str], Rates | Schedule] = {}
 
     @property
     def are_own(self) -> bool:
@@ -32,8 +32,9 @@ class Prices:
         return None if (rates := self.rates(request)) is None else cost_at(request, rates)
 
     def rates(self, request: Request) -> Rates | None:
-        if (known := self._known.get(request.model)) is None:
-            known = self._known[request.model] = self._look_up(request.model)
+        key = request.model, request.route
+        if (known := self._known.get(key)) is None:
+            known = self._known[key] = self._look_up(*key)
         return known if isinstance(known, Rates) else _listed(request, known, request.fast)
 
     def at_the_dearest(self, request: Request) -> float:
@@ -53,10 +54,26 @@ class Prices:
         priced = (model for model in candidates if self.rates(Request(id="", model=model, at=at, tokens=Tokens())))
         return max(priced, key=release, default=None)
 
-    def _look_up(self, model: str) -> Rates | Schedule:
+    def _look_up(self, model: str, route: str) -> Rates | Schedule:
+        if not is_on_bedrock(route):
+            return self._own_rates(model) or price_list.extracted(model) or self._resolve(model, route)
+        regional = _in_region_of(route, model)
+        own = self._own_rates(regional) or self._own_rates(model)
+        return own or self._resolve(regional, "") or self._look_up(model, "")
+
+    def _own_rates(self, model: str) -> Rates | None:
         name = model.lower()
         matching = (rates for pattern, rates in self._own.items() if fnmatchcase(name, pattern))
-        return self._own.get(name) or next(matching, None) or price_list.extracted(model) or self._resolve(model)
+        return self._own.get(name) or next(matching, None)
+
+
+def _in_region_of(bedrock_id: str, model: str) -> str:
+    """A fallback, an advisor or a forecast can name another model than the one that was asked for."""
+    if is_on_bedrock(model):
+        return model
+    if canonical(bedrock_id) == canonical(model):
+        return bedrock_id
+    return bedrock_id.lower().rpartition("claude")[0] + model
 
 
 def is_claude_model(name: str) -> bool:

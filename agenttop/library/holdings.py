@@ -43,11 +43,12 @@ class Holdings:
                 own = replace(own, waiting_for=own.waiting_for or its.waiting_for) if own.live else its
         return own
 
-    def _resolve(self, model: str) -> Schedule:
-        if kept := self.store.get("prices", model):
+    def _resolve(self, model: str, endpoint: str) -> Schedule:
+        key = f"{model} {endpoint}"
+        if kept := self.store.get("prices", key):
             stamp, schedule = msgpack.decode(kept, type=tuple[str, Schedule])
             if stamp == self._list_stamp:
                 return schedule
-        schedule = price_list.resolve(model)
-        self.store.put([Blob(kind="prices", key=model, data=msgpack.encode((self._list_stamp, schedule)))])
+        schedule = price_list.resolve(model, endpoint)
+        self.store.put([Blob(kind="prices", key=key, data=msgpack.encode((self._list_stamp, schedule)))])
         return schedule

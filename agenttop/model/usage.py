@@ -48,7 +48,7 @@ class Request(Record, frozen=True, kw_only=True):
     asked: float = 0.0  # When it was given its input.
     context: int = 0  # The size of the prompt, in the last of its passes.
     cost: float | None = None
-    lower_bound: bool = False  # The final output count never reached the disk.
+    lower_bound: bool = False  # Some of its counts never reached the disk.
     # "extra": billed inside another response, as an advisor is. "aside": a call that is no turn, such as a compaction.
     role: Literal["turn", "extra", "aside"] = "turn"
     fast: bool = False
@@ -56,6 +56,7 @@ class Request(Record, frozen=True, kw_only=True):
     searches: int = 0
     echo: int = 0  # For a gateway's response: equal in a replay of it, though the id is not.
     compacts: bool = False
+    route: str = ""  # Where the model's name does not tell who billed it: a Bedrock id, or an endpoint's address.
 
 
 Pricer = Callable[[Request], float | None]

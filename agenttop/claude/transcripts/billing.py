@@ -6,9 +6,10 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from agenttop.claude.transcripts.records import Gateway, Stream
+from agenttop.claude.transcripts.records import NAME_CHARS, Gateway, Stream
 from agenttop.claude.transcripts.schema import Message, Particulars, Usage
 from agenttop.cost.credit import merged
+from agenttop.cost.model_names import is_on_bedrock
 from agenttop.model.usage import Request, Tokens
 
 SYNTHETIC = "<synthetic>"
@@ -50,10 +51,16 @@ def bill(
         us_only=usage.inference_geo == "us",
         searches=(tools.web_search_requests or 0) if tools else 0,
         echo=echo,
+        route=_bedrock_id(stream.facts.model or ""),
     )
     requests = stream.requests
     for each in _with_passes(request, usage.iterations) if usage.iterations else (request,):
         requests[each.id] = merged(requests[each.id], each) if each.id in requests else each
+
+
+def _bedrock_id(requested: str) -> str:
+    """Bedrock's reply names the bare model. Only the id that was asked for has the region, which sets the price."""
+    return requested[:NAME_CHARS] if is_on_bedrock(requested) else ""
 
 
 def _with_passes(request: Request, passes: tuple[Usage, ...]) -> list[Request]:
@@ -78,6 +85,7 @@ def _with_passes(request: Request, passes: tuple[Usage, ...]) -> list[Request]:
                 us_only=request.us_only,
                 echo=request.echo and request.echo + 1 + number,
                 compacts=each.type == "compaction",
+                route=request.route,
             )
             extras.append(extra)
     return [request if context == request.context else replace(request, context=context), *extras]

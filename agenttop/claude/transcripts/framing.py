@@ -50,6 +50,9 @@ _REFUSALS = {
     "No such tool available": "its parent has no Agent tool",
     "agenttop guard: ": "the guard refused it",
 }
+_PREFACES = (REMINDER, "<ide_opened_file>", "<ide_selection>")
+_PREFACE = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?</\1>\s*", re.S)
+_PLAN = re.compile(r"Implement the following plan:\s+#+ +(?P<heading>.+)")
 _TRAILER = re.compile(r"^agent(?:Id|_id): ([\w@-]+)(?: \(.*)?$", re.M)
 
 
@@ -61,12 +64,32 @@ def role_of(text: str) -> Literal["message", "command", "notice", "interrupt", "
         return "notice"
     if text.startswith(_FROM_ANOTHER_AGENT) and (HAND_BACK in text or '"idle_notification"' in text):
         return "notice"
-    if text.startswith(REMINDER) and text.rstrip().endswith("</system-reminder>"):
-        return "notice" if "\n<task-notification>" in text else "aside"
+    if text.startswith(REMINDER) and text.rstrip().endswith("</system-reminder>") and "\n<task-notification>" in text:
+        return "notice"
+    if text.startswith(_PREFACES) and not (text := _without_prefaces(text)):
+        return "aside"
     return "command" if text.startswith("<command-name>") else "aside" if text.startswith(_ASIDES) else "message"
 
 
+def _without_prefaces(text: str) -> str:
+    """Claude Code may put reminders, and what the editor shows, before the user's words in the same text."""
+    start = 0
+    while preface := _PREFACE.match(text, start):
+        start = preface.end()
+    rest = text[start:]
+    # A reminder may quote its own closing tag, and what follows that is then still part of it.
+    return "" if rest.rstrip().endswith("</system-reminder>") and REMINDER not in rest else rest
+
+
+def headline(message: str) -> str:
+    """A session that carries out a plan opens with Claude Code's words. The plan's heading tells it from others."""
+    plan = _PLAN.match(message)
+    return plan["heading"] if plan else message
+
+
 def bare_message(text: str) -> str:
+    if text.startswith(_PREFACES):
+        text = _without_prefaces(text)
     if text.startswith(("<command-message>", "<command-name>")):
         return f"{tag(text, 'command-name')} {tag(text, 'command-args')}".strip()
     for start, rest in _WRAPPERS.items() if text.startswith(_WRAPPED) else ():

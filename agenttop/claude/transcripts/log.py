@@ -95,10 +95,12 @@ class Log:
         key = request.id
         if (known := self._priced.get(key)) and known[0] is request:
             return known[1]
+        is_short = request.lower_bound and is_placeholder(request.tokens.output, self._unclosed.get(key, 0))
+        is_uncounted = not request.tokens.total  # Some gateways report no usage.
         finished = replace(
             request,
             at=self._written_at.get(key, request.at),
-            lower_bound=request.lower_bound and is_placeholder(request.tokens.output, self._unclosed.get(key, 0)),
+            lower_bound=is_short or is_uncounted,
             cost=price(request),
         )
         self._priced[key] = request, finished

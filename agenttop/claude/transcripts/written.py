@@ -44,14 +44,14 @@ def assistant(stream: Stream, row: Row, line: Bytes, at: float, offset: int, len
         if repeated:
             return
         key, echo = gateway_key(stream, message, particulars(line), offset), digest_of(encode((key, message.content)))
+    if row.requested_model:
+        stream.facts.model = row.requested_model
     was_open = key not in stream.requests or stream.requests[key].lower_bound
     if key != stream.billed or message.usage != stream.usage or (stop and was_open):
         bill(stream, key, message, at, echo)
         stream.billed, stream.usage = key, message.usage
         if row.effort:
             stream.facts.effort = str(row.effort)[:NAME_CHARS]
-    if row.requested_model:
-        stream.facts.model = row.requested_model
     if repeated and not (stop and was_open):
         return
     blocks = message.content
