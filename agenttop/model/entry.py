@@ -31,8 +31,9 @@ class Entry(Record, frozen=True, kw_only=True):
     name: str = ""  # The tool, or the kind of set-up.
     digest: int = 0  # Equal for equal messages, calls or tool definitions, in any process.
     action: Action = ""
-    path: str = ""  # The file that the action is on: absolute.
+    path: str = ""  # The file that the action is on, or that was attached: absolute.
     file: str = ""  # The transcript, if it is not the agent's first.
+    kept: tuple[int, int] | None = None  # Of a compaction, the offsets of the first and the last row that it kept.
 
     def ref(self, path: str, part: Part) -> Ref:
         return Ref(

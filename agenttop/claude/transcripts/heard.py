@@ -13,6 +13,7 @@ from agenttop.claude.transcripts.repair import decoded
 from agenttop.claude.transcripts.schema import DETAILS, Attachment, Details, Origin, Row
 from agenttop.claude.transcripts.texts import text_in
 from agenttop.model.entry import Entry
+from agenttop.model.paths import absolute
 
 _NO_DETAILS = Details()
 _EMPTY = (b"[]", b"null")
@@ -62,6 +63,8 @@ def attachment(stream: Stream, attached: Attachment, size: int, at: float, offse
     """`size` is that of what Claude Code made of it for the model."""
     kind, facts = attached.type, stream.facts
     entry = Entry(kind="setup", at=at, offset=offset, length=length, size=size, name=kind)
+    if kind == "file" and attached.filename:
+        entry = replace(entry, path=absolute(facts.cwd or "", attached.filename))
     # In auto mode each subagent is also shown what the user last typed, under the time at which that was.
     if kind == "queued_command" and not attached.forwarded_intent:
         text = text_in(attached.prompt)

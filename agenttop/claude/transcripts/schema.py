@@ -56,12 +56,21 @@ class Block(_Api):
     thinking: str = ""
 
 
+class MissReason(_Api):
+    type: str = ""
+
+
+class Diagnostics(_Api):
+    cache_miss_reason: MissReason | None = None
+
+
 class Message(_Api):
     id: str = ""
     model: str = ""
     content: str | list[Block] | None = None
     stop_reason: str | None = None
     usage: Usage | None = None
+    diagnostics: Diagnostics | None = None
 
     @property
     def blocks(self) -> list[Block]:
@@ -103,6 +112,7 @@ class Attachment(_Own):
     origin: Origin | None = None
     forwarded_intent: Raw = _NOTHING
     files: Raw = _NOTHING
+    filename: str = ""
     message: Raw = _NOTHING
     identity: Identity | None = None
     added_types: tuple[str | None, ...] = ()
@@ -143,8 +153,28 @@ class Row(_Own):
     data: Progress | None = None
 
 
+class PreservedMessages(_Own):
+    uuids: tuple[str, ...] = ()
+
+
+class PreservedSegment(_Own):
+    head_uuid: str = ""
+    tail_uuid: str = ""
+
+
 class Compaction(_Own):
     trigger: str = ""
+    preserved_messages: PreservedMessages | None = None
+    preserved_segment: PreservedSegment | None = None
+
+    @property
+    def kept_rows(self) -> tuple[str, ...]:
+        """These uuids name the rows that stay beside the summary, or at least the first and the last of them."""
+        if self.preserved_messages:
+            return self.preserved_messages.uuids
+        if self.preserved_segment:
+            return self.preserved_segment.head_uuid, self.preserved_segment.tail_uuid
+        return ()
 
 
 class Particulars(_Own):

@@ -11,11 +11,11 @@ from agenttop.claude.transcripts.billing import bill
 from agenttop.claude.transcripts.framing import role_of
 from agenttop.claude.transcripts.records import NAME_CHARS, Facts, Stream, digest_of
 from agenttop.claude.transcripts.repair import Bytes, decoded, records_on
-from agenttop.claude.transcripts.schema import ROW, Message, Row, seconds_of
+from agenttop.claude.transcripts.schema import ROW, Compaction, Message, Row, seconds_of
 from agenttop.claude.transcripts.texts import text_in
 from agenttop.claude.transcripts.written import assistant, particulars
 from agenttop.model.agent import MAIN
-from agenttop.model.entry import Entry, EntryKind
+from agenttop.model.entry import Entry
 from agenttop.model.text import Ref
 
 _NOTES = frozenset(
@@ -40,7 +40,7 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
     opened_at: float = 0.0
     last_at: float = 0.0
     closed: bool = False  # The last thing written is Claude Code's closing total.
-    seen: set[str] = set()
+    seen: dict[str, int] = {}  # Each row's uuid, with its offset.
     unknown: dict[str, int] = {}  # By kind.
     # A row's uuid to its agent, and for a call that is no turn its model and purpose.
     chains: dict[str, tuple[str, str, str]] = {}
@@ -103,7 +103,7 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
         if row.is_sidechain and self.owner == MAIN and not relayed:
             stream = self._chain_of(line)
         if not (repeated := uuid in self.seen) and uuid:
-            self.seen.add(uuid)
+            self.seen[uuid] = offset
         if kind == "assistant":
             assistant(stream, row, line, at, offset, length, repeated)
             if stream.facts.version is None and self.owner != MAIN:  # A file of 2.0.x can lack its prompt.
@@ -143,15 +143,13 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
 
     def _note(self, stream: Stream, line: Bytes, place: Entry) -> None:
         row, facts = particulars(line), stream.facts
-        marks: list[EntryKind] = []
         if row.type == "queue-operation":
             if row.operation == "enqueue" and role_of(text := text_in(row.content)) == "notice":
                 heard.notices(stream, place, text, "queued")
         elif row.subtype == "turn_duration":
-            marks = ["turn-end"]
+            stream.entries.append(replace(place, kind="turn-end"))
         elif row.subtype == "compact_boundary":
-            is_typed = row.compact_metadata is not None and row.compact_metadata.trigger == "manual"
-            marks = ["compaction", "turn-end"] if is_typed else ["compaction"]
+            self._compaction(stream, row.compact_metadata or Compaction(), place)
         elif row.type == "cost-state":
             self.closed, facts.cost, facts.cost_since = True, row.total_cost, (row.start_time or 0) / 1000
             stream.entries.append(Entry(kind="exit", at=self.last_at, offset=place.offset, length=place.length))
@@ -161,7 +159,13 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
             facts.ai_title = title if row.ai_title is not None else facts.ai_title
         else:
             facts.type, facts.credential = row.agent_setting or facts.type, row.credential or facts.credential
-        stream.entries += [replace(place, kind=mark) for mark in marks]
+
+    def _compaction(self, stream: Stream, compaction: Compaction, place: Entry) -> None:
+        offsets = [self.seen[uuid] for uuid in compaction.kept_rows if uuid in self.seen]
+        kept = (min(offsets), max(offsets)) if offsets else None
+        stream.entries.append(replace(place, kind="compaction", kept=kept))
+        if compaction.trigger == "manual":
+            stream.entries.append(replace(place, kind="turn-end"))
 
     def _chain_of(self, line: Bytes) -> Stream:
         """1.0.x keeps subagents in the main file, as chains of rows."""
