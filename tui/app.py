@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textual import events
+from textual.actions import ActionParseResult
 from textual.app import App, SystemCommand
 from textual.binding import Binding
+from textual.dom import DOMNode
 from textual.driver import Driver
 from textual.message import Message
 from textual.screen import Screen
+from textual.widget import AwaitMount
 
 from agenttop.text.safe import one_line
 from agenttop.themes.textual_themes import STYLESHEET, THEMES
@@ -112,7 +115,18 @@ class AgentTop(App[None]):
         if self.main:
             self.monitor.stop()
 
+    @property
+    def is_closing(self) -> bool:
+        """Once this holds, Textual mounts no more widgets and removes those that there are."""
+        return self._exit or not self.is_running
+
     async def on_event(self, event: events.Event) -> None:
+        """All input passes here, and goes on only to a screen that has its widgets."""
+        if isinstance(event, events.InputEvent):
+            if self.is_closing:
+                return
+            if not self.screen.is_mounted:
+                await AwaitMount(self.screen, [self.screen])
         if isinstance(event, events.Key):
             for screen in (self.main, self.board):
                 if screen:
@@ -128,6 +142,17 @@ class AgentTop(App[None]):
     def on_agent_top_frame_ready(self) -> None:
         if self.main and self._latest is not None:
             self.main.feed.show(self._latest)
+
+    async def run_action(
+        self,
+        action: str | ActionParseResult,
+        default_namespace: DOMNode | None = None,
+        namespaces: Mapping[str, DOMNode] | None = None,
+    ) -> bool:
+        """A click or a command can still wait in a widget's own queue when the app closes."""
+        if self.is_closing:
+            return False
+        return await super().run_action(action, default_namespace, namespaces)
 
     def action_board(self, afresh: bool) -> None:
         """Otherwise as it was left."""

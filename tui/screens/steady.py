@@ -18,7 +18,7 @@ class SteadyScreen(Screen[Result]):
     """Acts and closes only while it is on top, so that an input that comes twice at once counts once."""
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.is_active
+        return self.is_active and self.is_mounted
 
     def dismiss(self, result: Result | None = None) -> AwaitComplete:
         return super().dismiss(result) if self.is_active else AwaitComplete()
