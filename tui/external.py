@@ -16,6 +16,8 @@ from agenttop.text.safe import one_line
 from agenttop.tui.windows_command import windows_command
 
 _WINDOWS = os.name == "nt"
+# The terminal is sent a third more than this, and tmux drops a sequence of over a megabyte in silence.
+_MOST_COPIED_KB = 750
 
 
 def editor_command(editor: str, path: str, line: int) -> list[str]:
@@ -40,6 +42,10 @@ def page(app: App[Any], text: str) -> None:
 
 
 def copy(app: App[Any], text: str) -> None:
+    if len(text.encode()) > _MOST_COPIED_KB * 1000:
+        refusal = f"Nothing was copied: the text is over {_MOST_COPIED_KB} KB. Press e to open it instead."
+        app.notify(refusal, severity="warning")
+        return
     app.copy_to_clipboard(text)
     app.notify(f"Sent {words.plural(len(text), 'character')} to the terminal's clipboard.", timeout=2)
 

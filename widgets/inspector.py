@@ -114,9 +114,10 @@ class Inspector(Pane, Bound):
 
     def _tab_line(self) -> Text:
         def tab(name: str, letters: int) -> Text:
+            # Each begins with its key as it is typed, since the capitals do other things.
             if name == self.state.tab:
-                return line((name.capitalize(), "tab"))
-            return line((name[0].upper(), "accent"), (name[1:letters], "muted"))
+                return line((name, "tab"))
+            return line((name[0], "accent"), (name[1:letters], "muted"))
 
         choices = (line(" ", joined([tab(name, letters) for name in TABS], "  ")) for letters in (99, 1))
         return first_that_fits(choices, self.size.width - 26)

@@ -118,7 +118,7 @@ async def test_the_mouse_selects_rows_and_tabs_and_presses_keys(scratch_home):
         await press(pilot)
         await pilot.click(offset=(45, 3))
         assert app.main.agents.agent.description == "Find the checkout fault"
-        await pilot.click(offset=(screen_text(app).split("\n")[15].index("Result"), 15))
+        await pilot.click(offset=(screen_text(app).split("\n")[15].index("result"), 15))
         await sees(app, "Cause")
         await pilot.click(offset=(screen_text(app).split("\n")[23].index("prompt"), 23))
         await sees(app, "Checkout has timed out")
