@@ -51,6 +51,29 @@ class _Commands(click.Group):
             args = [_DEFAULT, *args]
         return super().parse_args(ctx, args)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            _refuse_repeats(click.Context(command, ctx, name), rest)
+        return name, command, rest
+
+
+def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
+    """Of an option that takes one value, click would keep the last and drop the others in silence."""
+    command = ctx.command
+    try:
+        _, rest, given = command.make_parser(ctx).parse_args(list(args))
+    except click.UsageError:
+        return  # The command's own parsing reports it.
+    for option in given:
+        takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag or option.count)
+        if takes_one and given.count(option) > 1:
+            raise click.UsageError(f"{option.opts[0]} takes one value, so give it only once.", ctx)
+    if isinstance(command, click.Group) and rest and (inner := command.get_command(ctx, rest[0])):
+        _refuse_repeats(click.Context(inner, ctx, rest[0]), rest[1:])
+
 
 @click.group(
     cls=_Commands,

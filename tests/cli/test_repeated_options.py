@@ -1,0 +1,39 @@
+"""No value on a command line is dropped in silence."""
+
+import subprocess
+import sys
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("words", "option"),
+    [
+        ("tree --config-dir a --config-dir b", "--config-dir"),
+        ("--budget=1 --budget 2", "--budget"),
+        ("usage --by day --all --by type", "--by"),
+        ("check --max-cost 1 --max-cost 50", "--max-cost"),
+        ("guard install --max-cost 1 --max-cost 50", "--max-cost"),
+        ("statusline install --project a", "--project"),
+    ],
+)
+def test_an_option_that_takes_one_value_is_refused_a_second(stage, words, option):
+    result = stage.run(*words.split())
+    assert result.exit_code == 2
+    assert f"{option} takes one value" in result.stderr
+    assert not (stage.project / ".claude").exists()
+
+
+def test_flags_and_lists_can_be_repeated(stage):
+    stage.define("worker")
+    assert stage.run("lint", "--json", "--json", "--ignore", "no-tools", "--ignore", "unknown-tool").exit_code == 0
+
+
+def test_a_value_that_looks_like_an_option_is_no_repeat(stage):
+    stage.script.play()
+    assert "takes one value" not in stage.run("tree", "--agent", "--agent").stderr
+
+
+def test_the_status_line_names_the_fault_in_its_line():
+    command = [sys.executable, "-m", "agenttop", "statusline", "--project", "a", "--project=b"]
+    assert b"only once" in subprocess.check_output(command, input=b"{}")
