@@ -23,6 +23,7 @@ Answer = TypeVar("Answer")
 
 _TABLE = "CREATE TABLE IF NOT EXISTS blobs (key, kind, part, checksum, data, PRIMARY KEY (key, kind, part))"
 _BUSY_SECONDS, _TURN_SECONDS, _SHUN_SECONDS = 1.0, 8.0, 5.0
+_MOST_FREE_SHARE = 0.25
 _WRITERS = ("claude", "claude/transcripts", "cost", "hooks", "insight/profile", "library", "model")
 
 
@@ -98,6 +99,8 @@ class Store:
                     db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
                     answer = work(db)
                     db.execute("COMMIT")
+                    if writing:
+                        _shrink(db)
                     return answer
             except UnicodeError:  # A path that is no text is not kept.
                 return None
@@ -138,6 +141,15 @@ def _replace(db: sqlite3.Connection, blobs: Collection[Blob]) -> None:
     db.executemany("DELETE FROM blobs WHERE key = ? AND kind = ? AND part = ?", gone)
     rows = ((b.key, b.kind, b.part, _checksum(b.key, b.part, b.data), b.data) for b in blobs if b.data)
     db.executemany("REPLACE INTO blobs VALUES (?, ?, ?, ?, ?)", rows)
+
+
+def _shrink(db: sqlite3.Connection) -> None:
+    """SQLite keeps the pages of what is deleted. To give them back it rewrites the file, so a few are left alone."""
+    with suppress(sqlite3.OperationalError):  # The store is in use or the disk is full, and the next write tries again.
+        (free,) = db.execute("PRAGMA freelist_count").fetchone()
+        (pages,) = db.execute("PRAGMA page_count").fetchone()
+        if free > pages * _MOST_FREE_SHARE:
+            db.execute("VACUUM")
 
 
 def _checksum(key: str, part: str, data: bytes) -> int:
