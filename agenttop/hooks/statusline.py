@@ -35,6 +35,8 @@ def main(arguments: Sequence[str]) -> None:
         options = dict(zip(words[::2], words[1::2], strict=False))
         if len(words) % 2 or options.keys() - {"--config-dir", "--project"} or sys.stdin.isatty():
             raise ValueError("it reads Claude Code's JSON; see `agenttop statusline --help`")
+        if 2 * len(options) < len(words):
+            raise ValueError("--config-dir and --project can each be given only once")
         parts = _parts(Event(sys.stdin.buffer.read(), options.get("--config-dir"), options.get("--project")))
     except Exception as error:
         parts = {"problem": _narrow(f"agenttop: {error or type(error).__name__}")}
@@ -57,7 +59,7 @@ def _parts(event: Event) -> dict[str, str]:
     uses = limits.uses_in(event.fields.get("rate_limits"), now)
     try:
         if uses and event.state:
-            limits.keep(event.state, event.config, uses, now)
+            limits.keep(event.state, event.config, uses, now, event.transcript)
     except OSError:
         pass
     fields = _current(event)

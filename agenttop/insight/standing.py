@@ -13,7 +13,8 @@ RECENT_SECONDS = 86_400
 
 def standing(session: Session, process: Registration | None, excerpt: ReadExcerpt) -> Standing:
     """Of a session that has its title. `process` is the one that asks, or else its own."""
-    live, subagents = session.liveness.live, session.subagents
+    live = seems_live(session)
+    subagents = session.subagents
     state = _state(session)
     doing, since = _doing(session, state, excerpt)
     if state == "asking" and process and process.waiting_for:
@@ -37,6 +38,12 @@ def standing(session: Session, process: Registration | None, excerpt: ReadExcerp
     )
 
 
+def seems_live(session: Session) -> bool:
+    """Where no process can be seen, a session with nothing left to do counts as over, however lately it wrote."""
+    liveness = session.liveness
+    return liveness.live and (liveness.certain or bool(liveness.waiting_for) or _is_at_work(session))
+
+
 def need_for_attention(row: Standing, now: float) -> tuple[int, float, str]:
     """Those at work are in the order of their start, so that they do not change places with each write."""
     troubled = bool(row.went_wrong or row.warnings) or row.state in ("failed", "lost")
@@ -48,16 +55,20 @@ def need_for_attention(row: Standing, now: float) -> tuple[int, float, str]:
     return 5 if troubled and now - row.since < RECENT_SECONDS else 6, -row.since, row.path
 
 
+def _is_at_work(session: Session) -> bool:
+    return session.liveness.busy or any(agent.status in ACTIVE for agent in session.agents.values())
+
+
 def _state(session: Session) -> State:
     liveness, status = session.liveness, session.main.status
     if liveness.waiting_for:
         return "asking"
-    if liveness.live and (liveness.busy or any(agent.status in ACTIVE for agent in session.agents.values())):
+    if liveness.live and _is_at_work(session):
         return "working" if liveness.certain else "recent"
     if status is Status.FAILED:
         return "failed"
     if liveness.live:
-        return "idle" if liveness.certain else "recent"
+        return "idle" if liveness.certain else "quiet"
     return "lost" if status is Status.LOST else "ended" if liveness.certain else "quiet"
 
 

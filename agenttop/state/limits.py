@@ -6,7 +6,7 @@ import json
 import os
 from collections import namedtuple
 
-from agenttop.state.folder import name_for, read, write
+from agenttop.state.folder import name_for, read, sweep, write
 
 WINDOWS = {"five_hour": ("5h", 5 * 3600), "seven_day": ("7d", 7 * 86_400)}
 
@@ -40,18 +40,36 @@ def latest_uses(state: str, config: str, now: float) -> list[Use]:
         return []
 
 
-def keep(state: str, config: str, uses: list[Use], now: float) -> None:
-    """An idle session repeats what it last heard, and within one window the use only grows. Raises OSError."""
+def keep(state: str, config: str, uses: list[Use], now: float, transcript: str = "") -> None:
+    """Keeps the reading that any session heard last, whether the use rose or fell. Raises OSError."""
     kept = {use.name: use for use in latest_uses(state, config, now)}
-    news = [
-        use
-        for use in uses
-        if (old := kept.get(use.name)) is None
-        or (use.resets_at or 0, use.percent) > (old.resets_at or 0, old.percent)
-        or (use.resets_at is None and use.percent != old.percent)
-    ]
+    news = {
+        use.name: use
+        for use in _newly_heard(state, transcript, uses, now)
+        if use.name not in kept or use.read_at >= kept[use.name].read_at
+    }
     if news:
-        write(_path(state, config), json.dumps(list((kept | {use.name: use for use in news}).values())).encode())
+        write(_path(state, config), json.dumps(list((kept | news).values())).encode())
+
+
+def _newly_heard(state: str, transcript: str, uses: list[Use], now: float) -> list[Use]:
+    """An idle session repeats what it last heard, so only a change from its own last report is news."""
+    folder = os.path.join(state, "limits-reported")
+    path = os.path.join(folder, name_for(transcript))
+    before = read(path).splitlines()
+    reports = {f"{use.name} {use.percent} {use.resets_at}".encode(): use for use in uses}
+    changed = [use for report, use in reports.items() if report not in before]
+    if not changed:
+        return []
+    write(path, b"\n".join(reports))
+    if before:
+        return changed
+    sweep(folder)
+    # A first report may be old, as when the status line is installed beside an idle session.
+    if not os.path.exists(transcript):
+        return changed
+    heard_at = min(now, os.path.getmtime(transcript))
+    return [use._replace(read_at=heard_at) for use in changed]
 
 
 def _path(state: str, config: str) -> str:

@@ -65,12 +65,23 @@ def test_news_show_at_a_later_call(busy):
     assert "3 at work" in said
 
 
-def test_limits_are_shown_and_an_idle_sessions_older_reading_is_not_kept(busy):
+def test_the_limit_that_was_heard_last_is_kept_though_it_fell(busy):
     reset, world = int(time.time()) + 3600, busy.world()
-    for percent in (62, 40):
-        limits = {"five_hour": {"used_percentage": percent, "resets_at": reset}, "seven_day": None}
-        assert line(busy, rate_limits=limits).endswith(f"5h {percent}%")
-    assert [use.percent for use in latest_uses(world.state, str(busy.config), time.time())] == [62]
+    idle, _ = busy.session("An older prompt.", time.time() - 600, seed=1)
+    idle.play()
+    os.utime(idle.transcript, (time.time() - 600,) * 2)
+
+    def kept_after(script, percent, resets_at=reset):
+        limits = {"five_hour": {"used_percentage": percent, "resets_at": resets_at}, "seven_day": None}
+        assert line(busy, rate_limits=limits, transcript_path=str(script.transcript)).endswith(f"5h {percent}%")
+        (use,) = latest_uses(world.state, str(busy.config), time.time())
+        return use.percent
+
+    assert kept_after(busy.script, 62) == 62
+    assert kept_after(idle, 55) == 62
+    assert kept_after(busy.script, 40) == 40
+    assert kept_after(idle, 55) == 40
+    assert kept_after(idle, 3, resets_at=reset - 900) == 3  # Another account.
     assert latest_uses(world.state, str(busy.config), reset + 1) == []
 
 
