@@ -49,7 +49,9 @@ def _holds(names: list[str], program: Path, release: str, scratch: Path) -> bool
     verdicts = [_report(name, _differences(SCENES[name], program, release, scratch / name)) for name in names]
     # No one scene has every kind of row, and neither has a run that broke off.
     if all(verdicts) and len(names) == len(SCENES):
-        real, simulated = (shapes_in(scratch.glob(f"*/{side}/.claude")) for side in ("home", "simulated"))
+        folders = [scratch / name for name in names if SCENES[name].is_simulated_in_full]
+        real = shapes_in(folder / "home" / ".claude" for folder in folders)
+        simulated = shapes_in(folder / "simulated" / ".claude" for folder in folders)
         verdicts.append(_report("row shapes", drift(real, simulated)))
     return all(verdicts)
 

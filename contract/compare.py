@@ -134,7 +134,10 @@ def _conduct(scene: Scene, ledger: Ledger) -> Iterator[str]:
             yield f"the guard should have refused the message to {step.role!r}, whose result was {result!r}"
     for words in scene.told:
         if words not in ledger.heard_by_main:
-            yield f"the main conversation was never told {words!r}: see the guard's hooks in agenttop/hooks/install.py"
+            yield f"the main conversation was never told {words!r}"
+    for kind in scene.writes:
+        if kind not in ledger.kinds_written:
+            yield f"Claude Code's defaults have changed: it wrote no {kind}, which the scene is there to bring about"
 
 
 def _agents(reports: Reports) -> dict[str, Json]:

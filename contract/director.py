@@ -27,6 +27,7 @@ from contract.script import (
     Scene,
     Spawn,
     Step,
+    Use,
 )
 
 # Spelt out here, and not imported, so that a slip in agenttop's own name for it shows.
@@ -128,6 +129,8 @@ class Director:
         match step:
             case Read(path):
                 calls = [_call("Read", file_path=f"{self._project}/{path}")]
+            case Use(tool):
+                calls = [_call(tool, **step.arguments_in(self._project))]
             case Spawn(roles, waits, dawdles):
                 wait = {"run_in_background": False} if request.takes("Agent", "run_in_background") else {}
                 for role in roles:

@@ -42,6 +42,22 @@ class Home:
             (self.project / name).parent.mkdir(parents=True, exist_ok=True)
             (self.project / name).write_text(text, "utf-8")
 
+    def commit(self) -> None:
+        """Makes the project a git repository that holds its files."""
+        author = ("-c", "user.name=Keeper", "-c", "user.email=keeper@example.com")
+        self.run("git", "init")
+        self.run("git", "add", ".")
+        self.run("git", *author, "commit", "--message", "Open the logbook")
+
+    def kinds_written(self) -> set[str]:
+        """Returns the kinds of row and attachment in the transcripts, without the help of agenttop's reader."""
+        kinds = set()
+        for transcript in self.config.glob("projects/**/*.jsonl"):
+            for line in transcript.read_bytes().splitlines():
+                row = json.loads(line)
+                kinds.add(row.get("attachment", row)["type"])
+        return kinds
+
     def run(self, *command: str, **variables: str) -> str:
         """Raises Stuck, or subprocess.TimeoutExpired."""
         done = subprocess.run(

@@ -37,10 +37,13 @@ def _play(scene: Scene, home: Home) -> Outcome:
     director = Director(scene, str(home.project), outcome.ledger, stop=lambda agent: home.agenttop("stop", agent))
     home.furnish(scene)
     try:
+        if scene.in_git:
+            home.commit()
         for command in scene.prepare:
             home.agenttop(*command)
         with serving(director, faults) as address:
             Client(program=str(walls.PROGRAM), home=home, address=address).perform(scene, lambda: director.is_over)
+        outcome.ledger.kinds_written = home.kinds_written()
         outcome.reports = home.reports()
     except (Stuck, subprocess.TimeoutExpired) as error:
         faults.append(f"{error} (the script had come to: {director.progress()})")

@@ -23,6 +23,7 @@ class Ledger(Struct, kw_only=True):
     in_background: set[str] = set()
     resumes: dict[str, str] = {}  # What came of the message to each role.
     heard_by_main: str = ""
+    kinds_written: set[str] = set()
     faults: list[str] = []
 
 

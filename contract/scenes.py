@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import frontmatter
 
 import agenttop
 from agenttop.cli.init import RECIPES
-from contract.script import MAIN, Answer, Compact, Fail, Hold, Order, Read, Resume, Role, Scene, Spawn, Step
+from contract.script import MAIN, Answer, Compact, Fail, Hold, Order, Read, Resume, Role, Scene, Spawn, Step, Use
 
 _TYPES = {
     "lead": ("opus", "tools: Agent, Read"),
@@ -70,6 +72,45 @@ def _compaction() -> Scene:
     return Scene(name="compaction", main=main, files=_FILES, families=_FAMILIES)
 
 
+def _everyday() -> Scene:
+    """An ordinary day writes rows that have nothing to do with subagents, and none of them may count as unknown."""
+    forecast = "Fog is expected before dawn."
+    instruction = "Give the last watch to whoever slept longest."
+    failing_hook = {"type": "command", "command": "echo 'The formatter is missing.' >&2; exit 1"}
+    settings = {"hooks": {"PostToolUse": [{"matcher": "Edit", "hooks": [failing_hook]}]}}
+    files = {
+        "weather.txt": f"{forecast}\n",
+        ".claude/skills/watches/SKILL.md": f"---\ndescription: Plans the watches.\n---\n{instruction}\n",
+        ".claude/settings.json": json.dumps(settings),
+    }
+    main = _main(
+        Use("Skill", {"skill": "watches"}),
+        _ROTA,
+        Use("Edit", {"file_path": "rota.txt", "old_string": "Bo", "new_string": "Cy"}),
+        Use("EnterWorktree", {"name": "night-shift"}),
+        Spawn((_finishing("in the worktree", "reader"),)),
+        Use("ExitWorktree", {"action": "keep"}),
+    )
+    return Scene(
+        name="everyday",
+        main=replace(main, mentions=("weather.txt",)),
+        at_terminal=True,
+        files=_FILES | files,
+        in_git=True,
+        families=_FAMILIES,
+        told=(forecast, instruction),
+        writes=(
+            "file",  # The @-mention.
+            "command_permissions",  # The skill.
+            "file-history-delta",  # The edit.
+            "hook_non_blocking_error",
+            "worktree-state",
+            "relocated",
+        ),
+        is_simulated_in_full=False,
+    )
+
+
 def _cap() -> Scene:
     limit = "the limit is $1.00"
     dear = Read("rota.txt", output_tokens=120_000)  # Which alone passes the cap.
@@ -123,5 +164,5 @@ def _recipe(name: str) -> Scene:
     )
 
 
-_READING = (_terminal(), _print("print", auto=False), _print("print-auto", auto=True), _compaction())
+_READING = (_terminal(), _print("print", auto=False), _print("print-auto", auto=True), _compaction(), _everyday())
 SCENES = {scene.name: scene for scene in (*_READING, _cap(), _stop(), *map(_recipe, RECIPES))}

@@ -18,6 +18,19 @@ class Read:
 
 
 @dataclass(frozen=True)
+class Use:
+    """The agent calls any other tool. A `file_path` among the arguments is relative to the project."""
+
+    tool: str
+    arguments: dict[str, str] = field(hash=False)
+
+    def arguments_in(self, project: str) -> dict[str, str]:
+        if "file_path" not in self.arguments:
+            return self.arguments
+        return self.arguments | {"file_path": f"{project}/{self.arguments['file_path']}"}
+
+
+@dataclass(frozen=True)
 class Spawn:
     roles: tuple[Role, ...]
     waits: bool = True  # Else the next step is taken while they work.
@@ -66,7 +79,7 @@ class Compact:
     then: str
 
 
-Step = Read | Spawn | Answer | Fail | Resume | Hold | Order | Compact
+Step = Read | Use | Spawn | Answer | Fail | Resume | Hold | Order | Compact
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,11 +89,13 @@ class Role:
     steps: tuple[Step, ...] = ()
     status: str = "done"
     why: str = ""  # Part of the reason that agenttop should give for that status.
+    mentions: tuple[str, ...] = ()  # The files that its prompt names with an `@`.
 
     @property
     def prompt(self) -> str:
         """The API knows an agent by it."""
-        return f"Play the part of [{self.name}]."
+        mentions = [f"@{path}" for path in self.mentions]
+        return " ".join([f"Play the part of [{self.name}].", *mentions])
 
     @property
     def answer(self) -> str | None:
@@ -101,9 +116,12 @@ class Scene:
     at_terminal: bool = False  # Where agents run in the background. Else under `claude -p`.
     auto: bool = False  # Ask `claude -p` for the mode that a terminal has by default.
     files: dict[str, str] = field(default_factory=dict)
+    in_git: bool = False  # The files are committed to a new repository.
     prepare: tuple[tuple[str, ...], ...] = ()  # agenttop commands, run in the project first.
     families: dict[str, str] = field(default_factory=dict)  # Of each type's model.
     told: tuple[str, ...] = ()  # Words that must reach the main conversation's model.
+    writes: tuple[str, ...] = ()  # The kinds of row and attachment that the scene is there to bring about.
+    is_simulated_in_full: bool = True  # Else the shapes of its rows are not held against the simulator's.
 
     @property
     def hands_back(self) -> bool:

@@ -19,6 +19,7 @@ from contract.script import (
     Role,
     Scene,
     Spawn,
+    Use,
 )
 
 _MODELS = {"opus": OPUS, "sonnet": SONNET, "haiku": HAIKU}
@@ -43,6 +44,9 @@ def _act(scene: Scene, role: Role, actor: Actor) -> None:
                 actor.say(PREFACE).be_halted("Read", role.why, file_path=str(actor.script.project / path))
             case Read(path):
                 actor.say(PREFACE).use("Read", scene.files[path], file_path=str(actor.script.project / path))
+            case Use(tool):
+                call = actor.say(PREFACE).begin(tool, **step.arguments_in(str(actor.script.project)))
+                actor.finish(call, "Done.")
             case Spawn(roles, dawdles=True):
                 (child,) = _spawn(scene, roles, actor.say(PREFACE))
                 actor.wait(child.now - actor.now).answer(STANDING_BY).take_report(child)
