@@ -21,6 +21,8 @@ from agenttop.export.spans import Trace, trace_of
 from agenttop.library.bodies import ALL_TEXTS, LABELS_ONLY, read_body
 from agenttop.library.profiles import Profiles
 from agenttop.library.wording import Wording
+from agenttop.model.agent import ACTIVE
+from agenttop.model.session import Session
 from agenttop.text import words
 
 
@@ -54,7 +56,23 @@ def export(
     if output or not url:
         _write(otlp.json_pieces(trace), output)
     if url:
+        _refuse_while_at_work(run)
         _send(trace, url)
+    if run.liveness.live:
+        say("the session is still open: if it goes on, a backend may keep these spans' times, statuses and totals")
+
+
+def _refuse_while_at_work(session: Session) -> None:
+    """A backend keeps the first version of each span, so an unfinished one would stay wrong there for good."""
+    at_work = [agent for agent in session.agents.values() if agent.status in ACTIVE]
+    if not at_work:
+        return
+    subagents = sum(agent.parent is not None for agent in at_work)
+    who = words.plural(subagents, "subagent") if subagents else "the main conversation"
+    fail(
+        f"nothing was sent: the session has {who} at work, and a backend would keep the unfinished spans. "
+        "Send it once the work has ended"
+    )
 
 
 def _send(trace: Trace, url: str) -> None:

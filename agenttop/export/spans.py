@@ -52,13 +52,14 @@ def trace_of(session: Session, read: ReadBody | None, excerpt: ReadExcerpt, sett
     owners = {request.id: agent.id for agent in agents for request in agent.work.requests}
     wanted = {(agent.parent, agent.call_id) for agent in agents if agent.call_id}
     spawns = {key for agent in agents for step in _calls(agent) if (key := (agent.id, step.id)) in wanted}
+    span_ids = _agent_span_ids(session)
 
     def spans() -> Iterator[Span]:
         for agent in agents:
-            parent = agent.parent and _id(session.id, "agent", agent.parent)
+            parent = agent.parent and span_ids[agent.parent]
             if (agent.parent, agent.call_id) in spawns:
                 parent = _id(session.id, "call", agent.parent, agent.call_id)
-            yield (own := _agent_span(session, agent, parent, read))
+            yield (own := _agent_span(session, agent, span_ids[agent.id], parent, read))
             requests = {request.id: request for request in agent.work.requests if owners[request.id] == agent.id}
             yield from (_chat_span(session, agent, own, request) for request in requests.values())
             yield from (
@@ -73,6 +74,24 @@ def trace_of(session: Session, read: ReadBody | None, excerpt: ReadExcerpt, sett
         span_count=len(agents) + len(owners) + sum(len(_calls(agent)) for agent in agents),
         spans=spans if limit is None else lambda: (_limited(span, limit) for span in spans()),
     )
+
+
+def _agent_span_ids(session: Session) -> dict[str, str]:
+    """Returns the id of each agent's span.
+
+    A spawn has a stand-in id until its transcript appears, so its span is named after its call, which never changes.
+    """
+    span_ids = {}
+    used_calls = set()
+    for agent in session.agents.values():
+        # The agents of a skill or a workflow have no stand-in, and their call may be found only later.
+        is_spawn = agent.call_id is not None and agent.kind not in ("skill", "workflow")
+        if is_spawn and agent.call_id not in used_calls:
+            used_calls.add(agent.call_id)
+            span_ids[agent.id] = _id(session.id, "spawn", agent.call_id)
+        else:
+            span_ids[agent.id] = _id(session.id, "agent", agent.id)
+    return span_ids
 
 
 def _calls(agent: Agent) -> list[Step]:
@@ -92,7 +111,7 @@ def _given(attributes: Mapping[str, Value | None]) -> Attributes:
     return {key: value for key, value in attributes.items() if value is not None}
 
 
-def _agent_span(session: Session, agent: Agent, parent: str | None, read: ReadBody | None) -> Span:
+def _agent_span(session: Session, agent: Agent, span_id: str, parent: str | None, read: ReadBody | None) -> Span:
     def messages(role: str, text: str, **more: str) -> str:
         return json.dumps([{"role": role, "parts": [{"type": "text", "content": text}], **more}], ensure_ascii=False)
 
@@ -120,7 +139,7 @@ def _agent_span(session: Session, agent: Agent, parent: str | None, read: ReadBo
         attributes["gen_ai.output.messages"] = messages("assistant", answer, finish_reason="stop")
     start = agent.started or session.last_at or 0.0
     return Span(
-        id=_id(session.id, "agent", agent.id),
+        id=span_id,
         parent=parent,
         name=f"invoke_agent {agent.type or ''}".strip(),
         start=start,
