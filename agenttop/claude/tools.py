@@ -29,5 +29,6 @@ GIVEN_ANYWAY = (HAND_BACK_TOOL, "StructuredOutput")
 MEMORY_TOOLS = ("Write", "Edit", "Read")  # What `memory` adds to a definition's list.
 # Kinds of set-up: those that hold CLAUDE.md, and the lists that an agent is given only with a tool.
 INSTRUCTIONS = ("instructions", "nested_memory")
+MENTIONED_FILE = "file"  # The attachment for a file that the user named with @.
 LISTS_OF_TOOLS = {"skill_listing": "Skill", "agent_listing_delta": "Agent", "deferred_tools_delta": "ToolSearch"}
 SEARCH_TOOLS, NOTHING_FOUND_BYTES = ("Grep", "Glob"), len('"No matches found"')

@@ -32,6 +32,7 @@ def merged(old: Request, new: Request) -> Request:
         lower_bound=old.lower_bound and new.lower_bound,
         fast=old.fast or new.fast,
         us_only=old.us_only or new.us_only,
+        rewritten=old.rewritten or new.rewritten,
         searches=max(old.searches, new.searches),
     )
 

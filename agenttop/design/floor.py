@@ -9,6 +9,7 @@ from itertools import takewhile
 from agenttop.claude.definitions import first_request as sizes
 from agenttop.cost.model_names import FAMILIES, OPEN_ALIASES, bare
 from agenttop.design.type_graph import TypeGraph
+from agenttop.insight.profile.aliases import Aliases
 from agenttop.insight.profile.profiler import Profiler
 from agenttop.model.agent import MAIN, Agent
 from agenttop.model.profile import Preamble
@@ -37,7 +38,8 @@ class Floors:
         """`sessions` are newest first, and `instructions` is the size of CLAUDE.md in tokens."""
         self._graph, self._sessions, self._profiler = graph, sessions, profiler
         self._instructions, self._now = instructions, now
-        self._models = {model for each in sessions for agent in each.agents.values() for model in agent.work.models}
+        agents = (agent for each in sessions for agent in each.agents.values())
+        self._aliases = Aliases(agents, graph.catalog, profiler.prices, now)
         latest = (each.main.work.latest for each in sessions)
         self.main_model = next((request.model for request in latest if request), None)
 
@@ -50,10 +52,16 @@ class Floors:
             return None  # It may name one where we do not see it.
         return parent if named is None or bare(named) == "inherit" else None if bare(named) in OPEN_ALIASES else named
 
+    def _priced_model(self, model: str | None) -> str | None:
+        if not model:
+            return self._profiler.prices.model_for(FAMILIES[0], (), self._now)
+        meaning = self._aliases.meaning_of(model)
+        return meaning.model if meaning.is_priced else None
+
     def of(self, definition: AgentType, model: str | None, spawns: bool, is_main: bool = False) -> float | None:
         """None if the model has no price. A model that is not known counts as the cheapest."""
         prices = self._profiler.prices
-        if (name := prices.model_for(model or FAMILIES[0], self._models if model else (), self._now)) is None:
+        if (name := self._priced_model(model)) is None:
             return None
         shared, own = self._tokens(definition, spawns, is_main)
 

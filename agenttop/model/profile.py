@@ -8,7 +8,7 @@ from agenttop.model.record import Record
 from agenttop.model.text import Ref
 
 Cause = Literal["setup", "prompt", "tool", "child", "output", "cache-miss", "compaction", "other"]
-Why = Literal["expired", "model", "rewritten", "unknown"]
+Why = Literal["expired", "model", "effort", "rewritten", "unknown"]
 
 CAUSES: dict[Cause, str] = {
     "setup": "set-up",

@@ -18,6 +18,7 @@ Scope = Literal["managed", "project", "user", "plugin", "built-in", "session"]
 
 DEFAULT_TYPE = "general-purpose"
 DEPTH_VARIABLE = "CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH"
+ALIAS_VARIABLES = {alias: f"ANTHROPIC_DEFAULT_{alias.upper()}_MODEL" for alias in ("haiku", "sonnet", "opus", "fable")}
 MODEL_VARIABLE = "CLAUDE_CODE_SUBAGENT_MODEL"
 FORCE_VARIABLE = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE"
 LIFETIME_SETTINGS = {True: "promptCacheTtl", False: "subagentPromptCacheTtl"}  # By whether it is for the main one.

@@ -56,6 +56,8 @@ class Request(Record, frozen=True, kw_only=True):
     searches: int = 0
     echo: int = 0  # For a gateway's response: equal in a replay of it, though the id is not.
     compacts: bool = False
+    effort: str = ""
+    rewritten: bool = False  # The API said that the tools, the system prompt or an earlier message had changed.
     route: str = ""  # Where the model's name does not tell who billed it: a Bedrock id, or an endpoint's address.
 
 

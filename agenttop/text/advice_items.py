@@ -44,7 +44,9 @@ def headline(saving: Saving) -> str:
     if first.key == "cacheTtl":
         who = {MAIN: "main", EVERY_SUBAGENT: "all subagents"}.get(first.type, first.type)
         return f"{who}: cache for {'an hour' if first.value == '1h' else '5 minutes'}"
-    return f"{names}: {f'run on {first.value}' if first.key == 'model' else 'leave out CLAUDE.md'}"
+    if saving.model:
+        return f"{names}: run on {words.model(saving.model)}"
+    return f"{names}: leave out CLAUDE.md"
 
 
 def kind_of(saving: Saving) -> str:

@@ -121,7 +121,7 @@ class ProfileItems:
                 sample
             ) else label
 
-        step = entry.ref(agent.work.trail.path, "input") if entry else None
+        step = entry.ref(agent.work.trail.path, "input") if entry and entry.kind != "setup" else None
         return Item(
             id=f"{above}/{sample.agent}/{sample.cause}/{sample.part}/{sample.call or sample.at}",
             draw=partial(self._row, cache(labels), sample.cost, sample.cause),

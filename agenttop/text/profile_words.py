@@ -20,6 +20,7 @@ PARTS = {"tools": "tool definitions", "instructions": "CLAUDE.md", "system": "sy
 _WHY: dict[Why, str] = {
     "expired": "expired",
     "model": "the model changed",
+    "effort": "the effort changed",
     "rewritten": "the prompt was rewritten",
     "unknown": "reason not recorded",
 }
@@ -48,6 +49,8 @@ def label_of(session: Session, sample: Sample, excerpt: ReadExcerpt) -> str:
         return _BARE.get(sample.cause) or part_name(sample)
     if entry.call:
         return call_name(session, agent, entry, excerpt)
+    if entry.path:
+        return f"@{within(session.cwd or '', entry.path)}"
     if entry.kind == "summary" or entry.note == "media":
         return "an image or document" if entry.note == "media" else "the summary after a compaction"
     if agent.parent and agent.prompt and entry.digest == agent.prompt_digest:

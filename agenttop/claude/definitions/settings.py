@@ -14,6 +14,7 @@ from agenttop.claude.releases import release_of
 from agenttop.claude.values import Json, as_dict, as_list, as_size, as_str, as_strings, cause_of, read_json
 from agenttop.model.guard import Guard, guard_arguments
 from agenttop.model.types import (
+    ALIAS_VARIABLES,
     DEPTH_VARIABLE,
     FORCE_VARIABLE,
     LIFETIME_SETTINGS,
@@ -90,6 +91,7 @@ def _variables(contents: dict[Path, Json]) -> Iterator[tuple[str, Setting]]:
             FORCE_VARIABLE,
             SHORT_CACHE_VARIABLE,
             *LIFETIME_VARIABLES.values(),
+            *ALIAS_VARIABLES.values(),
         ):
             if isinstance(value := as_dict(content.get("env")).get(name), str | int):
                 yield name, Setting(str(value).strip(), str(path))

@@ -14,6 +14,7 @@ from agenttop.model.usage import Request, Tokens
 
 SYNTHETIC = "<synthetic>"
 NO_USAGE = Usage()
+_PROMPT_CHANGES = ("tools_changed", "system_changed", "messages_changed")
 
 
 def tokens_of(usage: Usage) -> Tokens:
@@ -33,11 +34,18 @@ def tokens_of(usage: Usage) -> Tokens:
 
 
 def bill(
-    stream: Stream, key: str, message: Message, at: float, echo: int = 0, role: Literal["turn", "aside"] = "turn"
+    stream: Stream,
+    key: str,
+    message: Message,
+    at: float,
+    echo: int = 0,
+    role: Literal["turn", "aside"] = "turn",
+    effort: str = "",
 ) -> None:
     """Adds one row's account of a response. With no stop reason, its output count may not be the final one."""
     usage = message.usage or NO_USAGE
     tokens, tools = tokens_of(usage), usage.server_tool_use
+    miss_reason = message.diagnostics.cache_miss_reason if message.diagnostics else None
     request = Request(
         id=key,
         model=message.model or "unknown",
@@ -51,6 +59,8 @@ def bill(
         us_only=usage.inference_geo == "us",
         searches=(tools.web_search_requests or 0) if tools else 0,
         echo=echo,
+        effort=effort,
+        rewritten=miss_reason is not None and miss_reason.type in _PROMPT_CHANGES,
         route=_bedrock_id(stream.facts.model or ""),
     )
     requests = stream.requests

@@ -43,6 +43,7 @@ class Log:
         self.stream = stream
         self.entries = stream.entries
         self.open_calls: dict[str, Entry] = {}
+        self._early_results: dict[str, Entry] = {}  # Older releases can write a result's row before its call's.
         self.calls: dict[int, str] = {}  # Each with its tool.
         self._told_at: list[float] = []
         self._rests: list[tuple[float, float]] = []
@@ -129,6 +130,8 @@ class Log:
         self._seen_at(at)
         if entry.kind == "call":
             self._called(entry)
+            if result := self._early_results.pop(entry.call, None):
+                self._returned(result)
         elif entry.size and entry.kind == "text":
             self._texts += (entry,)
             if self._stop_reason in ("", "max_tokens"):
@@ -153,6 +156,7 @@ class Log:
     def _returned(self, entry: Entry) -> None:
         self._seen_at(entry.at)
         if (call := self.open_calls.pop(entry.call, None)) is None:
+            self._early_results[entry.call] = entry
             return
         self.output_bytes += entry.size
         if entry.note:

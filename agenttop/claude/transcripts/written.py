@@ -48,10 +48,11 @@ def assistant(stream: Stream, row: Row, line: Bytes, at: float, offset: int, len
         stream.facts.model = row.requested_model
     was_open = key not in stream.requests or stream.requests[key].lower_bound
     if key != stream.billed or message.usage != stream.usage or (stop and was_open):
-        bill(stream, key, message, at, echo)
+        effort = str(row.effort or "")[:NAME_CHARS]
+        bill(stream, key, message, at, echo, effort=effort)
         stream.billed, stream.usage = key, message.usage
-        if row.effort:
-            stream.facts.effort = str(row.effort)[:NAME_CHARS]
+        if effort:
+            stream.facts.effort = effort
     if repeated and not (stop and was_open):
         return
     blocks = message.content

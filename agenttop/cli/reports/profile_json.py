@@ -59,6 +59,7 @@ def profile_json(result: Profiled) -> dict[str, Any]:
             {
                 "changes": list(map(str, saving.changes)),
                 "saves_usd": round(saving.saves, 6),
+                "model": saving.model,
                 "same_work": saving.same_work,
                 "path": saving.paths[0] or None,
                 "paths": [path or None for path in saving.paths],

@@ -26,6 +26,7 @@ class Saving(Record, frozen=True, kw_only=True):
     paths: tuple[str, ...]  # The file for each change. Empty where only a command or a spawn can make it.
     saves: float  # If it alone is made.
     runs: int = 0  # For tools, how many stored runs finished, and used no other.
+    model: str | None = None  # For a change of model, the one that its alias is taken for.
 
     @property
     def same_work(self) -> bool:
@@ -82,7 +83,11 @@ class Forecaster:
     def _saving(self, name: str, key: Key, value: str) -> Iterator[Saving]:
         change = Change(type=name, key=key, value=value)
         if path := file_for(change, self._catalog):
-            yield Saving(changes=(change,), paths=(path,), saves=self._saves((change,)))
+            yield self._saving_of(change, path)
+
+    def _saving_of(self, change: Change, path: str) -> Saving:
+        model = self.reach.aliases.meaning_of(change.value).model if change.key == "model" else None
+        return Saving(changes=(change,), paths=(path,), saves=self._saves((change,)), model=model)
 
     def _agents(self) -> Iterator[Agent]:
         return (agent for session in self._sessions for agent in session.agents.values() if agent.work.requests)
@@ -180,7 +185,7 @@ class Forecaster:
             if cheaper and (name, cheaper) != (MAIN, FAMILIES[0]):
                 change = Change(type=name, key="model", value=cheaper)
                 if file_for(change, self._catalog) is None:
-                    yield Saving(changes=(change,), paths=("",), saves=self._saves((change,)))
+                    yield self._saving_of(change, "")
 
     def _cheaper_than(self, model: str) -> str | None:
         cheaper = dict(zip(FAMILIES[1:], FAMILIES, strict=False)).get(family(model) or "")

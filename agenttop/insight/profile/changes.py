@@ -10,6 +10,8 @@ from msgspec.structs import replace
 
 from agenttop.claude.tools import GIVEN_ANYWAY
 from agenttop.cost.prices import Prices
+from agenttop.cost.tokeniser import token_growth
+from agenttop.insight.profile.aliases import Aliases
 from agenttop.model.agent import MAIN, Agent
 from agenttop.model.record import Record
 from agenttop.model.session import Session
@@ -81,14 +83,15 @@ class Reach:
 
     def __init__(self, sessions: Sequence[Session], catalog: Catalog, prices: Prices) -> None:
         self.notes: dict[str, None] = {}
-        self._catalog, self._prices = catalog, prices
+        self._catalog = catalog
         self._runs: dict[tuple[str | None, bool], list[tuple[Session, Agent]]] = {}
         for session in sessions:
             for agent in session.agents.values():
                 if agent.work.requests:
                     self._runs.setdefault((agent.type, agent.parent is None), []).append((session, agent))
-        self._models = {model for runs in self._runs.values() for _, agent in runs for model in agent.work.models}
-        self._at = max((session.last_at or 0 for session in sessions), default=0)
+        agents = (agent for runs in self._runs.values() for _, agent in runs)
+        last_at = max((session.last_at or 0 for session in sessions), default=0)
+        self.aliases = Aliases(agents, catalog, prices, last_at)
 
     def variants(self, changes: Sequence[Change]) -> Variants:
         """Raises CannotForecast."""
@@ -132,9 +135,7 @@ class Reach:
         self, change: Change, runs: list[tuple[Session, Agent]], changes: Sequence[Change]
     ) -> Iterator[tuple[tuple[str, str], dict[str, object]]]:
         inherits = change.value.lower() == "inherit"
-        model = self._prices.model_for(change.value, self._models, self._at)
-        if model is None and not inherits:
-            raise CannotForecast(f"no price is known for the model {change.value!r}")
+        named = None if inherits else self._model_named(change.value)
         for session, agent in runs:
             if agent.parent and self._catalog.settings.forces_model:
                 self.notes[f"{change} changes nothing: {MODEL_VARIABLE} is forced."] = None
@@ -142,11 +143,36 @@ class Reach:
                 self.notes[f"Where the call named a model for {change.type}, that comes first."] = None
             else:
                 above = session.agents[agent.parent or agent.id].work.latest
-                fields: dict[str, object] = {"model": above and above.model if inherits else model}
+                model = named or (above.model if above else None)
+                if inherits and model:
+                    self.notes[f"inherit is taken to be {model}, on which the parent ran."] = None
                 heirs = [agent]
                 while heirs:
-                    yield (session.path, (heir := heirs.pop()).id), fields
+                    heir = heirs.pop()
+                    if model:
+                        self._note_tokeniser(heir, model)
+                    yield (session.path, heir.id), {"model": model}
                     heirs += (child for child in session.children(heir) if self._inherits(child, heir, changes))
+
+    def _model_named(self, name: str) -> str:
+        meaning = self.aliases.meaning_of(name)
+        assumption = f"{name} is taken to be {meaning.model}, {meaning.evidence}"
+        if not meaning.is_priced:
+            message = f"no price is known for the model {meaning.model!r}"
+            raise CannotForecast(f"{message}: {assumption}" if meaning.evidence else message)
+        if meaning.evidence:
+            self.notes[f"{assumption}."] = None
+        return meaning.model
+
+    def _note_tokeniser(self, agent: Agent, model: str) -> None:
+        for ran in agent.work.models:
+            growth = token_growth(ran, model)
+            if growth > 1:
+                self.notes[f"{model} makes about {growth - 1:.0%} more tokens of the same text. That is included."] = (
+                    None
+                )
+            elif growth < 1:
+                self.notes[f"{model} may make about {1 - growth:.0%} fewer tokens, which would save more."] = None
 
     def _inherits(self, child: Agent, parent: Agent, changes: Sequence[Change]) -> bool:
         if named := [change for change in changes if change.names(child) and not child.asked_model]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from agenttop.claude.tools import AGENT_TOOLS, INSTRUCTIONS
+from agenttop.claude.tools import AGENT_TOOLS, INSTRUCTIONS, MENTIONED_FILE
 from agenttop.model.agent import Agent
 from agenttop.model.entry import Entry
 from agenttop.model.profile import Cause, Preamble
@@ -52,17 +52,21 @@ class Layout:
         self._size = 0.0
         self._unsent: list[Piece] = []
         self._carried = 0.0  # The last response, in tokens.
+        self._turn_starts: list[Entry] = []  # The first entry of each turn's response.
+        self._preserved: list[Piece] = []  # What a compaction kept of that which had been sent, in tokens.
+        self._is_restoring = False  # After a compaction, Claude Code attaches the latest files by itself.
         self._fold(agent, preamble_of)
 
     def _fold(self, agent: Agent, preamble_of: Callable[[Entry], Preamble | None]) -> None:
         due = {each.id: each for each in agent.work.requests if each.role == "turn" and size_of(each)}
         billed, calls = set(due), {}
         written, unsent = 0, self._unsent
-        for entry in agent.work.trail.entries if due else ():
+        for entry in _calls_first(agent.work.trail.entries) if due else ():
             kind = entry.kind
             if entry.request:
                 if (request := due.pop(entry.request, None)) is not None:
                     self._send(request, written)
+                    self._turn_starts.append(entry)
                     written = 0
                 if kind == "call":
                     calls[entry.call] = entry
@@ -71,9 +75,7 @@ class Layout:
                 elif entry.size:
                     unsent.append(Piece("output", "", None, entry.size))
             elif kind == "setup":
-                unsent.append(
-                    Piece("setup", "instructions" if entry.name in INSTRUCTIONS else "system", entry, entry.size)
-                )
+                self._attach(entry)
             elif kind == "result":
                 call = self.waited_for[len(self.turns)] = calls.get(entry.call, entry)
                 is_child = call.name in AGENT_TOOLS
@@ -84,13 +86,21 @@ class Layout:
                 self._take_preamble(preamble_of(entry))
             elif kind in ("compaction", "summary"):
                 self._compact(entry)
-                written = 0
             elif kind in ("message", "notice", "command", "interrupt", "aside"):
                 self._hear(entry)
         for request in due.values():  # No entry names them, as when a copy of them was all that reached the disk.
             self._send(request, 0)
 
+    def _attach(self, entry: Entry) -> None:
+        if entry.name == MENTIONED_FILE and entry.path and not self._is_restoring:
+            self._unsent.append(Piece("prompt", "", entry, entry.size))
+        else:
+            part = "instructions" if entry.name in INSTRUCTIONS else "system"
+            self._unsent.append(Piece("setup", part, entry, entry.size))
+
     def _hear(self, entry: Entry) -> None:
+        if entry.kind == "message":
+            self._is_restoring = False
         if entry.note == "reminder":
             self._unsent.append(Piece("setup", "system", entry, entry.size))
             return
@@ -110,12 +120,38 @@ class Layout:
         self._unsent[:0] = Piece("setup", "tools", None, max(0, tools)), Piece("setup", "system", None, max(0, system))
 
     def _compact(self, entry: Entry) -> None:
-        self._cut_to(self.head)
-        self._unsent[:] = [piece for piece in self._unsent if piece.cause == "setup"]
-        self._carried = 0
-        self.rewritten.add(len(self.turns))
+        """A compaction is a boundary and then a summary, but either may be missing."""
+        if entry.kind == "compaction" or not self._is_restoring:
+            self._drop_conversation(entry)
         if entry.size:
             self._unsent.append(Piece("prompt", "", entry, entry.size))
+
+    def _drop_conversation(self, compaction: Entry) -> None:
+        """Only the head of the prompt stays cached. The messages that the compaction kept are sent anew."""
+        kept_turns = {turn for turn, start in enumerate(self._turn_starts) if _keeps(compaction, start)}
+        self._preserved = [
+            replace(piece)
+            for piece in self._live
+            # A response is first sent in the turn after its own.
+            if _keeps(compaction, piece.entry) or (piece.cause == "output" and piece.first - 1 in kept_turns)
+        ]
+        if len(self.turns) - 1 not in kept_turns:
+            self._carried = 0
+        self._unsent[:] = [piece for piece in self._unsent if piece.cause == "setup" or _keeps(compaction, piece.entry)]
+        self._long = [(piece, result) for piece, result in self._long if _keeps(compaction, piece.entry)]
+        self._cut_to(self.head)
+        self.rewritten.add(len(self.turns))
+        self._is_restoring = True
+
+    def _take_preserved(self, room: float) -> list[Piece]:
+        """The bill has the last word: the kept pieces shrink if they do not fit into `room` tokens."""
+        preserved = self._preserved
+        self._preserved = []
+        tokens = sum([piece.tokens for piece in preserved])
+        if tokens > room:
+            for piece in preserved:
+                piece.tokens *= max(0.0, room) / tokens
+        return preserved
 
     def _send(self, request: Request, written: int) -> None:
         """`written` is the last response's characters."""
@@ -133,11 +169,17 @@ class Layout:
             carried = max(0.0, growth - usual)
         self.kept.append(self._size)
         self.turns.append(request)
-        for piece, result in self._long if len(self._long) > 1 else ():
+        # A long result is weighed against the others, or against the prose of a summary.
+        is_weighed = len(self._long) > 1 or turn in self.rewritten
+        for piece, result in self._long if is_weighed else ():
             piece.tokens *= _density(self._specimen(result.ref(self._path, "output")))
         self._long.clear()
         is_lump = not turn and self.preamble is None and not self._is_copy
-        left = _share(unsent, growth - carried, is_lump)
+        new_tokens = growth - carried
+        preserved = self._take_preserved(new_tokens) if self._preserved else []
+        for piece in preserved:
+            new_tokens = max(0.0, new_tokens - piece.tokens)
+        left = _share(unsent, new_tokens, is_lump)
         if is_lump:
             unsent.insert(0, Piece("setup", "system", None, left))
         elif left:
@@ -146,13 +188,14 @@ class Layout:
             self.tools = unsent[0].tokens if self.preamble else 0.0
             self.head = self.tools + unsent[bool(self.preamble)].tokens
         start = self._size
-        for piece in (Piece("output", "", None, carried), *unsent):
+        for piece in (*preserved, Piece("output", "", None, carried), *unsent):
             if piece.tokens:
                 piece.start, piece.first = start, turn
                 start += piece.tokens
                 self._live.append(piece)
                 self.pieces.append(piece)
         unsent.clear()
+        self._is_restoring = False
         self._size, self._carried = size, request.tokens.output
 
     def _cut_to(self, size: float) -> None:
@@ -168,6 +211,28 @@ class Layout:
 def size_of(request: Request) -> int:
     """Of the prompt in its last pass. Earlier passes are billed on top."""
     return min(request.context, request.tokens.prompt)
+
+
+def _calls_first(entries: Sequence[Entry]) -> Iterator[Entry]:
+    """Older releases can write a result's row before its call's. This yields each result after its call."""
+    to_come = {entry.call for entry in entries if entry.kind == "call"}
+    early: dict[str, Entry] = {}
+    for entry in entries:
+        if entry.kind == "result" and entry.call in to_come:
+            early[entry.call] = entry
+            continue
+        yield entry
+        if entry.kind == "call":
+            to_come.discard(entry.call)
+            if entry.call in early:
+                yield early.pop(entry.call)
+
+
+def _keeps(compaction: Entry, entry: Entry | None) -> bool:
+    if entry is None or compaction.kept is None or entry.file != compaction.file:
+        return False
+    first, last = compaction.kept
+    return first <= entry.offset <= last
 
 
 def _characters(preamble: Preamble) -> tuple[int, int]:

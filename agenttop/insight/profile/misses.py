@@ -64,7 +64,14 @@ def why_missed(before: Request, request: Request, lifetime: str, is_rewritten: b
         return "model"
     if request.asked - before.asked >= SECONDS[lifetime]:
         return "expired"
-    return "rewritten" if is_rewritten else "unknown"
+    if changes_effort(before, request):
+        return "effort"
+    return "rewritten" if is_rewritten or request.rewritten else "unknown"
+
+
+def changes_effort(before: Request, request: Request) -> bool:
+    """An effort that is not recorded shows no change."""
+    return bool(before.effort and request.effort) and before.effort != request.effort
 
 
 def expiries(agent: Agent, prices: Prices) -> Iterator[Miss]:

@@ -9,13 +9,14 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from agenttop.claude.tools import GIVEN_ANYWAY, LISTS_OF_TOOLS
 from agenttop.cost.prices import cost_at
+from agenttop.cost.tokeniser import token_growth
 from agenttop.insight.profile.changes import AS_IT_WAS, CannotForecast, Variant, Variants
 from agenttop.insight.profile.layout import Layout, Piece, size_of
-from agenttop.insight.profile.misses import SECONDS, is_miss, lifetime_written
+from agenttop.insight.profile.misses import SECONDS, changes_effort, is_miss, lifetime_written
 from agenttop.insight.profile.profiler import Profiler
 from agenttop.model.agent import Agent
 from agenttop.model.profile import Preamble
@@ -109,7 +110,7 @@ class Replay:
         for key, setup in setups.items():
             for request in runs[key].agent.work.requests if setup.variant.model else ():
                 if request.compacts and request.cost is not None and request.at >= self._since:
-                    total += (self._prices.of(replace(request, model=setup.variant.model)) or 0) - request.cost
+                    total += (self._prices.of(_moved(request, setup.variant.model)) or 0) - request.cost
         return total
 
     def _play(self, setups: dict[tuple[str, str], _Setup]) -> Iterator[tuple[_Spell, _Setup, float]]:
@@ -134,10 +135,10 @@ class Replay:
         if first.cost is None:
             return 0.0
         if variant.model and variant.model != first.model:
-            first = replace(first, model=variant.model)
+            first = _moved(first, variant.model)
         if (rates := self._prices.rates(first) or self._prices.rates(replace(first, fast=False))) is None:
             raise CannotForecast(f"no price is known for {first.model} at the time of the run")
-        tokens, rest = first.tokens, spell.rest
+        tokens, rest = spell.first.tokens, spell.rest
         if read != spell.read or setup.grown or setup.gone:
             most = max(read, tokens.cache_read + _change_in_kept(spell, setup))
             read = max(0.0, min(tokens.cache_read + read - spell.read, most))
@@ -160,7 +161,7 @@ class Replay:
             cache_write_5m=0 if is_long else written,
             cache_write_1h=written if is_long else 0,
         )
-        return cost_at(replace(first, tokens=whole), rates)
+        return cost_at(_moved(replace(spell.first, tokens=whole), first.model), rates)
 
     def _setup(self, agent: Agent, layout: Layout) -> _Setup:
         if (preamble := layout.preamble) is None:
@@ -200,6 +201,19 @@ class Replay:
         return self._names[preamble, wanted]
 
 
+def _moved(request: Request, model: str) -> Request:
+    """Return the request as that model would count it.
+
+    How much a tokeniser changes a count depends on the text. So a forecast takes the dearer end: it counts on more
+    tokens where they are likely, and never on fewer.
+    """
+    if model == request.model:
+        return request
+    growth = max(1.0, token_growth(request.model, model))
+    tokens = Tokens(*[round(count * growth) for count in astuple(request.tokens)])
+    return replace(request, model=model, tokens=tokens)
+
+
 def _change_in_kept(spell: _Spell, setup: _Setup) -> float:
     turn = spell.turns.start
     return setup.grown - sum([piece.tokens for piece in setup.gone if piece.first < turn < piece.end])
@@ -213,6 +227,10 @@ def _spells(key: tuple[str, str], run: _Run) -> Iterator[_Spell]:
         lifetime = lifetime_written(last) or lifetime
         if end < len(turns) and end not in layout.rewritten and _goes_on(last, turns[end], layout.kept[end]):
             continue
+        if start in layout.rewritten or (
+            start and _loses_cache_anyway(turns[start - 1], turns[start], layout.kept[start])
+        ):
+            before = None
         before = _Spell(
             key=key,
             run=run,
@@ -220,12 +238,17 @@ def _spells(key: tuple[str, str], run: _Run) -> Iterator[_Spell]:
             start=turns[start].asked,
             last=last.asked,
             lifetime=lifetime,
-            before=None if start in layout.rewritten else before,
+            before=before,
             first=turns[start],
             rest=Tokens.sum([turn.tokens for turn in turns[start + 1 : end]]),
         )
         yield before
         start = end
+
+
+def _loses_cache_anyway(before: Request, request: Request, kept: float) -> bool:
+    """No longer lifetime would have prevented such a miss."""
+    return (request.rewritten or changes_effort(before, request)) and is_miss(before, request, kept)
 
 
 def _goes_on(before: Request, request: Request, kept: float) -> bool:
