@@ -29,6 +29,28 @@ jobs:
       - run: python -m pytest -q -n auto -rfEs
       - run: python scripts/check_wheel.py
 
+  # The dev extra pins some dependencies for the snapshots, so these runs do without both.
+  versions:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { resolution: lowest-direct, python: "3.11" }
+          - { resolution: highest, python: "3.15" }
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ matrix.python }}
+      - run: python -m pip install uv
+      - run: uv pip compile pyproject.toml --extra otlp --resolution ${{ matrix.resolution }} -o versions.txt
+      - run: uv pip install --system -r versions.txt -e . anyio hypothesis pytest pytest-xdist
+      - run: python -m pytest -q -n auto -rfEs --ignore tests/tui/test_snapshots.py
+
   lint:
     runs-on: ubuntu-latest
     timeout-minutes: 10
