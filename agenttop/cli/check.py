@@ -11,19 +11,21 @@ from msgspec.structs import asdict, replace
 from agenttop.cli.common import dollars, json_option, place_options, print_json, say, session_argument, world_of
 from agenttop.cli.reading import one_session
 from agenttop.cli.tree import examine
-from agenttop.insight.breaches import Breach, Limits, breaches
-from agenttop.library.bodies import ALL_TEXTS
+from agenttop.insight.breaches import Breach, Limits, breaches, whole_cost
+from agenttop.library.bodies import ALL_TEXTS, LABELS_ONLY
 from agenttop.library.sessions import Library
 from agenttop.library.shelf import NoSuchSession
 from agenttop.library.wording import Wording
 from agenttop.model.agent import Status
 from agenttop.model.finding import LINT_RULES, RUN_RULES, SEVERITIES
+from agenttop.model.session import Session
+from agenttop.model.text import Texts
 from agenttop.text import words
 from agenttop.text.safe import one_line
 
 _STATUSES = [status.value for status in Status]
 _WORDS = [*_STATUSES, *RUN_RULES, *SEVERITIES]
-_BY_DEFAULT = Limits(fail_on=("failed", "lost"))
+_BY_DEFAULT = ("failed", "lost", "stopped")
 
 
 def _words(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
@@ -49,8 +51,9 @@ def _words(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tup
     multiple=True,
     callback=_words,
     metavar="WHAT,…",
-    help="Statuses, rules or severities. With no limit given: failed,lost.",
+    help=f"Statuses, rules or severities. Default: {','.join(_BY_DEFAULT)}.",
 )
+@click.option("--content", is_flag=True, help="Include the wording of errors, commands and prompts.")
 @place_options
 @json_option
 def check(
@@ -59,15 +62,17 @@ def check(
     max_agents: int | None,
     max_depth: int | None,
     fail_on: tuple[str, ...],
+    content: bool,
     config_dir: str | None,
     project: str | None,
     as_json: bool,
 ) -> None:
     """Exit with 1 if a run broke a limit."""
-    limits = Limits(max_cost=max_cost, max_agents=max_agents, max_depth=max_depth, fail_on=fail_on)
+    limits = Limits(max_cost=max_cost, max_agents=max_agents, max_depth=max_depth, fail_on=fail_on or _BY_DEFAULT)
+    texts = ALL_TEXTS if content else LABELS_ONLY
     library = Library(world_of(config_dir, project))
     try:
-        found, passed = _judge(library, session, project, _BY_DEFAULT if limits == Limits() else limits)
+        found, passed = _judge(library, session, project, limits, texts)
     except NoSuchSession as error:
         found, passed = [Breach(limit="session", message=str(error))], ""
     if as_json:
@@ -79,14 +84,23 @@ def check(
     sys.exit(1 if found else 0)
 
 
-def _judge(library: Library, name: str | None, project: str | None, limits: Limits) -> tuple[list[Breach], str]:
+def _judge(
+    library: Library, name: str | None, project: str | None, limits: Limits, texts: Texts
+) -> tuple[list[Breach], str]:
     """With what to say if there is none."""
     transcript = library.find(name)
-    session, findings = Wording().of(one_session(library, transcript)), []
+    session, findings = Wording(texts).of(one_session(library, transcript)), []
     if set(limits.fail_on).difference(_STATUSES):
         world = library.world_of(transcript, None if name and not project else library.world)
         # A rule that is asked for by name counts, even if the config file turns it off.
         options = replace(world.options, ignore=world.options.ignore.difference(limits.fail_on))
-        findings = examine(library, replace(world, options=options), session, ALL_TEXTS)[1]
-    figures = f"{words.cost(session.main.subtree)}, {words.plural(session.spawned, 'agent')}, depth {session.deepest}"
-    return breaches(session, findings, limits), f"session {session.id[:8]} passes: {figures}"
+        findings = examine(library, replace(world, options=options), session, texts)[1]
+    return breaches(session, findings, limits), f"session {session.id[:8]} passes: {_figures(session)}"
+
+
+def _figures(session: Session) -> str:
+    cost = words.cost(session.main.subtree)
+    whole = words.dollars(whole_cost(session))
+    if whole != words.dollars(session.main.subtree.priced):
+        cost = f"{whole} by Claude Code's own total"
+    return f"{cost}, {words.plural(session.spawned, 'subagent')}, depth {session.deepest}"

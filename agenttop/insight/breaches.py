@@ -59,22 +59,29 @@ def _doubts(session: Session) -> Iterator[Breach]:
         yield Breach(limit="unfinished", message=f"The session {how}, so its figures are not final.")
 
 
+def whole_cost(session: Session) -> float:
+    """Returns the larger of the transcripts' cost and Claude Code's own total, plus what was spent after that total."""
+    return session.main.subtree.priced + (session.unattributed or 0.0)
+
+
 def _over_cost(session: Session, most: float) -> str | None:
     spend = session.main.subtree
     is_short = spend.lower_bound or bool(session.damage)
-    cost = f"{'at least ' * (is_short or spend.unpriced)}${spend.priced:,.4f}"
-    limit = f"the limit of ${most:,.{2 if round(most, 2) == most else 4}f}"
+    cost = f"${spend.priced:,.4f}"
+    if is_short or spend.unpriced:
+        cost = f"at least {cost}"
+    decimals = 2 if round(most, 2) == most else 4
+    limit = f"the limit of ${most:,.{decimals}f}"
     if round(spend.priced, 8) > most:
         return f"The run cost {cost}, over {limit}."
     if spend.unpriced:
         return f"The run cannot be held to {limit}: no price is known for {', '.join(sorted(session.unpriced_models))}."
-    if not is_short:
-        return None
+    if round(whole_cost(session), 8) > most:
+        return f"The run cost ${whole_cost(session):,.4f} by Claude Code's own total, over {limit}."
     # Claude Code's closing total has the counts that never reached the disk, unless the run went on and was killed.
-    if session.unattributed is None or session.main.status is Status.LOST:
+    if is_short and (session.unattributed is None or session.main.status is Status.LOST):
         return f"The run cannot be held to {limit}: it cost {cost}, and some token counts are not on disk."
-    whole = spend.priced + session.unattributed
-    return f"The run cost ${whole:,.4f} by Claude Code's own total, over {limit}." if round(whole, 8) > most else None
+    return None
 
 
 def _name(agent: Agent) -> str:

@@ -38,7 +38,8 @@ def test_a_run_at_its_limits_passes_and_one_over_has_a_line_for_each(stage):
     ("words", "expected"),
     [
         ((), {"failed"}),
-        (("--max-agents", "50"), set()),
+        (("--max-agents", "50"), {"failed"}),
+        (("--max-cost", "50"), {"failed"}),
         (("--fail-on", "Refused, looping"), {"refused", "looping"}),
         (("--fail-on", "refused", "--fail-on", "failed"), {"refused", "failed"}),
         (("--fail-on", "warning"), {"warning"}),
@@ -80,12 +81,30 @@ def test_a_lower_bound_passes_only_on_claude_codes_own_total(stage, reported, ex
     assert limits(stage, "--max-cost", "5") == expected
 
 
+def test_the_larger_of_the_two_totals_counts(stage):
+    nested(stage, reported=6.0)
+    assert limits(stage, "--max-cost", "5") == ["max-cost"]
+    assert "$6.00 by Claude Code's own total" in stage.run("check", "--max-cost", "6").stderr
+
+
+def test_a_smaller_total_of_claude_codes_does_not_excuse_the_transcripts(stage):
+    nested(stage, reported=0.0001)
+    assert limits(stage, "--max-cost", "0.001") == ["max-cost"]
+
+
+def test_a_run_that_was_cut_off_fails_unless_something_else_is_named(stage):
+    stage.main.collect(stage.main.spawn("worker", "Cut", "Go.").be_halted("Bash", "Over the cap.", command="make"))
+    stage.main.answer("Done.").close()
+    assert limits(stage) == limits(stage, "--max-cost", "50") == ["stopped"]
+    assert limits(stage, "--fail-on", "failed") == []
+
+
 def test_an_unreadable_file_fails_any_check(stage):
     worker = nested(stage)
     stage.script.play()
     worker.path.unlink()
     worker.path.mkdir()
-    assert limits(stage, "--max-depth", "9") == ["unreadable"]
+    assert limits(stage, "--fail-on", "runaway") == ["unreadable"]
 
 
 def test_a_session_at_work_fails_and_one_between_turns_does_not(stage):
