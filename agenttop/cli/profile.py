@@ -24,6 +24,7 @@ from agenttop.insight.profile.advice import Advice, Forecaster
 from agenttop.insight.profile.changes import FORMS, CannotForecast, Change, file_for
 from agenttop.insight.profile.groups import GROUPINGS, Grouping
 from agenttop.insight.usage import usage_by
+from agenttop.library.bodies import ALL_TEXTS, LABELS_ONLY
 from agenttop.library.profiles import Profiles
 from agenttop.library.sessions import Library
 from agenttop.library.wording import Wording
@@ -49,6 +50,7 @@ from agenttop.world import World
     help="Print a diff of the changes that keep the work the same, or of --what-if.",
 )
 @click.option("--folded", is_flag=True, help="Print folded stacks for a flame graph, in millionths of a dollar.")
+@click.option("--content", is_flag=True, help="With --folded, name the files, commands and prompts.")
 @place_options
 @json_option
 def profile(
@@ -60,6 +62,7 @@ def profile(
     changes: tuple[Change, ...],
     as_patch: bool,
     folded: bool,
+    content: bool,
     as_json: bool,
     **place: str | None,
 ) -> None:
@@ -71,16 +74,19 @@ def profile(
         raise click.UsageError("SESSION, --agent, --by agent and --by turn are for one session; --all is for many.")
     if (as_patch and agent) or (folded and changes):
         raise click.UsageError("--patch is for a whole run, not an --agent, and --folded draws no --what-if.")
+    if content and not folded:
+        raise click.UsageError("--content goes with --folded.")
+    texts = LABELS_ONLY if folded and not content else ALL_TEXTS
     if is_many:
         library = Library(world := world_of(place["config_dir"], place["project"]))
         start = since(world.clock()) if since else 0.0
         past = sessions_in(library, everywhere)
-        sessions = [Wording().of(each) for each in past if (each.last_at or 0) >= start]
+        sessions = [Wording(texts).of(each) for each in past if (each.last_at or 0) >= start]
         ours = set(library.project().transcripts())
     else:
         library, world, transcript = locate(session, place["config_dir"], place["project"])
         start = since(world.clock()) if since else 0.0
-        sessions, ours = [Wording().of(one_session(library, transcript))], {transcript}
+        sessions, ours = [Wording(texts).of(one_session(library, transcript))], {transcript}
     root = agent_named(sessions[0], agent) if agent else None
     profiles, catalog = Profiles(library, start), world.definitions().load()
     whole = _spend(sessions, start)
@@ -124,7 +130,7 @@ def profile(
     from agenttop.cli.reports.profile import folded_stacks, profile_report
 
     if folded:
-        sys.stdout.writelines(folded_stacks(result))
+        sys.stdout.writelines(folded_stacks(result, content))
     else:
         print_lines(lambda width: profile_report(result, world, width))
 
@@ -153,6 +159,8 @@ def _print_patch(changes: Sequence[Change], advice: Advice, catalog: Catalog, wo
     text, folder = patch(wanted, catalog, world.root, here, left_out)
     if text and folder != here:
         say(f"apply this in {folder}")
-    for message in left_out or ["no change would save 1% and keep the work the same"] * (not text):
+    for message in left_out:
         say(message)
+    if not text and not left_out:
+        say("no change would save 1% and keep the work the same; name any other with --what-if")
     sys.stdout.buffer.write(text.encode())

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Iterator
-from difflib import unified_diff
+from contextlib import suppress
 from pathlib import Path
 
-from agenttop.claude.definitions import front_matter, json_edit
+from agenttop.claude.definitions import front_matter, json_edit, private_lines
 from agenttop.claude.definitions.definition import MAX_DEFINITION_BYTES
 from agenttop.claude.values import as_dict, cause_of, read_bytes
+from agenttop.design.discreet_diff import WouldDisclose, hunks
 from agenttop.insight.profile.changes import Change, entries_for
 from agenttop.model.agent import MAIN
 from agenttop.model.types import LIFETIME_SETTINGS, Catalog
@@ -31,10 +32,12 @@ def patch(
                 old = read_bytes(path, MAX_DEFINITION_BYTES).decode() if path.exists() else ""
                 texts[path] = old, old
             old, new = texts[path]
-            texts[path] = (
-                old,
-                _in_settings(new, change) if path.suffix == ".json" else _in_definition(new, change, catalog),
-            )
+            if path.suffix == ".json":
+                new = _in_settings(old, new, change)
+            else:
+                new = _in_definition(new, change, catalog)
+            _hunks(path, old, new)  # A change that cannot be shown is left out alone, and the others stay.
+            texts[path] = old, new
         except (OSError, ValueError, front_matter.Unloadable) as error:
             left_out.append(f"{change} is not in the patch, so change {name} yourself: {cause_of(error)}")
     folder = here if here.is_relative_to(root) and all(path.is_relative_to(here) for path in texts) else root
@@ -48,25 +51,49 @@ def patch(
     return "".join(lines), folder
 
 
-def _diff(path: Path, name: str, old: str, new: str) -> Iterator[str]:
-    name += "\t" * (" " in name)  # Or `patch` takes the name to end at the space.
-    lines = unified_diff(_lines(old), _lines(new), f"a/{name}" if path.exists() else "/dev/null", f"b/{name}")
-    return (line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+def _diff(path: Path, name: str, old: str, new: str) -> list[str]:
+    if old == new:
+        return []
+    if " " in name:
+        name += "\t"  # Or `patch` takes the name to end at the space.
+    source = f"a/{name}" if path.exists() else "/dev/null"
+    return [f"--- {source}\n", f"+++ b/{name}\n", *_hunks(path, old, new)]
+
+
+def _hunks(path: Path, old: str, new: str) -> list[str]:
+    find_private = private_lines.in_settings if path.suffix == ".json" else private_lines.in_definition
+    return hunks(_lines(old), _lines(new), find_private(_lines(old)))
 
 
 def _lines(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
-def _in_settings(text: str, change: Change) -> str:
-    text, key = text if text.strip("\ufeff \t\r\n") else "{}\n", LIFETIME_SETTINGS[change.type == MAIN]
-    if not isinstance(settings := json.loads(text.removeprefix("\ufeff")), dict):
+def _in_settings(on_disk: str, text: str, change: Change) -> str:
+    """Returns `text`, which is what is on disk after earlier changes, with this change too."""
+    key = LIFETIME_SETTINGS[change.type == MAIN]
+    for edited in _ways_to_set(text, key, change.value):
+        with suppress(WouldDisclose):
+            hunks(_lines(on_disk), _lines(edited), private_lines.in_settings(_lines(on_disk)))
+            return edited
+    raise ValueError(f'set "{key}": "{change.value}", since {WouldDisclose()}')
+
+
+def _ways_to_set(text: str, key: str, value: str) -> Iterator[str]:
+    """Yields the text with that setting, the tidiest form first."""
+    if not text.strip("\ufeff \t\r\n"):
+        text = "{}\n"
+    settings = json.loads(text.removeprefix("\ufeff"))
+    if not isinstance(settings, dict):
         raise ValueError("it is not a JSON object")
-    return (
-        json_edit.replaced(text, (key,), change.value)
-        if key in settings
-        else json_edit.appended(text, (), change.value, key)
-    )
+    if key in settings:
+        yield json_edit.replaced(text, (key,), value)
+        return
+    yield json_edit.appended(text, (), value, key)
+    # The comma goes on the new line, so that the line before it, which may hold a secret, does not change.
+    closing = text.rindex("}")
+    newline = "\r\n" if "\r\n" in text else "\n"
+    yield f'{text[:closing]}  , "{key}": "{value}"{newline}{text[closing:]}'
 
 
 def _in_definition(text: str, change: Change, catalog: Catalog) -> str:

@@ -45,7 +45,7 @@ def profile_report(result: Profiled, world: World, width: int) -> Iterator[Text]
             (f"  {'−+'[change >= 0]}{words.dollars(abs(change))}", "done" if change < 0 else "warning"),
             f" ({abs(change) / whole.priced:.0%})" if whole.priced else None,
             (", if the answers stay the same", "muted")
-            if any(each.key in ("model", "omitClaudeMd") for each in result.changes)
+            if any(each.key != "cacheTtl" for each in result.changes)
             else None,
         )
         yield from (line((note, "warning")) for note in result.notes)
@@ -73,8 +73,8 @@ def profile_report(result: Profiled, world: World, width: int) -> Iterator[Text]
         yield line((LOWER_BOUND_NOTE, "muted"))
 
 
-def folded_stacks(result: Profiled) -> Iterator[str]:
-    """Over many sessions, a stack is of types."""
+def folded_stacks(result: Profiled, content: bool) -> Iterator[str]:
+    """Over many sessions, a stack is of types. Only with `content` does it end in a file, command or prompt."""
     stacks: dict[str, float] = defaultdict(float)
     above: dict[tuple[str, str], str] = {}
     frame = cache(lambda name: one_line(name).replace(";", ",").strip() or "?")
@@ -84,10 +84,8 @@ def folded_stacks(result: Profiled) -> Iterator[str]:
             above[key] = ";".join(
                 frame((each.type or "unknown") if result.is_many else agent_name(each)) for each in path
             )
-        names = [
-            CAUSES[sample.cause],
-            part_name(sample),
-            *([] if result.is_many else [label_of(session, sample, read_excerpt)]),
-        ]
+        names = [CAUSES[sample.cause], part_name(sample)]
+        if content and not result.is_many:
+            names.append(label_of(session, sample, read_excerpt))
         stacks[";".join([above[key], *map(frame, dict.fromkeys(names))])] += sample.cost
     return (f"{stack} {count}\n" for stack, cost in stacks.items() if (count := round(cost * 1e6)))
