@@ -69,6 +69,7 @@ RUN_RULES = {
         "change do not count",
     ),
     "looping": Rule("warning", "The same call failed three times with nothing changed in between"),
+    "missing-tool": Rule("warning", "An agent called a tool that its definition does not give it, and was refused"),
     "stalled": Rule("warning", "A running agent wrote nothing for 5 minutes, or 11 during a tool call"),
     "context-full": Rule("warning", "An agent's context has reached 85% of the size at which Claude Code compacts it"),
     "cache-expired": Rule("warning", "Caches that expired during a wait cost a tenth of the run, and 5 cents or more"),

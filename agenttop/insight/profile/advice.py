@@ -30,7 +30,8 @@ class Saving(Record, frozen=True, kw_only=True):
 
     @property
     def same_work(self) -> bool:
-        return self.changes[0].key in ("cacheTtl", "tools")
+        """Fewer tools can change the work, because the next run may need one that no earlier run did."""
+        return self.changes[0].key == "cacheTtl"
 
 
 class Advice(Record, frozen=True, kw_only=True):
@@ -59,18 +60,23 @@ class Forecaster:
     def advice(self, cost: float, others: Callable[[], Iterable[Session]]) -> Advice:
         """`others` are the project's other sessions. They are asked for only if a shorter list of tools would pay."""
         least, types = max(cost * LEAST_SHARE, 1e-4), self._types()
+        kept, together = self._compatible(self._lifetimes(types), least)
+        kept += self._compatible(self._tool_lists(types, others, least), least)[0]
+        kept += (saving for saving in (*self._other_work(types), *self._models_in_no_file()) if saving.saves >= least)
+        return Advice(savings=sorted(kept, key=lambda saving: -saving.saves), together=together)
+
+    def _compatible(self, candidates: Iterable[Saving], least: float) -> tuple[list[Saving], float]:
+        """Returns the largest savings that can be made side by side, and what they save together."""
         kept: list[Saving] = []
         together = 0.0
-        same_work = [*self._lifetimes(types), *self._tool_lists(types, others, least)]
-        for saving in sorted(same_work, key=lambda saving: -saving.saves):
+        for saving in sorted(candidates, key=lambda saving: -saving.saves):
             changes = (*(change for each in kept for change in each.changes), *saving.changes)
             is_new = len({(change.type, change.key) for change in changes}) == len(changes)
             # One change can take away what another would save.
             if saving.saves >= least and is_new and (both := self._saves(changes)) - together >= least / 2:
                 kept.append(saving)
                 together = both
-        kept += (saving for saving in (*self._other_work(types), *self._models_in_no_file()) if saving.saves >= least)
-        return Advice(savings=sorted(kept, key=lambda saving: -saving.saves), together=together)
+        return kept, together
 
     def _saves(self, changes: tuple[Change, ...]) -> float:
         if changes not in self._known:
