@@ -43,7 +43,7 @@ def _document(session: Session) -> dict[str, Any]:
         "last_active": iso(session.last_at),
         "live": session.liveness.live,
         "waiting_for": session.liveness.waiting_for,
-        "agents": len(session.subagents),
+        "agents": session.spawned,
         "went_wrong": session.went_wrong,
         "depth": session.deepest,
         **spend_json(session.main.subtree),

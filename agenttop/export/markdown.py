@@ -41,7 +41,7 @@ def _sections(
         session.cwd and _span(words.folder_name(session.cwd)),
         main.started and words.clock(main.started, UTC, "%Y-%m-%d %H:%M UTC"),
         words.duration(main.seconds(now)),
-        words.plural(len(agents) - 1, "subagent"),
+        words.plural(session.spawned, "subagent"),
         f"{words.tokens(main.subtree)} tokens",
         f"{_span(words.cost(main.subtree))} at list prices",
         session.version and f"Claude Code {_span(session.version)}",
@@ -98,9 +98,8 @@ def _costs(name: str, groups: Mapping[str, Sequence[Agent]]) -> Iterator[str]:
     rows = [f"| {name.capitalize()} | Agents | Requests | Tokens | Cost |", "|---|--:|--:|--:|--:|"]
     for key, members in groups.items():
         spend = Tally.of(members).spend
-        rows.append(
-            f"| {key} | {len(members)} | {spend.requests} | {words.tokens(spend)} | {_span(words.cost(spend))} |"
-        )
+        count = sum(agent.ran for agent in members)
+        rows.append(f"| {key} | {count} | {spend.requests} | {words.tokens(spend)} | {_span(words.cost(spend))} |")
     yield from (f"## Cost by {name}", "\n".join(rows))
 
 

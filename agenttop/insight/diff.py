@@ -91,13 +91,15 @@ def _total(session: Session, now: float) -> Figures:
     if timed:
         start = session.opened if session.inheritance and session.opened else min(at for at, _ in timed)
         seconds = max(0.0, max(at + length for at, length in timed) - start)
-    return Figures.of(session.main.subtree, seconds, len(session.subagents))
+    return Figures.of(session.main.subtree, seconds, session.spawned)
 
 
 def _types(session: Session, now: float) -> dict[str, Figures]:
     return {
         name: Figures.of(
-            Spend.sum(agent.own for agent in agents), sum(agent.seconds(now) or 0.0 for agent in agents), len(agents)
+            Spend.sum(agent.own for agent in agents),
+            sum(agent.seconds(now) or 0.0 for agent in agents),
+            sum(agent.ran for agent in agents),
         )
         for name, agents in by_cause(_own(session), lambda agent: agent.type or _NO_TYPE).items()
     }

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from itertools import takewhile
 from typing import Protocol
 
-from agenttop.model.agent import Agent, Status
+from agenttop.model.agent import CLAUDE_CODES_OWN, Agent, Status
 from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.usage import Spend
@@ -32,9 +32,19 @@ class Tally(Record, frozen=True):
     def agents(self) -> int:
         return sum(count for _, count in self.statuses)
 
+    @property
+    def refused(self) -> int:
+        return dict(self.statuses).get(Status.REFUSED, 0)
+
     @classmethod
     def of(cls, agents: Collection[Counted]) -> Tally:
         return cls._from(Counter([agent.status for agent in agents]), [agent.own for agent in agents])
+
+    @classmethod
+    def of_spawns(cls, agents: Collection[Agent]) -> Tally:
+        """Claude Code's own agents, and those that a branch inherits, add to the spend but not to the counts."""
+        spawns = [agent for agent in agents if agent.kind not in CLAUDE_CODES_OWN and not agent.inherited]
+        return cls._from(Counter([agent.status for agent in spawns]), [agent.own for agent in agents])
 
     @classmethod
     def sum(cls, parts: Collection[Tally]) -> Tally:

@@ -72,7 +72,7 @@ def frame_of(session: Session | None, catalog: Catalog, limit: Limit, findings: 
         graph = type_graph(catalog)
         return Frame(session=None, graph=graph, types=type_tree(graph), levels={}, limit=limit)
     graph = type_graph(catalog, [session], session.listed_types, session.main.type or MAIN)
-    levels = {depth: Tally.of(agents) for depth, agents in by_depth(session).items()}
+    levels = {depth: Tally.of_spawns(agents) for depth, agents in by_depth(session).items()}
     serious, noted = problems(session, findings)
     return Frame(
         session=session,

@@ -29,6 +29,7 @@ ACTIVE = frozenset({Status.RUNNING, Status.WAITING, Status.ASKING})
 WENT_WRONG = frozenset({Status.FAILED, Status.LOST, Status.REFUSED})
 
 Kind = Literal["main", "subagent", "fork", "skill", "workflow", "teammate", "warm-up", "side"]
+CLAUDE_CODES_OWN: tuple[Kind, ...] = ("warm-up", "side")  # Nobody spawned these, so they are in no count of subagents.
 
 
 class Work(Record, frozen=True, kw_only=True):

@@ -63,8 +63,11 @@ class Session(Record, frozen=True, kw_only=True):
 
     @property
     def spawned(self) -> int:
-        """How many subagents ran."""
+        """How many subagents ran. This is the one count that commands, the screen and the guard give."""
         return sum([agent.ran for agent in self.agents.values() if agent.depth])
+
+    def spawned_below(self, root: Agent) -> int:
+        return sum([agent.ran for agent in self.subtree(root) if agent is not root])
 
     @property
     def went_wrong(self) -> int:

@@ -38,7 +38,7 @@ def session_row(row: Session, width: int, now: float, with_project: bool) -> Tex
     figures: list[Part] = [
         liveness_label(row.liveness),
         age,
-        str(len(row.subagents)),
+        str(row.spawned),
         wrong,
         str(row.deepest),
         words.lined_up(row.main.subtree),

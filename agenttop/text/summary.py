@@ -41,7 +41,12 @@ def depth_strip(levels: Mapping[int, Tally], limit: Limit, width: int) -> Text:
             groups.append((name, Tally.sum([levels[depth] for depth in rest])))
         cells = (
             joined(
-                [(name, "muted"), counts(tally) if with_counts else f"({tally.agents})", words.cost(tally.spend)], " "
+                [
+                    (name, "muted"),
+                    counts(tally) if with_counts else f"({tally.agents - tally.refused})",
+                    words.cost(tally.spend),
+                ],
+                " ",
             )
             for name, tally in groups
         )

@@ -26,13 +26,13 @@ def tree_report(
 ) -> Iterator[Text]:
     agents, total = session.agents, root.subtree
     yield fit(joined([(words.folder_name(session.cwd), "heading"), (session.title, "strong")]), width)
-    figures = [words.plural(root.size - 1, "subagent"), f"{words.tokens(total)} tokens"]
+    figures = [words.plural(session.spawned_below(root), "subagent"), f"{words.tokens(total)} tokens"]
     yield joined([session.id[:8], liveness_label(session.liveness), *figures, f"{words.cost(total)} at list prices"])
     yield line()
     yield from agent_table(session, root, findings, width, now)
     yield line()
     levels = by_cause(session.subtree(root), lambda agent: agent.depth)
-    yield depth_strip({depth: Tally.of(level) for depth, level in levels.items()}, limit, width)
+    yield depth_strip({depth: Tally.of_spawns(level) for depth, level in levels.items()}, limit, width)
     if shape.depth:
         yield from (line((name.ljust(8), "muted"), text) for name, text in shape_fields(shape).items())
     yield line()

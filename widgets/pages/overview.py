@@ -40,7 +40,7 @@ class Subtrees:
     def of(self, agent: Agent) -> tuple[Tally, Shape]:
         if agent.id not in self._known:
             below = list(self.session.subtree(agent))[1:]
-            self._known[agent.id] = Tally.of(below), shapes(self.session, agent)[agent.id]
+            self._known[agent.id] = Tally.of_spawns(below), shapes(self.session, agent)[agent.id]
         return self._known[agent.id]
 
 
@@ -104,7 +104,8 @@ def group_overview(members: Sequence[Agent]) -> Iterator[Block]:
 
 
 def tally_fields(tally: Tally) -> Iterator[Block]:
-    yield Field("agents", joined(line(status_word(status), f" {number}") for status, number in tally.statuses))
+    if tally.statuses:
+        yield Field("agents", joined(line(status_word(status), f" {number}") for status, number in tally.statuses))
     yield Field("spend", spend_line(tally.spend))
 
 
