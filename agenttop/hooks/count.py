@@ -14,7 +14,10 @@ _PENDING_SECONDS = 600  # By then a spawn has started, or its process has died.
 
 
 def admit(store: Store, session: Session, call: str, most: int, now: float, faults: list[str]) -> bool:
-    """The hooks of parallel spawns take turns at the store. What one admitted stays there, as the next may see less."""
+    """Return whether the spawn fits under the limit, and count it if it does.
+
+    The hooks of parallel spawns take turns at the store. What one admitted stays there, as the next may see less.
+    """
     is_admitted = False
 
     def take_turn(kept: bytes | None) -> bytes:
@@ -22,14 +25,21 @@ def admit(store: Store, session: Session, call: str, most: int, now: float, faul
         earlier = msgpack.decode(kept, type=dict[str, float]) if kept else {}
         admitted = {key: at for key, at in earlier.items() if key != call and at > now - _PENDING_SECONDS}
         is_admitted = _count(session, admitted, since=min(admitted.values(), default=now)) < most
-        return msgpack.encode(admitted | {call: now} if is_admitted else admitted)
+        if is_admitted:
+            admitted[call] = now
+        return msgpack.encode(admitted)
 
     if store.update("admitted", session.path, take_turn):
         return is_admitted
     faults.append(f"counting without the cache folder: {store.fault}")
-    # The calls that stand before this one go first.
-    starting = [agent.call_id or "" for agent in sorted(filter(_is_starting, session.subagents), key=_started)]
-    return _count(session, starting[: starting.index(call)] if call in starting else starting, since=now) < most
+    return _count(session, _starting_before(call, session), since=now) < most
+
+
+def _starting_before(call: str, session: Session) -> list[str]:
+    """Return the spawn calls that stand before this one in the transcript, and have no agent yet."""
+    starting = sorted(filter(_is_starting, session.subagents), key=_started)
+    calls = [agent.call_id or "" for agent in starting]
+    return calls[: calls.index(call)] if call in calls else calls
 
 
 def _count(session: Session, admitted: Collection[str], since: float) -> int:

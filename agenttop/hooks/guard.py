@@ -1,33 +1,40 @@
-"""`agenttop guard`, as Claude Code runs it around every tool call."""
+"""Answers for `agenttop guard`, which Claude Code runs around every tool call."""
 
 from __future__ import annotations
 
 import json
 import sys
-from functools import cache
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from agenttop.claude.tools import AGENT_TOOLS, GIVEN_ANYWAY, STARTING_TOOLS
+from agenttop.claude.tools import AGENT_TOOLS
 from agenttop.hooks.event import Event
+from agenttop.hooks.spending import MAIN
 from agenttop.hooks.stops import Stop, stop_for
 from agenttop.model.guard import Guard
-from agenttop.state import untold
+from agenttop.state import prompts, untold
 from agenttop.text.safe import one_line
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from agenttop.hooks.reading import Reading
+
+Answer = dict[str, object]  # The JSON that Claude Code reads. An empty one lets the call through.
 
 MARK = "agenttop guard"
 _INSTEAD = "Do this work yourself, and do not try another subagent."
 _ASK = "Start no other agent. Tell the user, and ask how to go on."
 _UNFINISHED = "Whatever they reported is unfinished. Do not start that work again unless the user asks."
+_NO_TRANSCRIPT = (
+    "Claude Code writes no transcript that the guard can read, "
+    "as with --no-session-persistence or CLAUDE_CODE_SKIP_PROMPT_HISTORY"
+)
 
 
 def main(arguments: Sequence[str]) -> None:
-    """Prints an answer or nothing, and always returns: a fault here must not stop a session."""
-    answer: dict[str, object] = {}
+    """Print an answer or nothing. This always returns, since a fault here must not stop a session."""
+    answer: Answer = {}
     faults: list[str] = []
     try:
         guard = Guard.parse(arguments)
@@ -44,60 +51,110 @@ def main(arguments: Sequence[str]) -> None:
         sys.stdout.buffer.write(json.dumps(answer).encode() + b"\n")
 
 
-def answer_to(guard: Guard, data: bytes, faults: list[str]) -> dict[str, object]:
-    """What the user should hear of is added to `faults`."""
+def answer_to(guard: Guard, data: bytes, faults: list[str]) -> Answer:
+    """Return the answer to one of Claude Code's events, and add to `faults` what the user should hear of."""
     event = Event(data, guard.config_dir, guard.project)
-    answer: dict[str, object] = {}
-    specific: dict[str, str] = {}
-    refusal = _refusal(guard, event, faults) if event.name == "PreToolUse" and not _only_ends_work(event) else None
-    if isinstance(refusal, Stop) and refusal.agent:
-        # Either alone would let the agent, or the call, go on.
-        answer = {"continue": False, "stopReason": f"{MARK}: {refusal.reason}"}
-        specific = {"permissionDecision": "deny", "permissionDecisionReason": f"{MARK}: {refusal.reason}"}
-        _leave_word(event, refusal)
-    elif refusal:
-        reason = f"{refusal.reason} {_ASK}" if isinstance(refusal, Stop) else f"{refusal} {_INSTEAD}"
-        specific = {"permissionDecision": "deny", "permissionDecisionReason": f"{MARK}: {reason}"}
-    elif event.state and (reasons := untold.take(event.state, event.session, event.agent or "main")):
-        news = f"{MARK} stopped subagents: {reasons[-1]}"
-        answer, specific = {"systemMessage": news}, {"additionalContext": f"{news} {_UNFINISHED}"}
-    return answer | ({"hookSpecificOutput": {"hookEventName": event.name, **specific}} if specific else {})
+    if event.name == "UserPromptSubmit" and guard.caps_cost:
+        _note_transcripts_size(event)
+    # To refuse a hand-back would lose the answer, and to refuse a team's shutdown would keep it running.
+    is_judged = event.name == "PreToolUse" and not event.only_ends_work
+    if is_judged and (refusal := _CallCheck(guard, event, faults).refusal()):
+        return refusal
+    return _news_of_stopped_agents(event)
 
 
-def _only_ends_work(event: Event) -> bool:
-    """To refuse a hand-back would lose the answer, and to refuse a team's shutdown would keep it running."""
-    return event.tool in GIVEN_ANYWAY or event.text("tool_input", "message", "type").startswith("shutdown_")
+class _CallCheck:
+    """This holds one tool call against the orders, the caps and the limits on spawns."""
 
+    def __init__(self, guard: Guard, event: Event, faults: list[str]) -> None:
+        self.guard = guard
+        self.event = event
+        self.faults = faults
+        self.needs_spend = guard.caps_cost and event.may_start_agent
 
-def _refusal(guard: Guard, event: Event, faults: list[str]) -> Stop | str | None:
-    @cache
-    def reading() -> Reading:
+    def refusal(self) -> Answer | None:
+        return self._without_transcript() or self._by_order_or_cap() or self._by_spawn_limit()
+
+    @cached_property
+    def _reading(self) -> Reading:
         from agenttop.hooks.reading import Reading
 
-        return Reading(event)
+        return Reading(self.event)
 
-    stop, starts = None, event.tool in STARTING_TOOLS
-    try:
-        stop = stop_for(guard, event, starts, lambda: reading().spending())
-        if starts and (guard.max_cost, guard.max_branch_cost) != (None, None):
-            faults += reading().price_faults
-    except Exception as error:
-        faults.append(f"skipping the caps and orders, which lets the call through: {type(error).__name__}: {error}")
-    if stop and not stop.agent and event.tool == "Skill":
-        from agenttop.claude.definitions.skills import is_forked
+    def _without_transcript(self) -> Answer | None:
+        if not self.needs_spend:
+            return None
+        from agenttop.claude.persistence import is_being_written
 
-        world = reading().library.world
-        return stop if is_forked(event.text("tool_input", "skill"), world.config, world.folder, world.home) else None
-    if stop or event.tool not in AGENT_TOOLS or not guard.limits_spawns:
-        return stop
-    from agenttop.hooks.spawns import broken_limit
+        event = self.event
+        size = prompts.size_at(event.state, event.transcript, event.prompt_id) if event.state else 0
+        if event.transcript and is_being_written(event.transcript, event.agent, size):
+            return None
+        return self._for_unknown_spend(_NO_TRANSCRIPT)
 
-    return broken_limit(guard, reading(), faults)
+    def _by_order_or_cap(self) -> Answer | None:
+        try:
+            stop = stop_for(self.guard, self.event, lambda: self._reading.spending())
+            if self.needs_spend:
+                self.faults += self._reading.price_faults
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            if self.needs_spend:
+                return self._for_unknown_spend(f"reading the session failed with {cause}")
+            self.faults.append(f"skipping the caps and orders, which lets the call through: {cause}")
+            return None
+        if stop is None:
+            return None
+        if stop.agent:
+            return _stop_agent(self.event, stop)
+        if self._is_inline_skill():
+            return None
+        return _deny(f"{stop.reason} {_ASK}")
+
+    def _by_spawn_limit(self) -> Answer | None:
+        if self.event.tool not in AGENT_TOOLS or not self.guard.limits_spawns:
+            return None
+        from agenttop.hooks.spawns import broken_limit
+
+        reason = broken_limit(self.guard, self._reading, self.faults)
+        return _deny(f"{reason} {_INSTEAD}") if reason else None
+
+    def _for_unknown_spend(self, cause: str) -> Answer | None:
+        """To let an agent start here would leave the cap off while it looks on."""
+        if self._is_inline_skill():
+            return None
+        reason = f"no agent may start, because a cap is set and this session's spend cannot be known: {cause}."
+        self.faults.append(reason)
+        return _deny(f"{reason} {_ASK}")
+
+    def _is_inline_skill(self) -> bool:
+        """A skill starts an agent only if it is forked."""
+        return self.event.tool == "Skill" and not self._reading.is_forked_skill(self.event.text("tool_input", "skill"))
 
 
-def _leave_word(event: Event, stop: Stop) -> None:
-    try:
-        if event.state:
+def _deny(reason: str) -> Answer:
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": f"{MARK}: {reason}"}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+
+def _stop_agent(event: Event, stop: Stop) -> Answer:
+    if event.state:
+        with suppress(OSError):
             untold.leave(event.state, stop.session, stop.listener, stop.reason)
-    except OSError:
-        return
+    # A denial alone would let the agent go on, and `continue` alone would let the call run.
+    return {"continue": False, "stopReason": f"{MARK}: {stop.reason}", **_deny(stop.reason)}
+
+
+def _news_of_stopped_agents(event: Event) -> Answer:
+    reasons = untold.take(event.state, event.session, event.agent or MAIN) if event.state else []
+    if not reasons:
+        return {}
+    news = f"{MARK} stopped subagents: {reasons[-1]}"
+    context = {"hookEventName": event.name, "additionalContext": f"{news} {_UNFINISHED}"}
+    return {"systemMessage": news, "hookSpecificOutput": context}
+
+
+def _note_transcripts_size(event: Event) -> None:
+    if event.state and event.prompt_id:
+        with suppress(OSError):
+            prompts.note_size(event.state, event.transcript, event.prompt_id)

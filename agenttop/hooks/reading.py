@@ -1,13 +1,13 @@
-"""The slow part of a hook: the session itself, through the library. It is imported only when it is needed."""
+"""Reads the session itself, through the library. This is the slow part of a hook, and is imported only when needed."""
 
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
 
 from agenttop.config import Config, ConfigError, load_config
 from agenttop.folders import preferences_folder
 from agenttop.hooks.event import Event
+from agenttop.hooks.spending import Spending
 from agenttop.library.sessions import Library
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
@@ -18,7 +18,8 @@ class Reading:
     def __init__(self, event: Event) -> None:
         if not event.transcript:
             raise ValueError("the input has no transcript_path")
-        self.event, self.price_faults = event, list[str]()
+        self.event = event
+        self.price_faults: list[str] = []
         try:
             options = load_config(preferences_folder())
         except ConfigError as error:
@@ -32,34 +33,45 @@ class Reading:
 
     @property
     def teammate(self) -> str:
-        """Whose pane this is, if it is not the lead's."""
+        """This is the teammate whose pane makes the call. It is empty in the lead's pane."""
         return self.library.heads.of(self.event.transcript).teammate
 
     @property
     def caller(self) -> Agent | None:
-        """None for the main conversation, and for a subagent that is not on disk yet."""
+        """This is None for the main conversation, and for a subagent that is not on disk yet."""
         agent = self.event.agent or self.teammate
         return self.session.agents.get(agent) if agent else None
 
-    def spending(self) -> dict[str, Any]:
-        """For the guard's digest. A model with no price counts at the dearest known rate."""
-        session, at_the_dearest = self.session, self.library.prices.at_the_dearest
+    def is_forked_skill(self, name: str) -> bool:
+        from agenttop.claude.definitions.skills import is_forked
 
-        def cost(top: Agent) -> float:
-            agents = (each for each in session.subtree(top) if each.own.unpriced) if top.subtree.unpriced else ()
-            unpriced = (request for each in agents for request in each.work.requests if request.cost is None)
-            return top.subtree.priced + sum(map(at_the_dearest, unpriced))
+        world = self.library.world
+        return is_forked(name, world.config, world.folder, world.home)
 
+    def spending(self) -> Spending:
+        """Sum the session up for the guard. A model with no price counts at the dearest known rate."""
+        session = self.session
         if models := session.unpriced_models:
             self.price_faults.append(
                 f"no price is known for {', '.join(sorted(models))}, so it counts at the dearest known rate"
             )
-        at_work = (each for each in session.agents.values() if each.ended is None)
-        return {
-            "session": session.id,
-            "teammate": self.teammate if self.teammate in session.agents else "",
-            "cost": cost(session.main),
-            "branches": {top.id: cost(top) for top in session.children(session.main)},
-            "parents": {each.id: each.parent for each in session.agents.values() if each.parent and each.linked},
-            "dearest": max((r.cost or at_the_dearest(r) for each in at_work for r in each.work.requests), default=0),
-        }
+        return Spending(
+            session=session.id,
+            teammate=self.teammate if self.teammate in session.agents else "",
+            cost=self._subtree_cost(session.main),
+            branch_costs={top.id: self._subtree_cost(top) for top in session.children(session.main)},
+            parents={agent.id: agent.parent for agent in session.agents.values() if agent.parent and agent.linked},
+            dearest_request=self._dearest_request(),
+        )
+
+    def _subtree_cost(self, top: Agent) -> float:
+        if not top.subtree.unpriced:
+            return top.subtree.priced
+        agents = (agent for agent in self.session.subtree(top) if agent.own.unpriced)
+        unpriced = (request for agent in agents for request in agent.work.requests if request.cost is None)
+        return top.subtree.priced + sum(map(self.library.prices.at_the_dearest, unpriced))
+
+    def _dearest_request(self) -> float:
+        at_work = (agent for agent in self.session.agents.values() if agent.ended is None)
+        requests = (request for agent in at_work for request in agent.work.requests)
+        return max((request.cost or self.library.prices.at_the_dearest(request) for request in requests), default=0.0)

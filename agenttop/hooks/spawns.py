@@ -1,4 +1,4 @@
-"""The limits on a spawn: its type, its depth and its number."""
+"""Checks the limits on a spawn: its type, its depth and its number."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from agenttop.model.types import DEFAULT_TYPE
 
 
 def broken_limit(guard: Guard, reading: Reading, faults: list[str]) -> str | None:
+    """Return the reason why the spawn is refused, if there is one."""
     # One check that cannot be made does not cancel the others. The count comes last, since it admits the spawn.
     for check in (_off_the_list, _too_deep, _one_too_many):
         try:
@@ -39,16 +40,23 @@ def _off_the_list(guard: Guard, reading: Reading, _: list[str]) -> str | None:
 def _too_deep(guard: Guard, reading: Reading, _: list[str]) -> str | None:
     if guard.max_depth is None:
         return None
-    depth = 1 + (reading.caller.depth if reading.caller else bool(reading.event.agent))
+    depth = _callers_depth(reading) + 1
     if depth <= guard.max_depth:
         return None
     return f"this subagent would be at depth {depth}, and the limit is {guard.max_depth}."
 
 
+def _callers_depth(reading: Reading) -> int:
+    if reading.caller:
+        return reading.caller.depth
+    return 1 if reading.event.agent else 0  # A subagent that is not on disk yet is at least at depth 1.
+
+
 def _one_too_many(guard: Guard, reading: Reading, faults: list[str]) -> str | None:
     if guard.max_agents is None:
         return None
-    call, library = reading.event.call or os.urandom(8).hex(), reading.library
+    call = reading.event.call or os.urandom(8).hex()
+    library = reading.library
     if admit(library.store, reading.session, call, guard.max_agents, library.world.clock(), faults):
         return None
     return f"this session has reached its limit on subagents, {guard.max_agents}."

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from agenttop.claude.definitions.settings import depth_limit
 from agenttop.claude.layout import subagents_folder
 from agenttop.hooks.event import Event
 from agenttop.hooks.reading import Reading
+from agenttop.hooks.status_summary import StatusSummary
 from agenttop.insight.diagnose import diagnose, problems
 from agenttop.insight.profile.misses import coming_expiry
 from agenttop.insight.tally import burn_rate
@@ -22,7 +21,7 @@ _WORTH_A_WORD = 0.01  # Dollars, for a cache.
 _MOST_WATCHED = 64
 
 
-def status_parts(event: Event) -> dict[str, Any]:
+def status_parts(event: Event) -> StatusSummary:
     reading = Reading(event)
     watched = {path: stamp_of(path) for path in (event.transcript, subagents_folder(event.transcript))}
     session, library = reading.session, reading.library
@@ -35,18 +34,18 @@ def status_parts(event: Event) -> dict[str, Any]:
     expiries = filter(None, (coming_expiry(agent, library.prices) for agent in (session.main, *at_work)))
     rate = burn_rate(session, now)
     idle = f"{words.plural(session.spawned, 'agent')}, none at work" if session.spawned else ""
-    return {
-        "parts": {
+    return StatusSummary(
+        parts={
             "agents": f"● {len(at_work)} at work" if at_work else idle,
             "depth": f"depth {max(agent.depth for agent in at_work)}" if at_work else "",
             "cost": words.cost(session.main.subtree) if session.last_at or watched[event.transcript] else "$0.00",
             "rate": f"{words.dollars(rate)}/min" if rate else "",
             "problem": _worst(session, findings),
         },
-        "expiries": sorted((each.at, words.dollars(each.cost)) for each in expiries if each.cost >= _WORTH_A_WORD),
-        "watched": watched,
-        "ages": bool(at_work or rate),
-    }
+        expiries=sorted((each.at, words.dollars(each.cost)) for each in expiries if each.cost >= _WORTH_A_WORD),
+        watched=watched,
+        ages=bool(at_work or rate),
+    )
 
 
 def _worst(session: Session, findings: list[Finding]) -> str:

@@ -6,18 +6,14 @@ import json
 import os
 import sys
 import time
+from collections.abc import Sequence
 
 from agenttop.hooks.event import Event
+from agenttop.hooks.status_summary import StatusSummary
 from agenttop.state import limits
 from agenttop.state.digest import Digest
 from agenttop.state.folder import stamp_of
 from agenttop.text.safe import one_line
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from agenttop.state.digest import Fields
 
 _MARGIN = 4  # Claude Code's own, around the line.
 _TRUST_SECONDS, _AGEING_SECONDS, _NEAR_SECONDS = 15, 10, 120
@@ -62,29 +58,34 @@ def _parts(event: Event) -> dict[str, str]:
             limits.keep(event.state, event.config, uses, now, event.transcript)
     except OSError:
         pass
-    fields = _current(event)
-    parts = {**fields["parts"], **{use.name: f"{use.name} {use.percent:.0f}%" for use in uses}}
+    summary = _current(event)
+    parts = {**summary.parts, **{use.name: f"{use.name} {use.percent:.0f}%" for use in uses}}
     parts["problem"] = _narrow(parts["problem"])
-    if soon := [(at - now, cost) for at, cost in fields["expiries"] if 0 < at - now <= _NEAR_SECONDS]:
+    if soon := [(at - now, cost) for at, cost in summary.expiries if 0 < at - now <= _NEAR_SECONDS]:
         minutes, seconds = divmod(int(soon[0][0]), 60)
         parts["cache"] = f"cache expires in {minutes}m{seconds:02} ({soon[0][1]})"
     return parts
 
 
-def _current(event: Event) -> Fields:
-    def read() -> Fields:
+def _current(event: Event) -> StatusSummary:
+    def read() -> StatusSummary:
         from agenttop.hooks.status_parts import status_parts
 
         return status_parts(event)
 
-    digest = Digest(event.state, "line", event.transcript, read)
-    fields, age = digest.fields, digest.age
-    has_news = not fields or any(stamp_of(path) != stamp for path, stamp in fields["watched"].items())
-    if (has_news and age > 10 * fields.get("took", 0)) or (fields.get("ages") and age > _AGEING_SECONDS):
-        digest.renew_apart(wait=age > _TRUST_SECONDS)
-    if not digest.fields:  # The other process met a fault, which this one has to name.
-        digest.renew()
-    return digest.fields
+    digest = Digest(event.state, "line", event.transcript, StatusSummary, read)
+    if _is_due(digest):
+        digest.renew_apart(wait=digest.age > _TRUST_SECONDS)
+    # If there is still none, the other process met a fault, which this one has to name.
+    return digest.summary or digest.renew()
+
+
+def _is_due(digest: Digest[StatusSummary]) -> bool:
+    summary = digest.summary
+    if summary is None or (summary.ages and digest.age > _AGEING_SECONDS):
+        return True
+    has_news = any(stamp_of(path) != stamp for path, stamp in summary.watched.items())
+    return has_news and digest.age > 10 * digest.seconds_taken
 
 
 def _narrow(text: str) -> str:

@@ -3,34 +3,27 @@
 from __future__ import annotations
 
 import re
-from collections import namedtuple
-
-TYPE_CHECKING = False  # To import typing would take a sixth of the hook's time.
-if TYPE_CHECKING:
-    from collections.abc import Sequence
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 _COMMAND = r"""(?:^|[\s/\\"'])agenttop(?:\.exe)?["']? +guard(?!\S)([^;&|<>]*)"""
-_COUNTS, _DOLLARS = ("--max-depth", "--max-agents"), ("--max-cost", "--max-branch-cost")
-_Limits = namedtuple(
-    "_Limits",
-    ["allowlists", "max_depth", "max_agents", "max_cost", "max_branch_cost", "config_dir", "project"],
-    defaults=(False, None, None, None, None, None, None),
-)
+_COUNTS = ("--max-depth", "--max-agents")
+_DOLLARS = ("--max-cost", "--max-branch-cost")
 
 
-class Guard(_Limits):
-    allowlists: bool
-    max_depth: int | None
-    max_agents: int | None
-    max_cost: float | None
-    max_branch_cost: float | None
-    config_dir: str | None
-    project: str | None
+class Guard(NamedTuple):
+    allowlists: bool = False
+    max_depth: int | None = None
+    max_agents: int | None = None
+    max_cost: float | None = None
+    max_branch_cost: float | None = None
+    config_dir: str | None = None
+    project: str | None = None
 
     @classmethod
     def parse(cls, arguments: Sequence[str]) -> Guard:
         """Raises ValueError. A usual parser would exit with 2, which to Claude Code is a refusal."""
-        given: dict[str, object] = {}
+        given: dict[str, Any] = {}
         words = iter(arguments)
         for word in words:
             option, equals, value = word.partition("=")
@@ -43,13 +36,17 @@ class Guard(_Limits):
         return cls(**given)
 
     @property
+    def caps_cost(self) -> bool:
+        return self.max_cost is not None or self.max_branch_cost is not None
+
+    @property
     def limits_spawns(self) -> bool:
         return self.allowlists or self.max_depth is not None or self.max_agents is not None
 
     @property
     def limits(self) -> list[str]:
         """As arguments."""
-        words = ["--allowlists"] * self.allowlists
+        words = ["--allowlists"] if self.allowlists else []
         for option in (*_COUNTS, *_DOLLARS):
             if (value := getattr(self, _field(option))) is not None:
                 words += option, f"{value:f}".rstrip("0").rstrip(".")

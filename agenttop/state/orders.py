@@ -1,19 +1,31 @@
-"""The user's orders to stop an agent and all below it. Each is a file."""
+"""Keeps the user's orders to stop an agent and all below it. Each is a file."""
 
 from __future__ import annotations
 
 import json
 import os
+from typing import NamedTuple
 
 from agenttop.state.folder import name_for, names_in, read, sweep, write
 
 
-def give(state: str, session: str, agent: str, below: list[str]) -> None:
-    """`below` are named too, since after /clear they go on in a session that does not know their parents.
+class Order(NamedTuple):
+    session: str
+    agent: str
+    below: list[str]  # After /clear these go on in a session that does not know their parents.
 
-    Raises OSError.
-    """
-    write(_path(state, session, agent), json.dumps([session, agent, below]).encode())
+    def reaches(self, session: str, ancestry: list[str]) -> bool:
+        """`ancestry` is an agent of that session and those above it, ending with the main conversation."""
+        if session == self.session and self.agent in ancestry:
+            return True
+        # Other sessions have a main conversation too, and can have a teammate of the same NAME@TEAM.
+        unique_ids = {agent for agent in ancestry[:-1] if "@" not in agent}
+        return not unique_ids.isdisjoint([self.agent, *self.below])
+
+
+def give(state: str, session: str, agent: str, below: list[str]) -> None:
+    """Raises OSError."""
+    write(_path(state, session, agent), json.dumps(Order(session, agent, below)).encode())
     sweep(_folder(state))
 
 
@@ -22,20 +34,22 @@ def lift(state: str, session: str, agent: str) -> None:
     os.unlink(_path(state, session, agent))
 
 
-def standing(state: str) -> list[tuple[str, str, list[str]]]:
-    """Each with its session, its agent, and those that were below it."""
+def standing(state: str) -> list[Order]:
+    """Return the orders of all sessions. A damaged file is skipped."""
     found = []
     for name in names_in(_folder(state)):
         try:
             session, agent, below = json.loads(read(os.path.join(_folder(state), name)))
-            found.append((str(session), str(agent), list(below)))
+            found.append(Order(str(session), str(agent), [str(each) for each in below]))
         except (ValueError, TypeError):
             continue
     return found
 
 
 def ordered_in(state: str | None, session: str) -> frozenset[str]:
-    return frozenset([agent for its, agent, _ in standing(state) if its == session]) if state else frozenset()
+    if not state:
+        return frozenset()
+    return frozenset(order.agent for order in standing(state) if order.session == session)
 
 
 def _folder(state: str) -> str:

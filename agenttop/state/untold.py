@@ -1,4 +1,4 @@
-"""Why agents were stopped, until their parent has heard. Claude Code tells it only that they finished."""
+"""Keeps why agents were stopped, until their parent has heard. Claude Code tells it only that they finished."""
 
 from __future__ import annotations
 
@@ -13,9 +13,11 @@ def leave(state: str, session: str, listener: str, reason: str) -> None:
 
 
 def take(state: str, session: str, listener: str) -> list[str]:
+    """Return the reasons that wait for this listener. Of several hooks that ask at once, only one gets them."""
     path = _path(state, session, listener)
+    taken = f"{path}.{os.getpid()}.new"
     try:
-        os.replace(path, taken := f"{path}.{os.getpid()}.new")
+        os.replace(path, taken)
         reasons = read(taken).decode(errors="replace").splitlines()
         os.unlink(taken)
     except OSError:

@@ -48,6 +48,30 @@ def spend(actor, dollars):
     respond(actor, output_tokens=int(dollars * 100_000), stop="tool_use")
 
 
+def age_digest(stage, seconds, took=0.1):
+    (path,) = stage.home.rglob("*.guard")
+    form, (_, _, calls), summary = json.loads(path.read_text())
+    path.write_text(json.dumps([form, [time.time() - seconds, took, calls], summary]))
+
+
+@pytest.mark.parametrize(("cap", "seconds"), [(5, 5), (500, 31)])
+def test_a_slow_reading_is_trusted_no_longer_than_a_fast_one(stage, tree, monkeypatch, cap, seconds):
+    monkeypatch.setattr("agenttop.state.digest.Digest.renew_apart", lambda *_, **__: None)
+    assert outcome(Guard(max_cost=cap), tree[1]) == ""
+    age_digest(stage, seconds, took=3)
+    spend(tree[0], cap)
+    assert outcome(Guard(max_cost=cap), tree[1]) == "stopped"
+
+
+@pytest.mark.parametrize("content", ["", "[2, 3]", "[2, [], []]", '{"form": 1, "at": 0, "cost": 0}'])
+def test_a_damaged_or_older_digest_counts_as_none(stage, tree, content):
+    assert outcome(Guard(max_cost=50), tree[1]) == ""
+    (path,) = stage.home.rglob("*.guard")
+    path.write_text(content)
+    spend(tree[1], 50)
+    assert outcome(Guard(max_cost=50), tree[1]) == "stopped"
+
+
 def test_past_the_cap_subagents_stop_and_the_main_conversation_goes_on(stage, tree):
     (main, lead, below, other), guard = tree, Guard(max_cost=0.5)
     stage.write(".claude/skills/audit/SKILL.md", "---\ncontext: fork\n---\nAudit.")
@@ -77,11 +101,13 @@ def test_far_from_the_cap_it_reads_nothing_and_still_catches_up_in_time(tree, mo
     monkeypatch.setattr("agenttop.state.digest.Digest.renew_apart", lambda *_, **__: None)
     readings, spending = [], Reading.spending
     monkeypatch.setattr(Reading, "spending", lambda self: readings.append(1) or spending(self))
-    lead, guard, calls = tree[1], Guard(max_cost=20), 0
-    while not outcome(guard, lead):
+    monkeypatch.setattr("agenttop.state.digest.Digest.age", 0)  # Only the calls count here, however slow the machine.
+    lead, guard = tree[1], Guard(max_cost=20)
+    for _ in range(80):
+        assert outcome(guard, lead) == ""
         spend(lead, 0.25)
-        calls += 1
-    assert (calls, len(readings) < 15) == (80, True)
+    assert outcome(guard, lead) == "stopped"
+    assert len(readings) < 15
 
 
 def test_an_order_reaches_what_is_spawned_later_and_can_be_lifted(stage, tree):
@@ -131,11 +157,12 @@ def test_an_old_digest_is_renewed_after_the_call_has_been_answered(stage, tree):
     command = [sys.executable, "-m", "agenttop", "guard", "--max-cost", "500"]
     subprocess.run(command, input=event(tree[1]), check=True)
     (path,) = stage.home.glob(".local/state/agenttop/sessions/*.guard")
-    path.write_text(json.dumps({**json.loads(path.read_text()), "at": time.time() - 100}))
+    age_digest(stage, 6)
+    old = path.read_text()
     spend(tree[1], 600)
     assert subprocess.check_output(command, input=event(tree[1])) == b""
     deadline = time.time() + 20
-    while json.loads(path.read_text())["cost"] < 600 and time.time() < deadline:
+    while path.read_text() == old and time.time() < deadline:
         time.sleep(0.05)
     assert json.loads(subprocess.check_output(command, input=event(tree[1])))["continue"] is False
 
