@@ -10,6 +10,7 @@ AGENT_TOOLS = ("Agent", "Task")
 SPAWN_TOOLS = frozenset({*AGENT_TOOLS, "Skill", "Workflow"})
 STARTING_TOOLS = SPAWN_TOOLS | {"SendMessage"}  # Which wakes a finished agent.
 POLL_TOOLS = ("TaskOutput", "AgentOutputTool")
+SHELL_TOOLS = ("Bash", "PowerShell")
 HAND_BACK_TOOL = "SubagentHandback"
 ACTIONS: dict[str, Action] = {
     "Read": "read",
@@ -30,5 +31,17 @@ MEMORY_TOOLS = ("Write", "Edit", "Read")  # What `memory` adds to a definition's
 # Kinds of set-up: those that hold CLAUDE.md, and the lists that an agent is given only with a tool.
 INSTRUCTIONS = ("instructions", "nested_memory")
 MENTIONED_FILE = "file"  # The attachment for a file that the user named with @.
+FILE_ATTACHMENTS = (MENTIONED_FILE, "directory", "edited_text_file", "selected_lines_in_ide")
+# These attachments reach the model, although older releases do not record the text that was made of them.
+SENT_ATTACHMENTS = frozenset(
+    {
+        *INSTRUCTIONS,
+        *FILE_ATTACHMENTS,
+        *("opened_file_in_ide", "diagnostics", "mcp_resource", "compact_file_reference", "date_change"),
+        *("skill_listing", "agent_listing_delta", "deferred_tools_delta", "mcp_instructions_delta", "invoked_skills"),
+        *("hook_additional_context", "hook_blocking_error", "task_reminder", "todo_reminder"),
+        *("plan_mode", "plan_mode_exit", "plan_file_reference", "relevant_memories"),
+    }
+)
 LISTS_OF_TOOLS = {"skill_listing": "Skill", "agent_listing_delta": "Agent", "deferred_tools_delta": "ToolSearch"}
 SEARCH_TOOLS, NOTHING_FOUND_BYTES = ("Grep", "Glob"), len('"No matches found"')

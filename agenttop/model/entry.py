@@ -1,5 +1,6 @@
 """What entered an agent's context, in order. Its steps, calls and files are views of that."""
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Literal, Self
@@ -11,9 +12,12 @@ from agenttop.model.text import Excerpt, Part, ReadExcerpt, Ref
 
 _Written = Literal["text", "thinking", "call"]
 _Heard = Literal["message", "command", "notice", "result", "interrupt", "halt", "summary", "aside", "setup", "tools"]
-_Mark = Literal["error", "turn-end", "compaction", "exit"]  # Nothing that a model sees, but part of the order.
+# A mark is nothing that a model sees, but part of the order. A "shell-edit" names a file that a shell call changed,
+# and an "undo" names a call and the file in which its edit was taken back.
+_Mark = Literal["error", "turn-end", "compaction", "exit", "shell-edit", "rewind", "undo"]
 EntryKind = Literal[_Written, _Heard, _Mark]
 Action = Literal["", "read", "change", "answer"]
+NEVER = sys.maxsize  # The index of an entry that does not come.
 
 
 class Entry(Record, frozen=True, kw_only=True):
@@ -34,11 +38,31 @@ class Entry(Record, frozen=True, kw_only=True):
     path: str = ""  # The file that the action is on, or that was attached: absolute.
     file: str = ""  # The transcript, if it is not the agent's first.
     kept: tuple[int, int] | None = None  # Of a compaction, the offsets of the first and the last row that it kept.
+    back_to: int = 0  # Of a rewind, the offset of the first row that it dropped.
 
     def ref(self, path: str, part: Part) -> Ref:
         return Ref(
             path=self.file or path, offset=self.offset, length=self.length, part=part, size=self.size, block=self.block
         )
+
+    def as_change_of(self, path: str) -> Self:
+        """Return this shell call as an edit of one of the files that it changed."""
+        return replace(self, action="change", path=path)
+
+
+def rewound_by(entries: Sequence[Entry]) -> dict[int, int]:
+    """Map the index of each entry that a rewind took out of the context to the index of that rewind."""
+    rewound: dict[int, int] = {}
+    for place, rewind in enumerate(entries):
+        if rewind.kind != "rewind":
+            continue
+        for index in reversed(range(place)):
+            entry = entries[index]
+            if entry.file != rewind.file or entry.offset < rewind.back_to:
+                break
+            if entry.kind != "tools":  # The system prompt stays.
+                rewound.setdefault(index, place)
+    return rewound
 
 
 StepKind = Literal["message", "notice", "text", "thinking", "call", "error", "interrupt"]
@@ -129,10 +153,23 @@ class Trail:
         return list({call.path: None for call, _ in self.file_calls() if call.action == action})
 
     def file_calls(self) -> list[tuple[Entry, Entry]]:
-        """Those that read or changed a file and succeeded, each with its result."""
-        calls = [entry for entry in self.entries if entry.path]
-        results = self._results() if calls else {}
-        return [(call, result) for call in calls if (result := results.get(call.call)) and not result.note]
+        """Return the reads and the edits that stand, each with its result. A shell call comes once for each file."""
+        on_files = [entry for entry in self.entries if entry.path]
+        if not on_files:
+            return []
+        results = self._results()
+        calls = {entry.call: entry for entry in self.entries if entry.kind == "call"}
+        undone = {(entry.call, entry.path) for entry in self.entries if entry.kind == "undo"}
+        found = []
+        for entry in on_files:
+            result = results.get(entry.call)
+            if result is None or (entry.call, entry.path) in undone:
+                continue
+            if entry.kind == "call" and not result.note:
+                found.append((entry, result))
+            elif entry.kind == "shell-edit" and entry.call in calls:  # A command may change a file and then fail.
+                found.append((calls[entry.call].as_change_of(entry.path), result))
+        return found
 
     def _results(self) -> dict[str, Entry]:
         return {entry.call: entry for entry in reversed(self.entries) if entry.kind == "result" and entry.call}

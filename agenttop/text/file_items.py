@@ -78,10 +78,10 @@ class FileItems:
         return fit(line(start, counts, self.who(touch.agent)), width)
 
     def _touches(self, file: File) -> list[Item]:
-        self.subjects.update((touch.call.call, (file, touch)) for touch in file.touches)
+        self.subjects.update((touch.id, (file, touch)) for touch in file.touches)
         return [
             Item(
-                id=touch.call.call,
+                id=touch.id,
                 draw=partial(self.touch_row, file, touch),
                 place=Place(agent=touch.agent, tab="activity", step=touch.call.ref(touch.transcript, "input")),
             )

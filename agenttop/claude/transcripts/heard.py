@@ -5,12 +5,13 @@ from __future__ import annotations
 from msgspec import Raw
 from msgspec.structs import replace
 
-from agenttop.claude.tools import AGENT_TOOLS, POLL_TOOLS
+from agenttop.claude.tools import AGENT_TOOLS, POLL_TOOLS, SENT_ATTACHMENTS
 from agenttop.claude.transcripts import framing
 from agenttop.claude.transcripts.notices import notices_in
 from agenttop.claude.transcripts.records import Notified, Outcome, Source, State, Stream, digest_of
 from agenttop.claude.transcripts.repair import decoded
-from agenttop.claude.transcripts.schema import DETAILS, Attachment, Details, Origin, Row
+from agenttop.claude.transcripts.schema import DETAILS, Attachment, Block, Details, Origin, Row
+from agenttop.claude.transcripts.shell_edits import changed_by_shell
 from agenttop.claude.transcripts.texts import text_in
 from agenttop.model.entry import Entry
 from agenttop.model.paths import absolute
@@ -38,6 +39,8 @@ def user(stream: Stream, row: Row, at: float, offset: int, length: int) -> None:
                 call=block.tool_use_id,
                 note=("cancelled" if framing.was_cancelled(text) else "error") if block.is_error else "",
             )
+            if entry.call in stream.open_shells:
+                _shell_edits(stream, entry, block, row)
             stream.entries.append(entry)
             stream.input_at = at
             if entry.call in stream.awaited:
@@ -72,7 +75,7 @@ def attachment(stream: Stream, attached: Attachment, size: int, at: float, offse
     elif kind in ("hook_stopped_continuation", "max_turns_reached"):
         note = framing.OUT_OF_TURNS if kind == "max_turns_reached" else framing.BY_A_HOOK
         stream.entries.append(replace(entry, kind="halt", note=note))
-    elif size:
+    elif size or kind in SENT_ATTACHMENTS:
         stream.entries.append(entry)
     if kind == "session_context":
         facts.has_context = True
@@ -121,6 +124,13 @@ def notices(stream: Stream, entry: Entry, text: str, source: Source, cut_off: bo
             )
             for task in notice.tasks
         ]
+
+
+def _shell_edits(stream: Stream, result: Entry, block: Block, row: Row) -> None:
+    """The marks come before the result, while their call is still open."""
+    stream.open_shells.remove(result.call)
+    for path in changed_by_shell(block.content, row.tool_use_result, row.cwd):
+        stream.entries.append(replace(result, kind="shell-edit", size=0, note="", path=path))
 
 
 def _awaited_result(stream: Stream, entry: Entry, text: str, raw_details: Raw) -> None:

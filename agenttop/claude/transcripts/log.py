@@ -192,6 +192,8 @@ class Log:
             self._end_turn()
         elif kind in ("summary", "compaction"):
             self.compacted_at = entry.at
+        elif kind == "shell-edit" and (call := self.open_calls.get(entry.call)):
+            self._changes.setdefault((entry.path, len(self._rests)), call.as_change_of(entry.path))
         elif kind == "exit":
             self.closed_at = entry.at
 

@@ -125,6 +125,7 @@ class Stream(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True
     billed: str = ""
     usage: Usage | None = None
     awaited: dict[str, str] = {}  # The open calls whose results we look into, each with its tool.
+    open_shells: set[str] = set()  # The shell calls that have not returned.
     after_command: bool = False
     replaying: bool = False  # A fork's file opens with its parent's message.
     gateway: Gateway | None = None

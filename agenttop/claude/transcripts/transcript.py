@@ -2,7 +2,7 @@
 
 import re
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from agenttop.claude.layout import MODEL_CALLS, name_in_pane, session_id
@@ -11,6 +11,7 @@ from agenttop.claude.transcripts.billing import bill
 from agenttop.claude.transcripts.framing import role_of
 from agenttop.claude.transcripts.records import NAME_CHARS, Facts, Stream, digest_of
 from agenttop.claude.transcripts.repair import Bytes, decoded, records_on
+from agenttop.claude.transcripts.rewinds import Rewinds
 from agenttop.claude.transcripts.schema import ROW, Compaction, Message, Row, seconds_of
 from agenttop.claude.transcripts.texts import text_in
 from agenttop.claude.transcripts.written import assistant, particulars
@@ -44,6 +45,7 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
     unknown: dict[str, int] = {}  # By kind.
     # A row's uuid to its agent, and for a call that is no turn its model and purpose.
     chains: dict[str, tuple[str, str, str]] = {}
+    rewinds: Rewinds = field(default_factory=Rewinds)
 
     def stream(self, agent: str) -> Stream:
         if agent not in self.streams:
@@ -111,6 +113,8 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
         elif repeated:
             return
         elif kind == "user":
+            if stream.agent == MAIN and _is_typed(row):
+                self.rewinds.take_prompt(stream, line, at, offset)
             heard.user(stream, row, at, offset, length)
             facts = stream.facts
             if facts.cwd is None and row.cwd:
@@ -126,6 +130,8 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
             self._progress(row, line, offset, length)
         elif kind == "api-request-shape":
             self._tools(stream, line, offset, length)
+        elif kind == "file-history-snapshot":
+            self.rewinds.take_snapshot(stream, line, at, offset)
         elif kind == "fork-context-ref":
             stream.replaying = True
         elif kind not in known.ROWS:
@@ -202,6 +208,16 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
             stream, key = self.stream(link[0]), f"{came.request_id}:{row.uuid}"
             bill(stream, key, message, self.at, role="aside")
             stream.requests[key] = replace(stream.requests[key], compacts="compact" in link[2])
+
+
+def _is_typed(row: Row) -> bool:
+    """Say whether a user row is a prompt or a command. Only those are points that `/rewind` goes back to."""
+    if row.tool_use_result or row.is_meta or row.is_compact_summary or row.message is None:
+        return False
+    blocks = row.message.blocks
+    if not blocks or blocks[0].type == "tool_result":
+        return False
+    return role_of(blocks[0].text) in ("message", "command")
 
 
 def _is_copy(row: Row) -> bool:

@@ -6,7 +6,7 @@ from zlib import crc32
 
 from msgspec.json import encode
 
-from agenttop.claude.tools import ACTIONS, AGENT_TOOLS, POLL_TOOLS, SPAWN_TOOLS
+from agenttop.claude.tools import ACTIONS, AGENT_TOOLS, POLL_TOOLS, SHELL_TOOLS, SPAWN_TOOLS
 from agenttop.claude.transcripts import framing
 from agenttop.claude.transcripts.billing import SYNTHETIC, bill, gateway_key
 from agenttop.claude.transcripts.records import NAME_CHARS, Spawn, Stream, digest_of
@@ -101,7 +101,9 @@ def _call(stream: Stream, block: Block, cwd: str, at: float, offset: int, length
         action=action or "",
         path=path,
     )
-    if tool in SPAWN_TOOLS or tool in POLL_TOOLS:
+    if tool in SHELL_TOOLS:
+        stream.open_shells.add(block.id)
+    elif tool in SPAWN_TOOLS or tool in POLL_TOOLS:
         stream.awaited[block.id] = tool
         if tool in SPAWN_TOOLS:
             stream.spawns[block.id] = _spawn(stream.path, entry, decoded(block.input, ARGUMENTS) or _NO_ARGUMENTS)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from agenttop.claude.edits import edit_of, whole_text_read
+from agenttop.claude.tools import SHELL_TOOLS
 from agenttop.insight.files.diffs import Outcome, outcome_of
 from agenttop.model.entry import Entry, Step
 from agenttop.model.record import Record
@@ -24,6 +25,11 @@ class Touch(Record, frozen=True, kw_only=True):
     @property
     def is_edit(self) -> bool:
         return self.call.action == "change"
+
+    @property
+    def id(self) -> str:
+        """One shell call may change several files."""
+        return f"{self.call.call} {self.call.path}" if self.call.name in SHELL_TOOLS else self.call.call
 
     @property
     def step(self) -> Step:

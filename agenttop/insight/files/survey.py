@@ -70,7 +70,7 @@ class Survey:
         by_call: dict[str, Touch] = {}
         for agent in session.agents.values():
             for touch in self._touches_of(agent) if agent.kind != "side" else ():
-                by_call.setdefault(touch.call.call, touch)
+                by_call.setdefault(touch.id, touch)
         by_path: dict[str, list[Touch]] = {}
         for touch in in_order(list(by_call.values())):
             by_path.setdefault(touch.call.path, []).append(touch)

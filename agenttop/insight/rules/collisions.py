@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from agenttop.insight.files.collisions import Claim, agents_of, collisions
 from agenttop.insight.rules.common import Evidence, finding
 from agenttop.model.finding import Finding
+from agenttop.model.paths import within
 
 _FIX = "Give each agent its own files or its own worktree, or run them in turn. `agenttop files` shows the edits."
 
@@ -20,7 +21,7 @@ def edit_collision(evidence: Evidence) -> Iterator[Finding]:
         who = f'"{first.description}", "{second.description}" and {len(others)} more'
         who = who if others else f'"{first.description}" and "{second.description}"'
         # A file's name comes from a call, which not every reader of a finding may see.
-        name = evidence.texts.excerpt(claims[0].call.ref(first.work.trail.path, "input"))
+        name = evidence.texts.quote(within(evidence.session.cwd or "", claims[0].call.path))
         if not more:
             what = name or "the same file"
         else:

@@ -74,9 +74,8 @@ class _Routes:
                 self._upward.setdefault(sender, []).append((index, each))
 
     def trace(self) -> Trace:
-        ends = (
-            each for each in self._repeated if each is not self._first[each.agent] or each.agent not in self._onward
-        )
+        passed_on = {id(self._source(each.sent)) for each in self._repeated if each.sent}
+        ends = (each for each in self._repeated if id(each) not in passed_on)
         chains = [self._hops(path) for end in ends if (path := self._back(end))]
         if not chains:
             chains = [(Hop(each, None),) for its in self._arrivals.values() for each in its if not each.sent]
@@ -91,10 +90,15 @@ class _Routes:
         """Empty if it leads to no origin, as in files whose times are damaged."""
         path = [end]
         while sent := path[-1].sent:
-            if sent.agent not in self._first or len(path) > len(self._first):
+            source = self._source(sent)
+            if source is None or source in path:
                 return []
-            path.append(self._first[sent.agent])
+            path.append(source)
         return path[::-1]
+
+    def _source(self, sent: Mention) -> Arrival | None:
+        """Return the first way by which the sender got the phrase, of those that it still had."""
+        return next((each for each in self._arrivals[sent.agent] if each.is_held_at(sent.index)), None)
 
     def _hops(self, path: list[Arrival]) -> Chain:
         if len(path) == 1 and not _next(self._upward, path[0]) and (down := _next(self._onward, path[0])):
@@ -106,14 +110,15 @@ class _Routes:
 
     def _said_after(self, arrival: Arrival) -> Mention | None:
         """Its last word on the matter."""
-        said = self._said[arrival.agent]
-        return said[-1] if said and said[-1].index >= arrival.index else None
+        said = reversed(self._said[arrival.agent])
+        last = next((each for each in said if arrival.is_held_at(each.index)), None)
+        return last if last and last.index >= arrival.index else None
 
 
 def _next(sendings: dict[str, list[tuple[int, Arrival]]], arrival: Arrival) -> Arrival | None:
     its = sendings.get(arrival.agent, [])
     place = bisect_left(its, arrival.index, key=_index)
-    return its[place][1] if place < len(its) else None
+    return its[place][1] if place < len(its) and arrival.is_held_at(its[place][0]) else None
 
 
 def _index(sending: tuple[int, Arrival]) -> int:

@@ -10,6 +10,7 @@ from agenttop.claude.transcripts.searched import addressee, reports_in
 from agenttop.insight.trace.mentions import Mention
 from agenttop.insight.trace.phrase import Phrase
 from agenttop.model.agent import MAIN, Agent
+from agenttop.model.entry import NEVER
 from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.text import ReadBody
@@ -19,7 +20,13 @@ Via = Literal["prompt", "message", "result", "fork"]
 
 _SENDING = ("SendMessage", *AGENT_TOOLS)  # An Agent call may resume an agent.
 _FINDING = ("Read", "Grep", "Glob", "Bash", "WebFetch")  # What these return is news, even if it was asked for.
-_FROM_THE_USER = ("queued_command", "file", "selected_lines_in_ide")  # Kinds of set-up.
+_FROM_THE_USER = (
+    "queued_command",
+    "file",
+    "directory",
+    "selected_lines_in_ide",
+    "opened_file_in_ide",
+)  # Kinds of set-up.
 
 
 class Arrival(Record, frozen=True, kw_only=True):
@@ -28,6 +35,10 @@ class Arrival(Record, frozen=True, kw_only=True):
     index: int  # Among the agent's entries. It had the phrase from here on.
     got: Mention
     sent: Mention | None = None  # None at an origin.
+
+    def is_held_at(self, index: int) -> bool:
+        """Say whether no rewind had taken it away by that entry. What an agent starts with is never rewound."""
+        return self.index < 0 or index < self.got.until
 
 
 class Links:
@@ -49,8 +60,11 @@ class Links:
     def arrivals(self, agent: Agent) -> list[Arrival]:
         """In order. The first comes no later than anything that the agent said."""
         found: dict[object, Arrival] = {each.how: each for each in self._inherited(agent)}
+        rewound: list[Arrival] = []
         is_opening = True
         for got in self._mentions[agent.id]:
+            for lost in [key for key, each in found.items() if not each.is_held_at(got.index)]:
+                rewound.append(found.pop(lost))
             if got.is_said or got.entry.kind == "summary":
                 ways: Iterable[tuple[Source | Via, Mention | None]] = () if found else [("model", None)]
             else:
@@ -64,7 +78,7 @@ class Links:
                 ):
                     index = found[key].index if key in found else got.index
                     found[key] = Arrival(how=how, agent=agent.id, index=index, got=got, sent=sent)
-        return list(found.values())
+        return sorted([*rewound, *found.values()], key=lambda each: each.index)
 
     def _inherited(self, agent: Agent) -> Iterator[Arrival]:
         """A fork starts with all that its parent had. A prompt that its own file lacks is in its parent's."""
@@ -75,11 +89,17 @@ class Links:
             yield Arrival(how="prompt", agent=agent.id, index=-1, got=sent, sent=sent)
         heir = agent
         while heir.kind in ("fork", "side") and heir.parent:
-            if had := _latest(self._mentions[heir.parent], heir.started or 0):
+            if had := self._latest_held(heir.parent, heir.started or 0):
                 if had is not sent:
                     yield Arrival(how="fork", agent=agent.id, index=-1, got=had, sent=had)
                 return
             heir = self._session.agents[heir.parent]
+
+    def _latest_held(self, agent: str, at: float) -> Mention | None:
+        """Return the latest mention that was in the agent's context at that time."""
+        entries = self._session.agents[agent].work.trail.entries
+        held = (each for each in self._mentions[agent] if each.until == NEVER or entries[each.until].at > at)
+        return _latest(held, at)
 
     @staticmethod
     def _is_opening(agent: Agent, got: Mention) -> bool:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from agenttop.claude.tools import AGENT_TOOLS, INSTRUCTIONS
+from agenttop.claude.tools import AGENT_TOOLS, FILE_ATTACHMENTS, INSTRUCTIONS
 from agenttop.claude.transcripts.searched import reports_in
 from agenttop.insight.trace.phrase import Phrase
 from agenttop.model.agent import Agent
-from agenttop.model.entry import Entry, EntryKind, Trail
+from agenttop.model.entry import NEVER, Entry, EntryKind, Trail, rewound_by
 from agenttop.model.record import Record
 from agenttop.model.text import GONE, Part, Ref, Sift
 
@@ -44,6 +44,7 @@ class Mention(Record, frozen=True, kw_only=True):
     ref: Ref
     quote: Quote
     call: Entry | None = None  # Of a result.
+    until: int = NEVER  # The index of the rewind that took it out of the context.
 
     @property
     def is_said(self) -> bool:
@@ -78,14 +79,15 @@ class Mentions:
         places = {self._ref(entry, agent): index for index, entry in enumerate(entries) if entry.kind in _PARTS}
         new = [ref for ref in places if ref not in quotes]
         found: dict[Ref, Quote | None] = dict.fromkeys(new)
+        rewinds = rewound_by(entries)
         is_set_up = False
         for ref, read in self._sift(new, self._phrase.may_be_in):
             entry = entries[places[ref]]
-            is_listing = entry.kind == "setup" and entry.name not in INSTRUCTIONS
+            is_listing = entry.kind == "setup" and entry.name not in (*INSTRUCTIONS, *FILE_ATTACHMENTS)
             if not (is_listing and is_set_up):  # Of Claude Code's own lists and reminders, one is enough.
                 call = calls.get(entry.call) if entry.kind == "result" else None
                 found[ref] = self._quote(read(), entry, is_numbered=call is not None and call.action == "read")
-                is_set_up |= is_listing and found[ref] is not None
+                is_set_up |= is_listing and found[ref] is not None and places[ref] not in rewinds
         quotes.update(found)
         return [
             Mention(
@@ -95,6 +97,7 @@ class Mentions:
                 ref=ref,
                 quote=quote,
                 call=calls.get(entries[index].call) if entries[index].kind == "result" else None,
+                until=rewinds.get(index, NEVER),
             )
             for ref, index in places.items()
             if (quote := quotes[ref])

@@ -9,7 +9,7 @@ from agenttop.claude.tools import NOTHING_FOUND_BYTES, POLL_TOOLS, SEARCH_TOOLS
 from agenttop.insight.trace.claims import Claim, claims_in
 from agenttop.insight.trace.phrase import folded
 from agenttop.model.agent import Agent
-from agenttop.model.entry import Entry, EntryKind
+from agenttop.model.entry import Entry, EntryKind, rewound_by
 from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.text import GONE, Part, ReadBody, Ref
@@ -112,6 +112,8 @@ class _Check:
             yield from self._context(agent, [entry for entry in agent.work.trail.entries if entry.at <= started])
 
     def _context(self, agent: Agent, entries: Sequence[Entry]) -> Iterator[tuple[Entry, Ref, bool]]:
+        rewound = rewound_by(entries)
+        entries = [entry for index, entry in enumerate(entries) if index not in rewound]
         spawns = {child.call_id for child in self._session.children(agent)}
         spawns |= {entry.call for entry in entries if entry.name in POLL_TOOLS}
         searches = {entry.call for entry in entries if entry.name in SEARCH_TOOLS}
