@@ -108,9 +108,11 @@ class Replay:
                     spell.cost = self._cost(spell, spell.run.setup, spell.read)
                 total += self._cost(spell, setup, read) - spell.cost
         for key, setup in setups.items():
-            for request in runs[key].agent.work.requests if setup.variant.model else ():
+            if (model := setup.variant.model) is None:
+                continue
+            for request in runs[key].agent.work.requests:
                 if request.compacts and request.cost is not None and request.at >= self._since:
-                    total += (self._prices.of(_moved(request, setup.variant.model)) or 0) - request.cost
+                    total += (self._prices.of(_moved(request, model)) or 0) - request.cost
         return total
 
     def _play(self, setups: dict[tuple[str, str], _Setup]) -> Iterator[tuple[_Spell, _Setup, float]]:
