@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 class World(Struct, frozen=True, kw_only=True):
     config: Path
     folder: Path  # The project, or a folder inside it.
+    is_folder_named: bool = False  # Otherwise it is only where agenttop was started.
     home: Path
     managed: Path | None = None  # None for this system's.
     clock: Callable[[], float] = time.time
@@ -41,6 +42,7 @@ class World(Struct, frozen=True, kw_only=True):
         return cls(
             config=Path(os.path.abspath(os.path.expanduser(config))),
             folder=_real(project or "."),
+            is_folder_named=bool(project),
             home=_real(str(home)),
             options=options,
             cache=cache_folder(),

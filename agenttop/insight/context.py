@@ -6,6 +6,7 @@ from functools import cache
 
 from agenttop.cost import model_names
 from agenttop.model.agent import Agent
+from agenttop.model.environment import Environment
 
 USUAL_WINDOW, LONG_WINDOW = 200_000, 1_000_000
 _WINDOW_ON_AN_API_KEY = 400_000  # What a long window counts as, for compaction.
@@ -15,16 +16,20 @@ _RESERVE = 33_000  # Compaction starts this far below the window.
 def context_window(agent: Agent) -> int | None:
     if (latest := agent.work.latest) is None:
         return None
-    if _is_long(latest.model, agent.work.requested_model or ""):
-        return LONG_WINDOW
+    window = _window(latest.model, agent.work.requested_model or "", agent.work.environment)
+    if window >= LONG_WINDOW:
+        return window
+    # A larger prompt shows that something we cannot see, such as the shell's variables, gave it more.
     turns = (request for request in agent.work.requests if request.model == latest.model and request.role == "turn")
-    return LONG_WINDOW if any(request.context > USUAL_WINDOW for request in turns) else USUAL_WINDOW
+    return LONG_WINDOW if any(request.context > window for request in turns) else window
 
 
 def context_size(agent: Agent) -> int | None:
-    """None after a compaction, until the next response tells."""
+    """None after a compaction, until the next response tells, and where a gateway reports no usage."""
     latest, compacted_at = agent.work.latest, agent.work.compacted_at
-    return latest.context if latest and (compacted_at is None or compacted_at < latest.at) else None
+    if latest is None or not latest.context:
+        return None
+    return latest.context if compacted_at is None or compacted_at < latest.at else None
 
 
 def context_fill(agent: Agent) -> float | None:
@@ -45,11 +50,21 @@ def compaction_point(agent: Agent, chosen_window: int | None, on_api_key: bool) 
 
 
 @cache
+def _window(model: str, asked: str, environment: Environment) -> int:
+    if environment.window and environment.never_compacts:
+        return environment.window
+    if _is_long(model, asked) and not environment.no_long_window:
+        return LONG_WINDOW
+    if environment.window and model_names.canonical(model) is None:
+        return environment.window
+    return USUAL_WINDOW
+
+
 def _is_long(model: str, asked: str) -> bool:
     is_marked = "[1m]" in model.lower() or ("[1m]" in asked.lower() and model_names.may_be_same(asked, model))
     return is_marked or _is_long_by_itself(model)
 
 
 def _is_long_by_itself(model: str) -> bool:
-    release = model_names.release(model) if "claude" in model.lower() else ()
+    release = model_names.release(model) if model_names.is_claude(model) else ()
     return release >= ((4, 7) if model_names.family(model) == "opus" else (5,))

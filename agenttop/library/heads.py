@@ -57,6 +57,12 @@ class Heads:
             return Head()
         return head
 
+    def first_cwd(self, path: str) -> str:
+        """A session's first message never changes, so a file whose head is known is not looked at again."""
+        folder, _, name = path.rpartition(os.sep)
+        known = self._folders.get(folder, {}).get(name)
+        return known.cwd if known and known.cwd else self.of(path).cwd
+
     def last_at(self, path: str) -> float:
         """By its records, since copying changes a file's time. 0 if it has none, or cannot be read."""
         if (head := self.of(path)).last_at is None:

@@ -15,6 +15,7 @@ from agenttop.claude.values import signature
 from agenttop.cost import price_list
 from agenttop.cost.price_list import Schedule
 from agenttop.cost.prices import Prices
+from agenttop.library.environments import Environments
 from agenttop.library.heads import Heads
 from agenttop.library.shelf import Shelf
 from agenttop.library.store import Blob, Store
@@ -29,6 +30,7 @@ class Holdings:
         self.heads = Heads(self.store)
         self.shelf = Shelf(world.config, self.heads)
         self.prices = Prices(world.options.prices, self._resolve)
+        self.environments = Environments(world)
         self.registry = read_registry(world.config)
         self._list_stamp = ""
         with suppress(OSError):

@@ -24,20 +24,26 @@ class Project:
         return [folder for folder in project_folders(self.world.config) if _name(folder).startswith(own)]
 
     def transcripts(self) -> list[str]:
-        """Different paths share a slug, so each session's own `cwd` decides."""
+        """Different paths share a slug, so each session's own `cwd` decides.
+
+        Every folder is searched, because a transcript moves with a session that enters a worktree or changes folder.
+        """
         top = self.root
         root, whole_tree = _normal(str(top)), os.path.exists(top / ".git")
         near = {
             _normal(str(each)) for each in folders_up(self.world.folder, self.world.home) if each.is_relative_to(top)
         }
         found = []
-        for folder in self.session_folders():
-            exact = _name(folder) == _normal(slug(str(top)))
+        folders, own = project_folders(self.world.config), _normal(slug(str(top)))
+        self._heads.prepare(folders)
+        for folder in folders:
+            exact = _name(folder) == own
             for path in list_folder(folder).mains:
-                cwd = _normal(self._heads.of(path).cwd)
+                cwd = _normal(self._heads.first_cwd(path))
                 # A session that changed folder before its first message is still filed where it began.
                 if cwd in near or (exact and slug(cwd) != slug(root)) or (whole_tree and cwd.startswith(root + os.sep)):
                     found.append(path)
+        self._heads.save()
         return found
 
     def last_times(self) -> dict[str, float]:

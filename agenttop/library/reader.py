@@ -50,7 +50,10 @@ class SessionReader:
     def is_behind(self) -> bool:
         if self._assembler:
             return bool(self.files.due or self.files.changed)
-        return self._figures is None or self._figures.stamp != self._stamp()
+        if self._figures is None or self._figures.stamp != self._stamp():
+            return True
+        session = self._figures.session
+        return session.main.work.environment != self._holdings.environments.of(session.cwd)
 
     @property
     def progress(self) -> float | None:
@@ -181,7 +184,7 @@ class SessionReader:
     def _new_assembler(self) -> Assembler:
         from agenttop.claude.transcripts.assemble import Assembler  # Not needed while the figures hold.
 
-        return Assembler(self.path, self._holdings.prices.of, self._pause)
+        return Assembler(self.path, self._holdings.prices.of, self._holdings.environments.of, self._pause)
 
     def _all(self) -> dict[str, File]:
         self._resume()

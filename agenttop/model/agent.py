@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import Literal
 
 from agenttop.model.entry import NO_TRAIL, Entry, Step, Trail
+from agenttop.model.environment import Environment
 from agenttop.model.record import Record
 from agenttop.model.text import Ref
 from agenttop.model.usage import NO_BILL, Bill, Request, Spend
@@ -50,6 +51,8 @@ class Work(Record, frozen=True, kw_only=True):
     effort: str | None = None
     rests: tuple[tuple[float, float], ...] = ()  # From each end of its work to the message that resumed it.
     changes: tuple[Entry, ...] = ()  # Between rests, the first call that changed each file.
+    environment: Environment = Environment()
+    is_routed: bool = False  # Some request went to Bedrock, or to another provider's endpoint.
 
     @property
     def requests(self) -> tuple[Request, ...]:

@@ -9,6 +9,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from agenttop.model.environment import Environment
 from agenttop.model.guard import Guard
 from agenttop.model.reach import Reach
 from agenttop.model.record import Record
@@ -95,6 +96,11 @@ class Hook(Record, frozen=True, kw_only=True):
         return self.sees_every_call and not self.lost_program
 
 
+def is_on(value: object) -> bool:
+    """Claude Code takes any of these for a variable that is a switch."""
+    return str(value).strip().lower() in ("1", "true", "yes", "on")
+
+
 class Settings(Record, frozen=True, kw_only=True):
     env: Mapping[str, Setting] = {}
     denied: Mapping[str, str] = {}  # A loose type name, or "*" for all, to the file that denies it.
@@ -105,6 +111,7 @@ class Settings(Record, frozen=True, kw_only=True):
     hooks: tuple[Hook, ...] = ()  # The guards in force.
     status_lines: tuple[Setting, ...] = ()  # Each one's command. The last is in force.
     compact_window: int | None = None
+    environment: Environment = Environment()
     hooks_off: Setting | None = None  # The key that turns the user's hooks off.
     lifetimes: Mapping[str, Setting] = {}  # By key.
     local_file: str = ""  # Where a setting for this user and project goes.
@@ -131,7 +138,7 @@ class Settings(Record, frozen=True, kw_only=True):
         return next(((name, each) for name, each in given if each and each.value in ("5m", "1h")), None)
 
     def _is_on(self, variable: str) -> bool:
-        return variable in self.env and self.env[variable].value.lower() in ("1", "true", "yes", "on")
+        return variable in self.env and is_on(self.env[variable].value)
 
     def denier(self, name: str) -> str | None:
         return self.denied.get(loose(name)) or self.denied.get("*")

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from agenttop.claude.definitions.environment import environment_of
 from agenttop.claude.definitions.settings_files import SettingsFiles
 from agenttop.claude.releases import release_of
 from agenttop.claude.values import Json, as_dict, as_list, as_size, as_str, as_strings, cause_of, read_json
@@ -70,6 +71,7 @@ def read_settings(files: SettingsFiles) -> Settings:
         status_lines=tuple(lines),
         hooks_off=hooks_off,
         compact_window=_compact_window(contents),
+        environment=environment_of(contents.values()),
         lifetimes={
             key: Setting(value, str(path))
             for path, content in contents.items()

@@ -8,6 +8,7 @@ from agenttop.claude.transcripts.evidence import Case, Verdict
 from agenttop.claude.transcripts.link import Node
 from agenttop.model.agent import ACTIVE, MAIN, Agent, Status, Work
 from agenttop.model.entry import Entry
+from agenttop.model.environment import Environment
 from agenttop.model.text import Ref
 from agenttop.model.usage import Pricer, Spend
 
@@ -15,14 +16,17 @@ _NO_WORK = Work()
 _SIDE_LABELS = {"aside": "Side question", "acomp": "Compaction"}
 
 
-def agent_of_case(case: Case, verdict: Verdict, children: list[Agent], price: Pricer, unreadable: bool) -> Agent:
+def agent_of_case(
+    case: Case, verdict: Verdict, children: list[Agent], price: Pricer, environment: Environment, unreadable: bool
+) -> Agent:
     node, status = case.node, verdict.status
     log, spawn, sidecar, outcome, kind = node.log, node.spawn, node.sidecar, node.outcome, node.kind
-    work = log.work(price, sidecar.model) if log else _NO_WORK
+    work = log.work(price, environment, sidecar.model) if log else _NO_WORK
     own = Spend.of(work.requests)
     # It answered, so it was billed, but no transcript says for what.
     answered = status is Status.DONE or (log is None and outcome and outcome.agent and status not in ACTIVE)
-    if unreadable or (answered and not own.requests and kind != "main"):
+    is_remote = log is None and outcome is not None and outcome.remote
+    if unreadable or is_remote or (answered and not own.requests and kind != "main"):
         own = replace(own, lower_bound=True)
     opening, started = _opening(node), node.started or None
     message = opening.ref(log.stream.path, "message") if log and opening else None

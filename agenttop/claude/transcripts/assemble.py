@@ -13,6 +13,7 @@ from agenttop.claude.transcripts.log import Log
 from agenttop.claude.transcripts.records import Facts, Sidecar, Stream
 from agenttop.claude.transcripts.status import askers, judge
 from agenttop.model.agent import MAIN, Agent, Status
+from agenttop.model.environment import Environment, EnvironmentIn
 from agenttop.model.pause import Pause
 from agenttop.model.session import Liveness, Session
 from agenttop.model.usage import Pricer, Spend
@@ -21,9 +22,11 @@ _TO_BE_MADE = Agent(id="", kind="subagent", type=None, status=Status.RUNNING, de
 
 
 class Assembler:
-    def __init__(self, path: str, price: Pricer, pause: Pause) -> None:
+    def __init__(self, path: str, price: Pricer, environment_in: EnvironmentIn, pause: Pause) -> None:
         self._ledger = Ledger(pause)
         self._path, self._price, self._pause = path, price, pause
+        self._environment_in = environment_in
+        self._environment = Environment()
         self._sidecars: dict[str, Sidecar] = {}  # By file.
         self._must_link = True
         self._linked_by: dict[str, object] = {}
@@ -53,6 +56,9 @@ class Assembler:
         stale = self._ledger.catch_up()
         if self._needs_linking(stale):
             stale |= self._link()
+        if (environment := self._environment_in(self._cwd())) != self._environment:
+            self._environment = environment
+            stale |= self._nodes.keys()
         around = Circumstances(self._nodes, self._parents, self._words, liveness, now, sequels)
         stale |= self._nodes.keys() if self._around is None else around.changes_since(self._around, self._nodes)
         stale |= self._unsettled | (unreadable ^ self._unreadable)
@@ -98,19 +104,23 @@ class Assembler:
             case = Case(self._nodes[agent], around, self._verdicts)
             verdict = self._verdicts[agent] = judge(case)
             children = [agents[child.id] for child in case.node.children]
-            agents[agent] = agent_of_case(case, verdict, children, self._price, agent in self._unreadable)
+            is_unreadable = agent in self._unreadable
+            agents[agent] = agent_of_case(case, verdict, children, self._price, self._environment, is_unreadable)
             if verdict.status is Status.RUNNING and case.waits_on_the_clock:
                 self._unsettled.add(agent)
+
+    def _cwd(self) -> str | None:
+        places = (node.log.stream.facts.cwd for node in self._nodes.values() if node.log)
+        return next(filter(None, places), None)
 
     def _session(self, agents: dict[str, Agent], liveness: Liveness) -> Session:
         logs, main = self._ledger.logs, self._ledger.logs[MAIN]
         facts = main.stream.facts
-        places = (node.log.stream.facts.cwd for node in self._nodes.values() if node.log)
         gap = None if facts.cost is None else _gap(facts.cost, facts.cost_since, main, agents)
         return Session(
             id=session_id(self._path),
             path=self._path,
-            cwd=next(filter(None, places), None),
+            cwd=self._cwd(),
             last_at=max([log.last_at for log in logs.values()]) or None,
             agents=agents,
             liveness=liveness,
@@ -129,6 +139,8 @@ class Assembler:
 
 def _gap(reported: float, since: float, main: Log, agents: Mapping[str, Agent]) -> float | None:
     """Claude Code's total covers the session up to its last exit."""
+    if any(agent.work.is_routed for agent in agents.values()):
+        return None  # It knows neither a region's prices nor another provider's.
     spend, until = agents[MAIN].subtree, main.resumed_at if main.resumed_at > main.closed_at else float("inf")
     since = since if main.first_at < since < main.closed_at else 0.0
     if since or until <= main.last_at:

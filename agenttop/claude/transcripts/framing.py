@@ -14,8 +14,9 @@ INTERRUPTION = "interrupted"
 HAND_BACK = "[Subagent hand-back]"
 PERSISTED = "<persisted-output>"
 REMINDER = "<system-reminder>"
+REMOTE_RECEIPTS = ("Remote agent launched", "Cloud agent launched")
 
-_RECEIPTS = ("Async agent launched", "Spawned successfully", "Remote agent launched", "Cloud agent launched")
+_RECEIPTS = ("Async agent launched", "Spawned successfully", *REMOTE_RECEIPTS)
 _USER_DECLINED = "The user doesn't want to"
 _NOTIFICATIONS = ("<task-notification>", "<agent-notification>", "[SYSTEM NOTIFICATION")
 _FROM_ANOTHER_AGENT = ("<agent-message", "<teammate-message", "Another Claude session")
@@ -82,9 +83,10 @@ def _without_prefaces(text: str) -> str:
 
 
 def headline(message: str) -> str:
-    """A session that carries out a plan opens with Claude Code's words. The plan's heading tells it from others."""
-    plan = _PLAN.match(message)
-    return plan["heading"] if plan else message
+    """What tells a message from others: a plan's heading, or the words before any reminder."""
+    if plan := _PLAN.match(message):
+        return plan["heading"]
+    return message.partition(f"\n{REMINDER}")[0]
 
 
 def bare_message(text: str) -> str:

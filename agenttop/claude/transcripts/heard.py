@@ -155,6 +155,7 @@ def _awaited_result(stream: Stream, entry: Entry, text: str, raw_details: Raw) -
         refusal=framing.refusal_in_our_words(text) if entry.note else "",
         run=details.run_id,
         task=details.task_id,
+        remote=details.status == "remote_launched" or text.startswith(framing.REMOTE_RECEIPTS),
         workflow=replace(output, part="workflow") if details.workflow_name else None,
     )
 

@@ -10,8 +10,10 @@ from agenttop.claude.liveness import QUIET_SECONDS
 from agenttop.claude.transcripts.billing import is_placeholder
 from agenttop.claude.transcripts.framing import BY_A_HOOK, INTERRUPTION
 from agenttop.claude.transcripts.records import Stream
+from agenttop.cost.model_names import is_claude
 from agenttop.model.agent import Work
 from agenttop.model.entry import Entry, Trail
+from agenttop.model.environment import Environment
 from agenttop.model.text import Ref
 from agenttop.model.usage import Bill, Pricer, Request
 
@@ -32,6 +34,7 @@ class Log:
     handed_back = False  # In its latest run.
     failed_calls = output_bytes = 0
     _folded = 0
+    _endpoint = ""  # The one that the requests were priced for.
     _response = _stop_reason = ""
     _command: Entry | None = None
     _texts: tuple[Entry, ...] = ()
@@ -71,7 +74,10 @@ class Log:
         entries = (self._report,) if self._report else self._latest_answer() if settled else self._answer
         return tuple([entry.ref(path, "sent" if entry.kind == "call" else "text") for entry in entries])
 
-    def work(self, price: Pricer, requested_model: str) -> Work:
+    def work(self, price: Pricer, environment: Environment, requested_model: str) -> Work:
+        if environment.endpoint != self._endpoint:
+            self._endpoint = environment.endpoint
+            self._priced.clear()
         stream, entries, facts = self.stream, self.entries, self.stream.facts
         requests = tuple([self._finished(request, price) for request in stream.requests.values()])
         return Work(
@@ -88,6 +94,8 @@ class Log:
             compacted_at=self.compacted_at or None,
             tools=tuple(dict.fromkeys(self.calls.values())),
             effort=facts.effort,
+            environment=environment,
+            is_routed=any(request.route for request in requests),
             rests=tuple(self._rests),
             changes=tuple(self._changes.values()),
         )
@@ -98,11 +106,14 @@ class Log:
             return known[1]
         is_short = request.lower_bound and is_placeholder(request.tokens.output, self._unclosed.get(key, 0))
         is_uncounted = not request.tokens.total  # Some gateways report no usage.
+        routed = request
+        if self._endpoint and not is_claude(request.model):
+            routed = replace(request, route=self._endpoint)
         finished = replace(
-            request,
+            routed,
             at=self._written_at.get(key, request.at),
             lower_bound=is_short or is_uncounted,
-            cost=price(request),
+            cost=price(routed),
         )
         self._priced[key] = request, finished
         return finished

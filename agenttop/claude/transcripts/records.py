@@ -51,6 +51,7 @@ class Outcome(Record, frozen=True, kw_only=True):
     run: str = ""
     task: str = ""
     workflow: Ref | None = None
+    remote: bool = False  # It runs in the cloud, so its usage is in no file here.
 
 
 class Notified(Record, frozen=True, kw_only=True):

@@ -66,6 +66,8 @@ def excerpt_of(line: bytes, ref: Ref) -> Excerpt:
         return _cut(_subject(*found) if found else "")
     text = body_of(line, ref) or ""
     match ref.part:
+        case "message":
+            return _cut(framing.headline(text))
         case "output":
             return _cut(framing.bare_error(text), ERROR_CHARS)
         case "error" | "notice-summary":
