@@ -32,12 +32,7 @@ def patch(
                 old = read_bytes(path, MAX_DEFINITION_BYTES).decode() if path.exists() else ""
                 texts[path] = old, old
             old, new = texts[path]
-            if path.suffix == ".json":
-                new = _in_settings(old, new, change)
-            else:
-                new = _in_definition(new, change, catalog)
-            _hunks(path, old, new)  # A change that cannot be shown is left out alone, and the others stay.
-            texts[path] = old, new
+            texts[path] = old, _changed(path, old, new, change, catalog)
         except (OSError, ValueError, front_matter.Unloadable) as error:
             left_out.append(f"{change} is not in the patch, so change {name} yourself: {cause_of(error)}")
     folder = here if here.is_relative_to(root) and all(path.is_relative_to(here) for path in texts) else root
@@ -69,12 +64,16 @@ def _lines(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
-def _in_settings(on_disk: str, text: str, change: Change) -> str:
-    """Returns `text`, which is what is on disk after earlier changes, with this change too."""
+def _changed(path: Path, on_disk: str, text: str, change: Change, catalog: Catalog) -> str:
+    """Returns `text`, which is the file after earlier changes, with this one too, in a form that a diff may show."""
+    if path.suffix != ".json":
+        edited = _in_definition(text, change, catalog)
+        _hunks(path, on_disk, edited)  # Raises here, so that only this change is left out.
+        return edited
     key = LIFETIME_SETTINGS[change.type == MAIN]
     for edited in _ways_to_set(text, key, change.value):
         with suppress(WouldDisclose):
-            hunks(_lines(on_disk), _lines(edited), private_lines.in_settings(_lines(on_disk)))
+            _hunks(path, on_disk, edited)
             return edited
     raise ValueError(f'set "{key}": "{change.value}", since {WouldDisclose()}')
 
