@@ -33,6 +33,12 @@ def main() -> None:
         _drop_unwritten()
 
 
+def guard() -> None:
+    """Runs `agenttop guard` under the name that a shared hook calls."""
+    sys.argv.insert(1, "guard")
+    main()
+
+
 def _explain(error: OSError) -> None:
     from agenttop.text.safe import one_line
 
@@ -56,9 +62,9 @@ def _run(arguments: list[str]) -> None:
     words = (word for before, word in pairwise(arguments) if before not in ("--config-dir", "--project"))
     is_hook = {"install", "uninstall", "status", "--help", "-h"}.isdisjoint(words)
     if is_hook and arguments[:1] == ["guard"]:
-        from agenttop.hooks import guard
+        from agenttop.hooks import guard as hook
 
-        guard.main(arguments[1:])
+        hook.main(arguments[1:])
     elif is_hook and arguments[:1] == ["statusline"]:
         from agenttop.hooks import statusline
 

@@ -21,6 +21,7 @@ from agenttop.cli.reading import sessions_in
 from agenttop.config import FILE_NAME, Config, ConfigError, load_config
 from agenttop.cost.price_list import list_day
 from agenttop.folders import preferences_folder
+from agenttop.hooks.health import health_of
 from agenttop.hooks.install import is_our_status_line
 from agenttop.insight.drift import is_newer, unexplained_gap
 from agenttop.library.sessions import Library
@@ -53,7 +54,7 @@ def doctor(config_dir: str | None, project: str | None, as_json: bool) -> None:
 def _facts(world: World, config_fault: str | None) -> dict[str, Any]:
     def short(path: object) -> str:
         """The home folder's name is often the user's."""
-        return re.sub(rf"{re.escape(str(world.home))}(?=[/\\]|$)", "~", str(path))
+        return re.sub(rf"{re.escape(str(world.home))}(?![\w.-])", "~", str(path))
 
     def folder(path: str | Path | None) -> str | None:
         return short(path) + " (not there)" * (not os.path.exists(path)) if path else None
@@ -63,6 +64,7 @@ def _facts(world: World, config_fault: str | None) -> dict[str, Any]:
     releases = {each.version for each in sessions if release_of(each.version)}
     newest = max(releases, key=release_of, default=None)
     unknown = sum((Counter(each.unknown) for each in sessions), Counter[str]())
+    health = health_of(library, settings)
     line = settings.status_lines[-1] if settings.status_lines else None
     return {
         "agenttop": __version__,
@@ -81,9 +83,17 @@ def _facts(world: World, config_fault: str | None) -> dict[str, Any]:
             *map(short, filter(None, [config_fault, library.store.fault and f"the store: {library.store.fault}"])),
             *(short(f"{each.path}: {each.reason}") for each in settings.unreadable),
             *([short(f"{off.value} in {off.path} turns hooks off")] if (off := settings.hooks_off) else []),
+            *map(short, health.faults),
         ],
         "guards": [
-            {"path": short(hook.path), "limits": hook.guard.limits, "stops": hook.stops} for hook in settings.hooks
+            {
+                "path": short(hook.path),
+                "limits": hook.guard.limits,
+                "runs": trial.runs,
+                "trial": short(trial.account),
+                "stops": hook.stops and trial.runs is not False,
+            }
+            for hook, trial in health.trials
         ],
         "status_line": line and {"path": short(line.path), "is_agenttop": is_our_status_line(line.value)},
         "price_list": {
@@ -120,6 +130,7 @@ def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
             f"{shlex.join(hook['limits']) or 'no limit'}, in {hook['path']}"
             + "; cannot stop agents" * (not hook["stops"]),
         )
+        yield "", f"The hook {hook['trial']}."
     yield from [("guard", "none")] * (not facts["guards"])
     yield "status line", f"{'agenttop' if line['is_agenttop'] else 'your own'}, in {line['path']}" if line else "none"
     yield (

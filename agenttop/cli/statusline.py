@@ -7,7 +7,7 @@ from functools import partial
 import click
 
 from agenttop.cli.common import fail, place_options, world_of
-from agenttop.cli.installing import edit, settings_files
+from agenttop.cli.installing import edit, prepare_for_our_path, settings_files
 from agenttop.hooks.install import is_our_status_line, with_status_line
 from agenttop.text.safe import one_line
 
@@ -31,6 +31,7 @@ def install(config_dir: str | None, project: str | None) -> None:
     if settings.unreadable:
         fail(f"{settings.unreadable[0].path} may have a status line, but {settings.unreadable[0].reason}")
     target = files[0] if project is not None else files[-1]
+    prepare_for_our_path(target)
     is_changed = edit({target: partial(with_status_line, wanted=True)})
     click.echo(one_line(f"{target} {'now has the status line' if is_changed else 'needs no change'}."))
     if off := settings.hooks_off:

@@ -14,7 +14,7 @@ from agenttop.hooks.event import Event
 from agenttop.hooks.spending import MAIN
 from agenttop.hooks.stops import Stop, stop_for
 from agenttop.model.guard import Guard
-from agenttop.state import prompts, untold
+from agenttop.state import prompts, seen, untold
 from agenttop.text.safe import one_line
 
 if TYPE_CHECKING:
@@ -54,6 +54,7 @@ def main(arguments: Sequence[str]) -> None:
 def answer_to(guard: Guard, data: bytes, faults: list[str]) -> Answer:
     """Return the answer to one of Claude Code's events, and add to `faults` what the user should hear of."""
     event = Event(data, guard.config_dir, guard.project)
+    seen.mark(event.project, event.session)
     if event.name == "UserPromptSubmit" and guard.caps_cost:
         _note_transcripts_size(event)
     # To refuse a hand-back would lose the answer, and to refuse a team's shutdown would keep it running.

@@ -10,10 +10,11 @@ from agenttop.claude.definitions.json_edit import appended, removed, replaced
 from agenttop.claude.shells import for_both_shells
 from agenttop.claude.values import Json, as_dict, as_list, as_str, as_strings
 from agenttop.hooks.settings_file import after_program, or_empty, parsed, plain_words, program
-from agenttop.model.guard import Guard
+from agenttop.model.guard import SHARED_PROGRAM, Guard
 from agenttop.model.paths import is_windows
 
-_TIMEOUT_SECONDS, _REFRESH_SECONDS = 15, 2
+TIMEOUT_SECONDS = 15
+_REFRESH_SECONDS = 2
 # The last two only tell a parent why its agents stopped: after a foreground call, and with a notification.
 _MATCHERS = {"PreToolUse": "*", "PostToolUse": "Agent|Task|Skill|Workflow|TaskOutput", "UserPromptSubmit": ""}
 
@@ -29,11 +30,12 @@ class _Installed(NamedTuple):
 
 def hook_for(guard: Guard, shared: bool) -> Json:
     """A shared one has no path of this machine in it."""
-    words = [*(["agenttop"] if shared else program()), "guard", *guard.limits]
+    start = [SHARED_PROGRAM] if shared else [*program(), "guard"]
+    words = [*start, *guard.limits]
     # PowerShell, which Windows may run it in, cannot parse a quoted path. With `args` there is no shell.
     needs_no_shell = _is_on_windows(words[0])
     command = {"command": words[0], "args": words[1:]} if needs_no_shell else {"command": shlex.join(words)}
-    return {"type": "command", **command, "timeout": _TIMEOUT_SECONDS}
+    return {"type": "command", **command, "timeout": TIMEOUT_SECONDS}
 
 
 def commands_in(text: str, shared: bool) -> list[str]:
@@ -111,10 +113,22 @@ def _installed(text: str, shared: bool) -> Iterator[_Installed]:
 
 
 def _is_ours(words: list[str], shared: bool) -> bool:
-    """Only what `hook_for` can have written. A command with anything more is the user's."""
-    rest = (words[1:] if words[:1] == ["agenttop"] else None) if shared else after_program(words)
+    return limits_in(words) is not None and shared == (after_program(words) is None)
+
+
+def limits_in(words: list[str]) -> Guard | None:
+    """Returns None unless some release of `hook_for` can have written these words. Any other command is the user's."""
+    rest = after_program(words) or []
+    if words[:1] == [SHARED_PROGRAM]:
+        arguments = words[1:]
+    elif words[:2] == ["agenttop", "guard"]:
+        arguments = words[2:]
+    elif rest[:1] == ["guard"]:
+        arguments = rest[1:]
+    else:
+        return None
     try:
-        guard = Guard.parse(rest[1:]) if rest and rest[0] == "guard" else None
+        guard = Guard.parse(arguments)
     except ValueError:
-        return False
-    return guard is not None and guard.config_dir is None and guard.project is None
+        return None
+    return guard if guard.config_dir is None and guard.project is None else None

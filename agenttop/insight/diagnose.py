@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from agenttop.cost.prices import Prices
-from agenttop.insight.rules import collisions, missing_tools, notes, sources, warnings, waste
+from agenttop.insight.rules import collisions, missing_tools, notes, sources, unguarded, warnings, waste
 from agenttop.insight.rules.common import Evidence
 from agenttop.insight.shape import ran
 from agenttop.model.agent import WENT_WRONG, Status
@@ -40,7 +40,15 @@ def diagnose(
         families=families,
     )
     found: list[Finding] = []
-    for rule in (*warnings.RULES, *missing_tools.RULES, *waste.RULES, *collisions.RULES, *sources.RULES, *notes.RULES):
+    for rule in (
+        *unguarded.RULES,
+        *warnings.RULES,
+        *missing_tools.RULES,
+        *waste.RULES,
+        *collisions.RULES,
+        *sources.RULES,
+        *notes.RULES,
+    ):
         pause()
         found += rule(evidence)
     return [finding for finding in found if finding.rule not in ignored]

@@ -44,6 +44,7 @@ class Work(Record, frozen=True, kw_only=True):
     calls: tuple[int, ...] = ()  # The digest of each distinct one, but for the one that gives its answer.
     told_at: tuple[float, ...] = ()  # When it was given a message.
     failed_calls: int = 0
+    guard_failed_at: tuple[float, ...] = ()  # When the guard's hook failed, and a call went on without it.
     output_bytes: int = 0  # Of all its calls, as JSON.
     requested_model: str | None = None  # Unlike a response's, it keeps a mark such as `[1m]`.
     compacted_at: float | None = None

@@ -53,6 +53,7 @@ LINT_RULES = {
     "costlier-child": Rule("note", "A costlier model runs beneath a cheaper one"),
 }
 RUN_RULES = {
+    "guard-not-running": Rule("warning", "The session made calls that an installed guard did not see"),
     "runaway": Rule(
         "warning",
         "Agents at least double over three levels, to 30 or more in one job; or subagents' spend doubles three minutes "

@@ -6,7 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-_COMMAND = r"""(?:^|[\s/\\"'])agenttop(?:\.exe)?["']? +guard(?!\S)([^;&|<>]*)"""
+# Other programs are called `agenttop` too. One that exits with 2 on our arguments would block every prompt.
+SHARED_PROGRAM = "agenttop-guard"
+_COMMAND = r"""(?:^|[\s/\\"'])agenttop(?:(?:\.exe)?["']? +guard|-guard(?:\.exe)?["']?)(?!\S)([^;&|<>]*)"""
 _COUNTS = ("--max-depth", "--max-agents")
 _DOLLARS = ("--max-cost", "--max-branch-cost")
 

@@ -90,6 +90,8 @@ class Hook(Record, frozen=True, kw_only=True):
     sees_every_call: bool  # Else it can refuse a spawn, but stop no agent.
     lost_program: str | None = None  # The path that it runs, if nothing is there.
     needs_path: bool = False  # It names agenttop with no folder.
+    command: str = ""
+    args: tuple[str, ...] | None = None  # None if a shell runs the command.
 
     @property
     def stops(self) -> bool:
@@ -101,6 +103,14 @@ def is_on(value: object) -> bool:
     return str(value).strip().lower() in ("1", "true", "yes", "on")
 
 
+class GuardFile(Record, frozen=True, kw_only=True):
+    """A settings file that names the guard, whether or not Claude Code can use it."""
+
+    path: str
+    changed_at: float
+    reaches_below: bool  # Sessions that start in a subfolder read it too.
+
+
 class Settings(Record, frozen=True, kw_only=True):
     env: Mapping[str, Setting] = {}
     denied: Mapping[str, str] = {}  # A loose type name, or "*" for all, to the file that denies it.
@@ -109,6 +119,7 @@ class Settings(Record, frozen=True, kw_only=True):
     plugins: Mapping[str, bool] = {}
     unreadable: tuple[Skipped, ...] = ()
     hooks: tuple[Hook, ...] = ()  # The guards in force.
+    guard_files: tuple[GuardFile, ...] = ()
     status_lines: tuple[Setting, ...] = ()  # Each one's command. The last is in force.
     compact_window: int | None = None
     environment: Environment = Environment()

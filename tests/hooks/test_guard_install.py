@@ -214,7 +214,7 @@ def test_the_released_hook_is_in_force_and_is_known_not_to_stop(stage):
 def test_a_shared_hook_has_no_path_of_this_machine(stage):
     stage.run("guard", "install", "--shared", "--max-branch-cost", "2")
     path = stage.project / ".claude/settings.json"
-    assert (commands(path), "/" in path.read_text()) == (["agenttop guard --max-branch-cost 2"], False)
+    assert (commands(path), "/" in path.read_text()) == (["agenttop-guard --max-branch-cost 2"], False)
     assert "left as it is" in stage.run("guard", "uninstall").stdout
     stage.run("guard", "uninstall", "--shared")
     assert json.loads(path.read_text()) == {}

@@ -10,10 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from agenttop.claude.definitions.environment import environment_of
+from agenttop.claude.definitions.guard_files import guard_files
 from agenttop.claude.definitions.settings_files import SettingsFiles
 from agenttop.claude.releases import release_of
 from agenttop.claude.values import Json, as_dict, as_list, as_size, as_str, as_strings, cause_of, read_json
-from agenttop.model.guard import Guard, guard_arguments
+from agenttop.model.guard import SHARED_PROGRAM, Guard, guard_arguments
 from agenttop.model.types import (
     ALIAS_VARIABLES,
     DEPTH_VARIABLE,
@@ -68,6 +69,7 @@ def read_settings(files: SettingsFiles) -> Settings:
         plugins={name: on is True for each in plugins for name, on in each.items()},
         unreadable=tuple(unreadable),
         hooks=tuple({hook: None for path, content in hooked.items() for hook in _guards(path, content)}),
+        guard_files=guard_files(files, contents),
         status_lines=tuple(lines),
         hooks_off=hooks_off,
         compact_window=_compact_window(contents),
@@ -137,13 +139,17 @@ def _guards(path: Path, content: Json) -> Iterator[Hook]:
                             path=str(path),
                             sees_every_call=is_for_all,
                             lost_program=_lost_program(hook),
-                            needs_path=command.startswith("agenttop "),
+                            needs_path=command.startswith(("agenttop ", f"{SHARED_PROGRAM} ")),
+                            command=as_str(hook.get("command")),
+                            args=tuple(as_strings(hook["args"])) if "args" in hook else None,
                         )
 
 
 def _lost_program(hook: Json) -> str | None:
     command = as_str(hook.get("command"))
-    program = command if "args" in hook else shlex.split(command)[0]
+    words = shlex.shlex(command, posix=True, punctuation_chars=True)  # So that a `;` is no part of the path.
+    words.whitespace_split = True
+    program = command if "args" in hook else next(words, "")
     return program if os.path.isabs(program) and not os.path.exists(program) else None
 
 

@@ -14,6 +14,7 @@ from agenttop.claude.transcripts.schema import DETAILS, Attachment, Block, Detai
 from agenttop.claude.transcripts.shell_edits import changed_by_shell
 from agenttop.claude.transcripts.texts import text_in
 from agenttop.model.entry import Entry
+from agenttop.model.guard import guard_arguments
 from agenttop.model.paths import absolute
 
 _NO_DETAILS = Details()
@@ -81,6 +82,9 @@ def attachment(stream: Stream, attached: Attachment, size: int, at: float, offse
         facts.has_context = True
     elif kind == "instructions":
         facts.has_instructions |= bool(attached.files) and bytes(memoryview(attached.files)[:4]) not in _EMPTY
+    elif kind == "hook_non_blocking_error" and text_in(attached.hook_event) == "PreToolUse":
+        if guard_arguments(text_in(attached.command)) is not None:
+            facts.guard_failed_at += (at,)
     elif kind == "model" and attached.identity:
         facts.model = attached.identity.model_id or facts.model
     elif kind == "agent_listing_delta":

@@ -86,6 +86,7 @@ class Log:
             models=tuple({request.model: None for request in requests}),
             last_at=self.last_at or None,
             has_instructions=facts.has_instructions or (False if facts.has_context and requests else None),
+            guard_failed_at=facts.guard_failed_at,
             calls=tuple(self.calls),
             told_at=tuple(sorted(self._told_at)),
             failed_calls=self.failed_calls,

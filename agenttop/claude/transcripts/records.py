@@ -97,6 +97,7 @@ class Facts(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True)
     model: str | None = None
     has_context: bool = False  # The release records what an agent was given.
     has_instructions: bool = False
+    guard_failed_at: tuple[float, ...] = ()
     listed: dict[str, bool] | None = None
     credential: str | None = None
     cost: float | None = None

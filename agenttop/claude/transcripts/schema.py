@@ -121,6 +121,8 @@ class Attachment(_Own):
     source: Raw = _NOTHING
     sent: Sent | None = None
     came: Came | None = None
+    command: Raw = _NOTHING  # A hook's.
+    hook_event: Raw = _NOTHING
 
 
 class Progress(_Own):
