@@ -19,8 +19,10 @@ def result(actor, call, text, **row):
     actor.row("user", message={"content": [{"type": "tool_result", "tool_use_id": call, "content": text}]}, **row)
 
 
-def attach(actor, path):
-    actor.row("attachment", attachment={"type": "file", "filename": str(path)}, rendered=[{"content": LOG}])
+def attach(actor, path, is_rendered=True):
+    attachment = {"type": "file", "filename": str(path), "content": {"type": "text", "file": {"content": LOG}}}
+    rendered = {"rendered": [{"content": LOG}]} if is_rendered else {}
+    actor.row("attachment", attachment=attachment, **rendered)
 
 
 def compact(actor, **metadata):
@@ -106,11 +108,12 @@ def test_a_longer_lifetime_is_not_advised_where_the_effort_changed_too(stage):
     assert profile(stage)["same_work_saves_usd"] == 0
 
 
-def test_a_mentioned_file_is_a_prompt_with_its_path(stage):
+@pytest.mark.parametrize("is_rendered", [True, False])
+def test_a_mentioned_file_is_a_prompt_with_its_path(stage, is_rendered):
     path = stage.project / "stock.csv"
     billed(stage.main, written=10_000)
     stage.main.hear("Read @stock.csv")
-    attach(stage.main, path)
+    attach(stage.main, path, is_rendered)
     billed(stage.main, read=10_000, written=8_050)
     cost = cost_of(profile(stage), cause="prompt", label="@stock.csv", path=str(path))
     assert cost == pytest.approx(8_000 * 2.5e-6, rel=0.01)

@@ -93,7 +93,8 @@ class Layout:
 
     def _attach(self, entry: Entry) -> None:
         if entry.name == MENTIONED_FILE and entry.path and not self._is_restoring:
-            self._unsent.append(Piece("prompt", "", entry, entry.size))
+            # Older releases do not record what was sent, but the file is most of its row.
+            self._unsent.append(Piece("prompt", "", entry, entry.size or entry.length))
         else:
             part = "instructions" if entry.name in INSTRUCTIONS else "system"
             self._unsent.append(Piece("setup", part, entry, entry.size))
