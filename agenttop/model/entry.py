@@ -28,8 +28,8 @@ class Entry(Record, frozen=True, kw_only=True):
     size: int = 0  # As in `Ref`.
     block: int = 0
     call: str = ""
-    # Of what was written, the stop reason. Of a result, "error" or "cancelled". Of a message, "hidden" or "warm-up".
-    # Of an aside, "reminder" or "media".
+    # Of what was written, the stop reason. Of a result, "error", "cancelled" or "guarded".
+    # Of a message, "hidden" or "warm-up". Of an aside, "reminder" or "media".
     note: str = ""
     request: str = ""  # The response that wrote it.
     name: str = ""  # The tool, or the kind of set-up.
@@ -82,6 +82,7 @@ class Step(Record, frozen=True, kw_only=True):
     output: Ref | None = None
     error: str = ""
     cancelled: bool = False  # It never ran, because a call beside it failed.
+    guarded: bool = False  # It never ran, because our guard refused it.
 
     @classmethod
     def of(cls, entry: Entry, path: str, result: Entry | None = None) -> Self:
@@ -98,6 +99,7 @@ class Step(Record, frozen=True, kw_only=True):
             output=result.ref(path, "output") if result else None,
             error="error" if result and result.note else "",
             cancelled=result is not None and result.note == "cancelled",
+            guarded=result is not None and result.note == "guarded",
         )
 
     def in_words(self, excerpt: ReadExcerpt) -> Self:

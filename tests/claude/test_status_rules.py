@@ -145,6 +145,12 @@ def its_parent_was_told(stage):
     call_returned(stage)
 
 
+@story("stopped")
+def only_reported_after_a_hook_stopped_it(stage):
+    halted = stage.main.spawn("worker", "child", "Work.").be_halted("Bash", "No more.")
+    stage.main.collect(notify(halted, "a-shell").answer("I was stopped."))
+
+
 @story("idle", who="main")
 def nothing_was_asked_yet(stage):
     stage.script.pending.clear()

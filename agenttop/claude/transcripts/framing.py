@@ -46,10 +46,11 @@ _WRAPPERS = {
     "The coordinator sent a message": r"[^\n]*\n(?P<body>.*?)(?:\n\nAddress this before[^\n]*)?",
 }
 _WRAPPED = tuple(_WRAPPERS)
+_BY_THE_GUARD = "agenttop guard: "
 _REFUSALS = {
     "Agent type '": "its type is denied",
     "No such tool available": "its parent has no Agent tool",
-    "agenttop guard: ": "the guard refused it",
+    _BY_THE_GUARD: "the guard refused it",
 }
 _PREFACES = (REMINDER, "<ide_opened_file>", "<ide_selection>")
 _PREFACE = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?</\1>\s*", re.S)
@@ -159,8 +160,12 @@ def was_cut_off(result: str) -> bool:
     return result.startswith("  NOTE: ") and turn_limit(result[:80])
 
 
-def was_cancelled(error: str) -> bool:
-    return bare_error(error).startswith(("Sibling tool call errored", "Cancelled: parallel tool call"))
+def kind_of_error(error: str) -> Literal["cancelled", "guarded", "error"]:
+    """Tell a call that failed from one that never ran, because a call beside it failed or our guard refused it."""
+    error = bare_error(error)
+    if error.startswith(("Sibling tool call errored", "Cancelled: parallel tool call")):
+        return "cancelled"
+    return "guarded" if error.startswith(_BY_THE_GUARD) else "error"
 
 
 def tag(text: str, name: str) -> str:

@@ -38,7 +38,7 @@ def user(stream: Stream, row: Row, at: float, offset: int, length: int) -> None:
                 size=len(block.content),
                 block=index,
                 call=block.tool_use_id,
-                note=("cancelled" if framing.was_cancelled(text) else "error") if block.is_error else "",
+                note=framing.kind_of_error(text) if block.is_error else "",
             )
             if entry.call in stream.open_shells:
                 _shell_edits(stream, entry, block, row)

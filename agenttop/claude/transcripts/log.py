@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from agenttop.claude.liveness import QUIET_SECONDS
+from agenttop.claude.tools import GIVEN_ANYWAY
 from agenttop.claude.transcripts.billing import is_placeholder
 from agenttop.claude.transcripts.framing import BY_A_HOOK, INTERRUPTION
 from agenttop.claude.transcripts.records import Stream
@@ -32,6 +33,7 @@ class Log:
     opening: tuple[Entry, ...] = ()  # The messages before the first response.
     typed: Entry | None = None  # What the user first asked for.
     handed_back = False  # In its latest run.
+    halted_by: Ref | None = None  # The words of a hook that stopped it, until it works again or gets a new message.
     failed_calls = output_bytes = 0
     _folded = 0
     _endpoint = ""  # The one that the requests were priced for.
@@ -159,6 +161,8 @@ class Log:
             self.calls[entry.digest] = entry.name
         if self.phase != "stopped" or self.error != BY_A_HOOK:  # The rest of that response changes nothing.
             self.phase = "working"
+            if entry.name not in GIVEN_ANYWAY:
+                self.halted_by = None
         if entry.name == "StructuredOutput" or (entry.name == "SendMessage" and self._answers_by_message()):
             self._answer, self._answer_is_structured = (entry,), entry.name == "StructuredOutput"
 
@@ -172,7 +176,7 @@ class Log:
             return
         self.output_bytes += entry.size
         if entry.note:
-            self.failed_calls += entry.note == "error"
+            self.failed_calls += entry.note != "cancelled"
         elif call.action == "change":
             self._changes.setdefault((call.path, len(self._rests)), call)
         elif call.action == "answer":
@@ -199,6 +203,7 @@ class Log:
             self.open_calls.clear()
         elif kind == "halt" and self.phase in _IN_A_TURN:
             self.phase, self.error, self.why = "stopped", entry.note, entry.ref(self.stream.path, "halt")
+            self.halted_by = self.why if entry.note == BY_A_HOOK else None
         elif kind == "turn-end" and self.phase in _IN_A_TURN:
             self.open_calls.clear()
             self._end_turn()
@@ -214,6 +219,7 @@ class Log:
         self.phase, self._texts, self.woken_at = "working", (), entry.at
         if entry.kind == "message":
             self.handed_back = False
+            self.halted_by = None
             self._told_at.append(entry.at)
             self.typed = self.typed or (None if entry.note == "hidden" else entry)
             if not self._written_at:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from agenttop.claude.liveness import QUIET_SECONDS, SETTLE_SECONDS
 from agenttop.claude.tools import AGENT_TOOLS
 from agenttop.claude.transcripts.evidence import Case, Verdict, was_launched
-from agenttop.claude.transcripts.framing import INTERRUPTION
+from agenttop.claude.transcripts.framing import BY_A_HOOK, INTERRUPTION
 from agenttop.model.agent import ACTIVE, MAIN, Agent, Status
 from agenttop.model.entry import Step
 
@@ -120,6 +120,13 @@ def about_to_be_woken(case: Case) -> Verdict | None:
     return _unless_lost(case, Status.WAITING, max(unheard)) if unheard else None
 
 
+def only_reported_after_a_hook_stopped_it(case: Case) -> Verdict | None:
+    """A child's end wakes a stopped agent, which may then give an answer. Its work is still unfinished."""
+    if case.log.halted_by is None:
+        return None
+    return Verdict(status=Status.STOPPED, at=case.at, reason=BY_A_HOOK, why=case.log.halted_by)
+
+
 RULES: list[Rule] = [
     went_on_in_another_session,
     never_started,
@@ -136,6 +143,7 @@ RULES: list[Rule] = [
     between_turns,
     waited_for_a_lost_child,
     about_to_be_woken,
+    only_reported_after_a_hook_stopped_it,
 ]
 
 

@@ -198,11 +198,19 @@ def looping(evidence: Evidence) -> Iterator[Finding]:
 def _loop(agent: Agent) -> tuple[Step, int] | None:
     if agent.work.failed_calls < LOOP_REPEATS:
         return None
+    steps = [step for step in agent.work.steps if not step.cancelled]
+    # The guard often ends a loop, and its refusal must not stand in for the error that caused that loop.
+    return _longest_loop([step for step in steps if not step.guarded]) or _longest_loop(_without_real_errors(steps))
+
+
+def _without_real_errors(steps: list[Step]) -> list[Step]:
+    return [step for step in steps if step.guarded or not step.error]
+
+
+def _longest_loop(steps: list[Step]) -> tuple[Step, int] | None:
     failures: Counter[int] = Counter()
     worst: tuple[Step, int] | None = None
-    for step in agent.work.steps:
-        if step.cancelled:
-            continue
+    for step in steps:
         if step.error:
             failures[step.digest] += 1
             if failures[step.digest] >= (worst[1] if worst else LOOP_REPEATS):
