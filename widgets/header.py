@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
+from agenttop.insight.standing import seems_live
 from agenttop.insight.tally import burn_rate
 from agenttop.live.frame import Frame
 from agenttop.model.session import Session
@@ -38,8 +39,8 @@ class Header(Bar, Bound):
 
 
 def _figures(frame: Frame, session: Session, now: float, budget: float | None) -> list[Text]:
-    total, live = session.main.subtree, session.liveness.live and not frame.failure
-    state = liveness_label(session.liveness)
+    total, live = session.main.subtree, seems_live(session) and not frame.failure
+    state = liveness_label(session)
     if frame.failure:
         state = line(("✗ stale", "error"))
     elif frame.progress is not None:

@@ -29,7 +29,7 @@ jobs:
       - run: python -m pytest -q -n auto -rfEs
       - run: python scripts/check_wheel.py
 
-  # The dev extra pins some dependencies for the snapshots, so these runs do without both.
+  # The dev extra pins some dependencies for the snapshots and the extract of prices, so these runs leave those out.
   versions:
     strategy:
       fail-fast: false
@@ -49,7 +49,9 @@ jobs:
       - run: python -m pip install uv
       - run: uv pip compile pyproject.toml --extra otlp --resolution ${{ matrix.resolution }} -o versions.txt
       - run: uv pip install --system -r versions.txt -e . anyio hypothesis pytest pytest-xdist
-      - run: python -m pytest -q -n auto -rfEs --ignore tests/tui/test_snapshots.py
+      - run: >-
+          python -m pytest -q -n auto -rfEs --ignore tests/tui/test_snapshots.py
+          --deselect tests/cost/test_prices.py::test_the_extract_is_what_the_installed_price_list_says
 
   lint:
     runs-on: ubuntu-latest

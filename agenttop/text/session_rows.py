@@ -36,7 +36,7 @@ def session_row(row: Session, width: int, now: float, with_project: bool) -> Tex
     age = (words.age(now - row.last_at) if row.last_at else "", "muted")
     wrong = (f"✗ {row.went_wrong}", "failed") if row.went_wrong else None
     figures: list[Part] = [
-        liveness_label(row.liveness),
+        liveness_label(row),
         age,
         str(row.spawned),
         wrong,

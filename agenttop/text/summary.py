@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from agenttop.insight.standing import seems_live
 from agenttop.insight.tally import Tally
-from agenttop.model.session import Liveness, Session
+from agenttop.model.session import Session
 from agenttop.model.types import Hook, Limit
 from agenttop.model.usage import Spend
 from agenttop.text import words
@@ -16,11 +17,12 @@ _HOW_TO_PRICE = 'Set input and output under [prices."MODEL"] in the config file 
 LOWER_BOUND_NOTE = "≥ marks a lower bound: some token counts never reached the disk."
 
 
-def liveness_label(liveness: Liveness) -> Text:
+def liveness_label(session: Session) -> Text:
     """Only a process that we can see is called live."""
+    liveness = session.liveness
     if liveness.waiting_for:
         return line(("? asking", "asking"))
-    if liveness.live:
+    if seems_live(session):
         return line(("● live" if liveness.certain else "● recent", "done"))
     return line(("○ ended" if liveness.certain else "○ quiet", "muted"))
 

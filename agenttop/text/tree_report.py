@@ -27,7 +27,7 @@ def tree_report(
     agents, total = session.agents, root.subtree
     yield fit(joined([(words.folder_name(session.cwd), "heading"), (session.title, "strong")]), width)
     figures = [words.plural(session.spawned_below(root), "subagent"), f"{words.tokens(total)} tokens"]
-    yield joined([session.id[:8], liveness_label(session.liveness), *figures, f"{words.cost(total)} at list prices"])
+    yield joined([session.id[:8], liveness_label(session), *figures, f"{words.cost(total)} at list prices"])
     yield line()
     yield from agent_table(session, root, findings, width, now)
     yield line()

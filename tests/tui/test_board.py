@@ -224,10 +224,13 @@ async def test_with_no_process_in_sight_only_a_session_at_work_is_recent(stage):
     script, main = stage.session("Still going", NOW - 60, 2)
     main.begin("Bash", command="make")
     script.play()
-    async with (app := board_app(stage)).run_test(size=(120, 24)):
+    async with (app := board_app(stage)).run_test(size=(120, 24)) as pilot:
         await sees(app, "2 of 2")
         await sees(app, "1 recent")
         assert "recent" in row_of(app, "Still going")
         assert "quiet" in row_of(app, "All finished")
         assert row_of(app, "All finished").count("$") == 1
         assert row_of(app, "Still going").count("$") == 2
+        await pilot.press(*"finished", "enter")
+        await sees(app, "○ quiet")
+        assert "/min" not in screen_text(app)
