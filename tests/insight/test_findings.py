@@ -163,6 +163,12 @@ def no_evidence(stage, fires):
     child.answer("The pool in src/pool.py holds 250 connections.")
 
 
+def missing_tool(stage, fires):
+    stage.define("worker", tools="Read" if fires else "Read, Bash")
+    error = "Error: No such tool available: Bash" if fires else "Exit code 1"
+    spawn(stage.main).use("Bash", error, error=True, command="make").answer("Done.")
+
+
 STORIES = {
     story: rule
     for name, story in list(globals().items())
