@@ -12,6 +12,7 @@ STARTING_TOOLS = SPAWN_TOOLS | {"SendMessage"}  # Which wakes a finished agent.
 POLL_TOOLS = ("TaskOutput", "AgentOutputTool")
 SHELL_TOOLS = ("Bash", "PowerShell")
 HAND_BACK_TOOL = "SubagentHandback"
+NO_SUCH_TOOL = "No such tool available"  # The answer to a call of a tool that the agent was not given.
 ACTIONS: dict[str, Action] = {
     "Read": "read",
     "Edit": "change",

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import Literal
 
+from agenttop.claude.tools import NO_SUCH_TOOL
+
 FORK = "<fork-boilerplate>"
 INTERRUPTED = "[Request interrupted by user"
 WARM_UP = "Warmup"
@@ -49,7 +51,7 @@ _WRAPPED = tuple(_WRAPPERS)
 _BY_THE_GUARD = "agenttop guard: "
 _REFUSALS = {
     "Agent type '": "its type is denied",
-    "No such tool available": "its parent has no Agent tool",
+    NO_SUCH_TOOL: "its parent has no Agent tool",
     _BY_THE_GUARD: "the guard refused it",
 }
 _PREFACES = (REMINDER, "<ide_opened_file>", "<ide_selection>")

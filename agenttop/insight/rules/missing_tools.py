@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import PurePath
 
-from agenttop.claude.tools import AGENT_TOOLS
+from agenttop.claude.tools import AGENT_TOOLS, NO_SUCH_TOOL
 from agenttop.insight.rules.common import Evidence, and_others, finding
 from agenttop.model.agent import Agent
 from agenttop.model.finding import Finding
 from agenttop.model.types import AgentType, tool_of
 
-NO_SUCH_TOOL = "No such tool available"
 _LONGEST_REFUSAL_BYTES = 2000  # A longer error is a tool's own, and is not worth reading.
 
 
