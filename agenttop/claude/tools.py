@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False  # The guard imports this on every call.
-if TYPE_CHECKING:
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # The guard imports this file on every call, and the model imports msgspec.
     from agenttop.model.entry import Action
 
 AGENT_TOOLS = ("Agent", "Task")

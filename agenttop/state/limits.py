@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import json
 import os
-from collections import namedtuple
+from typing import NamedTuple
 
 from agenttop.state.folder import name_for, read, sweep, write
 
 WINDOWS = {"five_hour": ("5h", 5 * 3600), "seven_day": ("7d", 7 * 86_400)}
 
 
-class Use(namedtuple("Use", "name percent starts_at resets_at read_at")):  # To import typing would slow the hooks.
+class Use(NamedTuple):
     name: str
     percent: float
     starts_at: float | None
