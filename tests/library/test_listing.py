@@ -29,7 +29,7 @@ def test_a_title_is_the_task_without_claude_codes_framing(stage, prompt):
 def test_a_session_that_moved_away_is_listed_where_it_began(stage):
     stage.main.answer("Done.")
     stage.script.play()
-    script, main = stage.session("Another project.", START, 1, stage.home / "other")
+    script, _ = stage.session("Another project.", START, 1, stage.home / "other")
     script.play()
     stage.script.transcript.rename(script.transcript.with_name(stage.script.transcript.name))
     assert titles(stage) == titles(stage) == ["Do the job."]
