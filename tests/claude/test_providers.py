@@ -114,3 +114,12 @@ def test_a_remote_agents_cost_is_a_lower_bound_however_it_stands(stage):
     notify(stage.main.wait(70), "r1", status="failed")
     stage.script.play()
     assert stage.json("usage")["total"]["lower_bound"]
+
+
+@pytest.mark.parametrize(("reported", "unattributed"), [(0.3, 0), (0.5, 0.17)])
+def test_on_bedrock_only_a_larger_total_of_claude_codes_is_news(stage, reported, unattributed):
+    asked = {"requestedModel": "us.anthropic.claude-sonnet-4-6"}
+    respond(stage.main, model="claude-sonnet-4-6", row=asked, input_tokens=100_000)
+    stage.main.close(reported)
+    session = stage.read()
+    assert (session.unattributed, session.overcounted) == (pytest.approx(unattributed), 0)

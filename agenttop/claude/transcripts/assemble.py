@@ -12,6 +12,7 @@ from agenttop.claude.transcripts.link import Node, link, link_evidence
 from agenttop.claude.transcripts.log import Log
 from agenttop.claude.transcripts.records import Facts, Sidecar, Stream
 from agenttop.claude.transcripts.status import askers, judge
+from agenttop.cost.model_names import is_claude
 from agenttop.model.agent import MAIN, Agent, Status
 from agenttop.model.environment import Environment, EnvironmentIn
 from agenttop.model.pause import Pause
@@ -139,10 +140,14 @@ class Assembler:
 
 def _gap(reported: float, since: float, main: Log, agents: Mapping[str, Agent]) -> float | None:
     """Claude Code's total covers the session up to its last exit."""
-    if any(agent.work.is_routed for agent in agents.values()):
-        return None  # It knows neither a region's prices nor another provider's.
+    routed_models = [model for agent in agents.values() if agent.work.is_routed for model in agent.work.models]
+    if not all(map(is_claude, routed_models)):
+        return None  # It does not know another provider's prices.
     spend, until = agents[MAIN].subtree, main.resumed_at if main.resumed_at > main.closed_at else float("inf")
     since = since if main.first_at < since < main.closed_at else 0.0
     if since or until <= main.last_at:
         spend = Spend.of([r for agent in agents.values() for r in agent.work.requests if since <= r.at < until])
-    return None if spend.unpriced else round(reported - spend.priced, 8)
+    if spend.unpriced:
+        return None
+    gap = round(reported - spend.priced, 8)
+    return max(0.0, gap) if routed_models else gap  # It leaves out a region's surcharge, so ours may well be larger.
