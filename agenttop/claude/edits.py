@@ -8,12 +8,15 @@ import orjson
 from msgspec.structs import replace
 
 from agenttop.claude.values import Json, as_count, as_dict, as_list, as_str, as_strings
-from agenttop.model.edit import Edit, Hunk, Swap
+from agenttop.model.edit import UNSEEN, Edit, Hunk, Swap
 from agenttop.model.entry import Step
+from agenttop.model.paths import absolute
 from agenttop.model.text import Part, ReadBody, Ref
 
 _NUMBERED = re.compile(r" *(\d{1,9})(?:[\t→]|$)")
 _MOST_READ = 2000  # Read may cut a file at so many lines, and a line at so many characters.
+_MOST_LINES = 1_000_000  # A line further down than this is not given a place.
+_DISPLAYED_TAB = "  "
 
 
 def arguments_of(step: Step, read: ReadBody) -> Json:
@@ -63,12 +66,46 @@ def numbered(output: str) -> tuple[int, list[str], str]:
     return first, lines, "\n".join(rows[len(lines) :]).strip()
 
 
-def whole_text_read(step: Step, read: ReadBody) -> str | None:
-    """None unless the call showed all of the file."""
+def text_read(step: Step, read: ReadBody) -> str | None:
+    """Return the file as a Read showed it, with a placeholder for each line that it did not show in full."""
     first, lines, rest = numbered(output_of(step, read))
+    if not 0 < first <= _MOST_LINES:
+        return None
     most = min(as_count(arguments_of(step, read).get("limit")) or _MOST_READ, _MOST_READ)
-    is_whole = first == 1 and not rest and len(lines) < most and max(map(len, lines)) < _MOST_READ
-    return "\n".join(lines) if is_whole else None
+    shown = [line if len(line) < _MOST_READ else UNSEEN for line in lines]
+    if rest or len(lines) >= most:
+        if not shown[-1]:  # This may be a blank line, or only what follows the file's last line end.
+            shown.pop()
+        shown.append(UNSEEN)
+    return "\n".join([UNSEEN] * (first - 1) + shown)
+
+
+def as_displayed(line: str) -> str:
+    """Return a line as Claude Code's diff of an edit has it."""
+    rest = line.lstrip("\t")
+    return _DISPLAYED_TAB * (len(line) - len(rest)) + rest
+
+
+def may_hide_tabs(displayed: str) -> bool:
+    return displayed.startswith(_DISPLAYED_TAB)
+
+
+def with_tabs(displayed: str) -> str:
+    """Return what a displayed line is if it is indented with tabs as far as it can be."""
+    tabs = (len(displayed) - len(displayed.lstrip(" "))) // len(_DISPLAYED_TAB)
+    return "\t" * tabs + displayed[tabs * len(_DISPLAYED_TAB) :]
+
+
+def shell_edit_of(step: Step, path: str, read: ReadBody) -> Edit | None:
+    """Return what a shell call did to that file, or None if only the file's name is recorded."""
+    files = map(as_dict, as_list(as_dict(record_of(step, read).get("bashEditDiff")).get("files")))
+    file = next((each for each in files if absolute("", as_str(each.get("filePath")) or ".") == path), {})
+    hunks = _hunks(file.get("hunks"))
+    if not hunks:
+        return None
+    creates = file.get("created") is True
+    deletes = file.get("deleted") is True
+    return Edit(hunks=hunks, before="" if creates else None, is_verbatim=True, creates=creates, deletes=deletes)
 
 
 def _of_notebook(arguments: Json, record: Json) -> Edit:
@@ -90,7 +127,8 @@ def _hunks(patch: object) -> list[Hunk] | None:
     is_sound = type(patch) is list and all(
         line.startswith((" ", "+", "-", "\\")) and "\n" not in line for line in lines
     )
-    return hunks if is_sound else None
+    is_near = all(max(hunk.starts or (0,)) <= _MOST_LINES for hunk in hunks)
+    return hunks if is_sound and is_near else None
 
 
 def _text(fields: Json, *names: str) -> str | None:

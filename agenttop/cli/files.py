@@ -32,11 +32,13 @@ _PATCH_STYLES = {"#": "muted", "@": "accent", "+": "done", "-": "failed", "d": "
 @click.command()
 @session_argument
 @click.option("--agent", metavar="ID", help="Only the subtree of the agent with this id, or the start of it.")
-@click.option("--patch", "as_patch", is_flag=True, help="Print the edits in order, as a diff.")
+@click.option(
+    "--patch", "as_patch", is_flag=True, help="Print the edits in order, as a diff. Exit 1 if it is not exact."
+)
 @place_options
 @json_option
 def files(session: str | None, agent: str | None, as_patch: bool, as_json: bool, **place: str | None) -> None:
-    """Say who read and changed which files. Changes made through the shell are not seen."""
+    """Say who read and changed which files. Changes made through the shell may be missing."""
     if as_patch and as_json:
         raise click.UsageError("Choose one of --json and --patch.")
     library, world, transcript = locate(session, place["config_dir"], place["project"])
@@ -102,6 +104,10 @@ def _print_patch(session: Session, root: Agent, touches: dict[str, list[Touch]],
         sys.stdout.buffer.writelines(f"{text}\n".encode() for text in lines)
         sys.stdout.flush()
     if not patch.edits:
-        say(f"no file was changed with a file tool. {SHELL_NOTE}")
-    elif patch.left_out:
-        say(f"{patch.left_out} of {words.plural(patch.edits, 'edit')} cannot be applied: see the comments in the patch")
+        say(f"no change to a file is recorded. {SHELL_NOTE}")
+    elif patch.left_out or patch.in_doubt:
+        counts = ((patch.left_out, "cannot be applied"), (patch.in_doubt, "may not apply"))
+        edits = words.plural(patch.edits, "edit")
+        faults = ", and ".join(f"{count} of {edits} {fault}" for count, fault in counts if count)
+        say(f"the patch is not exact: {faults}. See its comments.")
+        sys.exit(1)

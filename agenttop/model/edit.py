@@ -3,6 +3,7 @@
 from agenttop.model.record import Record
 
 NO_NEWLINE = "\\ No newline at end of file"
+UNSEEN = "\0"  # This stands for a line of a file that the session did not see. No text file holds it.
 
 
 class Hunk(Record, frozen=True, kw_only=True):
@@ -24,7 +25,9 @@ class Edit(Record, frozen=True, kw_only=True):
     content: str | None = None  # All that the file, or the cell, holds afterwards.
     before: str | None = None  # All that it held, where that is recorded.
     hunks: list[Hunk] | None = None  # Claude Code's own diff.
+    is_verbatim: bool = False  # That diff has the true text, and was not made for display.
     creates: bool = False
+    deletes: bool = False
     is_cell: bool = False  # Of a notebook.
 
 
@@ -35,4 +38,6 @@ class Diff(Record, frozen=True, kw_only=True):
     added: int | None = None
     removed: int | None = None
     creates: bool = False
+    deletes: bool = False
     lacks: str = ""  # Why it is no whole diff, and cannot be applied.
+    is_guessed: bool = False  # The indentation of some line is not recorded.

@@ -17,7 +17,7 @@ from agenttop.text.items import Item, Place
 from agenttop.text.lines import Part, first_that_fits, fit, fit_end, joined, line
 from agenttop.text.styled import Text
 
-SHELL_NOTE = "Changes made through the shell are not seen."
+SHELL_NOTE = "Changes made through the shell may be missing."
 NO_FILES = "No file was read or changed with a file tool."
 
 
@@ -70,7 +70,7 @@ class FileItems:
 
     def touch_row(self, file: File, touch: Touch, indent: str, width: int) -> Text:
         diff = file.diffs.get(touch.call.call)
-        verb = ("read   ", "muted") if diff is None else "created" if diff.creates else "changed"
+        verb = ("read   ", "muted") if diff is None else _verb(diff)
         start = line(
             (indent and f"{indent}  ", "muted"), (words.clock(touch.call.at, self._zone), "muted"), " ", verb, " "
         )
@@ -113,6 +113,12 @@ class FileItems:
         if len(editors) > 1:
             counted = line(f"{len(editors)} agents", note)
             yield from (joined([counted, shared]), counted)
+
+
+def _verb(diff: Diff) -> str:
+    if diff.deletes:
+        return "deleted"
+    return "created" if diff.creates else "changed"
 
 
 def _shared(file: File, cost: Spend) -> Text:

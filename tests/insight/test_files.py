@@ -67,7 +67,7 @@ def test_a_file_is_one_row_and_a_failed_edit_is_none(stage):
     found = files(stage)
     assert len(found) == 2
     assert (found["a.py"]["read_by"], counts(found["a.py"])) == (["main"], [(1, 1)])
-    assert "through the shell are not seen" in stage.run("files").stdout
+    assert "through the shell may be missing" in stage.run("files").stdout
 
 
 def test_counts_that_are_not_recorded_are_not_made_up(stage):
@@ -100,8 +100,8 @@ def test_the_patch_applies_in_order_with_no_records(stage):
     assert (path.read_text(), (stage.project / "empty").read_text()) == (wanted, "")
 
 
-def test_a_part_of_a_file_places_no_edit(stage):
-    edit(read(stage.main, "a.py", "a\nx", limit=2), "a.py")
+def test_an_edit_of_the_last_line_that_was_read_has_no_place(stage):
+    edit(read(stage.main, "a.py", "x\na", limit=2), "a.py")
     stage.script.play()
     assert "Cannot be applied: where in the file" in stage.run("files", "--patch").stdout
 

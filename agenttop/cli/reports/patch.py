@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 
+from agenttop.insight.files import partial
 from agenttop.insight.files.diffs import Outcome, hunks_between
 from agenttop.insight.files.history import History, Touch, in_order
 from agenttop.library.bodies import read_body
 from agenttop.model.agent import Agent
-from agenttop.model.edit import Hunk
+from agenttop.model.edit import Diff, Hunk
 from agenttop.model.paths import within
 from agenttop.model.session import Session
 from agenttop.text import words
@@ -22,7 +23,9 @@ class Patch:
         self._session, self._zone = session, zone
         self._texts: dict[str, str | None] = {}  # What each file holds once the patch so far is applied.
         self._behind: set[str] = set()  # Files of which an edit was left out.
-        self.edits = self.left_out = 0
+        self.edits = 0
+        self.left_out = 0
+        self.in_doubt = 0  # These are printed, but may not apply.
 
     def lines(self, touches: dict[str, list[Touch]], root: Agent) -> Iterator[str]:
         inside = {agent.id for agent in self._session.subtree(root)}
@@ -36,38 +39,71 @@ class Patch:
                 yield from self._edit(touch, outcome)
 
     def _edit(self, touch: Touch, outcome: Outcome) -> Iterator[str]:
-        path, diff, who = touch.call.path, outcome.diff, self._session.agents[touch.agent].description
-        name, held = within(self._session.cwd or "", path), self._texts.get(path)
-        obstacle = diff.lacks or ("it lies outside the session's folder" if name == path else "")
-        gap = hunks_between(held, outcome.before) if held is not None and outcome.before is not None else []
-        if not obstacle and not (name.isprintable() and _is_text([*gap, *diff.hunks])):
-            obstacle = "it holds control characters"
+        path, diff = touch.call.path, outcome.diff
+        name = within(self._session.cwd or "", path)
+        who = self._session.agents[touch.agent].description
         title = one_line(f"# {words.clock(touch.call.at, self._zone)} {touch.call.name} {name}, by {who}")
-        if obstacle:
+        gap = _gap(self._texts.get(path), outcome.before)
+        if obstacle := _obstacle(path, name, diff, gap or []):
             self.left_out += 1
             self._behind.add(path)
-            yield from (title, f"# Cannot be applied: {obstacle}.")
+            yield title
+            yield f"# Cannot be applied: {obstacle}."
             yield from (f"# {_shown(line)}" for hunk in diff.hunks for line in (_head(hunk), *hunk.lines))
             return
         if gap:
             yield f"# Something else had changed {name} meanwhile, as the next edit shows."
             yield from _unified(name, gap)
         yield title
-        if path in self._behind and (held is None or outcome.before is None):
-            yield "# May not apply: an earlier edit of this file is left out."
-        else:
-            self._behind.discard(path)
-        yield from _unified(name, diff.hunks, creates=diff.creates and path not in self._texts)
+        if doubt := self._doubt(path, diff, gap):
+            self.in_doubt += 1
+            yield f"# May not apply: {doubt}."
+        self._behind.discard(path)
+        creates = diff.creates and path not in self._texts
+        yield from _unified(name, diff.hunks, creates, diff.deletes)
         self._texts[path] = outcome.after
+        if diff.deletes:
+            del self._texts[path]
+
+    def _doubt(self, path: str, diff: Diff, gap: list[Hunk] | None) -> str:
+        """Say why an edit that is printed may not be exact."""
+        if diff.is_guessed:
+            return "the transcript does not say whether some lines are indented with tabs or spaces"
+        if path in self._behind and not gap:
+            return "an earlier edit of this file is left out"
+        if gap is None:
+            return "something else had changed this file meanwhile, and how is not recorded"
+        return ""
 
 
-def _unified(name: str, hunks: Sequence[Hunk], creates: bool = False) -> Iterator[str]:
+def _gap(held: str | None, before: str | None) -> list[Hunk] | None:
+    """Return what something else changed between two edits, or None if it changed what is not recorded."""
+    if held is None or before is None:
+        return []
+    if partial.is_whole(held) and partial.is_whole(before):
+        return hunks_between(held, before)
+    return None if partial.differ(held, before) else []
+
+
+def _obstacle(path: str, name: str, diff: Diff, gap: list[Hunk]) -> str:
+    """Say why an edit cannot be part of the patch."""
+    if diff.lacks:
+        return diff.lacks
+    if name == path:
+        return "it lies outside the session's folder"
+    if not (name.isprintable() and _is_text([*gap, *diff.hunks])):
+        return "it holds control characters"
+    return ""
+
+
+def _unified(name: str, hunks: Sequence[Hunk], creates: bool = False, deletes: bool = False) -> Iterator[str]:
     end = "\t" * (" " in name)  # Or `patch` takes the name to end at the space.
     # Only an empty file needs git's own header, whose paths are not from the current folder but from the repository's.
     if creates and not hunks:
         yield from (f"diff --git a/{name} b/{name}", "new file mode 100644")
     if hunks:
-        yield from ("--- /dev/null" if creates else f"--- a/{name}{end}", f"+++ b/{name}{end}")
+        yield "--- /dev/null" if creates else f"--- a/{name}{end}"
+        yield "+++ /dev/null" if deletes else f"+++ b/{name}{end}"
     for hunk in hunks:
         yield from (_head(hunk), *hunk.lines)
 

@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 
+from msgspec.structs import replace
+
+from agenttop.insight.files import partial
+from agenttop.insight.files.indentation import restored
 from agenttop.model.edit import NO_NEWLINE, Diff, Edit, Hunk, Swap
 from agenttop.model.record import Record
 
@@ -21,15 +25,15 @@ _UNCOUNTED = "where and how often it matched is not recorded"
 
 
 class Outcome(Record, frozen=True, kw_only=True):
-    """With the file's whole text, where that is known."""
+    """The texts are as much of the file as is known, with a placeholder for each other line."""
 
     diff: Diff
     before: str | None = None
     after: str | None = None
 
 
-def outcome_of(edit: Edit | None, known: str | None = None) -> Outcome:
-    """`known` is what the file held when it was last seen."""
+def outcome_of(edit: Edit | None, known: str | None = None, ever_seen: Iterable[str] = ()) -> Outcome:
+    """`known` is what was last seen of the file, and `ever_seen` has the lines of all its earlier states."""
     if edit is None:
         return Outcome(diff=Diff(lacks=_GONE))
     if edit.is_cell:
@@ -37,9 +41,9 @@ def outcome_of(edit: Edit | None, known: str | None = None) -> Outcome:
         return Outcome(diff=_counted(hunks, lacks=_CELL, knows_removed=edit.before is not None))
     before = known if edit.before is None else edit.before
     if edit.hunks is not None:
-        return _recorded(edit, edit.hunks, before)
-    if before is not None and (after := _result(edit, before)) is not None:
-        return Outcome(diff=_counted(hunks_between(before, after), creates=edit.creates), before=before, after=after)
+        return _in_whole_text(edit, edit.hunks, before) or _from_record(edit, edit.hunks, before, ever_seen)
+    if before is not None and (outcome := _from_call(edit, before)):
+        return outcome
     if edit.content is not None:
         diff = _counted(_unplaced("", edit.content), lacks=_OVERWRITTEN, knows_removed=False)
         return Outcome(diff=diff, after=edit.content)
@@ -70,16 +74,40 @@ def _hunks(old: list[str], new: list[str], differences: Iterable[_Difference]) -
     return hunks
 
 
-def _recorded(edit: Edit, hunks: list[Hunk], before: str | None) -> Outcome:
-    """Claude Code's diff is made for display, with spaces for tabs. So it only says which lines changed."""
-    after = edit.content if before is None else _result(edit, before)
-    if before is not None and after is not None:
-        old, new = _lines(before), _lines(after)
-        differences = _differences_in(hunks, old, new)
-        if differences is not None or edit.before is not None:
-            hunks = _hunks(old, new, _differences(old, new) if differences is None else differences)
-            return Outcome(diff=_counted(hunks), before=before, after=after)
-    return Outcome(diff=_counted(hunks), after=edit.content)
+def _from_call(edit: Edit, before: str) -> Outcome | None:
+    """A text that is replaced once has one match in the file, so the part that holds it is enough."""
+    needs_whole = edit.content is not None or any(swap.everywhere for swap in edit.swaps)
+    if needs_whole and not partial.is_whole(before):
+        return None
+    after = _result(edit, before)
+    if after is None:
+        return None
+    hunks = hunks_between(before, after)
+    if not partial.is_whole(before):
+        usable = [cut for hunk in hunks if (cut := partial.trimmed(hunk))]
+        if len(usable) < len(hunks):
+            return None
+        hunks = usable
+    return Outcome(diff=_counted(hunks, creates=edit.creates), before=before, after=after)
+
+
+def _in_whole_text(edit: Edit, hunks: list[Hunk], before: str | None) -> Outcome | None:
+    """Where the whole text is known, Claude Code's diff only has to say which lines changed."""
+    if before is None or not partial.is_whole(before) or (after := _result(edit, before)) is None:
+        return None
+    old, new = _lines(before), _lines(after)
+    differences = _differences_in(hunks, old, new)
+    if differences is None and edit.before is None:
+        return None
+    hunks = _hunks(old, new, _differences(old, new) if differences is None else differences)
+    return Outcome(diff=_counted(hunks), before=before, after=after)
+
+
+def _from_record(edit: Edit, hunks: list[Hunk], before: str | None, ever_seen: Iterable[str]) -> Outcome:
+    true = restored(edit, hunks, before, ever_seen)
+    diff = replace(_counted(true.hunks, creates=edit.creates), deletes=edit.deletes, is_guessed=not true.is_exact)
+    after = true.after if edit.content is None else edit.content
+    return Outcome(diff=diff, before=true.before, after=None if edit.deletes else after)
 
 
 def _differences_in(hunks: Sequence[Hunk], old: list[str], new: list[str]) -> list[_Difference] | None:
@@ -91,9 +119,9 @@ def _differences_in(hunks: Sequence[Hunk], old: list[str], new: list[str]) -> li
             lines = list(run)
             was = [line[1:].strip() for line in lines if line[0] != "+"]
             end, new_end = start + len(was), new_start + sum([line[0] != "-" for line in lines])
+            if was != [line.strip() for line in old[start:end]] or new_end > len(new):
+                return None
             if not is_same:
-                if was != [line.strip() for line in old[start:end]] or new_end > len(new):
-                    return None
                 found.append((start, end, new_start, new_end))
             start, new_start = end, new_end
     edges = pairwise([(0, 0, 0, 0), *found, (len(old), 0, len(new), 0)])

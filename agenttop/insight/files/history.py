@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from agenttop.claude.edits import edit_of, whole_text_read
+from agenttop.claude.edits import edit_of, shell_edit_of, text_read
 from agenttop.claude.tools import SHELL_TOOLS
+from agenttop.insight.files import partial
 from agenttop.insight.files.diffs import Outcome, outcome_of
 from agenttop.model.entry import Entry, Step
 from agenttop.model.record import Record
 from agenttop.model.text import ReadBody
 
-_MOST_READS_TRIED = 8
+_MOST_READS_TRIED = 50
 
 
 class Touch(Record, frozen=True, kw_only=True):
@@ -39,22 +40,32 @@ class Touch(Record, frozen=True, kw_only=True):
 class History:
     def __init__(self, read: ReadBody) -> None:
         self._read = read
-        self._text: str | None = None  # After the last edit.
+        self._text: str | None = None  # What is known of the file after the last edit.
         self._reads: list[Touch] = []  # Since then. They are looked at only if an edit needs them.
+        self._ever_seen: set[str] = set()  # These lines keep their indentation when something else moves them.
 
     def take(self, touch: Touch) -> Outcome | None:
         """None for a read."""
         if not touch.is_edit:
             self._reads.append(touch)
             return None
-        edit = edit_of(touch.step, self._read)
-        outcome = outcome_of(edit, self._last_seen() if edit and edit.before is None else None)
-        self._text, self._reads = outcome.after, []
+        if touch.call.name in SHELL_TOOLS:
+            edit = shell_edit_of(touch.step, touch.call.path, self._read)
+        else:
+            edit = edit_of(touch.step, self._read)
+        if edit and edit.before is None:
+            self._take_reads()
+        outcome = outcome_of(edit, self._text, self._ever_seen)
+        self._reads = []
+        self._text = outcome.after
+        self._ever_seen.update(partial.seen_lines(outcome.after).values())
         return outcome
 
-    def _last_seen(self) -> str | None:
-        texts = (whole_text_read(each.step, self._read) for each in reversed(self._reads[-_MOST_READS_TRIED:]))
-        return next((text for text in texts if text is not None), self._text)
+    def _take_reads(self) -> None:
+        for touch in self._reads[-_MOST_READS_TRIED:]:
+            if (text := text_read(touch.step, self._read)) is not None:
+                self._text = partial.updated(self._text, text)
+                self._ever_seen.update(partial.seen_lines(text).values())
 
 
 def in_order(touches: Sequence[Touch]) -> list[Touch]:
