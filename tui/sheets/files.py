@@ -41,7 +41,7 @@ class FileSheets:
 
         def title(width: int) -> Text:
             start = ["Files", root.description if root.parent else None]
-            note = ("shell changes not seen", "muted")
+            note = ("may miss shell changes", "muted")
             choices = ([*counts, note], [*counts[:2], note], counts[:2])
             return first_that_fits((joined([*start, *parts]) for parts in choices), width)
 

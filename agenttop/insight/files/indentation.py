@@ -64,12 +64,9 @@ def restored(edit: Edit, hunks: Sequence[Hunk], known: str | None, ever_seen: It
         cut or _guessed(true, hunk, uses_tabs) for cut, true, hunk in zip(cut_down, true_hunks, hunks, strict=True)
     ]
     before = partial.updated(known, partial.text_of(old))
-    return Restored(
-        hunks=final,
-        is_exact=None not in cut_down and _has_every_tab(edit, final),
-        before=before,
-        after=_applied(true_hunks, before),
-    )
+    after = _applied(true_hunks, before)
+    is_complete = _has_every_tab(edit, final) if edit.content is None else not partial.differ(after, edit.content)
+    return Restored(hunks=final, is_exact=is_complete and None not in cut_down, before=before, after=after)
 
 
 def _numbered(hunk: Hunk) -> Iterator[tuple[int, str]]:
@@ -152,7 +149,7 @@ def _has_every_tab(edit: Edit, hunks: Sequence[Hunk]) -> bool:
     wanted = sum(swap.new.count("\t") - swap.old.count("\t") for swap in edit.swaps)
     if wanted and any(swap.everywhere for swap in edit.swaps):
         return (added - removed) / wanted >= 1
-    return edit.content is not None or added - removed == wanted
+    return added - removed == wanted
 
 
 def _applied(hunks: Sequence[Hunk], before: str) -> str:
