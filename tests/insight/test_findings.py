@@ -1,5 +1,7 @@
 """Each rule about a run, with a run that fires it and a like one that must not."""
 
+import os
+
 import pytest
 from helpers import START, respond
 
@@ -167,6 +169,16 @@ def missing_tool(stage, fires):
     stage.define("worker", tools="Read" if fires else "Read, Bash")
     error = "Error: No such tool available: Bash" if fires else "Exit code 1"
     spawn(stage.main).use("Bash", error, error=True, command="make").answer("Done.")
+
+
+def guard_not_running(stage, fires):
+    hook = {"type": "command", "command": "agenttop-guard --max-cost 5"}
+    path = stage.write(".claude/settings.json", {"hooks": {"PreToolUse": [{"hooks": [hook]}]}})
+    installed_at = START - 60 if fires else START + NOW
+    os.utime(path, (installed_at, installed_at))
+    error = {"type": "hook_non_blocking_error", "hookEvent": "PreToolUse", "command": hook["command"]}
+    stage.main.row("attachment", attachment=error)
+    stage.main.use("Bash", command="make")
 
 
 STORIES = {

@@ -46,7 +46,10 @@ def installed(stage, monkeypatch, python, *words):
 @pytest.mark.parametrize("python", PYTHONS)
 def test_the_hook_needs_no_shell(stage, monkeypatch, python):
     for limit in "12":
-        settings = installed(stage, monkeypatch, python, "guard", "install", "--max-depth", limit)
+        monkeypatch.setattr(sys, "executable", python)
+        result = stage.run("guard", "install", "--max-depth", limit)
+        assert "does not hold" in result.stderr  # The hook is written, but there is no such Python to try it with.
+    settings = json.loads((stage.project / SETTINGS).read_bytes())
     ((hook,),) = (group["hooks"] for group in settings["hooks"]["PreToolUse"])
     assert (hook["command"], hook["args"]) == (python, ["-P", "-m", "agenttop", "guard", "--max-depth", "2"])
     assert stage.catalog().settings.guards == (Guard(max_depth=2),)
