@@ -90,7 +90,8 @@ class Rewinds(Struct, array_like=True, gc=False, kw_only=True):
         if self.back_to is None:
             undone = turn.undone_alone()
         else:
-            undone = turn.undone_with(_since(stream.entries, self.back_to))
+            dropped = _since(stream.entries, self.back_to)
+            undone = turn.undone_with(dropped)
         for edit in undone:
             stream.entries.append(Entry(kind="undo", at=at, offset=offset, length=0, call=edit.call, path=edit.path))
 
