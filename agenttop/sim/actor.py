@@ -139,7 +139,7 @@ class Actor:
     def be_halted(self, tool: str, reason: str, **arguments: Any) -> Actor:
         """A hook refuses the call, and stops it."""
         self.use(tool, f"PreToolUse:{tool} hook error: {reason}", error=True, **arguments)
-        halt = {"type": "hook_stopped_continuation", "message": reason}
+        halt = {"type": "hook_stopped_continuation", "hookEvent": "PreToolUse", "message": reason}
         self.row("attachment", attachment=halt, rendered=[{"content": reason}])
         return self
 
@@ -154,7 +154,12 @@ class Actor:
             call = {"type": "model_call", "source": "compact", **half}
             row = self._stamped("attachment") | {"isSidechain": True, "agentId": _CALLS, "attachment": call}
             self.script.append(self.now, path, row)
-        self.wait(self.think_seconds).row("system", subtype="compact_boundary", compactMetadata={"trigger": "manual"})
+        metadata = {
+            "trigger": "manual",
+            "preservedSegment": {"headUuid": self._last_row, "tailUuid": self._last_row},
+            "preservedMessages": {"uuids": [self._last_row]},
+        }
+        self.wait(self.think_seconds).row("system", subtype="compact_boundary", compactMetadata=metadata)
         self._context = self._shared[-1][1] if self._shared else _UNRECORDED_SETUP_TOKENS
         self._conversation = object()
         self._input(summary, len(summary), isCompactSummary=True)
