@@ -45,7 +45,7 @@ def user(stream: Stream, row: Row, at: float, offset: int, length: int) -> None:
             stream.entries.append(entry)
             stream.input_at = at
             if entry.call in stream.awaited:
-                _awaited_result(stream, entry, text, row.tool_use_result)
+                awaited_result(stream, entry, text, row.tool_use_result)
             continue
         entry = Entry(kind="aside", at=at, offset=offset, length=length, size=len(block.text), block=index)
         if row.is_compact_summary and not index:
@@ -137,7 +137,8 @@ def _shell_edits(stream: Stream, result: Entry, block: Block, row: Row) -> None:
         stream.entries.append(replace(result, kind="shell-edit", size=0, note="", path=path))
 
 
-def _awaited_result(stream: Stream, entry: Entry, text: str, raw_details: Raw) -> None:
+def awaited_result(stream: Stream, entry: Entry, text: str, raw_details: Raw) -> None:
+    """Note what the result of a spawn or a poll says."""
     tool = stream.awaited.pop(entry.call)
     if tool in POLL_TOOLS:
         if text.startswith("<retrieval_status>"):

@@ -9,6 +9,7 @@ from msgspec.json import encode
 from agenttop.claude.tools import ACTIONS, AGENT_TOOLS, POLL_TOOLS, SHELL_TOOLS, SPAWN_TOOLS
 from agenttop.claude.transcripts import framing
 from agenttop.claude.transcripts.billing import SYNTHETIC, bill, gateway_key
+from agenttop.claude.transcripts.early_results import take_early_result
 from agenttop.claude.transcripts.records import NAME_CHARS, Spawn, Stream, digest_of
 from agenttop.claude.transcripts.repair import Bytes, decoded
 from agenttop.claude.transcripts.schema import ARGUMENTS, PARTICULARS, Arguments, Block, Message, Particulars, Row
@@ -107,6 +108,7 @@ def _call(stream: Stream, block: Block, cwd: str, at: float, offset: int, length
         stream.awaited[block.id] = tool
         if tool in SPAWN_TOOLS:
             stream.spawns[block.id] = _spawn(stream.path, entry, decoded(block.input, ARGUMENTS) or _NO_ARGUMENTS)
+        take_early_result(stream, block.id)
     return entry
 
 
