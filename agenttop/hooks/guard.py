@@ -98,6 +98,8 @@ class _CallCheck:
             stop = stop_for(self.guard, self.event, lambda: self._reading.spending())
             if self.needs_spend:
                 self.faults += self._reading.price_faults
+            if self.needs_spend and stop is None:
+                return self._without_usage()
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
             if self.needs_spend:
@@ -111,6 +113,11 @@ class _CallCheck:
         if self._is_inline_skill():
             return None
         return _deny(f"{stop.reason} {_ASK}")
+
+    def _without_usage(self) -> Answer | None:
+        from agenttop.cost.uncounted import NO_USAGE, reports_no_usage
+
+        return self._for_unknown_spend(NO_USAGE) if reports_no_usage(self._reading.session) else None
 
     def _by_spawn_limit(self) -> Answer | None:
         if self.event.tool not in AGENT_TOOLS or not self.guard.limits_spawns:

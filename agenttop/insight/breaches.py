@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from agenttop.cost.uncounted import NO_USAGE, reports_no_usage
 from agenttop.model.agent import ACTIVE, Agent, Status
 from agenttop.model.finding import SEVERITIES, Finding
 from agenttop.model.record import Record
@@ -78,6 +79,8 @@ def _over_cost(session: Session, most: float) -> str | None:
         return f"The run cannot be held to {limit}: no price is known for {', '.join(sorted(session.unpriced_models))}."
     if round(whole_cost(session), 8) > most:
         return f"The run cost ${whole_cost(session):,.4f} by Claude Code's own total, over {limit}."
+    if reports_no_usage(session):  # Claude Code's own total lacks those counts too.
+        return f"The run cannot be held to {limit}: {NO_USAGE}."
     # Claude Code's closing total has the counts that never reached the disk, unless the run went on and was killed.
     if is_short and (session.unattributed is None or session.main.status is Status.LOST):
         return f"The run cannot be held to {limit}: it cost {cost}, and some token counts are not on disk."

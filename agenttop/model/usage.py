@@ -59,6 +59,7 @@ class Request(Record, frozen=True, kw_only=True):
     effort: str = ""
     rewritten: bool = False  # The API said that the tools, the system prompt or an earlier message had changed.
     route: str = ""  # Where the model's name does not tell who billed it: a Bedrock id, or an endpoint's address.
+    ended_uncounted: bool = False  # It came to its end with no token count at all.
 
 
 Pricer = Callable[[Request], float | None]

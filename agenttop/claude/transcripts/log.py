@@ -116,6 +116,7 @@ class Log:
             routed,
             at=self._written_at.get(key, request.at),
             lower_bound=is_short or is_uncounted,
+            ended_uncounted=is_uncounted and not request.lower_bound,
             cost=price(routed),
         )
         self._priced[key] = request, finished
