@@ -38,6 +38,7 @@ def main(arguments: Sequence[str]) -> None:
     faults: list[str] = []
     try:
         guard = Guard.parse(arguments)
+        faults += _repeats(arguments)
         if sys.stdin.isatty():
             raise ValueError("it is a hook, and reads Claude Code's JSON; see `agenttop guard --help`")
         answer = answer_to(guard, sys.stdin.buffer.read(), faults)
@@ -49,6 +50,12 @@ def main(arguments: Sequence[str]) -> None:
         print(answer["systemMessage"], file=sys.stderr)
     if answer:
         sys.stdout.buffer.write(json.dumps(answer).encode() + b"\n")
+
+
+def _repeats(arguments: Sequence[str]) -> list[str]:
+    """The hook only names an option that is given twice, since to refuse it would turn every limit off."""
+    options = [word.partition("=")[0] for word in arguments if word.startswith("--") and word != "--allowlists"]
+    return [f"{name} takes one value, so only the last counts" for name in options if options.count(name) > 1]
 
 
 def answer_to(guard: Guard, data: bytes, faults: list[str]) -> Answer:

@@ -1,5 +1,6 @@
 """No value on a command line is dropped in silence."""
 
+import json
 import subprocess
 import sys
 
@@ -37,3 +38,12 @@ def test_a_value_that_looks_like_an_option_is_no_repeat(stage):
 def test_the_status_line_names_the_fault_in_its_line():
     command = [sys.executable, "-m", "agenttop", "statusline", "--project", "a", "--project=b"]
     assert b"only once" in subprocess.check_output(command, input=b"{}")
+
+
+def test_the_guard_names_the_repeat_and_holds_to_the_last_value(stage):
+    stage.script.play()
+    event = {"tool_name": "Agent", "transcript_path": str(stage.script.transcript), "cwd": str(stage.project)}
+    command = [sys.executable, "-m", "agenttop", "guard", "--max-depth", "3", "--max-depth=0"]
+    answer = json.loads(subprocess.check_output(command, input=json.dumps(event).encode()))
+    assert "--max-depth takes one value" in answer["systemMessage"]
+    assert answer["hookSpecificOutput"]["permissionDecision"] == "deny"
