@@ -18,11 +18,11 @@ from agenttop.folders import cache_folder
 from agenttop.state.folder import state_folder
 
 if TYPE_CHECKING:
-    from agenttop.claude.definitions.catalog import Definitions
+    from agenttop.claude.definitions.catalog import CatalogLoader
 
 
 class World(Struct, frozen=True, kw_only=True):
-    config: Path
+    claude_dir: Path
     folder: Path  # The project, or a folder inside it.
     is_folder_named: bool = False  # Otherwise it is only where agenttop was started.
     home: Path
@@ -40,7 +40,7 @@ class World(Struct, frozen=True, kw_only=True):
         home = Path.home()
         config = config or os.environ.get("CLAUDE_CONFIG_DIR") or str(home / ".claude")
         return cls(
-            config=Path(os.path.abspath(os.path.expanduser(config))),
+            claude_dir=Path(os.path.abspath(os.path.expanduser(config))),
             folder=_real(project or "."),
             is_folder_named=bool(project),
             home=_real(str(home)),
@@ -52,16 +52,16 @@ class World(Struct, frozen=True, kw_only=True):
     @property
     def root(self) -> Path:
         """The project's."""
-        return project_root(self.config, self.folder, self.home)
+        return project_root(self.claude_dir, self.folder, self.home)
 
     def is_in_config(self, path: Path) -> bool:
         """agenttop never writes there."""
-        return path.resolve().is_relative_to(self.config.resolve())
+        return path.resolve().is_relative_to(self.claude_dir.resolve())
 
-    def definitions(self) -> Definitions:
-        from agenttop.claude.definitions.catalog import Definitions, managed_folder
+    def definitions(self) -> CatalogLoader:
+        from agenttop.claude.definitions.catalog import CatalogLoader, managed_folder
 
-        return Definitions(self.config, self.folder, self.home, self.managed or managed_folder())
+        return CatalogLoader(self.claude_dir, self.folder, self.home, self.managed or managed_folder())
 
 
 def _real(path: str) -> Path:

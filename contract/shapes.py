@@ -14,7 +14,7 @@ from agenttop.claude.transcripts import schema
 from contract.ledger import Json
 
 # What the schema leaves raw, and decodes when it is needed.
-_LATER: dict[str, type[Struct]] = {"toolUseResult": schema.Details, "input": schema.Arguments}
+_LATER: dict[str, type[Struct]] = {"toolUseResult": schema.SpawnDetails, "input": schema.Arguments}
 _SKIPPED = ("api-request", "api-request-blob", "prompt_snapshot")
 _CONTENT = (".attachment", ".rendered", ".subtype", ".content", ".compactMetadata")
 _JSON_TYPES = {dict: "object", list: "array", str: "string", int: "number", float: "number", bool: "boolean"}
@@ -60,7 +60,7 @@ def _row(row: Json) -> Iterator[Field]:
     variety = row.get("attachment", {}).get("type") or row.get("subtype")
     if not {row["type"], variety}.isdisjoint(_SKIPPED):
         return
-    for struct in (schema.Row, schema.Particulars, schema.ShapeRow):
+    for struct in (schema.Row, schema.RareFields, schema.ShapeRow):
         for field in _fields(row["type"], "", row, struct):
             # A row's envelope goes by where it stands, not by what it holds.
             is_content = variety and field.path.startswith(_CONTENT)

@@ -20,7 +20,7 @@ START = datetime(2026, 12, 14, 9, 30, tzinfo=UTC).timestamp()
 def still_world(home: Path, project: Path, now: float) -> World:
     """Every registered process counts as alive."""
     return World(
-        config=home / ".claude",
+        claude_dir=home / ".claude",
         folder=project,
         home=home,
         managed=home / "managed",

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from agenttop.cli.group import agenttop
 from agenttop.folders import cache_folder, preferences_folder
 from agenttop.library.bodies import read_excerpt
-from agenttop.library.sessions import Library
-from agenttop.library.wording import Wording
+from agenttop.library.sessions import SessionRepository
+from agenttop.library.wording import TextResolver
 from agenttop.sim.actor import Actor
 from agenttop.sim.script import Script
 from agenttop.state.folder import state_folder
@@ -48,7 +48,7 @@ class Stage:
         return self.open(self.script, now, **changes)
 
     def open(self, script, now=START + DAY, **changes):
-        return Wording().of(Library(self.world(now, **changes)).open(str(script.transcript)))
+        return TextResolver().of(SessionRepository(self.world(now, **changes)).open(str(script.transcript)))
 
     def live(self, seconds=60):
         return self.read(START + seconds)

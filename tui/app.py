@@ -130,7 +130,7 @@ class AgentTop(App[None]):
         if isinstance(event, events.Key):
             for screen in (self.main, self.board):
                 if screen:
-                    screen.monitor.courtesy.give_way()
+                    screen.monitor.throttle.give_way()
         await super().on_event(event)
 
     def _receive(self, frame: Frame) -> None:

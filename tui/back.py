@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from agenttop.widgets.view_state import FIRST_TAB, Report
+from agenttop.widgets.view_state import FIRST_TAB, OpenReport
 
 if TYPE_CHECKING:
     from agenttop.tui.screens.main import MainScreen
@@ -21,7 +21,7 @@ async def step_back(screen: MainScreen) -> None:
             screen.focus_on(screen.inspector.view)
         else:
             screen.focus_on(screen.agents, tab=FIRST_TAB, open_step=None)
-    elif state.way_back and (state.open_step is None or isinstance(state.way_back[-1], Report)):
+    elif state.way_back and (state.open_step is None or isinstance(state.way_back[-1], OpenReport)):
         await screen.reporter.come_back()
     elif state.open_step is not None:
         screen.change(open_step=None)

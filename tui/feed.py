@@ -11,7 +11,7 @@ from agenttop.live.frame import Frame
 from agenttop.live.monitor import Monitor
 from agenttop.model.agent import ACTIVE
 from agenttop.tui.alarm import Alarm
-from agenttop.tui.finder import Finder
+from agenttop.tui.finder import SearchController
 from agenttop.tui.state import StateOwner
 from agenttop.widgets.agents_view import AgentsView
 from agenttop.widgets.view_state import FIRST_TAB
@@ -20,8 +20,10 @@ from agenttop.world import World
 _READING_SECONDS = 20  # After a key, the user is taken to be reading for this long.
 
 
-class Feed:
-    def __init__(self, owner: StateOwner, world: World, monitor: Monitor, agents: AgentsView, finder: Finder) -> None:
+class FrameReceiver:
+    def __init__(
+        self, owner: StateOwner, world: World, monitor: Monitor, agents: AgentsView, finder: SearchController
+    ) -> None:
         self._owner, self._world, self._monitor = owner, world, monitor
         self._agents, self._finder = agents, finder
         self._alarm = Alarm(world.options.budget)

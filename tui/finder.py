@@ -17,7 +17,7 @@ _TYPING_PAUSE = 0.15
 _SLICE_SECONDS = 0.3
 
 
-class Finder:
+class SearchController:
     def __init__(self, owner: StateOwner, agents: AgentsView, inspector: Inspector) -> None:
         self._owner, self._agents, self._inspector = owner, agents, inspector
         self._search: Search | None = None

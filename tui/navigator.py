@@ -8,14 +8,14 @@ from agenttop.text.items import Place
 from agenttop.tui.state import StateOwner
 from agenttop.widgets.agents_view import AgentsView
 from agenttop.widgets.inspector import Inspector
-from agenttop.widgets.view_state import FIRST_TAB, Problem, Report
+from agenttop.widgets.view_state import FIRST_TAB, OpenReport, Problem
 
 
 class Navigator:
     def __init__(self, owner: StateOwner, agents: AgentsView, inspector: Inspector) -> None:
         self._owner, self._agents, self._inspector = owner, agents, inspector
 
-    def go_to(self, place: Place, back_to: Report | Place | None = None, opens_step: bool = True) -> None:
+    def go_to(self, place: Place, back_to: OpenReport | Place | None = None, opens_step: bool = True) -> None:
         state = self._owner.state
         if state.session is None or (agent := state.session.agents.get(place.agent)) is None:
             return

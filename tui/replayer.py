@@ -12,7 +12,7 @@ _MOST_TICKS = 240  # A long session plays in about a minute.
 _LONGEST_PAUSE = 2.0
 
 
-class Replayer:
+class ReplayController:
     def __init__(self, owner: StateOwner, monitor: Monitor) -> None:
         self._owner, self._monitor = owner, monitor
 

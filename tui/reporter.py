@@ -15,16 +15,16 @@ from agenttop.text.lines import line
 from agenttop.tui.navigator import Navigator
 from agenttop.tui.state import StateOwner
 from agenttop.widgets.agents_view import AgentsView
-from agenttop.widgets.view_state import FIRST_TAB, Report, ReportName, ViewState
+from agenttop.widgets.view_state import FIRST_TAB, OpenReport, ReportName, ViewState
 from agenttop.world import World
 
 if TYPE_CHECKING:
-    from agenttop.widgets.report_view import ReportView, Sheet
+    from agenttop.widgets.report_view import ReportPage, ReportView
 
-    Sheets = Callable[[Frame, Session, Report, Callable[[], bool]], Sheet]
+    Sheets = Callable[[Frame, Session, OpenReport, Callable[[], bool]], ReportPage]
 
 
-class Reporter:
+class ReportController:
     def __init__(self, owner: StateOwner, world: World, agents: AgentsView, navigator: Navigator) -> None:
         self._owner, self._world, self._agents, self._navigator = owner, world, agents, navigator
         self.view: ReportView | None = None  # Kept off the first frame.
@@ -37,25 +37,25 @@ class Reporter:
             self.close()
         elif state.session:
             root = state.report.root if state.report else state.agent.id if state.agent else MAIN
-            await self.open(Report(name=name, root=root))
+            await self.open(OpenReport(name=name, root=root))
 
     async def trace(self) -> None:
         """What is being searched for, else something that the user picks from the agent's result."""
         state = self._owner.state
         if state.session and state.find.query:
-            await self.open(Report(name="trace", root=MAIN, phrase=state.find.query))
+            await self.open(OpenReport(name="trace", root=MAIN, phrase=state.find.query))
         elif state.agent and state.agent.result:
-            await self.open(Report(name="trace", root=state.agent.id))
+            await self.open(OpenReport(name="trace", root=state.agent.id))
         else:
             self._owner.notify("To trace, search with / first, or choose an agent that has a result.", timeout=3)
 
     async def list_matches(self) -> None:
         if self._owner.state.session and (query := self._owner.state.find.query):
-            await self.open(Report(name="matches", root=MAIN, phrase=query))
+            await self.open(OpenReport(name="matches", root=MAIN, phrase=query))
         else:
             self._owner.notify("Search with / first.", timeout=2)
 
-    async def open(self, report: Report, way_back: tuple[Report | Place, ...] = ()) -> None:
+    async def open(self, report: OpenReport, way_back: tuple[OpenReport | Place, ...] = ()) -> None:
         if self.view is None:
             from agenttop.widgets.report_view import ReportView
 
@@ -109,12 +109,12 @@ class Reporter:
             self._owner.change(tab=FIRST_TAB, open_step=None)
             await self.open(last, tuple(rest))
 
-    def _sheet(self, state: ViewState, is_wanted: Callable[[], bool]) -> Sheet:
-        from agenttop.widgets.report_view import Listing, Sheet
+    def _sheet(self, state: ViewState, is_wanted: Callable[[], bool]) -> ReportPage:
+        from agenttop.widgets.report_view import Listing, ReportPage
 
         frame, session, report = state.frame, state.session, state.report
         if frame is None or session is None or report is None or frame.progress is not None:
-            return Sheet(Listing(title=lambda _: line("Reading…")))
+            return ReportPage(Listing(title=lambda _: line("Reading…")))
         if session.path != self._path:
             self._path, self._sheets = session.path, {}
         if report.name not in self._sheets:
@@ -125,9 +125,9 @@ class Reporter:
         from agenttop.tui.sheets import files, matches, profile, trace
 
         makers: dict[ReportName, Callable[[World, Frame, Session], Sheets]] = {
-            "profile": profile.ProfileSheets,
-            "files": files.FileSheets,
-            "trace": trace.TraceSheets,
-            "matches": matches.MatchSheets,
+            "profile": profile.ProfileReport,
+            "files": files.FilesReport,
+            "trace": trace.TraceReport,
+            "matches": matches.MatchesReport,
         }
         return makers[name](self._world, frame, session)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from agenttop.claude.layout import resume_command
 from agenttop.tui import external
-from agenttop.tui.reporter import Reporter
+from agenttop.tui.reporter import ReportController
 from agenttop.tui.state import StateOwner
 from agenttop.widgets.inspector import Inspector
 
 
-class Sharer:
-    def __init__(self, owner: StateOwner, inspector: Inspector, reporter: Reporter) -> None:
+class ShareController:
+    def __init__(self, owner: StateOwner, inspector: Inspector, reporter: ReportController) -> None:
         self._owner, self._inspector, self._reporter = owner, inspector, reporter
 
     async def copy(self) -> None:

@@ -15,14 +15,14 @@ from agenttop.text.lines import Part, glyph, line, spread
 from agenttop.text.outline import Row
 from agenttop.text.step_rows import call_mark, step_row
 from agenttop.text.styled import Text
-from agenttop.widgets.paint import Surroundings
+from agenttop.widgets.paint import RenderContext
 from agenttop.widgets.tree_view import TreeView
 
 _WIDTH_FOR_CLOCK = 60
 
 
 class ActivityView(TreeView):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: RenderContext) -> None:
         super().__init__(id="activity")
         self.placeholder = [line(("Nothing in its transcript.", "muted"))]
         self._around = around

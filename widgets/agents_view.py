@@ -18,7 +18,7 @@ from agenttop.text.lines import Column, counts, glyph, joined, line, spread
 from agenttop.text.outline import Row, guide_within
 from agenttop.text.styled import Text
 from agenttop.widgets.groups import WARM_UPS, Group, groups_of
-from agenttop.widgets.paint import Surroundings
+from agenttop.widgets.paint import RenderContext
 from agenttop.widgets.session_diff import changed_in_place, with_ancestors
 from agenttop.widgets.tree_view import TreeView
 from agenttop.widgets.view_state import Bound, ViewState
@@ -27,7 +27,7 @@ _SCREENS_BEFORE_FOLDING = 3
 
 
 class AgentsView(TreeView, Bound):
-    def __init__(self, around: Surroundings, transcripts: PurePath) -> None:
+    def __init__(self, around: RenderContext, transcripts: PurePath) -> None:
         super().__init__(id="agents")
         self._around, self._transcripts = around, transcripts
         self._groups: dict[str, Group] = {}
@@ -209,7 +209,7 @@ class AgentsView(TreeView, Bound):
         )
 
 
-def _waiting(around: Surroundings, transcripts: PurePath) -> list[Text]:
+def _waiting(around: RenderContext, transcripts: PurePath) -> list[Text]:
     return [
         line(("Waiting for a Claude Code session", "strong")),
         line(("of ", "muted"), around.short(str(around.project))),

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from textual.strip import Strip
 
-from agenttop.model.board import Board, Standing, Window
+from agenttop.model.board import Board, LimitWindow, SessionSummary
 from agenttop.text import words
 from agenttop.text.board_rows import age_of
 from agenttop.text.board_summary import detail_lines, totals_line, window_line
@@ -46,7 +46,7 @@ class BoardHeader(_Lines):
         super().__init__()
         self._zone, self._board, self._now = zone, Board(), 0.0
 
-    def update(self, board: Board, rows: Sequence[Standing], now: float) -> None:
+    def update(self, board: Board, rows: Sequence[SessionSummary], now: float) -> None:
         def draw(width: int) -> list[Text]:
             if board.failure:
                 return [
@@ -70,7 +70,7 @@ class BoardDetails(_Lines):
         self._home = home
         self._look: object = None
 
-    def update(self, row: Standing | None, windows: Sequence[Window], now: float) -> None:
+    def update(self, row: SessionSummary | None, windows: Sequence[LimitWindow], now: float) -> None:
         if (look := (row, row and age_of(row, now))) != self._look:
             self._look = look
             self._show(lambda width: detail_lines(row, windows, now, self._home, width) if row else ())

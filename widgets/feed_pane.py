@@ -14,7 +14,7 @@ from agenttop.text.items import Item, Place, plain_item
 from agenttop.text.lines import fit, line
 from agenttop.text.step_rows import call_mark, step_row
 from agenttop.widgets.items_view import ItemsView
-from agenttop.widgets.paint import Surroundings
+from agenttop.widgets.paint import RenderContext
 from agenttop.widgets.pane import Pane
 from agenttop.widgets.view_state import Bound, ViewState
 
@@ -22,7 +22,7 @@ _MOST_EVENTS, _NAME_WIDTH = 40, 20
 
 
 class FeedPane(Pane, Bound):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: RenderContext) -> None:
         self.view = ItemsView("feed")
         super().__init__(self.view, id="feed-pane")
         self._zone, self._excerpt = around.zone, lru_cache(8 * _MOST_EVENTS)(around.excerpt)

@@ -18,7 +18,7 @@ from agenttop.widgets.activity_view import ActivityView
 from agenttop.widgets.groups import groups_of
 from agenttop.widgets.pages.blocks import as_text
 from agenttop.widgets.pages.overview import Subtrees, group_overview
-from agenttop.widgets.paint import Surroundings
+from agenttop.widgets.paint import RenderContext
 from agenttop.widgets.pane import Pane
 from agenttop.widgets.tabs import TABS, Inspected
 from agenttop.widgets.text_view import Page, TextView
@@ -31,7 +31,7 @@ class Inspector(Pane, Bound):
             super().__init__()
             self.tab = tab
 
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: RenderContext) -> None:
         self.text, self.activity = TextView(id="text"), ActivityView(around)
         super().__init__(self.text, self.activity, id="inspector")
         self.view: TextView | ActivityView = self.text

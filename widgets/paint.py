@@ -19,7 +19,7 @@ from agenttop.text.styled import Text
 from agenttop.themes.palettes import DARK, PALETTES, Palette
 
 
-class Surroundings(NamedTuple):
+class RenderContext(NamedTuple):
     """What widgets need of the outside world."""
 
     read: ReadBody

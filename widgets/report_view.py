@@ -36,7 +36,7 @@ class Detail(NamedTuple):
     version: object
 
 
-class Sheet(NamedTuple):
+class ReportPage(NamedTuple):
     upper: Listing
     lower: Listing | None = None
     detail: Callable[[Item], Detail | None] | None = None  # Of the row under the cursor.
@@ -44,9 +44,9 @@ class Sheet(NamedTuple):
 
 
 # It runs in a thread. Once the callable says no, nobody waits for the sheet any more.
-MakeSheet = Callable[[ViewState, Callable[[], bool]], Sheet]
+MakeSheet = Callable[[ViewState, Callable[[], bool]], ReportPage]
 
-_WORKING = Sheet(Listing(title=lambda _: line("Reading…")))
+_WORKING = ReportPage(Listing(title=lambda _: line("Reading…")))
 
 
 class ReportView(Bound):
@@ -111,7 +111,7 @@ class ReportView(Bound):
                     await asyncio.sleep(min(2.0, 2 * (time.monotonic() - started)))
         self._busy = False
 
-    def _show(self, sheet: Sheet, subject: tuple[object, ...] | None) -> None:
+    def _show(self, sheet: ReportPage, subject: tuple[object, ...] | None) -> None:
         afresh, self._sheet, self._subject = subject != self._subject, sheet, subject
         self.upper.show(sheet.upper.items, sheet.upper.empty, afresh)
         if sheet.lower:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from agenttop.model.board import Standing
-from agenttop.text.board_rows import Layout, age_of, board_row
+from agenttop.model.board import SessionSummary
+from agenttop.text.board_rows import BoardColumns, age_of, board_row
 from agenttop.text.outline import Row
 from agenttop.text.styled import Text
 from agenttop.widgets.tree_view import TreeView
@@ -14,8 +14,8 @@ from agenttop.widgets.tree_view import TreeView
 class SessionsView(TreeView, can_focus=False):
     def __init__(self) -> None:
         super().__init__(id="sessions")
-        self._listed: dict[str, Standing] = {}
-        self._layout_of_rows = Layout(width=0, project=0, columns=(), shares=())
+        self._listed: dict[str, SessionSummary] = {}
+        self._layout_of_rows = BoardColumns(width=0, project=0, columns=(), shares=())
         self._now = 0.0
         self._texts: dict[str, tuple[object, Text]] = {}
 
@@ -24,10 +24,10 @@ class SessionsView(TreeView, can_focus=False):
         return True
 
     @property
-    def chosen(self) -> Standing | None:
+    def chosen(self) -> SessionSummary | None:
         return self._listed.get(self.cursor or "")
 
-    def update(self, rows: Sequence[Standing], layout: Layout, now: float) -> None:
+    def update(self, rows: Sequence[SessionSummary], layout: BoardColumns, now: float) -> None:
         before, was_at_top = list(self._listed), not self.scroll_y
         self._listed, self._layout_of_rows, self._now = {row.path: row for row in rows}, layout, now
         if before == list(self._listed):

@@ -11,7 +11,7 @@ from agenttop.model.agent import ACTIVE, Agent
 from agenttop.model.session import Session
 from agenttop.widgets.pages import texts
 from agenttop.widgets.pages.overview import Subtrees, overview
-from agenttop.widgets.paint import Surroundings
+from agenttop.widgets.paint import RenderContext
 from agenttop.widgets.text_view import Page
 from agenttop.widgets.view_state import FIRST_TAB, ViewState
 
@@ -22,7 +22,7 @@ class Inspected(NamedTuple):
     session: Session
     agent: Agent
     subtrees: Subtrees
-    around: Surroundings
+    around: RenderContext
 
 
 class Content(NamedTuple):

@@ -36,7 +36,7 @@ class Find:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Report:
+class OpenReport:
     name: ReportName
     root: str  # The agent whose subtree it is about.
     by: Grouping = "cause"
@@ -76,8 +76,8 @@ class ViewState:
     open_step: int | None = None
     whole: bool = False  # The activity is one text, and not a list.
 
-    report: Report | None = None  # In place of the panes.
-    way_back: tuple[Report | Place, ...] = ()  # Where `esc` leads, the next last.
+    report: OpenReport | None = None  # In place of the panes.
+    way_back: tuple[OpenReport | Place, ...] = ()  # Where `esc` leads, the next last.
 
     find: Find = Find()
     text_match: tuple[int, int] = (0, 0)  # Which match in the inspector is the current one, and of how many.

@@ -8,7 +8,7 @@ import orjson
 from msgspec.structs import replace
 
 from agenttop.claude.values import Json, as_count, as_dict, as_list, as_str, as_strings
-from agenttop.model.edit import UNSEEN, Edit, Hunk, Swap
+from agenttop.model.edit import UNSEEN, Edit, Hunk, Replacement
 from agenttop.model.entry import Step
 from agenttop.model.paths import absolute
 from agenttop.model.text import Part, ReadBody, Ref
@@ -46,7 +46,7 @@ def edit_of(step: Step, read: ReadBody) -> Edit | None:
             return Edit(content=content, before="", creates=True)
         return Edit(content=content, before=before or None, hunks=hunks)
     swaps = tuple(
-        Swap(old=old, new=as_str(each.get("new_string")), everywhere=each.get("replace_all") in (True, "true"))
+        Replacement(old=old, new=as_str(each.get("new_string")), everywhere=each.get("replace_all") in (True, "true"))
         for each in map(as_dict, as_list(arguments.get("edits")) or [arguments])
         if (old := _text(each, "old_string")) is not None
     )

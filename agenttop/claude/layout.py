@@ -20,7 +20,7 @@ _SLUG_CHARS = 200
 _SUBAGENT_FOLDER_DEPTH = 4
 
 
-class Folder(Record, frozen=True, kw_only=True):
+class ProjectListing(Record, frozen=True, kw_only=True):
     """What lies directly in a project's folder."""
 
     mains: list[str]
@@ -81,8 +81,8 @@ def checkout_of(folder: str) -> str:
     return os.path.normcase(_name(folder)).partition("--claude-worktrees-")[0]
 
 
-def list_folder(path: str) -> Folder:
-    folder = Folder(mains=[], flat=[], nested=[])
+def list_folder(path: str) -> ProjectListing:
+    folder = ProjectListing(mains=[], flat=[], nested=[])
     for entry in entries(path):
         name = entry.name
         if not name.endswith(".jsonl"):

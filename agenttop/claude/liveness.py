@@ -18,7 +18,7 @@ _ASKING_SECONDS = 12 * 3600  # A permission prompt may be left overnight.
 _START_SLACK = 5.0
 
 
-class Signs(Record, frozen=True, kw_only=True):
+class LifeSigns(Record, frozen=True, kw_only=True):
     """What a session's files say of its life."""
 
     closed: bool  # The last thing written is Claude Code's closing total.
@@ -75,7 +75,7 @@ def _seconds(milliseconds: object) -> float | None:
     return milliseconds / 1000 if isinstance(milliseconds, int | float) and milliseconds > 0 else None
 
 
-def liveness(registered: Iterable[Registration], probe: Probe, signs: Signs, now: float) -> Liveness:
+def liveness(registered: Iterable[Registration], probe: Probe, signs: LifeSigns, now: float) -> Liveness:
     answers = [(entry, probe(entry)) for entry in sorted(registered, key=lambda entry: -(entry.started or 0))]
     if alive := [entry for entry, answer in answers if answer]:
         # With two processes on one session, agents of the older one are still alive.

@@ -13,9 +13,9 @@ from agenttop.cli.reading import one_session
 from agenttop.cli.tree import examine
 from agenttop.insight.breaches import Breach, Limits, breaches, whole_cost
 from agenttop.library.bodies import ALL_TEXTS, LABELS_ONLY
-from agenttop.library.sessions import Library
+from agenttop.library.sessions import SessionRepository
 from agenttop.library.shelf import NoSuchSession
-from agenttop.library.wording import Wording
+from agenttop.library.wording import TextResolver
 from agenttop.model.agent import Status
 from agenttop.model.finding import LINT_RULES, RUN_RULES, SEVERITIES
 from agenttop.model.session import Session
@@ -70,9 +70,9 @@ def check(
     """Exit with 1 if a run broke a limit."""
     limits = Limits(max_cost=max_cost, max_agents=max_agents, max_depth=max_depth, fail_on=fail_on or _BY_DEFAULT)
     texts = ALL_TEXTS if content else LABELS_ONLY
-    library = Library(world_of(config_dir, project))
+    repository = SessionRepository(world_of(config_dir, project))
     try:
-        found, passed = _judge(library, session, project, limits, texts)
+        found, passed = _judge(repository, session, project, limits, texts)
     except NoSuchSession as error:
         found, passed = [Breach(limit="session", message=str(error))], ""
     if as_json:
@@ -85,16 +85,16 @@ def check(
 
 
 def _judge(
-    library: Library, name: str | None, project: str | None, limits: Limits, texts: Texts
+    repository: SessionRepository, name: str | None, project: str | None, limits: Limits, texts: Texts
 ) -> tuple[list[Breach], str]:
     """With what to say if there is none."""
-    transcript = library.find(name)
-    session, findings = Wording(texts).of(one_session(library, transcript)), []
+    transcript = repository.find(name)
+    session, findings = TextResolver(texts).of(one_session(repository, transcript)), []
     if set(limits.fail_on).difference(_STATUSES):
-        world = library.world_of(transcript, None if name and not project else library.world)
+        world = repository.world_of(transcript, None if name and not project else repository.world)
         # A rule that is asked for by name counts, even if the config file turns it off.
         options = replace(world.options, ignore=world.options.ignore.difference(limits.fail_on))
-        findings = examine(library, replace(world, options=options), session, texts)[1]
+        findings = examine(repository, replace(world, options=options), session, texts)[1]
     return breaches(session, findings, limits), f"session {session.id[:8]} passes: {_figures(session)}"
 
 

@@ -43,7 +43,7 @@ def demo(
             ctx.invoke(tree, budget=budget, ignore=ignore, config_dir=str(script.config), project=str(script.project))
             return
         world = World(
-            config=script.config,
+            claude_dir=script.config,
             folder=script.project,
             home=home,
             managed=home / "managed",

@@ -9,9 +9,9 @@ import click
 from agenttop.cli.common import fail, json_option, place_options, print_json, print_lines, world_of
 from agenttop.cli.documents import spend_json
 from agenttop.cli.reading import one_session
-from agenttop.insight.diff import Figures, Row
-from agenttop.library.comparison import comparison
-from agenttop.library.sessions import Library
+from agenttop.insight.diff import ComparisonRow, RunFigures
+from agenttop.library.comparison import compare_sessions
+from agenttop.library.sessions import SessionRepository
 from agenttop.library.shelf import NoSuchSession
 from agenttop.model.session import Session
 from agenttop.text.diff_report import diff_report
@@ -27,14 +27,14 @@ _MOST_AGENTS = 40
 @json_option
 def diff(a: str, b: str, every_agent: bool, config_dir: str | None, project: str | None, as_json: bool) -> None:
     """Compare two sessions: did the change from A to B help?"""
-    library = Library(world_of(config_dir, project))
+    repository = SessionRepository(world_of(config_dir, project))
     try:
-        transcripts = library.find(a), library.find(b)
+        transcripts = repository.find(a), repository.find(b)
     except NoSuchSession as error:
         fail(str(error))
-    result = comparison(library, *(one_session(library, transcript) for transcript in transcripts))
+    result = compare_sessions(repository, *(one_session(repository, transcript) for transcript in transcripts))
     if not as_json:
-        now = library.world.clock()
+        now = repository.world.clock()
         print_lines(lambda width: diff_report(result, width, now, None if every_agent else _MOST_AGENTS))
         return
     print_json(
@@ -53,7 +53,7 @@ def diff(a: str, b: str, every_agent: bool, config_dir: str | None, project: str
     )
 
 
-def _run(session: Session, total: Figures) -> dict[str, Any]:
+def _run(session: Session, total: RunFigures) -> dict[str, Any]:
     return {
         "id": session.id,
         **spend_json(session.main.subtree),
@@ -64,7 +64,7 @@ def _run(session: Session, total: Figures) -> dict[str, Any]:
     }
 
 
-def _row(row: Row) -> dict[str, Any]:
+def _row(row: ComparisonRow) -> dict[str, Any]:
     return {
         "key": row.key,
         "a": round(row.a.cost, 8),
@@ -75,5 +75,5 @@ def _row(row: Row) -> dict[str, Any]:
     }
 
 
-def _seconds(figures: Figures) -> float | None:
+def _seconds(figures: RunFigures) -> float | None:
     return None if figures.seconds is None else round(figures.seconds, 3)

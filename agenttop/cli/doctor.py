@@ -24,7 +24,7 @@ from agenttop.folders import preferences_folder
 from agenttop.hooks.health import health_of
 from agenttop.hooks.install import is_our_status_line
 from agenttop.insight.drift import is_newer, unexplained_gap
-from agenttop.library.sessions import Library
+from agenttop.library.sessions import SessionRepository
 from agenttop.text.safe import one_line
 from agenttop.world import World
 
@@ -59,12 +59,12 @@ def _facts(world: World, config_fault: str | None) -> dict[str, Any]:
     def folder(path: str | Path | None) -> str | None:
         return short(path) + " (not there)" * (not os.path.exists(path)) if path else None
 
-    library, settings = Library(world), world.definitions().settings()
-    sessions = sessions_in(library, everywhere=True)
+    repository, settings = SessionRepository(world), world.definitions().settings()
+    sessions = sessions_in(repository, everywhere=True)
     releases = {each.version for each in sessions if release_of(each.version)}
     newest = max(releases, key=release_of, default=None)
     unknown = sum((Counter(each.unknown) for each in sessions), Counter[str]())
-    health = health_of(library, settings)
+    health = health_of(repository, settings)
     line = settings.status_lines[-1] if settings.status_lines else None
     return {
         "agenttop": __version__,
@@ -73,14 +73,16 @@ def _facts(world: World, config_fault: str | None) -> dict[str, Any]:
         "packages": {name: version(name) for name in _PACKAGES},
         "claude_code": {"newest_seen": newest and _name(newest), "checked": CHECKED, "is_newer": is_newer(newest)},
         "folders": {
-            "claude_code": folder(world.config),
+            "claude_code": folder(world.claude_dir),
             "project": folder(world.root),
             "config_file": folder(preferences_folder() / FILE_NAME),
             "cache": folder(world.cache),
             "state": folder(world.state),
         },
         "faults": [
-            *map(short, filter(None, [config_fault, library.store.fault and f"the store: {library.store.fault}"])),
+            *map(
+                short, filter(None, [config_fault, repository.store.fault and f"the store: {repository.store.fault}"])
+            ),
             *(short(f"{each.path}: {each.reason}") for each in settings.unreadable),
             *([short(f"{off.value} in {off.path} turns hooks off")] if (off := settings.hooks_off) else []),
             *map(short, health.faults),

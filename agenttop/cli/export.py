@@ -17,10 +17,10 @@ from agenttop.cli.tree import examine
 from agenttop.export import markdown, otlp
 from agenttop.export.endpoint import traces_url
 from agenttop.export.settings import settings_of
-from agenttop.export.spans import Trace, trace_of
+from agenttop.export.spans import SpanTrace, trace_of
 from agenttop.library.bodies import ALL_TEXTS, LABELS_ONLY, read_body
-from agenttop.library.profiles import Profiles
-from agenttop.library.wording import Wording
+from agenttop.library.profiles import ProfileCache
+from agenttop.library.wording import TextResolver
 from agenttop.model.agent import ACTIVE
 from agenttop.model.session import Session
 from agenttop.text import words
@@ -40,17 +40,17 @@ def export(
     url = None if endpoint is None else traces_url(endpoint)
     if endpoint is not None and (form != "otlp" or url is None):
         raise click.UsageError("--endpoint goes with --format otlp, and is a URL that starts with http:// or https://.")
-    library, world, transcript = locate(session, place["config_dir"], place["project"])
+    repository, world, transcript = locate(session, place["config_dir"], place["project"])
     if output and (world.is_in_config(output) or output.resolve() == Path(transcript).resolve()):
         fail(f"{output} is among Claude Code's own files, where agenttop never writes")
     read, texts = (read_body, ALL_TEXTS) if content else (None, LABELS_ONLY)
-    run = Wording(texts).of(one_session(library, transcript))
+    run = TextResolver(texts).of(one_session(repository, transcript))
     if form == "markdown":
-        profiles = Profiles(library)
+        profiles = ProfileCache(repository)
         advice = profiles.advice([run], run.main.subtree.priced, world, world.definitions().load())
         short = partial(words.short_path, project=world.root, home=world.home)
         why = markdown.why(run, profiles.samples([run]), advice, short, texts.excerpt if content else None)
-        _write([markdown.report(run, examine(library, world, run, texts)[1], why, world.clock(), read)], output)
+        _write([markdown.report(run, examine(repository, world, run, texts)[1], why, world.clock(), read)], output)
         return
     trace = trace_of(run, read, texts.excerpt, settings_of(os.environ, warn=say))
     if output or not url:
@@ -75,7 +75,7 @@ def _refuse_while_at_work(session: Session) -> None:
     )
 
 
-def _send(trace: Trace, url: str) -> None:
+def _send(trace: SpanTrace, url: str) -> None:
     try:
         from agenttop.export.send import NotSent, send
     except ImportError:

@@ -11,11 +11,11 @@ import click
 from agenttop.cli.common import json_option, place_options, print_json, print_lines, say, session_argument
 from agenttop.cli.documents import iso
 from agenttop.cli.reading import agent_named, locate, one_session
-from agenttop.insight.files.history import Touch
-from agenttop.insight.files.survey import File, Survey
+from agenttop.insight.files.history import FileAccess
+from agenttop.insight.files.survey import FileSurvey, TouchedFile
 from agenttop.insight.profile.profiler import Profiler
 from agenttop.library.bodies import GAUGES, read_body
-from agenttop.library.wording import Wording
+from agenttop.library.wording import TextResolver
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.text import words
@@ -41,9 +41,12 @@ def files(session: str | None, agent: str | None, as_patch: bool, as_json: bool,
     """Say who read and changed which files. Changes made through the shell may be missing."""
     if as_patch and as_json:
         raise click.UsageError("Choose one of --json and --patch.")
-    library, world, transcript = locate(session, place["config_dir"], place["project"])
-    run = Wording().of(one_session(library, transcript))
-    root, survey = agent_named(run, agent) if agent else run.main, Survey(read_body, Profiler(library.prices, GAUGES))
+    repository, world, transcript = locate(session, place["config_dir"], place["project"])
+    run = TextResolver().of(one_session(repository, transcript))
+    root, survey = (
+        agent_named(run, agent) if agent else run.main,
+        FileSurvey(read_body, Profiler(repository.prices, GAUGES)),
+    )
     if as_patch:
         _print_patch(run, root, survey.touches(run), world.zone)
         return
@@ -54,7 +57,7 @@ def files(session: str | None, agent: str | None, as_patch: bool, as_json: bool,
         print_lines(lambda width: _report(run, root, found, world.zone, width))
 
 
-def _file_json(file: File) -> dict[str, Any]:
+def _file_json(file: TouchedFile) -> dict[str, Any]:
     cost = file.read_cost
     return {
         "path": file.path,
@@ -76,7 +79,9 @@ def _file_json(file: File) -> dict[str, Any]:
     }
 
 
-def _report(session: Session, root: Agent, found: Sequence[File], zone: tzinfo | None, width: int) -> Iterator[Text]:
+def _report(
+    session: Session, root: Agent, found: Sequence[TouchedFile], zone: tzinfo | None, width: int
+) -> Iterator[Text]:
     what = root.description if root.parent else session.title or session.id[:8]
     yield fit(joined([("Files", "heading"), *(tally(found) if found else ()), (what, "strong")]), width)
     rows = FileItems(session, found, zone)
@@ -92,7 +97,7 @@ def _report(session: Session, root: Agent, found: Sequence[File], zone: tzinfo |
         yield line(("A cost is an estimate: of those reads, and of carrying them in later requests.", "muted"))
 
 
-def _print_patch(session: Session, root: Agent, touches: dict[str, list[Touch]], zone: tzinfo | None) -> None:
+def _print_patch(session: Session, root: Agent, touches: dict[str, list[FileAccess]], zone: tzinfo | None) -> None:
     from agenttop.cli.reports.patch import Patch
 
     patch = Patch(session, zone)

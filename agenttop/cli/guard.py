@@ -19,7 +19,7 @@ from agenttop.hooks.health import Health, health_of
 from agenttop.hooks.install import commands_in, hook_for, with_guard
 from agenttop.hooks.trial import try_hook
 from agenttop.insight.stopping import lack_of_guard
-from agenttop.library.sessions import Library
+from agenttop.library.sessions import SessionRepository
 from agenttop.model.guard import Guard
 from agenttop.model.types import Settings
 from agenttop.state import seen
@@ -101,10 +101,10 @@ def uninstall(shared: bool, config_dir: str | None, project: str | None) -> None
 def status(config_dir: str | None, project: str | None, as_json: bool) -> None:
     """Print what is installed here, and run the hook once. Exit with 1 if it cannot run."""
     world = world_of(config_dir, project)
-    library = Library(world)
+    repository = SessionRepository(world)
     settings = world.definitions().settings()
-    health = health_of(library, settings)
-    ours = set(map(session_id, library.project().transcripts()))
+    health = health_of(repository, settings)
+    ours = set(map(session_id, repository.project().transcripts()))
     orders = [order for order in standing(world.state) if order[0] in ours] if world.state else []
     if as_json:
         off = settings.hooks_off and {"setting": settings.hooks_off.value, "path": settings.hooks_off.path}

@@ -19,7 +19,7 @@ from agenttop.design.guard_cuts import guard_cuts
 from agenttop.design.type_graph import type_graph
 from agenttop.insight.profile.profiler import Profiler
 from agenttop.library.bodies import GAUGES
-from agenttop.library.holdings import Holdings
+from agenttop.library.holdings import SharedResources
 
 
 @click.command()
@@ -44,8 +44,8 @@ def plan(
         )
     past = past_sessions(world)
     limit = depth_limit(catalog.settings)
-    graph, prices = type_graph(catalog, past), Holdings(world).prices
-    instructions = instruction_tokens(world.config, world.folder, world.home)
+    graph, prices = type_graph(catalog, past), SharedResources(world).prices
+    instructions = instruction_tokens(world.claude_dir, world.folder, world.home)
     floors = Floors(graph, past, Profiler(prices, GAUGES), instructions, world.clock())
     result = forecast(graph, past, root.name, fanout, limit.depth, as_agent, floors, prices)
     cuts = list(guard_cuts(result, catalog.settings.guards))

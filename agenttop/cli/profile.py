@@ -25,9 +25,9 @@ from agenttop.insight.profile.changes import FORMS, CannotForecast, Change, file
 from agenttop.insight.profile.groups import GROUPINGS, Grouping
 from agenttop.insight.usage import usage_by
 from agenttop.library.bodies import ALL_TEXTS, LABELS_ONLY
-from agenttop.library.profiles import Profiles
-from agenttop.library.sessions import Library
-from agenttop.library.wording import Wording
+from agenttop.library.profiles import ProfileCache
+from agenttop.library.sessions import SessionRepository
+from agenttop.library.wording import TextResolver
 from agenttop.model.session import Session
 from agenttop.model.types import Catalog
 from agenttop.model.usage import Spend
@@ -78,17 +78,17 @@ def profile(
         raise click.UsageError("--content goes with --folded.")
     texts = LABELS_ONLY if folded and not content else ALL_TEXTS
     if is_many:
-        library = Library(world := world_of(place["config_dir"], place["project"]))
+        repository = SessionRepository(world := world_of(place["config_dir"], place["project"]))
         start = since(world.clock()) if since else 0.0
-        past = sessions_in(library, everywhere)
-        sessions = [Wording(texts).of(each) for each in past if (each.last_at or 0) >= start]
-        ours = set(library.project().transcripts())
+        past = sessions_in(repository, everywhere)
+        sessions = [TextResolver(texts).of(each) for each in past if (each.last_at or 0) >= start]
+        ours = set(repository.project().transcripts())
     else:
-        library, world, transcript = locate(session, place["config_dir"], place["project"])
+        repository, world, transcript = locate(session, place["config_dir"], place["project"])
         start = since(world.clock()) if since else 0.0
-        sessions, ours = [Wording(texts).of(one_session(library, transcript))], {transcript}
+        sessions, ours = [TextResolver(texts).of(one_session(repository, transcript))], {transcript}
     root = agent_named(sessions[0], agent) if agent else None
-    profiles, catalog = Profiles(library, start), world.definitions().load()
+    profiles, catalog = ProfileCache(repository, start), world.definitions().load()
     whole = _spend(sessions, start)
     forecast, notes, advice = None, [], Advice()
     if changes:

@@ -13,9 +13,9 @@ from typing import TypeVar
 import click
 
 from agenttop.cli.common import fail, world_of
-from agenttop.library.history import history
+from agenttop.library.history import read_all_sessions
 from agenttop.library.reader import Progress
-from agenttop.library.sessions import Library
+from agenttop.library.sessions import SessionRepository
 from agenttop.library.shelf import NoSuchSession
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
@@ -46,31 +46,31 @@ since_option = click.option(
 )
 
 
-def locate(session: str | None, config_dir: str | None, project: str | None) -> tuple[Library, World, str]:
-    library = Library(world_of(config_dir, project))
+def locate(session: str | None, config_dir: str | None, project: str | None) -> tuple[SessionRepository, World, str]:
+    repository = SessionRepository(world_of(config_dir, project))
     try:
-        transcript = library.find(session)
+        transcript = repository.find(session)
     except NoSuchSession as error:
         fail(str(error))
     return (
-        library,
-        library.world_of(transcript, None if session and not project else library.world),
+        repository,
+        repository.world_of(transcript, None if session and not project else repository.world),
         transcript,
     )
 
 
-def one_session(library: Library, transcript: str) -> Session:
+def one_session(repository: SessionRepository, transcript: str) -> Session:
     with _progress("the session") as progress:
-        return _kept_to_the_end(library.open(transcript, progress))
+        return _kept_to_the_end(repository.open(transcript, progress))
 
 
 def past_sessions(world: World, everywhere: bool = False) -> list[Session]:
-    return sessions_in(Library(world), everywhere)
+    return sessions_in(SessionRepository(world), everywhere)
 
 
-def sessions_in(library: Library, everywhere: bool) -> list[Session]:
+def sessions_in(repository: SessionRepository, everywhere: bool) -> list[Session]:
     with _progress("sessions") as progress:
-        return _kept_to_the_end(history(library, everywhere, progress))
+        return _kept_to_the_end(read_all_sessions(repository, everywhere, progress))
 
 
 def agent_named(session: Session, start: str) -> Agent:

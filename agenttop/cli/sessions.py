@@ -10,7 +10,7 @@ import click
 from agenttop.cli.common import json_option, place_options, print_json, print_lines, say, world_of
 from agenttop.cli.documents import iso, spend_json
 from agenttop.cli.reading import all_option, past_sessions
-from agenttop.library.listing import titled
+from agenttop.library.listing import with_title
 from agenttop.model.session import Session
 
 if TYPE_CHECKING:
@@ -24,13 +24,13 @@ if TYPE_CHECKING:
 def sessions(everywhere: bool, config_dir: str | None, project: str | None, as_json: bool) -> None:
     """List this project's sessions, newest first."""
     world = world_of(config_dir, project)
-    past = [titled(session) for session in past_sessions(world, everywhere)]
+    past = [with_title(session) for session in past_sessions(world, everywhere)]
     if as_json:
         print_json({"sessions": [_document(session) for session in past]})
     elif past:
         print_lines(lambda width: _report(past, width, world.clock(), everywhere))
     else:
-        say(f"no session{'' if everywhere else f' of {world.root}'} in {world.config / 'projects'}")
+        say(f"no session{'' if everywhere else f' of {world.root}'} in {world.claude_dir / 'projects'}")
 
 
 def _document(session: Session) -> dict[str, Any]:

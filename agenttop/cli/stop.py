@@ -8,7 +8,7 @@ from agenttop.claude.values import cause_of
 from agenttop.cli.common import fail, json_option, place_options, print_json, session_argument
 from agenttop.cli.reading import agent_named, locate, one_session
 from agenttop.insight.stopping import NO_FOLDER, lack_of_guard, lack_of_id, order_over, stopping
-from agenttop.library.wording import Wording
+from agenttop.library.wording import TextResolver
 from agenttop.state import orders
 from agenttop.text import words
 from agenttop.text.safe import one_line
@@ -27,8 +27,8 @@ def stop(
 
     AGENT is an id or the start of one. `main` stands for every subagent of the session.
     """
-    library, world, transcript = locate(session, config_dir, project)
-    run = Wording().of(one_session(library, transcript))
+    repository, world, transcript = locate(session, config_dir, project)
+    run = TextResolver().of(one_session(repository, transcript))
     top = agent_named(run, agent) if agent.strip() else fail("name an agent")
     if world.state is None or (obstacle := lack_of_id(top)):
         fail(NO_FOLDER if world.state is None or not obstacle else obstacle)

@@ -16,7 +16,7 @@ from agenttop.insight.trace.chains import Chain, Trace, Tracer
 from agenttop.insight.trace.mentions import Mention
 from agenttop.insight.trace.phrase import Phrase
 from agenttop.library.bodies import read_body, read_excerpt, sift
-from agenttop.library.wording import Wording
+from agenttop.library.wording import TextResolver
 from agenttop.model.session import Session
 from agenttop.text.items import printed
 from agenttop.text.lines import joined, line
@@ -38,15 +38,15 @@ def trace(
     """Show where a phrase came from, and through which agents it went."""
     if not (wanted := Phrase(phrase)):
         fail(NO_PHRASE)
-    library, _, transcript = locate(session, config_dir, project)
-    read = one_session(library, transcript)
+    repository, _, transcript = locate(session, config_dir, project)
+    read = one_session(repository, transcript)
     found = Tracer(wanted, sift, read_body).trace(read)
     if as_json:
         print_json(_document(read, wanted, found))
     elif found.chains:
         most = len(found.chains) if every_chain else _MOST_CHAINS
         shown = {hop.arrival.agent: read.agents[hop.arrival.agent] for chain in found.chains[:most] for hop in chain}
-        worded = Wording().of(replace(read, agents=shown))
+        worded = TextResolver().of(replace(read, agents=shown))
         print_lines(lambda width: _report(worded, wanted, found, most, width))
     if not found.chains:
         say(" ".join(nowhere(wanted.words)))

@@ -23,12 +23,12 @@ from agenttop.cli.watch import budget_option
 from agenttop.insight.diagnose import diagnose
 from agenttop.insight.shape import shapes
 from agenttop.library.bodies import ALL_TEXTS
-from agenttop.library.sessions import Library
-from agenttop.library.wording import Wording
+from agenttop.library.sessions import SessionRepository
+from agenttop.library.wording import TextResolver
 from agenttop.model.finding import Finding
 from agenttop.model.session import Session
 from agenttop.model.text import Texts
-from agenttop.model.types import Limit
+from agenttop.model.types import DepthLimit
 from agenttop.world import World
 
 if TYPE_CHECKING:
@@ -52,9 +52,9 @@ def tree(
     as_json: bool,
 ) -> None:
     """Print one session's agents and findings."""
-    library, world, transcript = locate(session, config_dir, project)
-    read = Wording().of(one_session(library, transcript))
-    limit, findings = examine(library, world, read, ALL_TEXTS, ignore)
+    repository, world, transcript = locate(session, config_dir, project)
+    read = TextResolver().of(one_session(repository, transcript))
+    limit, findings = examine(repository, world, read, ALL_TEXTS, ignore)
     root = agent_named(read, agent) if agent else read.main
     shown = {each.id: each for each in read.subtree(root)}
     findings = [each for each in findings if not shown.keys().isdisjoint([each.agent, *each.others])]
@@ -81,10 +81,10 @@ def tree(
 
 
 def examine(
-    library: Library, world: World, session: Session, texts: Texts, ignore: tuple[str, ...] = ()
-) -> tuple[Limit, list[Finding]]:
+    repository: SessionRepository, world: World, session: Session, texts: Texts, ignore: tuple[str, ...] = ()
+) -> tuple[DepthLimit, list[Finding]]:
     catalog = world.definitions().load()
     limit = depth_limit(catalog.settings, session.version, session.deepest)
     return limit, diagnose(
-        session, catalog, limit, library.prices, world.clock(), texts, {*ignore, *world.options.ignore}
+        session, catalog, limit, repository.prices, world.clock(), texts, {*ignore, *world.options.ignore}
     )

@@ -47,6 +47,6 @@ def usage(
 
 
 def _titles(sessions: Iterable[Session], shown: Container[Key]) -> dict[Key, str]:
-    from agenttop.library.listing import titled  # Only these rows need a transcript's text.
+    from agenttop.library.listing import with_title  # Only these rows need a transcript's text.
 
-    return {session.id: titled(session).title for session in sessions if session.id in shown}
+    return {session.id: with_title(session).title for session in sessions if session.id in shown}

@@ -21,7 +21,7 @@ from agenttop.cli.common import (
 )
 from agenttop.cli.reading import locate, sessions_in
 from agenttop.folders import preferences_folder
-from agenttop.library.sessions import Library
+from agenttop.library.sessions import SessionRepository
 from agenttop.world import World
 
 if TYPE_CHECKING:
@@ -68,13 +68,13 @@ def watch(ctx: click.Context, /, everywhere: bool, budget: float | None, bell: b
 
 def _print_board(world: World) -> None:
     from agenttop.cli.reports.board import board_report
-    from agenttop.live.boarder import Boarder
+    from agenttop.live.boarder import BoardBuilder
 
-    library = Library(world)
-    if (board := Boarder(library).board(sessions_in(library, everywhere=True))).rows:
+    repository = SessionRepository(world)
+    if (board := BoardBuilder(repository).board(sessions_in(repository, everywhere=True))).rows:
         print_lines(lambda width: board_report(board, world.clock(), world.zone, width))
     else:
-        say(f"no session in {world.config / 'projects'}")
+        say(f"no session in {world.claude_dir / 'projects'}")
 
 
 def has_terminal() -> bool:

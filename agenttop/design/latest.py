@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 Value = TypeVar("Value")
 
 
-class Latest(Generic[Value]):
+class LastResult(Generic[Value]):
     """Unlike `lru_cache`, it only compares its key, and need not hash a whole catalog."""
 
     def __init__(self) -> None:

@@ -10,12 +10,14 @@ from agenttop.cost import model_names, prices
 from agenttop.design import lint_chains, lint_keys, lint_tools
 from agenttop.design.lint_chains import at
 from agenttop.model.finding import Finding, in_order
-from agenttop.model.types import AgentType, Catalog, Limit, loose
+from agenttop.model.types import AgentType, Catalog, DepthLimit, loose
 
 _MAX_COMPARISONS = 10_000  # Of names, in search of the one that was meant.
 
 
-def lint(catalog: Catalog, limit: Limit, listed: Iterable[str] = (), ignored: Collection[str] = ()) -> list[Finding]:
+def lint(
+    catalog: Catalog, limit: DepthLimit, listed: Iterable[str] = (), ignored: Collection[str] = ()
+) -> list[Finding]:
     """`listed` are types that a session had, though no file defines them."""
     found = [*_skipped(catalog), *_shadowed(catalog), *lint_chains.findings(catalog, limit)]
     fixes = _unknown_names(catalog, set(map(loose, listed)))

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from agenttop.cost.model_names import FAMILIES, family
 from agenttop.model.finding import LINT_RULES, Finding
-from agenttop.model.types import DEPTH_VARIABLE, AgentType, Catalog, Limit
+from agenttop.model.types import DEPTH_VARIABLE, AgentType, Catalog, DepthLimit
 
 _NAMES_SHOWN = 6
 
@@ -30,7 +30,7 @@ def at(definition: AgentType, key: str, rule: str, message: str, fix: str) -> Fi
     )
 
 
-def findings(catalog: Catalog, limit: Limit) -> Iterator[Finding]:
+def findings(catalog: Catalog, limit: DepthLimit) -> Iterator[Finding]:
     parents = [each for each in catalog.types if each.declared and each.path]
     setting = catalog.settings.main_agent
     main = catalog.find(setting.value) if setting else None
@@ -85,7 +85,7 @@ def _way_back(catalog: Catalog, start: str) -> list[str]:
     return [*path, start]
 
 
-def _too_deep(catalog: Catalog, tops: list[AgentType], main: AgentType | None, limit: Limit) -> Iterator[Finding]:
+def _too_deep(catalog: Catalog, tops: list[AgentType], main: AgentType | None, limit: DepthLimit) -> Iterator[Finding]:
     lengths: dict[str, int] = {}
     onward: dict[str, str | None] = {}
     for group in catalog.reach.groups:

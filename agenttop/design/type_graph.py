@@ -9,7 +9,7 @@ from statistics import median
 
 from msgspec.structs import replace
 
-from agenttop.design.latest import Latest
+from agenttop.design.latest import LastResult
 from agenttop.insight.tally import Tally
 from agenttop.model.agent import MAIN, WENT_WRONG, Agent
 from agenttop.model.record import Record
@@ -76,7 +76,7 @@ class TypeGraph(Record, frozen=True, kw_only=True):
         return _name_of(self.catalog, asked)
 
 
-_designs: Latest[Design] = Latest()
+_designs: LastResult[Design] = LastResult()
 
 
 def _name_of(catalog: Catalog, asked: str) -> str:

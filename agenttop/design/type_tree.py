@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from agenttop.design.latest import Latest
+from agenttop.design.latest import LastResult
 from agenttop.design.type_graph import Edge, TypeGraph
 from agenttop.model.agent import MAIN
 from agenttop.model.record import Record
@@ -40,7 +40,7 @@ def node_id(type_name: str) -> str:
     return f"type:{type_name}"
 
 
-_layouts: Latest[TypeTree] = Latest()
+_layouts: LastResult[TypeTree] = LastResult()
 
 
 def type_tree(graph: TypeGraph) -> TypeTree:

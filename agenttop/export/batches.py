@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agenttop.export.spans import Attributes, Span, Trace
+from agenttop.export.spans import Attributes, Span, SpanTrace
 
 REQUEST_BYTES = 4_000_000  # Under the 4 MiB at which collectors commonly refuse.
 _REQUEST_SPANS = 512  # As in OpenTelemetry's own batches.
@@ -19,7 +19,7 @@ class Batch(NamedTuple):
     truncated: int
 
 
-def batches(trace: Trace) -> Iterator[Batch]:
+def batches(trace: SpanTrace) -> Iterator[Batch]:
     room = REQUEST_BYTES - _FRAME_BYTES - _attributes_size(trace.resource)
     spans: list[Span] = []
     used = truncated = 0

@@ -6,13 +6,13 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from agenttop.export.spans import SCOPE, Attributes, Span, Trace
+from agenttop.export.spans import SCOPE, Attributes, Span, SpanTrace
 
 _INTERNAL, _CLIENT, _ERROR = 1, 3, 2
 _VALUE_KEYS = {bool: "boolValue", int: "intValue", float: "doubleValue"}
 
 
-def json_pieces(trace: Trace) -> Iterator[str]:
+def json_pieces(trace: SpanTrace) -> Iterator[str]:
     """One document on one line, a span at a time."""
     resource = json.dumps({"attributes": _pairs(trace.resource)})
     scope = json.dumps({"name": SCOPE[0], "version": SCOPE[1]})
@@ -22,7 +22,7 @@ def json_pieces(trace: Trace) -> Iterator[str]:
     yield "]}]}]}\n"
 
 
-def _span_json(trace: Trace, span: Span) -> dict[str, Any]:
+def _span_json(trace: SpanTrace, span: Span) -> dict[str, Any]:
     start, end = span.nanoseconds
     return {
         "traceId": trace.id,

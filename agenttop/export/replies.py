@@ -27,7 +27,7 @@ class Reply(NamedTuple):
     remark: str = ""
 
 
-class Witness(requests.Session):
+class RecordingSession(requests.Session):
     """A session for the exporter that follows no redirect, and keeps the outcome of its last attempt."""
 
     last = Reply()

@@ -15,9 +15,9 @@ from opentelemetry.trace import SpanContext, SpanKind, Status, StatusCode, Trace
 
 from agenttop.export.batches import REQUEST_BYTES, batches
 from agenttop.export.endpoint import origin
-from agenttop.export.replies import Reply, Witness
+from agenttop.export.replies import RecordingSession, Reply
 from agenttop.export.settings import Warn
-from agenttop.export.spans import SCOPE, Span, Trace
+from agenttop.export.spans import SCOPE, Span, SpanTrace
 
 _SCOPE = InstrumentationScope(*SCOPE)
 
@@ -26,12 +26,12 @@ class NotSent(Exception):
     """The message names the cause, and holds no secret."""
 
 
-def send(trace: Trace, url: str, warn: Warn) -> None:
+def send(trace: SpanTrace, url: str, warn: Warn) -> None:
     """Raises NotSent unless the collector took every span."""
     resource = Resource(trace.resource)
     accepted = rejected = truncated = 0
     failure, remark, rejection = None, "", ""
-    with Witness() as witness, _exporter(url, witness, warn) as exporter:
+    with RecordingSession() as witness, _exporter(url, witness, warn) as exporter:
         for batch in batches(trace):
             witness.last = Reply(failure="the spans could not be encoded")
             # The witness has seen these, which some versions of the exporter let through.
@@ -62,7 +62,7 @@ def send(trace: Trace, url: str, warn: Warn) -> None:
 
 
 @contextmanager
-def _exporter(url: str, witness: Witness, warn: Warn) -> Iterator[OTLPSpanExporter]:
+def _exporter(url: str, witness: RecordingSession, warn: Warn) -> Iterator[OTLPSpanExporter]:
     # Its log quotes the URL and malformed headers, so it is kept off standard error.
     log, complaints = logging.getLogger("opentelemetry"), BufferingHandler(100)
     log.addHandler(complaints)
@@ -78,7 +78,7 @@ def _exporter(url: str, witness: Witness, warn: Warn) -> Iterator[OTLPSpanExport
         log.removeHandler(complaints)
 
 
-def _readable(trace: Trace, resource: Resource, span: Span) -> ReadableSpan:
+def _readable(trace: SpanTrace, resource: Resource, span: Span) -> ReadableSpan:
     def context(span_id: str) -> SpanContext:
         return SpanContext(int(trace.id, 16), int(span_id, 16), False, TraceFlags(TraceFlags.SAMPLED))
 

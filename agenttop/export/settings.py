@@ -11,13 +11,13 @@ Warn = Callable[[str], None]
 _LIMITS = ("OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT", "OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT")
 
 
-class Settings(NamedTuple):
+class OtelSettings(NamedTuple):
     resource: dict[str, str]
     value_length_limit: int | None
 
 
-def settings_of(environment: Mapping[str, str], warn: Warn) -> Settings:
-    return Settings(resource=_resource(environment, warn), value_length_limit=_limit(environment, warn))
+def settings_of(environment: Mapping[str, str], warn: Warn) -> OtelSettings:
+    return OtelSettings(resource=_resource(environment, warn), value_length_limit=_limit(environment, warn))
 
 
 def _resource(environment: Mapping[str, str], warn: Warn) -> dict[str, str]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from agenttop import __version__
-from agenttop.export.settings import Settings
+from agenttop.export.settings import OtelSettings
 from agenttop.model.agent import WENT_WRONG, Agent
 from agenttop.model.entry import Step
 from agenttop.model.session import Session
@@ -38,14 +38,14 @@ class Span(NamedTuple):
         return start, end
 
 
-class Trace(NamedTuple):
+class SpanTrace(NamedTuple):
     id: str
     resource: Attributes
     span_count: int
     spans: Callable[[], Iterator[Span]]  # Made as they are asked for: with content, all of them outweigh the session.
 
 
-def trace_of(session: Session, read: ReadBody | None, excerpt: ReadExcerpt, settings: Settings) -> Trace:
+def trace_of(session: Session, read: ReadBody | None, excerpt: ReadExcerpt, settings: OtelSettings) -> SpanTrace:
     """With `read`, prompts, results and tool text are included. Ids come from the session's own, so they are stable."""
     agents = session.agents.values()
     # A response that several transcripts hold is still one span.
@@ -68,7 +68,7 @@ def trace_of(session: Session, read: ReadBody | None, excerpt: ReadExcerpt, sett
             )
 
     limit = settings.value_length_limit
-    return Trace(
+    return SpanTrace(
         id=_id(session.id, size=16),
         resource=_given({"service.name": "claude-code", "service.version": session.version, **settings.resource}),
         span_count=len(agents) + len(owners) + sum(len(_calls(agent)) for agent in agents),

@@ -22,9 +22,9 @@ class Event:
         path = self.text("transcript_path")
         self.transcript = os.path.abspath(os.path.expanduser(path)) if path else ""
         self.session = os.path.basename(self.transcript).removesuffix(".jsonl")
-        self.config = os.path.expanduser(config or _config_folder_of(self.transcript))
+        self.claude_dir = os.path.expanduser(config or _config_folder_of(self.transcript))
         self.project = project or os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd")
-        self.state = state_folder(self.config)
+        self.state = state_folder(self.claude_dir)
 
     @property
     def may_start_agent(self) -> bool:

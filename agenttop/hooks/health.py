@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from agenttop.hooks.trial import Trial, try_hook
 from agenttop.insight.rules.unguarded import missed_by_guard
-from agenttop.library.sessions import Library
+from agenttop.library.sessions import SessionRepository
 from agenttop.library.shelf import NoSuchSession
 from agenttop.model.record import Record
 from agenttop.model.types import Hook, Settings
@@ -21,10 +21,10 @@ class Health(Record, frozen=True, kw_only=True):
         return bool(self.faults) or any(trial.runs is False for _, trial in self.trials)
 
 
-def health_of(library: Library, settings: Settings) -> Health:
-    trials = [(hook, try_hook(hook, library.world.root)) for hook in settings.hooks]
+def health_of(repository: SessionRepository, settings: Settings) -> Health:
+    trials = [(hook, try_hook(hook, repository.world.root)) for hook in settings.hooks]
     faults = _switched_off(settings)
-    if not faults and (missed := _missed_in_newest_session(library, settings)):
+    if not faults and (missed := _missed_in_newest_session(repository, settings)):
         faults.append(missed)
     return Health(trials=trials, faults=faults)
 
@@ -46,11 +46,11 @@ def _switched_off(settings: Settings) -> list[str]:
     return faults
 
 
-def _missed_in_newest_session(library: Library, settings: Settings) -> str | None:
+def _missed_in_newest_session(repository: SessionRepository, settings: Settings) -> str | None:
     if not settings.guard_files:
         return None
     try:
-        session = library.open(library.find(None))
+        session = repository.open(repository.find(None))
     except NoSuchSession:
         return None
     missed = missed_by_guard(session, settings)

@@ -8,7 +8,7 @@ from agenttop.config import Config, ConfigError, load_config
 from agenttop.folders import preferences_folder
 from agenttop.hooks.event import Event
 from agenttop.hooks.spending import Spending
-from agenttop.library.sessions import Library
+from agenttop.library.sessions import SessionRepository
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.world import World
@@ -25,16 +25,16 @@ class Reading:
         except ConfigError as error:
             options = Config()
             self.price_faults.append(f"going on with list prices: {error}")
-        self.library = Library(World.here(event.config, event.project, options))
+        self.repository = SessionRepository(World.here(event.claude_dir, event.project, options))
 
     @cached_property
     def session(self) -> Session:
-        return self.library.open_with_its_team(self.event.transcript)
+        return self.repository.open_with_its_team(self.event.transcript)
 
     @property
     def teammate(self) -> str:
         """This is the teammate whose pane makes the call. It is empty in the lead's pane."""
-        return self.library.heads.of(self.event.transcript).teammate
+        return self.repository.header_cache.of(self.event.transcript).teammate
 
     @property
     def caller(self) -> Agent | None:
@@ -45,8 +45,8 @@ class Reading:
     def is_forked_skill(self, name: str) -> bool:
         from agenttop.claude.definitions.skills import is_forked
 
-        world = self.library.world
-        return is_forked(name, world.config, world.folder, world.home)
+        world = self.repository.world
+        return is_forked(name, world.claude_dir, world.folder, world.home)
 
     def spending(self) -> Spending:
         """Sum the session up for the guard. A model with no price counts at the dearest known rate."""
@@ -69,9 +69,11 @@ class Reading:
             return top.subtree.priced
         agents = (agent for agent in self.session.subtree(top) if agent.own.unpriced)
         unpriced = (request for agent in agents for request in agent.work.requests if request.cost is None)
-        return top.subtree.priced + sum(map(self.library.prices.at_the_dearest, unpriced))
+        return top.subtree.priced + sum(map(self.repository.prices.at_the_dearest, unpriced))
 
     def _dearest_request(self) -> float:
         at_work = (agent for agent in self.session.agents.values() if agent.ended is None)
         requests = (request for agent in at_work for request in agent.work.requests)
-        return max((request.cost or self.library.prices.at_the_dearest(request) for request in requests), default=0.0)
+        return max(
+            (request.cost or self.repository.prices.at_the_dearest(request) for request in requests), default=0.0
+        )

@@ -26,7 +26,7 @@ def _off_the_list(guard: Guard, reading: Reading, _: list[str]) -> str | None:
     event = reading.event
     if not guard.allowlists or not event.agent_type:
         return None
-    catalog = reading.library.world.definitions().load()
+    catalog = reading.repository.world.definitions().load()
     child = event.text("tool_input", "subagent_type") or DEFAULT_TYPE
     caller = catalog.find(event.agent_type)
     # Of a teammate, Claude Code gives the name. Only the session tells its type, and the usual pass does not read that.
@@ -56,7 +56,7 @@ def _one_too_many(guard: Guard, reading: Reading, faults: list[str]) -> str | No
     if guard.max_agents is None:
         return None
     call = reading.event.call or os.urandom(8).hex()
-    library = reading.library
-    if admit(library.store, reading.session, call, guard.max_agents, library.world.clock(), faults):
+    repository = reading.repository
+    if admit(repository.store, reading.session, call, guard.max_agents, repository.world.clock(), faults):
         return None
     return f"this session has reached its limit on subagents, {guard.max_agents}."

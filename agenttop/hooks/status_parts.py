@@ -24,14 +24,14 @@ _MOST_WATCHED = 64
 def status_parts(event: Event) -> StatusSummary:
     reading = Reading(event)
     watched = {path: stamp_of(path) for path in (event.transcript, subagents_folder(event.transcript))}
-    session, library = reading.session, reading.library
-    world, now = library.world, library.world.clock()
+    session, repository = reading.session, reading.repository
+    world, now = repository.world, repository.world.clock()
     catalog = world.definitions().load()
     limit = depth_limit(catalog.settings, session.version, session.deepest)
-    findings = diagnose(session, catalog, limit, library.prices, now, LABELS_ONLY, world.options.ignore)
+    findings = diagnose(session, catalog, limit, repository.prices, now, LABELS_ONLY, world.options.ignore)
     at_work = [agent for agent in session.subagents if agent.status in ACTIVE]
     watched |= {path: stamp_of(path) for agent in at_work[-_MOST_WATCHED:] if (path := agent.work.trail.path)}
-    expiries = filter(None, (coming_expiry(agent, library.prices) for agent in (session.main, *at_work)))
+    expiries = filter(None, (coming_expiry(agent, repository.prices) for agent in (session.main, *at_work)))
     rate = burn_rate(session, now)
     idle = f"{words.plural(session.spawned, 'agent')}, none at work" if session.spawned else ""
     return StatusSummary(

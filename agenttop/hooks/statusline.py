@@ -55,7 +55,7 @@ def _parts(event: Event) -> dict[str, str]:
     uses = limits.uses_in(event.fields.get("rate_limits"), now)
     try:
         if uses and event.state:
-            limits.keep(event.state, event.config, uses, now, event.transcript)
+            limits.keep(event.state, event.claude_dir, uses, now, event.transcript)
     except OSError:
         pass
     summary = _current(event)

@@ -18,7 +18,7 @@ PreambleOf = Callable[[Agent], Preamble | None]
 _SAMPLE = 24  # Of each type, so many agents' preambles are read from disk.
 
 
-class Change(Record, frozen=True, kw_only=True):
+class ConfigDifference(Record, frozen=True, kw_only=True):
     """Each side has every value that the type's agents had."""
 
     type: str
@@ -27,10 +27,10 @@ class Change(Record, frozen=True, kw_only=True):
     b: tuple[str, ...]
 
 
-def changes(a: Session, b: Session, preamble: PreambleOf) -> tuple[list[Change], list[What]]:
+def changes(a: Session, b: Session, preamble: PreambleOf) -> tuple[list[ConfigDifference], list[What]]:
     """And what could not be compared for any type. What one run does not record is no change."""
     olds, news = (by_cause(run.agents.values(), _type_that_worked) for run in (a, b))
-    found: list[Change] = []
+    found: list[ConfigDifference] = []
     compared: set[What] = set()
     for name in filter(news.__contains__, olds):
         before, after = (_preambles(agents[name], preamble) for agents in (olds, news))
@@ -42,7 +42,7 @@ def changes(a: Session, b: Session, preamble: PreambleOf) -> tuple[list[Change],
             sides += _prompts(before, after, is_volatile=name == MAIN)
         sides += _instructions(olds[name], news[name])
         compared.update(what for what, _, _ in sides if what != "prompt")
-        found += (Change(type=name, what=what, a=one, b=other) for what, one, other in sides if one != other)
+        found += (ConfigDifference(type=name, what=what, a=one, b=other) for what, one, other in sides if one != other)
     every: tuple[What, ...] = ("model", "tools", "cacheTtl", "effort", "prompt")
     return found, [what for what in every if what not in compared]
 

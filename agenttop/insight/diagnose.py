@@ -6,20 +6,20 @@ from collections.abc import Collection, Sequence
 
 from agenttop.cost.prices import Prices
 from agenttop.insight.rules import collisions, missing_tools, notes, sources, unguarded, warnings, waste
-from agenttop.insight.rules.common import Evidence
+from agenttop.insight.rules.common import RuleInput
 from agenttop.insight.shape import ran
 from agenttop.model.agent import WENT_WRONG, Status
 from agenttop.model.finding import Finding
 from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Session
 from agenttop.model.text import Texts
-from agenttop.model.types import Catalog, Limit
+from agenttop.model.types import Catalog, DepthLimit
 
 
 def diagnose(
     session: Session,
     catalog: Catalog,
-    limit: Limit,
+    limit: DepthLimit,
     prices: Prices,
     now: float,
     texts: Texts,
@@ -29,7 +29,7 @@ def diagnose(
     """Warnings first."""
     agents = ran(session.agents.values())
     families = [(agent, its) for agent in agents if agent.children and (its := ran(session.children(agent)))]
-    evidence = Evidence(
+    evidence = RuleInput(
         session=session,
         catalog=catalog,
         limit=limit,

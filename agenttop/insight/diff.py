@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from agenttop.insight.align import Pair, align
-from agenttop.insight.changes import Change, What, changes
+from agenttop.insight.changes import ConfigDifference, What, changes
 from agenttop.insight.profile.profiler import Profiler
 from agenttop.insight.rules.common import by_cause
 from agenttop.model.agent import Agent
@@ -19,7 +19,7 @@ from agenttop.model.usage import Spend
 _NO_TYPE = "unknown"
 
 
-class Figures(Record, frozen=True, kw_only=True):
+class RunFigures(Record, frozen=True, kw_only=True):
     cost: float = 0.0  # The priced part.
     tokens: int = 0
     seconds: float | None = None
@@ -28,7 +28,7 @@ class Figures(Record, frozen=True, kw_only=True):
     lower_bound: bool = False
 
     @classmethod
-    def of(cls, spend: Spend, seconds: float | None, agents: int | None = None) -> Figures:
+    def of(cls, spend: Spend, seconds: float | None, agents: int | None = None) -> RunFigures:
         return cls(
             cost=spend.priced,
             tokens=spend.tokens.total,
@@ -43,40 +43,42 @@ class Figures(Record, frozen=True, kw_only=True):
         return self.unpriced or self.lower_bound
 
 
-class Row(Record, frozen=True, kw_only=True):
+class ComparisonRow(Record, frozen=True, kw_only=True):
     key: str
-    a: Figures
-    b: Figures
+    a: RunFigures
+    b: RunFigures
 
 
-class Diff(Record, frozen=True, kw_only=True):
+class RunComparison(Record, frozen=True, kw_only=True):
     a: Session
     b: Session
-    total: Row
-    by_cause: Sequence[Row]  # The largest difference first, here and by type.
-    by_type: Sequence[Row]
+    total: ComparisonRow
+    by_cause: Sequence[ComparisonRow]  # The largest difference first, here and by type.
+    by_type: Sequence[ComparisonRow]
     pairs: Sequence[Pair]
-    changes: Sequence[Change]
+    changes: Sequence[ConfigDifference]
     not_compared: Sequence[What]
 
 
-def compare(a: Session, b: Session, profiler: Profiler, read: ReadBody, now: float) -> Diff:
+def compare(a: Session, b: Session, profiler: Profiler, read: ReadBody, now: float) -> RunComparison:
     """The sessions have their words, which the pairing goes by."""
     found, not_compared = changes(a, b, profiler.preamble)
-    return Diff(
+    return RunComparison(
         a=a,
         b=b,
-        total=Row(key="", a=_total(a, now), b=_total(b, now)),
+        total=ComparisonRow(key="", a=_total(a, now), b=_total(b, now)),
         by_cause=_rows(_causes(a, profiler.of(a)), _causes(b, profiler.of(b)), (_no_cause(a), _no_cause(b))),
-        by_type=_rows(_types(a, now), _types(b, now), (Figures(agents=0), Figures(agents=0))),
+        by_type=_rows(_types(a, now), _types(b, now), (RunFigures(agents=0), RunFigures(agents=0))),
         pairs=align(a, b, read),
         changes=found,
         not_compared=not_compared,
     )
 
 
-def _rows(a: Mapping[str, Figures], b: Mapping[str, Figures], absent: tuple[Figures, Figures]) -> list[Row]:
-    rows = (Row(key=key, a=a.get(key, absent[0]), b=b.get(key, absent[1])) for key in {**a, **b})
+def _rows(
+    a: Mapping[str, RunFigures], b: Mapping[str, RunFigures], absent: tuple[RunFigures, RunFigures]
+) -> list[ComparisonRow]:
+    rows = (ComparisonRow(key=key, a=a.get(key, absent[0]), b=b.get(key, absent[1])) for key in {**a, **b})
     return sorted(rows, key=lambda row: (-round(abs(row.b.cost - row.a.cost), 6), -row.a.cost, row.key))
 
 
@@ -84,19 +86,19 @@ def _own(session: Session) -> list[Agent]:
     return [session.main, *session.subagents]
 
 
-def _total(session: Session, now: float) -> Figures:
+def _total(session: Session, now: float) -> RunFigures:
     """A background agent may outlast the main conversation, and a branch starts after the history that it copies."""
     timed = [(agent.started, agent.seconds(now) or 0.0) for agent in _own(session) if agent.started is not None]
     seconds = None
     if timed:
         start = session.opened if session.inheritance and session.opened else min(at for at, _ in timed)
         seconds = max(0.0, max(at + length for at, length in timed) - start)
-    return Figures.of(session.main.subtree, seconds, session.spawned)
+    return RunFigures.of(session.main.subtree, seconds, session.spawned)
 
 
-def _types(session: Session, now: float) -> dict[str, Figures]:
+def _types(session: Session, now: float) -> dict[str, RunFigures]:
     return {
-        name: Figures.of(
+        name: RunFigures.of(
             Spend.sum(agent.own for agent in agents),
             sum(agent.seconds(now) or 0.0 for agent in agents),
             sum(agent.ran for agent in agents),
@@ -105,12 +107,12 @@ def _types(session: Session, now: float) -> dict[str, Figures]:
     }
 
 
-def _no_cause(session: Session) -> Figures:
+def _no_cause(session: Session) -> RunFigures:
     """What is missing from a run's total may be missing from any cause."""
-    return Figures(unpriced=session.main.subtree.unpriced, lower_bound=session.main.subtree.lower_bound)
+    return RunFigures(unpriced=session.main.subtree.unpriced, lower_bound=session.main.subtree.lower_bound)
 
 
-def _causes(session: Session, samples: list[Sample]) -> dict[str, Figures]:
+def _causes(session: Session, samples: list[Sample]) -> dict[str, RunFigures]:
     costs: dict[str, float] = defaultdict(float)
     tokens: dict[str, float] = defaultdict(float)
     for sample in samples:
@@ -118,7 +120,7 @@ def _causes(session: Session, samples: list[Sample]) -> dict[str, Figures]:
         tokens[sample.cause] += sample.tokens
     seconds, total = _seconds_by_cause(session), session.main.subtree
     return {
-        cause: Figures(
+        cause: RunFigures(
             cost=cost,
             tokens=round(tokens[cause]),
             seconds=seconds.get(cause),

@@ -17,7 +17,7 @@ _PROMPT_LEVELS = 8
 _OPEN = float("inf")
 
 
-class Shape(Record, frozen=True, kw_only=True):
+class SubtreeShape(Record, frozen=True, kw_only=True):
     """All but the prompts are about the agents below one."""
 
     width: int  # The most at once.
@@ -45,9 +45,9 @@ def span(agent: Agent) -> tuple[float, float]:
     return agent.started or 0.0, _OPEN if agent.ended is None else agent.ended
 
 
-def shapes(session: Session, root: Agent) -> dict[str, Shape]:
+def shapes(session: Session, root: Agent) -> dict[str, SubtreeShape]:
     """For the root, and every agent below it that has children."""
-    found: dict[str, Shape] = {}
+    found: dict[str, SubtreeShape] = {}
     parts: dict[str, _Parts] = {}
     for agent in reversed(list(session.subtree(root))):
         own = [agent.prompt.size] if agent.prompt else []
@@ -70,7 +70,7 @@ def shapes(session: Session, root: Agent) -> dict[str, Shape]:
         )
         if children or agent is root:
             spend = Spend.sum([child.subtree for child in children])
-            found[agent.id] = Shape(
+            found[agent.id] = SubtreeShape(
                 width=max(accumulate(map(itemgetter(1), changes)), default=0),
                 length=whole.length,
                 depth=whole.depth,

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from agenttop.claude.liveness import Registration, is_permission
 from agenttop.model.agent import ACTIVE, Agent, Status
-from agenttop.model.board import Standing, State
+from agenttop.model.board import SessionSummary, State
 from agenttop.model.session import Session
 from agenttop.model.text import ReadExcerpt
 
 RECENT_SECONDS = 86_400
 
 
-def standing(session: Session, process: Registration | None, excerpt: ReadExcerpt) -> Standing:
+def summarise_session(session: Session, process: Registration | None, excerpt: ReadExcerpt) -> SessionSummary:
     """Of a session that has its title. `process` is the one that asks, or else its own."""
     live = seems_live(session)
     subagents = session.subagents
@@ -19,7 +19,7 @@ def standing(session: Session, process: Registration | None, excerpt: ReadExcerp
     doing, since = _doing(session, state, excerpt)
     if state == "asking" and process and process.waiting_for:
         since = process.status_since or since
-    return Standing(
+    return SessionSummary(
         path=session.path,
         id=session.id,
         cwd=session.cwd or "",
@@ -44,7 +44,7 @@ def seems_live(session: Session) -> bool:
     return liveness.live and (liveness.certain or bool(liveness.waiting_for) or _is_at_work(session))
 
 
-def need_for_attention(row: Standing, now: float) -> tuple[int, float, str]:
+def need_for_attention(row: SessionSummary, now: float) -> tuple[int, float, str]:
     """Those at work are in the order of their start, so that they do not change places with each write."""
     troubled = bool(row.went_wrong or row.warnings) or row.state in ("failed", "lost")
     if row.state == "asking":

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from agenttop.claude.transcripts.searched import SEARCHED, searched_text
 from agenttop.claude.transcripts.texts import body_of, excerpt_of, preamble_of
 from agenttop.claude.values import open_regular, read_at
-from agenttop.model.profile import Gauges
+from agenttop.model.profile import ProfileLookups
 from agenttop.model.text import GONE, Excerpt, Ref, Texts
 
 _SPECIMEN_BYTES = 2048
@@ -59,7 +59,7 @@ def _length(ref: Ref) -> int:
     return len(read_body(ref))
 
 
-GAUGES = Gauges(preamble=lambda ref: preamble_of(_row(ref)), specimen=_specimen)
+GAUGES = ProfileLookups(preamble=lambda ref: preamble_of(_row(ref)), specimen=_specimen)
 ALL_TEXTS = Texts(excerpt=read_excerpt, length=_length, body=read_body, quote=Excerpt)
 # Nothing that comes from a prompt, a result or a tool.
 LABELS_ONLY = Texts(excerpt=_label_only, length=_length, body=read_body, quote=lambda _: Excerpt())

@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from agenttop.claude.transcripts.repair import decoded, records_on
-from agenttop.claude.transcripts.schema import PARTICULARS, Particulars, seconds_of
+from agenttop.claude.transcripts.schema import PARTICULARS, RareFields, seconds_of
 from agenttop.claude.values import Signature
-from agenttop.library.heads import Head
+from agenttop.library.heads import TranscriptHeader
 from agenttop.library.tail import Rewritten, Tail
 
 _HEAD_BYTES, _FIRST_PIECE = 1 << 20, 1 << 13
 _TAIL_BYTES = (1 << 14, 1 << 18, 1 << 26)
 
 
-def _rows(data: bytes) -> Iterable[Particulars]:
+def _rows(data: bytes) -> Iterable[RareFields]:
     for line in data.split(b"\n"):
         if row := decoded(line, PARTICULARS):
             yield row
@@ -23,8 +23,8 @@ def _rows(data: bytes) -> Iterable[Particulars]:
             yield from filter(None, (decoded(line[start:end], PARTICULARS) for start, end in records_on(line)[0]))
 
 
-def read_head(path: str, now: Signature) -> Head:
-    found: list[Particulars] = []
+def read_header(path: str, now: Signature) -> TranscriptHeader:
+    found: list[RareFields] = []
 
     def take(data: bytes, end: int, _: int) -> int:
         for row in _rows(data[:end]):
@@ -36,9 +36,9 @@ def read_head(path: str, now: Signature) -> Head:
     tail = Tail()
     while tail.read(path, take, max(_FIRST_PIECE, tail.offset)) and not found and tail.offset < _HEAD_BYTES:
         pass
-    row = found[0] if found else Particulars()
+    row = found[0] if found else RareFields()
     is_teammate = row.team_name and row.agent_name not in ("", "team-lead")
-    return Head(
+    return TranscriptHeader(
         signature=now,
         session=row.session_id or "",
         cwd=row.cwd,
@@ -48,7 +48,7 @@ def read_head(path: str, now: Signature) -> Head:
     )
 
 
-def last_time(path: str, size: int) -> float:
+def read_last_time(path: str, size: int) -> float:
     times = [0.0]
 
     def take(data: bytes, end: int, _: int) -> int:

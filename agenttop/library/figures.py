@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import convert, msgpack
 
-from agenttop.claude.liveness import SETTLE_SECONDS, Signs
+from agenttop.claude.liveness import SETTLE_SECONDS, LifeSigns
 from agenttop.model.entry import Entry, Trail
 from agenttop.model.record import Record
 from agenttop.model.session import Liveness, Session
@@ -16,9 +16,9 @@ Fetch = Callable[[str, str], Sequence[Entry]]  # The entries in that file, of th
 _unpack_requests = msgpack.Decoder(tuple[Request, ...]).decode
 
 
-class Figures(Record, frozen=True, kw_only=True):
+class CachedSession(Record, frozen=True, kw_only=True):
     stamp: tuple[int, int]  # Of the files, and of the prices.
-    signs: Signs
+    signs: LifeSigns
     judged_at: float
     teammates: dict[str, float]
     session: Session
@@ -29,12 +29,12 @@ class Figures(Record, frozen=True, kw_only=True):
         return has_settled and liveness == self.session.liveness
 
 
-def pack(figures: Figures) -> bytes:
+def pack(figures: CachedSession) -> bytes:
     """Raises UnicodeError for a path that is no text, and TypeError for a transcript's text."""
     return msgpack.encode(figures, enc_hook=_pack_lazy)
 
 
-def unpack(data: bytes, fetch: Fetch) -> Figures:
+def unpack(data: bytes, fetch: Fetch) -> CachedSession:
     def unpack_lazy(kind: type, fields: Any) -> Bill | Trail:
         if kind is Bill:
             return Bill(partial(_unpack_requests, fields[0]), fields[1])
@@ -43,7 +43,7 @@ def unpack(data: bytes, fetch: Fetch) -> Figures:
             path, source, count, partial(fetch, path, source) if source else partial(convert, entries, list[Entry])
         )
 
-    return msgpack.decode(data, type=Figures, dec_hook=unpack_lazy)
+    return msgpack.decode(data, type=CachedSession, dec_hook=unpack_lazy)
 
 
 def _pack_lazy(value: object) -> object:

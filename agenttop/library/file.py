@@ -10,7 +10,7 @@ from agenttop.claude.values import MAX_JSON_BYTES, Signature, read_bytes
 from agenttop.library.tail import Tail
 
 
-class File(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True):
+class SessionFile(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True):
     signature: Signature  # As it was when the reading began.
     sidecar: Sidecar | None = None
     tail: Tail | None = None

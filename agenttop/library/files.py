@@ -18,15 +18,15 @@ from agenttop.library.tail import Rewritten
 from agenttop.model.session import Damage
 
 if TYPE_CHECKING:
-    from agenttop.library.file import File
+    from agenttop.library.file import SessionFile
 
 _LASTING = (errno.EACCES, errno.EINVAL, errno.EFBIG)
 
 
-class Files:
+class SessionFiles:
     def __init__(self, main: str) -> None:
         self.found: dict[str, Signature] = {}  # On the disk now.
-        self.read: dict[str, File] = {}
+        self.read: dict[str, SessionFile] = {}
         self.due: dict[str, None] = {}  # Those that may differ from what has been read.
         self.changed: set[str] = set()  # For the caller to empty.
         self._packed: dict[str, bytes] = {}  # As another process handed them over.
@@ -152,18 +152,18 @@ class Files:
 
 def read_apart(paths: list[str]) -> bytes:
     """For another process to do, and this one to adopt."""
-    files = Files("")
+    files = SessionFiles("")
     files.check(paths)
     files.read_due()
     return msgpack.encode(files.pack_unsaved())
 
 
 @cache
-def _file_type() -> type[File]:
+def _file_type() -> type[SessionFile]:
     """A session whose stored figures hold is opened without importing the decoder."""
-    from agenttop.library.file import File
+    from agenttop.library.file import SessionFile
 
-    return File
+    return SessionFile
 
 
 def _stamp(found: tuple[str, Signature]) -> int:

@@ -13,7 +13,7 @@ from agenttop.library.tail import Rewritten
 from agenttop.model.record import Record
 
 
-class Head(Record, frozen=True, kw_only=True):
+class TranscriptHeader(Record, frozen=True, kw_only=True):
     """From its first message."""
 
     signature: Signature = (0, 0, 0)
@@ -25,15 +25,15 @@ class Head(Record, frozen=True, kw_only=True):
     teammate: str = ""  # `NAME@TEAM`, for one in a pane of its own.
 
 
-_decode = msgpack.Decoder(dict[str, Head]).decode
+_decode = msgpack.Decoder(dict[str, TranscriptHeader]).decode
 
 
-class Heads:
+class HeaderCache:
     """Kept in the store folder by folder, since a project can have thousands of transcripts."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._folders: dict[str, dict[str, Head]] = {}
+        self._folders: dict[str, dict[str, TranscriptHeader]] = {}
         self._changed: set[str] = set()
 
     def prepare(self, folders: Iterable[str]) -> None:
@@ -42,19 +42,19 @@ class Heads:
             kept = self._store.get_many("heads", wanted)
             self._folders |= {folder: _decode(kept[folder]) if folder in kept else {} for folder in wanted}
 
-    def of(self, path: str) -> Head:
+    def of(self, path: str) -> TranscriptHeader:
         folder, _, name = path.rpartition(os.sep)
         if folder not in self._folders:
             self.prepare([folder])
         try:
             now = signature(os.stat(path))
             if (head := self._folders[folder].get(name)) is None or head.signature != now:
-                from agenttop.library.ends import read_head  # Not needed while all are in the store.
+                from agenttop.library.ends import read_header  # Not needed while all are in the store.
 
-                head = self._folders[folder][name] = read_head(path, now)
+                head = self._folders[folder][name] = read_header(path, now)
                 self._changed.add(folder)
         except (OSError, ValueError, Rewritten):
-            return Head()
+            return TranscriptHeader()
         return head
 
     def first_cwd(self, path: str) -> str:
@@ -66,10 +66,10 @@ class Heads:
     def last_at(self, path: str) -> float:
         """By its records, since copying changes a file's time. 0 if it has none, or cannot be read."""
         if (head := self.of(path)).last_at is None:
-            from agenttop.library.ends import last_time
+            from agenttop.library.ends import read_last_time
 
             folder, _, name = path.rpartition(os.sep)
-            head = self._folders[folder][name] = replace(head, last_at=last_time(path, head.signature[1]))
+            head = self._folders[folder][name] = replace(head, last_at=read_last_time(path, head.signature[1]))
             self._changed.add(folder)
         return head.last_at or 0.0
 

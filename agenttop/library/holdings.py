@@ -10,34 +10,34 @@ from zlib import crc32
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from agenttop.claude.liveness import Signs, liveness, read_registry
+from agenttop.claude.liveness import LifeSigns, liveness, read_registry
 from agenttop.claude.values import signature
 from agenttop.cost import price_list
 from agenttop.cost.price_list import Schedule
 from agenttop.cost.prices import Prices
 from agenttop.library.environments import Environments
-from agenttop.library.heads import Heads
-from agenttop.library.shelf import Shelf
+from agenttop.library.heads import HeaderCache
+from agenttop.library.shelf import SessionLocator
 from agenttop.library.store import Blob, Store
 from agenttop.model.session import Liveness
 from agenttop.world import World
 
 
-class Holdings:
+class SharedResources:
     def __init__(self, world: World) -> None:
         self.world = world
         self.store = Store(None if world.cache and world.is_in_config(world.cache) else world.cache)
-        self.heads = Heads(self.store)
-        self.shelf = Shelf(world.config, self.heads)
+        self.header_cache = HeaderCache(self.store)
+        self.locator = SessionLocator(world.claude_dir, self.header_cache)
         self.prices = Prices(world.options.prices, self._resolve)
         self.environments = Environments(world)
-        self.registry = read_registry(world.config)
+        self.registry = read_registry(world.claude_dir)
         self._list_stamp = ""
         with suppress(OSError):
             self._list_stamp = str(signature(os.stat(price_list.package_file()))[1:])
         self.price_stamp = crc32(ascii((self._list_stamp, world.options.prices)).encode())
 
-    def liveness(self, session: str, panes: Iterable[str], signs: Signs, now: float) -> Liveness:
+    def liveness(self, session: str, panes: Iterable[str], signs: LifeSigns, now: float) -> Liveness:
         """A teammate in a pane has a process of its own, which can ask for a permission or outlive its lead."""
         own = liveness(self.registry.get(session, ()), self.world.probe, signs, now)
         for pane in filter(None, map(self.registry.get, panes)):

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from agenttop.claude.layout import name_in_pane
-from agenttop.library.files import Files
+from agenttop.library.files import SessionFiles
 from agenttop.library.store import Store
 from agenttop.model.entry import Entry
 
 _SINGLY = 8  # Whoever asks for more files than this is likely to ask for all.
 
 
-class KeptEntries:
+class CachedEntries:
     def __init__(self, store: Store, session: str) -> None:
         self._store, self._session = store, session
         self._asked = 0
@@ -20,7 +20,7 @@ class KeptEntries:
 
     def __call__(self, path: str, agent: str) -> Sequence[Entry]:
         """The file itself supplies what the store lacks."""
-        files = Files(self._session)
+        files = SessionFiles(self._session)
         files.owners = {path: agent} if name_in_pane(agent) else {}
         files.check([path])
         if data := self._fetch(path):

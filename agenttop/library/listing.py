@@ -10,6 +10,6 @@ from agenttop.library.bodies import read_excerpt
 from agenttop.model.session import Session
 
 
-def titled(session: Session) -> Session:
+def with_title(session: Session) -> Session:
     lack = "(no prompt)" if os.path.exists(session.path) else "(only its subagents are on disk)"
     return replace(session, title=(read_excerpt(session.title_ref) if session.title_ref else "") or lack)

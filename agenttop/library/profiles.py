@@ -15,7 +15,7 @@ from agenttop.insight.profile.groups import Placed
 from agenttop.insight.profile.profiler import Profiler
 from agenttop.library.bodies import GAUGES
 from agenttop.library.history import other_sessions
-from agenttop.library.sessions import Library
+from agenttop.library.sessions import SessionRepository
 from agenttop.library.store import Blob, Kind, is_text
 from agenttop.model.profile import Sample
 from agenttop.model.session import Session
@@ -25,13 +25,13 @@ from agenttop.world import World
 Value = TypeVar("Value")
 
 
-class Profiles:
-    def __init__(self, library: Library, since: float = 0.0) -> None:
-        self.profiler = Profiler(library.prices, GAUGES, since)
-        self._library, self._unsaved = library, list[Blob]()
+class ProfileCache:
+    def __init__(self, repository: SessionRepository, since: float = 0.0) -> None:
+        self.profiler = Profiler(repository.prices, GAUGES, since)
+        self._repository, self._unsaved = repository, list[Blob]()
 
     def samples(self, sessions: Sequence[Session]) -> list[Placed]:
-        kept = self._library.store.get_many("samples", (each.path for each in sessions))
+        kept = self._repository.store.get_many("samples", (each.path for each in sessions))
         found: list[Placed] = []
         for session in sessions:
             make = partial(self.profiler.of, session)
@@ -46,13 +46,13 @@ class Profiles:
         """For sessions of that world's project."""
         if not sessions:
             return Advice()
-        others = cache(lambda: list(other_sessions(self._library, world, {each.path for each in sessions})))
+        others = cache(lambda: list(other_sessions(self._repository, world, {each.path for each in sessions})))
         names = {agent.type for session in sessions for agent in session.subagents}
         has_files = any(found.path for name in names if name and (found := catalog.find(name)))
         around = sorted((each.path, each.last_at or 0) for each in others()) if has_files else ()
         stamp = crc32(ascii((catalog.types, catalog.settings, around)).encode(), self._stamp(sessions))
         path, make = sessions[0].path, lambda: Forecaster(sessions, catalog, self.profiler).advice(cost, others)
-        advice = self._kept("advice", path, self._library.store.get("advice", path), stamp, Advice, make)
+        advice = self._kept("advice", path, self._repository.store.get("advice", path), stamp, Advice, make)
         self._save()
         return advice
 
@@ -64,7 +64,7 @@ class Profiles:
             (a.id, a.parent, a.type, a.ended, a.status, a.own, a.work.trail.count, a.work.last_at) for a in agents
         ]
         try:
-            return crc32(msgpack.encode((figures, since if is_cut else 0, self._library.price_stamp)))
+            return crc32(msgpack.encode((figures, since if is_cut else 0, self._repository.price_stamp)))
         except UnicodeError:  # An id from a file's name that is no text. Nothing of it can be kept either.
             return 0
 
@@ -80,5 +80,5 @@ class Profiles:
         return value
 
     def _save(self) -> None:
-        self._library.store.put(self._unsaved)
+        self._repository.store.put(self._unsaved)
         self._unsaved = []

@@ -11,10 +11,10 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from agenttop.claude.layout import agent_of, session_id
-from agenttop.claude.liveness import Signs
+from agenttop.claude.liveness import LifeSigns
 from agenttop.library import figures, files
-from agenttop.library.figures import Figures
-from agenttop.library.kept_entries import KeptEntries
+from agenttop.library.figures import CachedSession
+from agenttop.library.kept_entries import CachedEntries
 from agenttop.library.store import Blob
 from agenttop.library.workers import helping, shares_of
 from agenttop.model.agent import MAIN
@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from agenttop.claude.transcripts.assemble import Assembler
     from agenttop.claude.transcripts.evidence import Verdict
     from agenttop.claude.transcripts.records import Stream
-    from agenttop.library.file import File
-    from agenttop.library.holdings import Holdings
+    from agenttop.library.file import SessionFile
+    from agenttop.library.holdings import SharedResources
 
 Progress = Callable[[float], object]  # Is told the share that is done.
 
@@ -34,11 +34,11 @@ Progress = Callable[[float], object]  # Is told the share that is done.
 class SessionReader:
     """While the figures in the store still hold, it reads nothing else."""
 
-    def __init__(self, holdings: Holdings, path: str, kept: bytes | None, pause: Pause = no_pause) -> None:
+    def __init__(self, resources: SharedResources, path: str, kept: bytes | None, pause: Pause = no_pause) -> None:
         self.path, self.id = path, session_id(path)
-        self.files = files.Files(path)
-        self._holdings, self._pause = holdings, pause
-        self._figures = figures.unpack(kept, KeptEntries(holdings.store, path)) if kept else None
+        self.files = files.SessionFiles(path)
+        self._resources, self._pause = resources, pause
+        self._figures = figures.unpack(kept, CachedEntries(resources.store, path)) if kept else None
         self._was_kept = kept is not None
         self._teammates = self._figures.teammates if self._figures else {}
         self._assembler: Assembler | None = None  # Until the figures no longer hold.
@@ -53,7 +53,7 @@ class SessionReader:
         if self._figures is None or self._figures.stamp != self._stamp():
             return True
         session = self._figures.session
-        return session.main.work.environment != self._holdings.environments.of(session.cwd)
+        return session.main.work.environment != self._resources.environments.of(session.cwd)
 
     @property
     def progress(self) -> float | None:
@@ -64,9 +64,9 @@ class SessionReader:
 
     def scan(self, paths: Iterable[str] | None = None) -> None:
         """Look for files that are new, changed or gone."""
-        shelf = self._holdings.shelf
-        self.files.owners = shelf.panes_of(self.path, self._teammates)
-        self.files.scan([self.path, *(shelf.files_of(self.path) if paths is None else paths), *self.files.owners])
+        locator = self._resources.locator
+        self.files.owners = locator.panes_of(self.path, self._teammates)
+        self.files.scan([self.path, *(locator.files_of(self.path) if paths is None else paths), *self.files.owners])
 
     def read(self, seconds: float) -> bool:
         """Read what changed, for about that long at most. True if there was anything."""
@@ -99,7 +99,7 @@ class SessionReader:
             self._pass_on()
 
     def liveness(self, now: float) -> Liveness:
-        return self._holdings.liveness(self.id, map(session_id, self.files.owners), self._signs(), now)
+        return self._resources.liveness(self.id, map(session_id, self.files.owners), self._signs(), now)
 
     def stored(self) -> Session:
         assert self._figures is not None
@@ -113,24 +113,26 @@ class SessionReader:
             else None
         )
 
-    def snapshot(self, liveness: Liveness, now: float, sequels: Mapping[str, Verdict] | None = None) -> Session:
+    def snapshot(self, liveness: Liveness, now: float, continuations: Mapping[str, Verdict] | None = None) -> Session:
         """It holds no text, and still what it inherited."""
         self._past = None
-        if self._assembler is None and self._figures and self._figures.hold_under(liveness) and not sequels:
+        if self._assembler is None and self._figures and self._figures.hold_under(liveness) and not continuations:
             return self._figures.session
         if self._assembler is None:
             self._resume()
             self.read_all(alone=True)
-        session = self._assembled(self._resume(), liveness, now, sequels or {})
-        if not (sequels or self.is_behind):
+        session = self._assembled(self._resume(), liveness, now, continuations or {})
+        if not (continuations or self.is_behind):
             self.has_news = True
-            self._figures = Figures(
+            self._figures = CachedSession(
                 stamp=(0, 0), signs=self._signs(), judged_at=now, teammates=self._teammates, session=session
             )
             self._judged = dict(self.files.found)
         return session
 
-    def snapshot_at(self, moment: float, liveness: Liveness, now: float, sequels: Mapping[str, Verdict]) -> Session:
+    def snapshot_at(
+        self, moment: float, liveness: Liveness, now: float, continuations: Mapping[str, Verdict]
+    ) -> Session:
         """From the rows written up to that moment."""
         from agenttop.claude.transcripts import replay
 
@@ -144,7 +146,7 @@ class SessionReader:
             if cut != cuts.get(path):
                 self._put(assembler, path, cut)
                 cuts[path] = cut
-        return self._assembled(assembler, liveness, now, sequels)
+        return self._assembled(assembler, liveness, now, continuations)
 
     def moments(self) -> tuple[float, ...]:
         from agenttop.claude.transcripts import replay
@@ -166,27 +168,27 @@ class SessionReader:
 
     def save(self) -> None:
         if blobs := self.blobs():
-            self._holdings.store.put(blobs)
+            self._resources.store.put(blobs)
             if not self._was_kept:
                 self._was_kept = True
-                self._holdings.store.forget_deleted()
+                self._resources.store.forget_deleted()
 
     def _stamp(self) -> tuple[int, int]:
-        return self.files.stamp, self._holdings.price_stamp
+        return self.files.stamp, self._resources.price_stamp
 
     def _resume(self) -> Assembler:
         if self._assembler is None:
             self._assembler = self._new_assembler()
             if self._was_kept:
-                self.files.adopt(self._holdings.store.get_parts("files", self.path), is_saved=True)
+                self.files.adopt(self._resources.store.get_parts("files", self.path), is_saved=True)
         return self._assembler
 
     def _new_assembler(self) -> Assembler:
         from agenttop.claude.transcripts.assemble import Assembler  # Not needed while the figures hold.
 
-        return Assembler(self.path, self._holdings.prices.of, self._holdings.environments.of, self._pause)
+        return Assembler(self.path, self._resources.prices.of, self._resources.environments.of, self._pause)
 
-    def _all(self) -> dict[str, File]:
+    def _all(self) -> dict[str, SessionFile]:
         self._resume()
         self.read_all(alone=True)
         return self.files.read
@@ -222,21 +224,21 @@ class SessionReader:
         file = self.files.read.get(path)
         assembler.put(path, streams, file.sidecar if file else None)
 
-    def _signs(self) -> Signs:
+    def _signs(self) -> LifeSigns:
         if self._assembler is None and self._figures:
             return self._figures.signs
         transcripts = [file.transcript for file in self.files.read.values() if file.transcript]
         mains = [each for each in transcripts if each.owner == MAIN and each.opened_at and each.path.endswith(".jsonl")]
         closed = bool(mains) and max(mains, key=lambda each: each.last_at).closed
-        return Signs(closed=closed, last_at=max([each.last_at for each in transcripts], default=0.0))
+        return LifeSigns(closed=closed, last_at=max([each.last_at for each in transcripts], default=0.0))
 
     def _assembled(
-        self, assembler: Assembler, liveness: Liveness, now: float, sequels: Mapping[str, Verdict]
+        self, assembler: Assembler, liveness: Liveness, now: float, continuations: Mapping[str, Verdict]
     ) -> Session:
         unreadable = {agent_of(path) for path in self.files.faults() if path.endswith(".jsonl")}
         main = self.files.read.get(self.path)
         return replace(
-            assembler.session(liveness, now, unreadable, sequels),
+            assembler.session(liveness, now, unreadable, continuations),
             damage=self.files.damage(),
             unknown=self.files.unknown(),
             opened=(main.transcript.opened_at or None) if main and main.transcript else None,

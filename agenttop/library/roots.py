@@ -28,7 +28,7 @@ def root_finder(world: World) -> Callable[[str | None], str]:
             return folder or UNKNOWN
         if os.name == "nt":  # It is recorded in whatever case it was typed.
             folder = os.path.realpath(absolute("", folder))
-        root = project_root(world.config, Path(folder), world.home)
+        root = project_root(world.claude_dir, Path(folder), world.home)
         return str(main_checkout(root) or root)
 
     return root_of

@@ -12,8 +12,8 @@ from agenttop.insight.standing import RECENT_SECONDS
 from agenttop.library.branches import counted_once
 from agenttop.library.history import BATCH_BYTES, blobs_of, own_sessions
 from agenttop.library.reader import SessionReader
-from agenttop.library.sessions import Library
-from agenttop.library.shelf import Sessions
+from agenttop.library.sessions import SessionRepository
+from agenttop.library.shelf import SessionPaths
 from agenttop.library.store import Blob
 from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Session
@@ -21,10 +21,10 @@ from agenttop.model.session import Session
 _FETCHED_AT_ONCE = 64
 
 
-class Roster:
-    def __init__(self, library: Library, pause: Pause = no_pause) -> None:
-        self._library, self._pause = library, pause
-        self._files: Sessions = {}
+class SessionIndex:
+    def __init__(self, repository: SessionRepository, pause: Pause = no_pause) -> None:
+        self._repository, self._pause = repository, pause
+        self._files: SessionPaths = {}
         self._paths: dict[str, str] = {}  # By id.
         self._readers: dict[str, SessionReader] = {}
         self._alone: dict[str, Session] = {}  # As their own files say,
@@ -43,7 +43,7 @@ class Roster:
 
     def scan(self) -> bool:
         """Looks at every file. True if one that had been read has changed."""
-        self._files, has_changed = self._library.shelf.sessions(), False
+        self._files, has_changed = self._repository.locator.sessions(), False
         self._paths = {session_id(path): path for path in self._files}
         for path in (self._readers.keys() | self._due.keys()) - self._files.keys():
             for known in (self._readers, self._alone, self._whole, self._due):
@@ -57,14 +57,14 @@ class Roster:
             if (reader is None or reader.is_behind) and path not in self._due:
                 self._due[path] = _written_at(path)
         if self._has_moved:  # A lost agent may have turned up in a later session.
-            recent = self._library.world.clock() - RECENT_SECONDS
+            recent = self._repository.world.clock() - RECENT_SECONDS
             self._whole = {path: each for path, each in self._whole.items() if (each.last_at or 0) < recent}
             self._history, self._has_moved = None, False
         return has_changed
 
     def notice(self, path: str) -> bool:
         """That a file has changed. False if it takes a scan to say whose it is."""
-        names = os.path.relpath(path, self._library.world.config / "projects").split(os.sep)
+        names = os.path.relpath(path, self._repository.world.claude_dir / "projects").split(os.sep)
         if len(names) < 2:
             return False
         own = self._paths.get(session_id(names[1]))
@@ -85,11 +85,11 @@ class Roster:
         return True
 
     def read_registry(self) -> None:
-        self._library.registry = read_registry(self._library.world.config)
+        self._repository.registry = read_registry(self._repository.world.claude_dir)
 
     def review(self) -> None:
         """Processes end and verdicts ripen, with no file to say so."""
-        now, registry = self._library.world.clock(), self._library.registry
+        now, registry = self._repository.world.clock(), self._repository.registry
         for path, session in self._alone.items():
             may_change = session.liveness.live or session.id in registry or session.panes
             if may_change and path not in self._due and self._readers[path].kept(now) is None:
@@ -97,10 +97,10 @@ class Roster:
 
     def catch_up(self, seconds: float, live_only: bool = False) -> None:
         """For about that long: the registered sessions first, then the newest."""
-        library, deadline = self._library, time.monotonic() + seconds
-        order = sorted(self._due, key=lambda path: (session_id(path) not in library.registry, -self._due[path]))
+        repository, deadline = self._repository, time.monotonic() + seconds
+        order = sorted(self._due, key=lambda path: (session_id(path) not in repository.registry, -self._due[path]))
         if live_only:
-            order = [path for path in order if session_id(path) in library.registry] or order
+            order = [path for path in order if session_id(path) in repository.registry] or order
         batch: list[Blob] = []
         for index, path in enumerate(order):
             if path not in self._readers:
@@ -108,30 +108,30 @@ class Roster:
             batch += self._read(path, deadline)
             if time.monotonic() > deadline or sum([len(blob.data) for blob in batch]) > BATCH_BYTES:
                 break
-        library.store.put(batch)
+        repository.store.put(batch)
 
     def history(self) -> list[Session]:
         """Those read so far, each response counted once. It is the same list while nothing changes."""
         if self._history is None:
             own = own_sessions(self._alone.values())
-            self._history = counted_once([self._with_sequels(session) for session in own], self._library.prices.of)
+            self._history = counted_once([self._with_sequels(session) for session in own], self._repository.prices.of)
         return self._history
 
     def save(self) -> None:
         """How far the live ones have been read."""
-        self._library.store.put([blob for reader in self._readers.values() for blob in reader.blobs()])
-        self._library.heads.save()
+        self._repository.store.put([blob for reader in self._readers.values() for blob in reader.blobs()])
+        self._repository.header_cache.save()
 
     def _begin(self, paths: list[str]) -> None:
         paths = [path for path in paths if path not in self._readers]
-        kept = self._library.store.get_many("figures", paths)
+        kept = self._repository.store.get_many("figures", paths)
         for path in paths:
-            reader = self._readers[path] = SessionReader(self._library, path, kept.get(path), self._pause)
+            reader = self._readers[path] = SessionReader(self._repository, path, kept.get(path), self._pause)
             reader.scan(self._files[path])
 
     def _read(self, path: str, deadline: float) -> list[Blob]:
         """Returns what the store should be given."""
-        reader, now = self._readers[path], self._library.world.clock()
+        reader, now = self._readers[path], self._repository.world.clock()
         self._pause()
         while reader.read(0):
             self._pause()
@@ -140,7 +140,7 @@ class Roster:
         session, blobs = reader.snapshot(reader.liveness(now), now), []
         if not session.liveness.live and (blobs := blobs_of(reader, session)):
             # Read back from its figures, a session lets go of its entries.
-            reader = self._readers[path] = SessionReader(self._library, path, blobs[0].data, self._pause)
+            reader = self._readers[path] = SessionReader(self._repository, path, blobs[0].data, self._pause)
             reader.scan(self._files[path])
             session = reader.stored()
         del self._due[path]
@@ -151,8 +151,10 @@ class Roster:
 
     def _with_sequels(self, session: Session) -> Session:
         if (path := session.path) not in self._whole:
-            sequels, now = self._library.sequels_of(session, self._files), self._library.world.clock()
-            self._whole[path] = self._readers[path].snapshot(session.liveness, now, sequels) if sequels else session
+            continuations, now = self._repository.continuations_of(session, self._files), self._repository.world.clock()
+            self._whole[path] = (
+                self._readers[path].snapshot(session.liveness, now, continuations) if continuations else session
+            )
         return self._whole[path]
 
 

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from agenttop.claude.layout import agent_of, session_id
 from agenttop.library.branches import counted_once
-from agenttop.library.holdings import Holdings
+from agenttop.library.holdings import SharedResources
 from agenttop.library.project import Project
 from agenttop.library.reader import Progress, SessionReader
-from agenttop.library.shelf import NoSuchSession, Sessions
-from agenttop.library.workers import meanwhile
+from agenttop.library.shelf import NoSuchSession, SessionPaths
+from agenttop.library.workers import run_in_background
 from agenttop.model.agent import Agent, Status
 from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Session
@@ -26,25 +26,25 @@ if TYPE_CHECKING:
 _LIKELY_LEADS = 8  # A lead is among the sessions that wrote last.
 
 
-class Library(Holdings):
+class SessionRepository(SharedResources):
     def project(self, world: World | None = None) -> Project:
-        return Project(world or self.world, self.heads)
+        return Project(world or self.world, self.header_cache)
 
     def find(self, name: str | None) -> str:
         """The named session's transcript, or that of the project's newest. Raises NoSuchSession."""
-        if found := self.shelf.find(name) if name else self.project().newest():
+        if found := self.locator.find(name) if name else self.project().newest():
             return found
-        raise NoSuchSession(f"no session of {self.world.root} in {self.world.config / 'projects'}")
+        raise NoSuchSession(f"no session of {self.world.root} in {self.world.claude_dir / 'projects'}")
 
     def world_of(self, transcript: str, project: World | None = None) -> World:
         """With the folder that the session was started in, which decides its types and settings.
 
         If the `project` that it belongs to was moved or mounted, it goes by the folder that it has here.
         """
-        cwd = self.heads.of(transcript).cwd
+        cwd = self.header_cache.of(transcript).cwd
         if not cwd:
-            agents = (path for path in self.shelf.files_of(transcript) if path.endswith(".jsonl"))
-            cwd = next(filter(None, (self.heads.of(path).cwd for path in agents)), "")
+            agents = (path for path in self.locator.files_of(transcript) if path.endswith(".jsonl"))
+            cwd = next(filter(None, (self.header_cache.of(path).cwd for path in agents)), "")
         if not os.path.isabs(cwd) or "\0" in cwd:
             return project or self.world
         if project and not (os.path.isdir(cwd) and Path(cwd).is_relative_to(project.root)):
@@ -58,37 +58,37 @@ class Library(Holdings):
         reader, now = self.reader(transcript), self.world.clock()
         self._opened = reader  # To free all that it holds would only keep a command from ending.
         session = self._as_its_files_say(reader, now, progress)
-        if sequels := self.sequels_of(session):
-            session = reader.snapshot(session.liveness, now, sequels)
+        if continuations := self.continuations_of(session):
+            session = reader.snapshot(session.liveness, now, continuations)
         session = self.without_inherited(session, self.family_of(transcript))
-        self.heads.save()
+        self.header_cache.save()
         return session
 
     def open_with_its_team(self, transcript: str) -> Session:
         """For a teammate in a pane of its own, the session of its lead."""
-        head = self.heads.of(transcript)
-        others = self.shelf.mains_near(transcript) if head.teammate else []
-        earlier = [path for path in others if not (its := self.heads.of(path)).teammate and its.at <= head.at]
-        leads = map(self.open, sorted(earlier, key=self.heads.last_at, reverse=True)[:_LIKELY_LEADS])
+        head = self.header_cache.of(transcript)
+        others = self.locator.mains_near(transcript) if head.teammate else []
+        earlier = [path for path in others if not (its := self.header_cache.of(path)).teammate and its.at <= head.at]
+        leads = map(self.open, sorted(earlier, key=self.header_cache.last_at, reverse=True)[:_LIKELY_LEADS])
         return next((lead for lead in leads if transcript in lead.panes), None) or self.open(transcript)
 
     def family_of(self, transcript: str) -> list[Session]:
         """The other sessions that open with the same message, as a branch and its origin do."""
-        first = self.heads.of(transcript).uuid
-        near = self.shelf.mains_near(transcript) if first else ()
-        return [self._alone(path) for path in near if self.heads.of(path).uuid == first]
+        first = self.header_cache.of(transcript).uuid
+        near = self.locator.mains_near(transcript) if first else ()
+        return [self._alone(path) for path in near if self.header_cache.of(path).uuid == first]
 
     def without_inherited(self, session: Session, family: list[Session]) -> Session:
         return counted_once([session, *family], self.prices.of)[0] if family else session
 
-    def sequels_of(self, session: Session, near: Sessions | None = None) -> dict[str, Verdict]:
+    def continuations_of(self, session: Session, near: SessionPaths | None = None) -> dict[str, Verdict]:
         """How the agents that seem lost here, or left no file, stand in the session in which they last wrote."""
         if not (wanted := {agent.id: agent for agent in session.agents.values() if _may_be_elsewhere(agent)}):
             return {}
         from agenttop.claude.transcripts.evidence import Verdict
 
-        folders = self.shelf.folders_near(session.path)
-        near = self.shelf.sessions(folders=folders) if near is None else near
+        folders = self.locator.folders_near(session.path)
+        near = self.locator.sessions(folders=folders) if near is None else near
         found: list[Agent] = []
         for path, files in near.items():
             is_other = os.path.dirname(path) in folders and session_id(path) != session.id
@@ -115,7 +115,7 @@ class Library(Holdings):
         reader.read_all(progress)
         session = reader.snapshot(reader.liveness(now), now)
         if reader.has_news:
-            meanwhile(reader.save, reader.files.size)
+            run_in_background(reader.save, reader.files.size)
         return session
 
 

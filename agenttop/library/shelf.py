@@ -15,9 +15,9 @@ from agenttop.claude.layout import (
     subagent_files,
     subagents_folder,
 )
-from agenttop.library.heads import Heads
+from agenttop.library.heads import HeaderCache
 
-Sessions = dict[str, list[str]]  # Each main transcript, with all the files of its session.
+SessionPaths = dict[str, list[str]]  # Each main transcript, with all the files of its session.
 
 _SPAWN_SLACK = 3600.0  # Seconds between a lead's receipt and its pane's first message, which a dialog can hold up.
 
@@ -26,11 +26,11 @@ class NoSuchSession(Exception):
     """The message names the cause and where we looked."""
 
 
-class Shelf:
-    def __init__(self, config: Path, heads: Heads) -> None:
-        self._config, self._heads = config, heads
+class SessionLocator:
+    def __init__(self, config: Path, header_cache: HeaderCache) -> None:
+        self._config, self._header_cache = config, header_cache
 
-    def sessions(self, ids: Container[str] | None = None, folders: Collection[str] | None = None) -> Sessions:
+    def sessions(self, ids: Container[str] | None = None, folders: Collection[str] | None = None) -> SessionPaths:
         """Those with these ids, or all. Agents whose main transcript is gone cost money too, so they make a session."""
         mains: dict[str, list[str]] = {}
         others: dict[str, list[str]] = {}
@@ -38,18 +38,18 @@ class Shelf:
         listed = {
             folder: list_folder(folder) for folder in (project_folders(self._config) if folders is None else folders)
         }
-        self._heads.prepare(folder for folder, its in listed.items() if its.flat)
+        self._header_cache.prepare(folder for folder, its in listed.items() if its.flat)
         for folder, its in listed.items():
             for path in its.mains:
                 mains.setdefault(session_id(path), []).append(path)
             nested = (name for name in its.nested if ids is None or name in ids)
             found = [(name, subagent_files(subagents_folder(f"{folder}{os.sep}{name}"))) for name in nested]
-            found += [(self._heads.of(path).session or "unknown", [path]) for path in its.flat]
+            found += [(self._header_cache.of(path).session or "unknown", [path]) for path in its.flat]
             for session, files in found:
                 if files:
                     homes.setdefault(session, folder)
                     others.setdefault(session, []).extend(files)
-        sessions: Sessions = {}
+        sessions: SessionPaths = {}
         for session in filter(lambda each: ids is None or each in ids, mains | homes):
             name = f"{os.path.basename(session)}.jsonl".replace("\0", "")
             path = _largest(mains[session]) if session in mains else os.path.join(homes[session], name)
@@ -84,7 +84,7 @@ class Shelf:
         """The files of its teammates in panes of their own, each with its agent. `teammates` has when each began."""
         if not teammates:
             return {}
-        heads = ((self._heads.of(path), path) for path in self.mains_near(transcript))
+        heads = ((self._header_cache.of(path), path) for path in self.mains_near(transcript))
         # A later session can use the same names.
         delays = [(abs(h.at - teammates[h.teammate]), h.teammate, path) for h, path in heads if h.teammate in teammates]
         nearest = {name: path for delay, name, path in sorted(delays, reverse=True) if delay <= _SPAWN_SLACK}
@@ -114,7 +114,7 @@ class Shelf:
         if not path.endswith(".jsonl"):
             raise NoSuchSession(f"{path} is no transcript: those end in .jsonl")
         if os.path.basename(path).startswith("agent-"):
-            session = self._heads.of(path).session or "its session"
+            session = self._header_cache.of(path).session or "its session"
             raise NoSuchSession(f"{path} is one subagent's transcript: name {session} instead")
         return path
 

@@ -11,7 +11,7 @@ from agenttop.model.session import Session
 from agenttop.model.text import Ref, Texts
 
 
-class Wording:
+class TextResolver:
     """An agent that has not changed since the last session is not read again, and stays the same object."""
 
     def __init__(self, texts: Texts = ALL_TEXTS, pause: Pause = no_pause) -> None:

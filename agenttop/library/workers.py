@@ -49,7 +49,7 @@ def helping(jobs: Iterable[Callable[[], bytes]]) -> Iterator[Iterator[bytes]]:
             pipe.close()
 
 
-def meanwhile(job: Callable[[], object], size: int) -> None:
+def run_in_background(job: Callable[[], object], size: int) -> None:
     """Does the job, which concerns that many bytes of transcripts, before this process ends."""
     if sys.platform == "linux" and len(shares_of({"job": size, "the rest": 0})) > 1:
         import multiprocessing

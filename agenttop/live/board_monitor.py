@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from agenttop.claude.layout import session_id
-from agenttop.library.roster import Roster
-from agenttop.library.sessions import Library
-from agenttop.live.boarder import Boarder
-from agenttop.live.courtesy import Courtesy
+from agenttop.library.roster import SessionIndex
+from agenttop.library.sessions import SessionRepository
+from agenttop.live.boarder import BoardBuilder
+from agenttop.live.courtesy import InputThrottle
 from agenttop.model.board import Board
 from agenttop.world import World
 
@@ -32,7 +32,7 @@ _READ_SECONDS, _FIRST_READ_SECONDS = 0.25, 0.06
 class BoardMonitor:
     def __init__(self, world: World, post: Callable[[Board], object]) -> None:
         self._world, self._post = world, post
-        self.courtesy = Courtesy()
+        self.throttle = InputThrottle()
         self._thread = threading.Thread(target=self._run, name="board", daemon=True)
         self._woken, self._shown, self._stopping = threading.Event(), threading.Event(), threading.Event()
         self._marked: set[str] = set()
@@ -68,11 +68,11 @@ class BoardMonitor:
 
     def _run(self) -> None:
         try:
-            self._library = Library(self._world)
-            self._roster = Roster(self._library, self.courtesy.pause)
-            self._boarder = Boarder(self._library, self.courtesy.pause)
-            self._roster.scan()
-            self._roster.catch_up(_FIRST_READ_SECONDS, live_only=True)
+            self._repository = SessionRepository(self._world)
+            self._session_index = SessionIndex(self._repository, self.throttle.pause)
+            self._board_builder = BoardBuilder(self._repository, self.throttle.pause)
+            self._session_index.scan()
+            self._session_index.catch_up(_FIRST_READ_SECONDS, live_only=True)
             self._publish()
             self._shown.wait()
             from agenttop.live.watcher import Watcher  # Kept off the first paint.
@@ -82,7 +82,7 @@ class BoardMonitor:
                 self._follow(watcher)
             finally:
                 watcher.close()
-            self._roster.save()
+            self._session_index.save()
         except Exception as error:
             # The last board must not pass for a live one.
             self._post(replace(self._board, failure=f"{type(error).__name__}: {str(error)[:200]}"))
@@ -95,14 +95,14 @@ class BoardMonitor:
             if time.monotonic() >= self._scan_at:
                 self._scan(watcher)
             started = time.thread_time()
-            self._roster.review()
-            self._roster.catch_up(_READ_SECONDS)
+            self._session_index.review()
+            self._session_index.catch_up(_READ_SECONDS)
             self._publish()
-            if self._roster.is_behind:
+            if self._session_index.is_behind:
                 continue
             cost = time.thread_time() - started
             if not is_saved:
-                self._roster.save()
+                self._session_index.save()
                 is_saved = True
             # However much is written, reading it takes about a fifth of a core at most.
             self._stopping.wait(min(max(_COALESCE, 4 * cost), _TICK))
@@ -110,20 +110,20 @@ class BoardMonitor:
 
     def _take_marks(self) -> None:
         paths = [self._marked.pop() for _ in range(len(self._marked))]
-        registry = str(self._world.config / "sessions")
+        registry = str(self._world.claude_dir / "sessions")
         others = [path for path in paths if registry not in (path, os.path.dirname(path))]
         if len(others) < len(paths):
-            self._roster.read_registry()
-        if [path for path in others if not self._roster.notice(path)] or registry in paths:
+            self._session_index.read_registry()
+        if [path for path in others if not self._session_index.notice(path)] or registry in paths:
             self._scan_at = min(self._scan_at, self._scanned_at + self._scan_cost / _POLL_SHARE)
 
     def _scan(self, watcher: Watcher) -> None:
         """Of everything, since events can be lost and mounts send none."""
-        config = self._world.config
+        config = self._world.claude_dir
         all_watched = watcher.watch({config / "projects": True, config / "sessions": False})
         started, is_routine = time.thread_time(), self._scanned_at > 0
-        self._roster.read_registry()
-        has_changed = self._roster.scan()
+        self._session_index.read_registry()
+        has_changed = self._session_index.scan()
         self._scanned_at, self._scan_cost = time.monotonic(), time.thread_time() - started
         if is_routine and has_changed and not self._marked:
             self._poll_until = self._scanned_at + _POLL_FOR
@@ -133,7 +133,7 @@ class BoardMonitor:
             self._scan_at = self._scanned_at + max(1.0, self._scan_cost / _POLL_SHARE)
 
     def _publish(self) -> None:
-        board = self._boarder.board(self._roster.history(), self._roster.unread)
+        board = self._board_builder.board(self._session_index.history(), self._session_index.unread)
         here = self._here(board) if self._shown.is_set() else self._board.here
         board = replace(board, here=here)
         if board != self._board or self._owes_board:
@@ -144,10 +144,10 @@ class BoardMonitor:
         current = self._current
         if (wanted := (current, {row.path for row in board.rows})) == self._here_for:
             return self._board.here
-        self._here_for, library = wanted, self._library
-        own = library.project().transcripts()
+        self._here_for, repository = wanted, self._repository
+        own = repository.project().transcripts()
         if current and current not in own:
-            own = library.project(library.world_of(current)).transcripts()
+            own = repository.project(repository.world_of(current)).transcripts()
         ids = set(map(session_id, own))
         names = {row.project for row in board.rows if row.id in ids and row.cwd}  # For its worktrees' sake.
         return frozenset(row.path for row in board.rows if row.id in ids or row.project in names)

@@ -11,15 +11,15 @@ from msgspec.structs import replace
 
 from agenttop.claude.layout import session_id
 from agenttop.claude.liveness import Registration, in_charge
-from agenttop.insight.standing import need_for_attention, standing
+from agenttop.insight.standing import need_for_attention, summarise_session
 from agenttop.insight.tally import BURN_WINDOW_SECONDS, burn_rate
 from agenttop.insight.usage import Key, usage_by
 from agenttop.library.bodies import read_excerpt
-from agenttop.library.listing import titled
+from agenttop.library.listing import with_title
 from agenttop.library.roots import project_names, root_finder
-from agenttop.library.sessions import Library
-from agenttop.live.warner import Warner
-from agenttop.model.board import Board, Standing, Window
+from agenttop.library.sessions import SessionRepository
+from agenttop.live.warner import WarningCache
+from agenttop.model.board import Board, LimitWindow, SessionSummary
 from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Session
 from agenttop.model.usage import Spend
@@ -33,7 +33,7 @@ _NOTHING: tuple[Spend, dict[Key, Spend]] = Spend(), {}
 class _Known:
     session: Session
     entries: list[Registration] | None
-    row: Standing
+    row: SessionSummary
     began: float  # Its earliest agent.
     spent: dict[int, tuple[float, tuple[Spend, dict[Key, Spend]]]] = field(default_factory=dict)
 
@@ -48,10 +48,10 @@ class _Known:
         return self.spent[slot][1]
 
 
-class Boarder:
-    def __init__(self, library: Library, pause: Pause = no_pause) -> None:
-        self._library, self._world, self._pause = library, library.world, pause
-        self._root_of, self._warner = root_finder(library.world), Warner(library, pause)
+class BoardBuilder:
+    def __init__(self, repository: SessionRepository, pause: Pause = no_pause) -> None:
+        self._repository, self._world, self._pause = repository, repository.world, pause
+        self._root_of, self._warning_cache = root_finder(repository.world), WarningCache(repository, pause)
         self._known: dict[str, _Known] = {}
         self._made_of: object = None
         self._board = Board()
@@ -59,11 +59,11 @@ class Boarder:
     def board(self, sessions: Sequence[Session], unread: int = 0) -> Board:
         """Shares and warnings wait until all have been read."""
         world, now = self._world, self._world.clock()
-        uses = latest_uses(world.state, str(world.config), now) if world.state else []
+        uses = latest_uses(world.state, str(world.claude_dir), now) if world.state else []
         is_burning = any(
             each.liveness.live and now - (each.last_at or 0) < 2 * BURN_WINDOW_SECONDS for each in sessions
         )
-        made_of = (unread, uses, now if is_burning else now // 60, self._library.registry, sessions)
+        made_of = (unread, uses, now if is_burning else now // 60, self._repository.registry, sessions)
         if made_of != self._made_of:
             self._made_of, self._board = made_of, self._make(sessions, unread, uses, now)
         return self._board
@@ -83,7 +83,7 @@ class Boarder:
                 week=each.spend(1, week)[0],
                 shares=tuple([shares.get(each.row.path, 0.0) for _, shares in windows]),
                 rate=burn_rate(each.session, now) if each.row.live else 0.0,
-                warnings=self._warner.of(each.session, now) if each.row.live and not unread else (),
+                warnings=self._warning_cache.of(each.session, now) if each.row.live and not unread else (),
             )
             for each in known
         ]
@@ -91,23 +91,25 @@ class Boarder:
         return Board(rows=tuple(rows), windows=tuple(each for each, _ in windows), unread=unread, is_whole=not unread)
 
     def _know(self, session: Session) -> _Known:
-        entries = self._library.registry.get(session.id)
+        entries = self._repository.registry.get(session.id)
         if (known := self._known.get(session.path)) and known.session is session and known.entries == entries:
             return known
         self._pause()
-        row = standing(titled(session), self._process(session) if session.liveness.live else None, read_excerpt)
+        row = summarise_session(
+            with_title(session), self._process(session) if session.liveness.live else None, read_excerpt
+        )
         return _Known(session, entries, row, min([agent.started or 0.0 for agent in session.agents.values()]))
 
     def _process(self, session: Session) -> Registration | None:
         """A teammate that asks does so in its own pane."""
-        registry, probe = self._library.registry, self._world.probe
+        registry, probe = self._repository.registry, self._world.probe
         ids = (session.id, *map(session_id, session.panes))
         # One that is out of our sight, as in a container, still says since when it has waited.
         found = [entry for key in ids if (entry := in_charge(registry.get(key, ()), lambda it: probe(it) is not False))]
         return next((entry for entry in found if entry.waiting_for), found[0] if found else None)
 
 
-def _window(use: Use, slot: int, known: list[_Known]) -> tuple[Window, dict[str, float]]:
+def _window(use: Use, slot: int, known: list[_Known]) -> tuple[LimitWindow, dict[str, float]]:
     """With each session's share. List prices stand in for what the limit counts, which is not published."""
     since = use.starts_at or use.read_at - dict(WINDOWS.values())[use.name]
     spent = {each.row.path: each.spend(slot, since) for each in known}
@@ -117,5 +119,5 @@ def _window(use: Use, slot: int, known: list[_Known]) -> tuple[Window, dict[str,
         for name, spend in types.items():
             by_type[str(name)] += spend.priced / total
     shares = tuple(sorted(((name, share) for name, share in by_type.items() if share), key=lambda pair: -pair[1]))
-    window = Window(name=use.name, percent=use.percent, resets_at=use.resets_at, read_at=use.read_at, types=shares)
+    window = LimitWindow(name=use.name, percent=use.percent, resets_at=use.resets_at, read_at=use.read_at, types=shares)
     return window, {path: whole.priced / total for path, (whole, _) in spent.items()}

@@ -7,7 +7,7 @@ import time
 _KEY_SECONDS = 0.03
 
 
-class Courtesy:
+class InputThrottle:
     def __init__(self) -> None:
         self._key_at = 0.0
 

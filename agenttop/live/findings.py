@@ -10,20 +10,20 @@ from agenttop.library.bodies import ALL_TEXTS
 from agenttop.model.finding import Finding
 from agenttop.model.pause import Pause
 from agenttop.model.session import Session
-from agenttop.model.types import Catalog, Limit
+from agenttop.model.types import Catalog, DepthLimit
 
 _CHEAP_AGENTS = 500
 _DELAY, _MOST_DELAY_SECONDS = 20, 3.0  # Times what they last took.
 
 
-class Findings:
+class FindingsCache:
     def __init__(self, ignored: frozenset[str], pause: Pause) -> None:
         self.due_at: float | None = None  # While those on show are of an earlier frame.
         self._ignored, self._pause = ignored, pause
         self._path, self._found, self._took = "", list[Finding](), 0.0
 
     def of(
-        self, session: Session, catalog: Catalog, limit: Limit, prices: Prices, now: float, may_lag: bool
+        self, session: Session, catalog: Catalog, limit: DepthLimit, prices: Prices, now: float, may_lag: bool
     ) -> list[Finding]:
         if may_lag and session.path != self._path:
             self._path, self._found, self.due_at = session.path, [], None

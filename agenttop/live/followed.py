@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from agenttop.claude.layout import session_id
 from agenttop.claude.liveness import Registration, awaiting_permission
-from agenttop.library.sessions import Library
-from agenttop.library.wording import Wording
+from agenttop.library.sessions import SessionRepository
+from agenttop.library.wording import TextResolver
 from agenttop.model.pause import Pause
 from agenttop.model.session import Liveness, Session
 
@@ -15,40 +15,40 @@ if TYPE_CHECKING:
     from agenttop.claude.transcripts.evidence import Verdict
 
 
-class Followed:
-    def __init__(self, library: Library, transcript: str, pause: Pause) -> None:
-        self.reader = library.reader(transcript, pause)
-        self.has_loaded, self.prices = False, library.prices
-        self._library = library
-        self._wording = Wording(pause=pause)
+class FollowedSession:
+    def __init__(self, repository: SessionRepository, transcript: str, pause: Pause) -> None:
+        self.reader = repository.reader(transcript, pause)
+        self.has_loaded, self.prices = False, repository.prices
+        self._repository = repository
+        self._text_resolver = TextResolver(pause=pause)
         self._family: list[Session] | None = None
-        self._sequels: dict[str, Verdict] = {}
+        self._continuations: dict[str, Verdict] = {}
 
     def look_around(self, liveness: Liveness, now: float) -> bool:
         """At the other sessions, once this one has been read. True if they change what it shows."""
-        library, reader, before = self._library, self.reader, (self._family or [], self._sequels)
-        if self._family is None and library.heads.of(reader.path).uuid:
-            self._family = library.family_of(reader.path)
-        self._sequels, self.has_loaded = library.sequels_of(reader.snapshot(liveness, now)), True
-        return (self._family or [], self._sequels) != before
+        repository, reader, before = self._repository, self.reader, (self._family or [], self._continuations)
+        if self._family is None and repository.header_cache.of(reader.path).uuid:
+            self._family = repository.family_of(reader.path)
+        self._continuations, self.has_loaded = repository.continuations_of(reader.snapshot(liveness, now)), True
+        return (self._family or [], self._continuations) != before
 
     def now(self, liveness: Liveness, now: float) -> Session:
-        return self._shown(self.reader.snapshot(liveness, now, self._sequels))
+        return self._shown(self.reader.snapshot(liveness, now, self._continuations))
 
     def at(self, moment: float, liveness: Liveness, now: float, at_end: bool) -> Session:
-        return self._shown(self.reader.snapshot_at(moment, liveness, now, self._sequels if at_end else {}))
+        return self._shown(self.reader.snapshot_at(moment, liveness, now, self._continuations if at_end else {}))
 
     def save(self) -> None:
         self.reader.save()
-        self._library.heads.save()
+        self._repository.header_cache.save()
 
     def _shown(self, session: Session) -> Session:
-        return self._wording.of(self._library.without_inherited(session, self._family or []))
+        return self._text_resolver.of(self._repository.without_inherited(session, self._family or []))
 
 
-def asking_elsewhere(library: Library, followed: Followed | None) -> tuple[Registration, ...]:
+def asking_elsewhere(repository: SessionRepository, followed: FollowedSession | None) -> tuple[Registration, ...]:
     """Until a session has been read, its teammates in panes would pass for other sessions."""
     if followed and not followed.has_loaded:
         return ()
     own = {followed.reader.id, *map(session_id, followed.reader.files.owners)} if followed else set()
-    return awaiting_permission(library.registry, library.world.probe, own)
+    return awaiting_permission(repository.registry, repository.world.probe, own)

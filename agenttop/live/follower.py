@@ -5,7 +5,7 @@ from __future__ import annotations
 from agenttop.library.project import Project
 
 
-class Follower:
+class SessionSelector:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._known: dict[str, float] | None = None

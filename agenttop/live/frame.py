@@ -16,12 +16,12 @@ from agenttop.model.agent import MAIN
 from agenttop.model.finding import Finding
 from agenttop.model.record import Record
 from agenttop.model.session import Session
-from agenttop.model.types import Catalog, Limit
+from agenttop.model.types import Catalog, DepthLimit
 
 _LIST_PRICES = Prices({})
 
 
-class Replay(Record, frozen=True):
+class ReplayPosition(Record, frozen=True):
     at: float
     moments: tuple[float, ...]  # Every time at which the session wrote something.
 
@@ -43,12 +43,12 @@ class Frame(Record, frozen=True, kw_only=True):
     graph: TypeGraph
     types: TypeTree
     levels: Mapping[int, Tally]
-    limit: Limit
+    limit: DepthLimit
     findings: tuple[Finding, ...] = ()
     problems: tuple[str, ...] = ()  # Ids of the agents that `!` goes to,
     noted: tuple[str, ...] = ()  # and after them of those with only a note.
     timeline: Timeline | None = None  # Only while it is on show.
-    replay: Replay | None = None
+    replay: ReplayPosition | None = None
     lint: tuple[Finding, ...] = ()
     orders: frozenset[str] = frozenset()  # The agents that the user has ordered to stop,
     stopping: frozenset[str] = frozenset()  # and those at or below them that have yet to.
@@ -67,7 +67,7 @@ class Frame(Record, frozen=True, kw_only=True):
         return [finding for finding in self.lint if finding.path == path]
 
 
-def frame_of(session: Session | None, catalog: Catalog, limit: Limit, findings: Sequence[Finding] = ()) -> Frame:
+def frame_of(session: Session | None, catalog: Catalog, limit: DepthLimit, findings: Sequence[Finding] = ()) -> Frame:
     if session is None:
         graph = type_graph(catalog)
         return Frame(session=None, graph=graph, types=type_tree(graph), levels={}, limit=limit)

@@ -7,26 +7,26 @@ from msgspec.structs import replace
 from agenttop.claude.definitions.settings import depth_limit
 from agenttop.design.lint import lint
 from agenttop.insight.timeline import timeline
-from agenttop.live.findings import Findings
-from agenttop.live.followed import Followed
-from agenttop.live.frame import Frame, Replay, frame_of
+from agenttop.live.findings import FindingsCache
+from agenttop.live.followed import FollowedSession
+from agenttop.live.frame import Frame, ReplayPosition, frame_of
 from agenttop.model.finding import Finding
 from agenttop.model.pause import Pause
 from agenttop.model.session import Liveness, Session
 from agenttop.model.types import Catalog
 
 
-class Framer:
+class FrameBuilder:
     def __init__(self, ignored: frozenset[str], pause: Pause) -> None:
         self.with_timeline = False
         self.replay_at: float | None = None
         self.moments: tuple[float, ...] = ()  # Emptied when the files change.
-        self.findings = Findings(ignored, pause)
+        self.findings = FindingsCache(ignored, pause)
         self._ignored, self._pause = ignored, pause
         self._linted: object = None
         self._lint: tuple[Finding, ...] = ()
 
-    def frame(self, followed: Followed | None, catalog: Catalog, liveness: Liveness, now: float) -> Frame:
+    def frame(self, followed: FollowedSession | None, catalog: Catalog, liveness: Liveness, now: float) -> Frame:
         session, replay = self._session(followed, liveness, now) if followed else (None, None)
         limit = depth_limit(catalog.settings, *((session.version, session.deepest) if session else ()))
         linted = (catalog, limit, [name for name, _ in session.listed_types] if session else [])
@@ -48,12 +48,14 @@ class Framer:
             progress=progress,
         )
 
-    def _session(self, followed: Followed, liveness: Liveness, now: float) -> tuple[Session, Replay | None]:
+    def _session(
+        self, followed: FollowedSession, liveness: Liveness, now: float
+    ) -> tuple[Session, ReplayPosition | None]:
         if self.replay_at is not None:
             self.moments = self.moments or followed.reader.moments()
         if self.replay_at is None or not self.moments:
             return followed.now(liveness, now), None
-        replay = Replay(min(max(self.replay_at, self.moments[0]), self.moments[-1]), self.moments)
+        replay = ReplayPosition(min(max(self.replay_at, self.moments[0]), self.moments[-1]), self.moments)
         # It wrote again later, so it was alive. Permission prompts leave no record.
         liveness = liveness if replay.at_end else Liveness(live=True)
         return followed.at(replay.at, liveness, replay.now(now), replay.at_end), replay

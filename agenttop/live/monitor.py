@@ -17,12 +17,12 @@ from agenttop.claude.definitions.settings import depth_limit
 from agenttop.claude.layout import is_subagent_file
 from agenttop.claude.liveness import read_registry
 from agenttop.insight.stopping import stopping
-from agenttop.library.sessions import Library
-from agenttop.live.courtesy import Courtesy
-from agenttop.live.followed import Followed, asking_elsewhere
-from agenttop.live.follower import Follower
+from agenttop.library.sessions import SessionRepository
+from agenttop.live.courtesy import InputThrottle
+from agenttop.live.followed import FollowedSession, asking_elsewhere
+from agenttop.live.follower import SessionSelector
 from agenttop.live.frame import Frame, frame_of
-from agenttop.live.framer import Framer
+from agenttop.live.framer import FrameBuilder
 from agenttop.live.targets import agent_folders, session_folders
 from agenttop.model.agent import ACTIVE
 from agenttop.model.session import Liveness
@@ -47,18 +47,18 @@ class Monitor:
         self._world = world
         self._post = post
         self._inbox: SimpleQueue[str | Callable[[], None]] = SimpleQueue()  # Changed paths, and requests.
-        self.courtesy = Courtesy()
-        self._pause = self.courtesy.pause
+        self.throttle = InputThrottle()
+        self._pause = self.throttle.pause
         self._asked = self._taken = self._answered = 0
         self._stopping = False
         self._shown = threading.Event()
         self._thread = threading.Thread(target=self._run, name="reader", daemon=True)
         self._named = transcript
-        self._followed: Followed | None = None
+        self._followed: FollowedSession | None = None
         self._catalog = Catalog()
         self._liveness = Liveness()
         self._frame: Frame | None = None
-        self._framer = Framer(world.options.ignore, self._pause)
+        self._frame_builder = FrameBuilder(world.options.ignore, self._pause)
         self._stale = True
         self._is_saved = False
         self._scan_at = self._poll_until = self._built_at = self._looked_at = self._building = 0.0
@@ -83,10 +83,10 @@ class Monitor:
 
     def seek(self, at: float | None) -> None:
         """Replay the session as it was at that time, or with None follow it live."""
-        self._ask(lambda: setattr(self._framer, "replay_at", at))
+        self._ask(lambda: setattr(self._frame_builder, "replay_at", at))
 
     def show_timeline(self, shown: bool) -> None:
-        self._ask(lambda: setattr(self._framer, "with_timeline", shown))
+        self._ask(lambda: setattr(self._frame_builder, "with_timeline", shown))
 
     def refresh(self) -> None:
         self._ask(lambda: None)
@@ -100,24 +100,24 @@ class Monitor:
         self._inbox.put(request)
 
     def _enter(self, world: World) -> None:
-        self._project = self._library.project(world)
-        self._follower = Follower(self._project)
+        self._project = self._repository.project(world)
+        self._follower = SessionSelector(self._project)
         self._definitions = world.definitions()
 
     def _open(self, transcript: str) -> None:
         if transcript not in self._project.transcripts():
-            is_ours = transcript in self._library.project().transcripts()
-            self._enter(self._world if is_ours else self._library.world_of(transcript))
+            is_ours = transcript in self._repository.project().transcripts()
+            self._enter(self._world if is_ours else self._repository.world_of(transcript))
         self._save()
         self._begin(transcript)
 
     def _begin(self, transcript: str) -> None:
-        self._followed = Followed(self._library, transcript, self._pause)
+        self._followed = FollowedSession(self._repository, transcript, self._pause)
         # The folder that it was started in decides its types and settings.
-        self._definitions = self._library.world_of(transcript, self._project.world).definitions()
+        self._definitions = self._repository.world_of(transcript, self._project.world).definitions()
         gc.unfreeze()
-        self._follower.newer = self._framer.replay_at = None
-        self._stale, self._is_saved, self._scan_at, self._framer.moments = True, False, 0.0, ()
+        self._follower.newer = self._frame_builder.replay_at = None
+        self._stale, self._is_saved, self._scan_at, self._frame_builder.moments = True, False, 0.0, ()
 
     def _save(self) -> None:
         if self._followed:
@@ -126,7 +126,7 @@ class Monitor:
 
     def _run(self) -> None:
         try:
-            self._library = Library(self._world)
+            self._repository = SessionRepository(self._world)
             self._enter(self._world)
             if self._named:
                 self._begin(self._named)
@@ -149,7 +149,7 @@ class Monitor:
     def _follow(self, watcher: Watcher) -> None:
         while not self._stopping:
             loading = self._is_behind()
-            wake_at = min(self._scan_at, self._framer.findings.due_at or self._scan_at)
+            wake_at = min(self._scan_at, self._frame_builder.findings.due_at or self._scan_at)
             self._take_inbox(0 if loading else min(_TICK, wake_at - time.monotonic()))
             if time.monotonic() >= self._scan_at:
                 self._scan(watcher)
@@ -171,10 +171,10 @@ class Monitor:
         self._answered, self._building = self._taken, time.monotonic() - started
         return published
 
-    def _read(self, followed: Followed, seconds: float) -> None:
+    def _read(self, followed: FollowedSession, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         while followed.reader.read(0):
-            self._stale, self._framer.moments = True, ()
+            self._stale, self._frame_builder.moments = True, ()
             self._pause()
             if not followed.has_loaded:
                 gc.freeze()  # What the first reading keeps is kept for good. To sweep it again and again stalls keys.
@@ -184,7 +184,7 @@ class Monitor:
             self._look_around()
 
     def _look_around(self) -> None:
-        if self._followed and not self._is_behind() and self._framer.replay_at is None:
+        if self._followed and not self._is_behind() and self._frame_builder.replay_at is None:
             now = self._world.clock()
             self._stale |= self._followed.look_around(self._liveness_at(now), now)
 
@@ -195,7 +195,7 @@ class Monitor:
             items += [self._inbox.get_nowait() for _ in range(self._inbox.qsize())]
         except Empty:
             return
-        registry = str(self._world.config / "sessions") + os.sep
+        registry = str(self._world.claude_dir / "sessions") + os.sep
         for item in dict.fromkeys(items):
             if not isinstance(item, str):
                 item()
@@ -236,12 +236,12 @@ class Monitor:
 
     def _targets(self) -> dict[Path, bool]:
         path = self._followed.reader.path if self._followed else None
-        self._agent_folders = agent_folders(self._library.shelf, path) if path else ()
+        self._agent_folders = agent_folders(self._repository.locator, path) if path else ()
         deep = [*self._definitions.watched(), *map(Path, self._agent_folders)]
         return dict.fromkeys(session_folders(self._project, path), False) | dict.fromkeys(deep, True)
 
     def _liveness_at(self, now: float) -> Liveness:
-        self._library.registry = read_registry(self._world.config)
+        self._repository.registry = read_registry(self._world.claude_dir)
         return self._followed.reader.liveness(now) if self._followed else Liveness()
 
     def _publish(self) -> bool:
@@ -250,15 +250,17 @@ class Monitor:
         shown = self._frame.session if self._frame else None
         # Some verdicts depend on how long an agent has been silent.
         ageing = shown and shown.main.status in ACTIVE and time.monotonic() - self._built_at > 2 * _TICK
-        owes_findings = (due_at := self._framer.findings.due_at) is not None and time.monotonic() >= due_at
+        owes_findings = (due_at := self._frame_builder.findings.due_at) is not None and time.monotonic() >= due_at
         orders = ordered_in(self._world.state, self._followed.reader.id) if self._followed else frozenset()
-        elsewhere = asking_elsewhere(self._library, self._followed)
+        elsewhere = asking_elsewhere(self._repository, self._followed)
         self._stale |= self._frame is not None and (orders, elsewhere) != (self._frame.orders, self._frame.elsewhere)
         if not (self._stale or ageing or owes_findings or liveness != self._liveness):
             return False
         self._stale, self._liveness, self._built_at = False, liveness, time.monotonic()
-        frame = self._framer.frame(self._followed, self._catalog, liveness, now)
-        frame = replace(frame, project=str(self._project.root), newer=self._follower.newer, prices=self._library.prices)
+        frame = self._frame_builder.frame(self._followed, self._catalog, liveness, now)
+        frame = replace(
+            frame, project=str(self._project.root), newer=self._follower.newer, prices=self._repository.prices
+        )
         frame = replace(frame, elsewhere=elsewhere)
         if orders and frame.session:
             frame = replace(frame, orders=orders, stopping=stopping(frame.session, () if frame.replay else orders))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from agenttop.library.sessions import Library
+from agenttop.library.sessions import SessionRepository
 from agenttop.model.pause import Pause
 from agenttop.model.session import Session
 from agenttop.model.types import Catalog
@@ -12,9 +12,9 @@ from agenttop.model.types import Catalog
 _HOLD_SECONDS = 60  # Definitions get edited, and a silent agent becomes a stalled one.
 
 
-class Warner:
-    def __init__(self, library: Library, pause: Pause) -> None:
-        self._library, self._pause = library, pause
+class WarningCache:
+    def __init__(self, repository: SessionRepository, pause: Pause) -> None:
+        self._repository, self._pause = repository, pause
         self._period = 0.0
         self._catalogs: dict[Path, Catalog] = {}
         self._found: dict[str, tuple[Session, tuple[str, ...]]] = {}
@@ -33,9 +33,9 @@ class Warner:
         from agenttop.insight.diagnose import diagnose
         from agenttop.library.bodies import ALL_TEXTS
 
-        world = self._library.world_of(session.path)
+        world = self._repository.world_of(session.path)
         if (catalog := self._catalogs.get(world.folder)) is None:
             catalog = self._catalogs[world.folder] = world.definitions().load()
-        limit, prices = depth_limit(catalog.settings, session.version, session.deepest), self._library.prices
+        limit, prices = depth_limit(catalog.settings, session.version, session.deepest), self._repository.prices
         findings = diagnose(session, catalog, limit, prices, now, ALL_TEXTS, world.options.ignore, self._pause)
         return tuple(finding.rule for finding in findings if finding.severity != "note")

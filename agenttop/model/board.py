@@ -9,7 +9,7 @@ from agenttop.model.usage import Spend
 State = Literal["asking", "working", "idle", "recent", "failed", "lost", "ended", "quiet"]
 
 
-class Standing(Record, frozen=True, kw_only=True):
+class SessionSummary(Record, frozen=True, kw_only=True):
     """How one session stands."""
 
     path: str
@@ -35,7 +35,7 @@ class Standing(Record, frozen=True, kw_only=True):
     shares: tuple[float, ...] = ()  # Of all the spend in each of the board's windows.
 
 
-class Window(Record, frozen=True, kw_only=True):
+class LimitWindow(Record, frozen=True, kw_only=True):
     """One of a subscription's limits."""
 
     name: str
@@ -46,8 +46,8 @@ class Window(Record, frozen=True, kw_only=True):
 
 
 class Board(Record, frozen=True, kw_only=True):
-    rows: tuple[Standing, ...] = ()  # Those that need the user first.
-    windows: tuple[Window, ...] = ()
+    rows: tuple[SessionSummary, ...] = ()  # Those that need the user first.
+    windows: tuple[LimitWindow, ...] = ()
     here: frozenset[str] | None = None  # The paths of this project's, once the first rows are on show.
     unread: int = 0  # Sessions that are in no row yet.
     is_whole: bool = False  # All have been read and examined.

@@ -14,14 +14,14 @@ class Hunk(Record, frozen=True, kw_only=True):
         return sum([line.startswith(mark) for line in self.lines])
 
 
-class Swap(Record, frozen=True, kw_only=True):
+class Replacement(Record, frozen=True, kw_only=True):
     old: str
     new: str
     everywhere: bool = False
 
 
 class Edit(Record, frozen=True, kw_only=True):
-    swaps: tuple[Swap, ...] = ()
+    swaps: tuple[Replacement, ...] = ()
     content: str | None = None  # All that the file, or the cell, holds afterwards.
     before: str | None = None  # All that it held, where that is recorded.
     hunks: list[Hunk] | None = None  # Claude Code's own diff.

@@ -30,7 +30,7 @@ class Preamble(Record, frozen=True, kw_only=True):
     system_digest: int
 
 
-class Gauges(Record, frozen=True, kw_only=True):
+class ProfileLookups(Record, frozen=True, kw_only=True):
     """What a profile has to look up in a transcript."""
 
     preamble: Callable[[Ref], Preamble | None]

@@ -9,7 +9,7 @@ from operator import or_
 Graph = Mapping[str, Sequence[str]]
 
 
-class Reach:
+class Reachability:
     """A set of types is the bits of an integer, since thousands of types can each lead to all the others."""
 
     def __init__(self, children: Graph) -> None:

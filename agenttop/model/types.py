@@ -11,7 +11,7 @@ from msgspec import Struct, field
 
 from agenttop.model.environment import Environment
 from agenttop.model.guard import Guard
-from agenttop.model.reach import Reach
+from agenttop.model.reach import Reachability
 from agenttop.model.record import Record
 
 # "session": on no disk that we can see, but a session listed it or ran it.
@@ -155,7 +155,7 @@ class Settings(Record, frozen=True, kw_only=True):
         return self.denied.get(loose(name)) or self.denied.get("*")
 
 
-class Limit(Record, frozen=True):
+class DepthLimit(Record, frozen=True):
     depth: int | None  # None where nothing bounds it.
     source: str
 
@@ -183,5 +183,5 @@ class Catalog(Struct, frozen=True, kw_only=True, dict=True):
         return {name: tuple({child.name: None for child in its if child}) for name, its in found.items()}
 
     @cached_property
-    def reach(self) -> Reach:
-        return Reach(self.children)
+    def reach(self) -> Reachability:
+        return Reachability(self.children)

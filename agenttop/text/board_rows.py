@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from agenttop.model.board import Standing, State, Window
+from agenttop.model.board import LimitWindow, SessionSummary, State
 from agenttop.model.record import Record
 from agenttop.text import words
 from agenttop.text.lines import Column, Part, fit, line, spread
@@ -33,7 +33,7 @@ _ROOMY_WORDS = 70
 _LEAST_PROJECT, _MOST_PROJECT = 7, 20
 
 
-class Layout(Record, frozen=True, kw_only=True):
+class BoardColumns(Record, frozen=True, kw_only=True):
     width: int
     project: int  # Its width, or 0.
     columns: tuple[Column, ...]
@@ -41,8 +41,12 @@ class Layout(Record, frozen=True, kw_only=True):
 
 
 def layout_for(
-    rows: Sequence[Standing], windows: Sequence[Window], width: int, with_project: bool, with_id: bool = False
-) -> Layout:
+    rows: Sequence[SessionSummary],
+    windows: Sequence[LimitWindow],
+    width: int,
+    with_project: bool,
+    with_id: bool = False,
+) -> BoardColumns:
     """The columns of live sessions are there only while one is."""
     longest = max(map(cell_len, {row.project for row in rows}), default=0) if with_project else 0
     project = min(longest and max(longest, _LEAST_PROJECT), _MOST_PROJECT, max(_LEAST_PROJECT, width // 9))
@@ -56,18 +60,18 @@ def layout_for(
             room -= column.width + 1
             chosen.append(column)
     order = (TIME, AGENTS, COST, RATE, *shares, PANE, ID)
-    return Layout(width=width, project=project, columns=tuple(sorted(chosen, key=order.index)), shares=shares)
+    return BoardColumns(width=width, project=project, columns=tuple(sorted(chosen, key=order.index)), shares=shares)
 
 
-def board_heads(layout: Layout) -> Text:
+def board_heads(layout: BoardColumns) -> Text:
     return line(*(column.cell((column.title, "muted")) for column in layout.columns))
 
 
-def state_glyph(row: Standing) -> Text:
+def state_glyph(row: SessionSummary) -> Text:
     return line(_LOOKS[row.state])
 
 
-def what_it_does(row: Standing, briefly: bool = False) -> Text:
+def what_it_does(row: SessionSummary, briefly: bool = False) -> Text:
     style = _LOOKS[row.state][1] if row.state != "working" else "muted"
     if briefly or not row.doing:
         return line((row.state, style))
@@ -75,11 +79,11 @@ def what_it_does(row: Standing, briefly: bool = False) -> Text:
     return line((lead + row.doing, style))
 
 
-def age_of(row: Standing, now: float) -> str:
+def age_of(row: SessionSummary, now: float) -> str:
     return words.age(now - row.since) if row.since else ""
 
 
-def board_row(row: Standing, layout: Layout, now: float) -> Text:
+def board_row(row: SessionSummary, layout: BoardColumns, now: float) -> Text:
     project = (fit(line((row.project, "accent")), layout.project), " ") if layout.project else ()
     start = line(state_glyph(row), " ", *project)
     right = line(*(column.cell(_figure(row, column, layout, now)) for column in layout.columns))
@@ -96,7 +100,7 @@ def board_row(row: Standing, layout: Layout, now: float) -> Text:
     return spread(line(start, title, marks), line(what, right), layout.width)
 
 
-def _figure(row: Standing, column: Column, layout: Layout, now: float) -> Part:
+def _figure(row: SessionSummary, column: Column, layout: BoardColumns, now: float) -> Part:
     if column is TIME:
         return age_of(row, now), "asking" if row.state == "asking" else "" if row.live else "muted"
     if column is COST:

@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 from msgspec.structs import replace
 
-from agenttop.model.board import Standing, Window
+from agenttop.model.board import LimitWindow, SessionSummary
 from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.board_rows import age_of, share_of, state_glyph, what_it_does
@@ -19,7 +19,7 @@ from agenttop.text.styled import Text
 _MOST_TYPES = 6
 
 
-def totals_line(rows: Sequence[Standing], is_partial: bool, width: int) -> Text:
+def totals_line(rows: Sequence[SessionSummary], is_partial: bool, width: int) -> Text:
     def spent(label: str, parts: list[Spend]) -> Text:
         spend = Spend.sum(parts)
         spend = replace(spend, lower_bound=spend.lower_bound or is_partial)
@@ -41,7 +41,7 @@ def totals_line(rows: Sequence[Standing], is_partial: bool, width: int) -> Text:
     )
 
 
-def window_line(window: Window, now: float, zone: tzinfo | None, width: int) -> Text:
+def window_line(window: LimitWindow, now: float, zone: tzinfo | None, width: int) -> Text:
     style = "error" if window.percent >= 90 else "warning" if window.percent >= 75 else "strong"
     used, age = (f"{window.percent:.0f}%", style), words.age(now - window.read_at)
     pattern = "%H:%M" if (window.resets_at or 0) - now < 20 * 3600 else "%a %H:%M"
@@ -57,7 +57,9 @@ def window_line(window: Window, now: float, zone: tzinfo | None, width: int) -> 
     return fit(first_that_fits([*choices, long, short], width), width)
 
 
-def detail_lines(row: Standing, windows: Sequence[Window], now: float, home: PurePath, width: int) -> tuple[Text, Text]:
+def detail_lines(
+    row: SessionSummary, windows: Sequence[LimitWindow], now: float, home: PurePath, width: int
+) -> tuple[Text, Text]:
     """In words, with what the row had no room for."""
     age = age_of(row, now)
     when = line((f" for {age}" if row.live else f" {age} ago", "muted") if age else None)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from agenttop.insight.align import Pair
-from agenttop.insight.changes import Change
-from agenttop.insight.diff import Diff, Figures, Row
+from agenttop.insight.changes import ConfigDifference
+from agenttop.insight.diff import ComparisonRow, RunComparison, RunFigures
 from agenttop.model.agent import WENT_WRONG, Agent, Status
 from agenttop.model.profile import CAUSES
 from agenttop.model.session import Session
@@ -23,7 +23,7 @@ _SETTLED = (Status.DONE, Status.IDLE)
 _UNFINISHED = WENT_WRONG | {Status.STOPPED}
 
 
-def diff_report(diff: Diff, width: int, now: float, most_agents: int | None = None) -> Iterator[Text]:
+def diff_report(diff: RunComparison, width: int, now: float, most_agents: int | None = None) -> Iterator[Text]:
     yield verdict(diff.total)
     yield from (line((doubt, "warning")) for doubt in _doubts(diff))
     yield fit(_run("A", diff.a, diff.total.a), width)
@@ -40,13 +40,13 @@ def diff_report(diff: Diff, width: int, now: float, most_agents: int | None = No
     yield from (line((note, "muted")) for note in _notes(diff))
 
 
-def _run(name: str, session: Session, total: Figures) -> Text:
+def _run(name: str, session: Session, total: RunFigures) -> Text:
     figures = [cost(total), words.duration(total.seconds), f"{_tokens(total)} tokens"]
     agents = words.plural(total.agents or 0, "subagent")
     return line((name, "heading"), " ", joined([(session.id[:8], "muted"), *figures, agents, (session.title, "muted")]))
 
 
-def _doubts(diff: Diff) -> Iterator[str]:
+def _doubts(diff: RunComparison) -> Iterator[str]:
     """A run that did less is cheaper for the wrong reason."""
     for name, run in (("A", diff.a), ("B", diff.b)):
         if run.liveness.live:
@@ -56,7 +56,7 @@ def _doubts(diff: Diff) -> Iterator[str]:
         yield f"Agents that did not finish: {old} in A, {new} in B."
 
 
-def _changes(diff: Diff, width: int) -> Iterator[Text]:
+def _changes(diff: RunComparison, width: int) -> Iterator[Text]:
     if not diff.changes:
         yield line("No type that ran in both shows a change of set-up.")
     names = min(width // 3, max((line(change.type).cell_len for change in diff.changes), default=0))
@@ -66,7 +66,7 @@ def _changes(diff: Diff, width: int) -> Iterator[Text]:
         yield line((f"Not comparable in these transcripts: {', '.join(diff.not_compared)}.", "muted"))
 
 
-def _change(change: Change) -> Text:
+def _change(change: ConfigDifference) -> Text:
     if change.what == "tools":
         gained, lost = sorted({*change.b} - {*change.a}), sorted({*change.a} - {*change.b})
         if not gained and len(change.b) < len(lost):
@@ -78,12 +78,12 @@ def _change(change: Change) -> Text:
     return line(f"{old} → {new}")
 
 
-def _type(row: Row) -> str:
+def _type(row: ComparisonRow) -> str:
     old, new = row.a.agents, row.b.agents
     return f"{row.key} ×{old}→{new}" if old != new else row.key if old == 1 else f"{row.key} ×{old}"
 
 
-def _figures(title: str, rows: Sequence[tuple[str, Row]], width: int) -> list[Text]:
+def _figures(title: str, rows: Sequence[tuple[str, ComparisonRow]], width: int) -> list[Text]:
     cells: list[list[Part]] = [
         [name, cost(row.a), cost(row.b), difference(row.a, row.b), _times(row.a, row.b), _both_tokens(row)]
         for name, row in rows
@@ -92,16 +92,16 @@ def _figures(title: str, rows: Sequence[tuple[str, Row]], width: int) -> list[Te
     return table((title, "A", "B", "change", "time", "tokens")[:shown], [row[:shown] for row in cells], width)
 
 
-def _tokens(figures: Figures) -> str:
+def _tokens(figures: RunFigures) -> str:
     return "≥" * figures.lower_bound + words.count(figures.tokens)
 
 
-def _both_tokens(row: Row) -> str:
+def _both_tokens(row: ComparisonRow) -> str:
     """A miss has none: its tokens count for the causes that sent them."""
     return _from_to(_tokens(row.a), _tokens(row.b)) if row.a.tokens or row.b.tokens else ""
 
 
-def _times(a: Figures, b: Figures) -> str:
+def _times(a: RunFigures, b: RunFigures) -> str:
     return _from_to(words.duration(a.seconds), words.duration(b.seconds))
 
 
@@ -141,8 +141,8 @@ def _telling(pairs: Sequence[Pair], most: int | None) -> set[int]:
     return shown
 
 
-def _own(agent: Agent | None, now: float) -> Figures:
-    return Figures.of(agent.own, agent.seconds(now)) if agent else Figures()
+def _own(agent: Agent | None, now: float) -> RunFigures:
+    return RunFigures.of(agent.own, agent.seconds(now)) if agent else RunFigures()
 
 
 def _task(pair: Pair) -> Text:
@@ -154,7 +154,7 @@ def _task(pair: Pair) -> Text:
     return joined([sign, status, agent.description, was, ("(inherited)", "muted") if agent.inherited else None], " ")
 
 
-def _notes(diff: Diff) -> Iterator[str]:
+def _notes(diff: RunComparison) -> Iterator[str]:
     totals = "as recorded" if diff.total.a.is_partial or diff.total.b.is_partial else "exact"
     yield f"List prices. Totals are {totals}; their split by cause is an estimate."
     if models := diff.a.unpriced_models | diff.b.unpriced_models:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agenttop.insight.diff import Figures, Row
+from agenttop.insight.diff import ComparisonRow, RunFigures
 from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.lines import Part, line
@@ -13,11 +13,11 @@ _SAME_SHARE = 0.005
 _SAME_SECONDS, _SAME_TIME_SHARE = 1.0, 0.02
 
 
-def cost(figures: Figures) -> str:
+def cost(figures: RunFigures) -> str:
     return words.cost(Spend(priced=figures.cost, unpriced=figures.unpriced, lower_bound=figures.lower_bound))
 
 
-def difference(a: Figures, b: Figures) -> Part:
+def difference(a: RunFigures, b: RunFigures) -> Part:
     """`≥+$1` is a dollar more at least, and `≤-$1` a dollar less at least."""
     if (gap := _sure_gap(a, b)) is None:
         return "?", "muted"
@@ -27,7 +27,7 @@ def difference(a: Figures, b: Figures) -> Part:
     return f"{bound}{'+' if gap > 0 else '-'}{_amount(gap, bool(bound))}", _style(gap)
 
 
-def verdict(total: Row) -> Text:
+def verdict(total: ComparisonRow) -> Text:
     a, b, time = total.a, total.b, _time(total.a.seconds, total.b.seconds)
     if (gap := _sure_gap(a, b)) is None:
         return line(("Which cost more is not known", "strong"), f": {cost(a)} → {cost(b)}.", time and f" B {time}.")
@@ -41,7 +41,7 @@ def verdict(total: Row) -> Text:
     return line(answer, time and f", and {time}", ".")
 
 
-def _sure_gap(a: Figures, b: Figures) -> float | None:
+def _sure_gap(a: RunFigures, b: RunFigures) -> float | None:
     """None if what one of them leaves out could turn it round."""
     gap = b.cost - a.cost
     return None if (a.is_partial and gap > -_NO_DOLLARS) or (b.is_partial and gap < _NO_DOLLARS) else gap

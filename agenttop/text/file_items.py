@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from datetime import tzinfo
 from functools import partial
 
-from agenttop.insight.files.history import Touch
-from agenttop.insight.files.survey import File
+from agenttop.insight.files.history import FileAccess
+from agenttop.insight.files.survey import TouchedFile
 from agenttop.model.edit import Diff
 from agenttop.model.paths import is_windows, within
 from agenttop.model.session import Session
@@ -21,7 +21,7 @@ SHELL_NOTE = "Changes made through the shell may be missing."
 NO_FILES = "No file was read or changed with a file tool."
 
 
-def tally(files: Sequence[File]) -> list[Part]:
+def tally(files: Sequence[TouchedFile]) -> list[Part]:
     changed, collided = sum(bool(file.diffs) for file in files), sum(bool(file.colliding) for file in files)
     return [
         f"{changed:,} changed",
@@ -43,15 +43,17 @@ def line_counts(diffs: Iterable[Diff]) -> Text:
 
 
 class FileItems:
-    def __init__(self, session: Session, files: Sequence[File], zone: tzinfo | None) -> None:
+    def __init__(self, session: Session, files: Sequence[TouchedFile], zone: tzinfo | None) -> None:
         self._session, self._files, self._zone = session, files, zone
         self._names = {file.path: line(self.name(file)) for file in files}
         self._counts = {file.path: line_counts(file.diffs.values()) for file in files if file.diffs}
         self._name_width = max((name.cell_len for name in self._names.values()), default=0)
         self._count_width = max((counts.cell_len for counts in self._counts.values()), default=0)
-        self.subjects: dict[str, tuple[File, Touch | None]] = {file.path: (file, None) for file in files}  # By row.
+        self.subjects: dict[str, tuple[TouchedFile, FileAccess | None]] = {
+            file.path: (file, None) for file in files
+        }  # By row.
 
-    def name(self, file: File) -> str:
+    def name(self, file: TouchedFile) -> str:
         return within(self._session.cwd or "", file.path)
 
     def who(self, agent: str) -> str:
@@ -68,7 +70,7 @@ class FileItems:
             for file in self._files
         ]
 
-    def touch_row(self, file: File, touch: Touch, indent: str, width: int) -> Text:
+    def touch_row(self, file: TouchedFile, touch: FileAccess, indent: str, width: int) -> Text:
         diff = file.diffs.get(touch.call.call)
         verb = ("read   ", "muted") if diff is None else _verb(diff)
         start = line(
@@ -77,7 +79,7 @@ class FileItems:
         counts = fit(line_counts([diff] if diff else []), self._count_width + 1) if file.diffs else None
         return fit(line(start, counts, self.who(touch.agent)), width)
 
-    def _touches(self, file: File) -> list[Item]:
+    def _touches(self, file: TouchedFile) -> list[Item]:
         self.subjects.update((touch.id, (file, touch)) for touch in file.touches)
         return [
             Item(
@@ -88,7 +90,7 @@ class FileItems:
             for touch in file.touches
         ]
 
-    def _file_row(self, file: File, indent: str, width: int) -> Text:
+    def _file_row(self, file: TouchedFile, indent: str, width: int) -> Text:
         name = fit_end(self._names[file.path], min(self._name_width, max(12, width * 2 // 5)))
         start = line(
             (indent, "muted"),
@@ -99,7 +101,7 @@ class FileItems:
         )
         return fit(line(start, first_that_fits(self._sayings(file), width - start.cell_len)), width)
 
-    def _sayings(self, file: File) -> Iterable[Text]:
+    def _sayings(self, file: TouchedFile) -> Iterable[Text]:
         """From the longest to the shortest."""
         shared = _shared(file, file.read_cost) if file.read_cost else None
         if not file.diffs:
@@ -121,5 +123,5 @@ def _verb(diff: Diff) -> str:
     return "created" if diff.creates else "changed"
 
 
-def _shared(file: File, cost: Spend) -> Text:
+def _shared(file: TouchedFile, cost: Spend) -> Text:
     return line((f"read by {len(file.read_by)} agents, ", "muted"), words.cost(cost))

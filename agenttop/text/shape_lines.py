@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from agenttop.insight.shape import Shape
+from agenttop.insight.shape import SubtreeShape
 from agenttop.text import words
 from agenttop.text.lines import joined, line
 from agenttop.text.styled import Text
 
 
-def shape_fields(shape: Shape) -> dict[str, Text]:
+def shape_fields(shape: SubtreeShape) -> dict[str, Text]:
     at_least = "≥" * (shape.spend.lower_bound and not shape.spend.requests)
     worth = (
         f"{at_least}{words.count(shape.taken_in)} tokens taken in below, ~{words.count(shape.handed_back)} handed back"

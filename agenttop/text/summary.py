@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from agenttop.insight.standing import seems_live
 from agenttop.insight.tally import Tally
 from agenttop.model.session import Session
-from agenttop.model.types import Hook, Limit
+from agenttop.model.types import DepthLimit, Hook
 from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.lines import Part, counts, first_that_fits, joined, line, spread
@@ -27,13 +27,13 @@ def liveness_label(session: Session) -> Text:
     return line(("○ ended" if liveness.certain else "○ quiet", "muted"))
 
 
-def limit_label(limit: Limit) -> str:
+def limit_label(limit: DepthLimit) -> str:
     if limit.depth is None:
         return "no limit" if limit.source == "default" else f"limit {limit.source}"
     return f"limit {limit.depth} ({limit.source})"
 
 
-def depth_strip(levels: Mapping[int, Tally], limit: Limit, width: int) -> Text:
+def depth_strip(levels: Mapping[int, Tally], limit: DepthLimit, width: int) -> Text:
     """Counts and cost at each depth. With too little room, the deepest levels are added up."""
 
     def strip(word: str, separator: str, shown: int, with_counts: bool = True) -> Text:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from agenttop.insight.rules.common import and_others, by_cause
-from agenttop.insight.shape import Shape
+from agenttop.insight.shape import SubtreeShape
 from agenttop.insight.tally import Tally
 from agenttop.model.agent import Agent
 from agenttop.model.finding import Finding
 from agenttop.model.session import Session
-from agenttop.model.types import Limit
+from agenttop.model.types import DepthLimit
 from agenttop.text import words
 from agenttop.text.agent_rows import agent_row, columns_for, titles
 from agenttop.text.findings import findings_report, row_marks
@@ -22,7 +22,13 @@ from agenttop.text.summary import caveats, damage_notes, depth_strip, liveness_l
 
 
 def tree_report(
-    session: Session, root: Agent, shape: Shape, findings: Sequence[Finding], limit: Limit, width: int, now: float
+    session: Session,
+    root: Agent,
+    shape: SubtreeShape,
+    findings: Sequence[Finding],
+    limit: DepthLimit,
+    width: int,
+    now: float,
 ) -> Iterator[Text]:
     agents, total = session.agents, root.subtree
     yield fit(joined([(words.folder_name(session.cwd), "heading"), (session.title, "strong")]), width)

@@ -21,8 +21,8 @@ from agenttop.insight.profile.profiler import Profiler
 from agenttop.insight.shape import shapes
 from agenttop.insight.timeline import Scale, timeline
 from agenttop.library.bodies import ALL_TEXTS, GAUGES, read_body
-from agenttop.library.sessions import Library
-from agenttop.library.wording import Wording
+from agenttop.library.sessions import SessionRepository
+from agenttop.library.wording import TextResolver
 from agenttop.live.frame import frame_of
 from agenttop.model.types import KNOWN_KEYS
 from agenttop.text.tree_report import tree_report
@@ -109,7 +109,7 @@ def test_the_reader_takes_any_value_in_any_field(data):
         assert session.main.subtree.tokens.total == sum(agent.own.tokens.total for agent in session.agents.values())
         json.dumps([session_json(session), *map(agent_json, session.agents.values())], allow_nan=False)
         kept = stage.world(now, cache=stage.home / "cache")
-        assert [Wording().of(Library(kept).open(session.path)) for _ in range(2)] == [session] * 2
+        assert [TextResolver().of(SessionRepository(kept).open(session.path)) for _ in range(2)] == [session] * 2
         limit = depth_limit(catalog.settings, session.version, session.deepest)
         findings, line = diagnose(session, catalog, limit, Prices({}), now, ALL_TEXTS), timeline(session)
         frame_of(session, catalog, limit, findings)

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from agenttop.claude.definitions.settings import depth_limit
-from agenttop.model.types import DEPTH_VARIABLE, FORCE_VARIABLE, MODEL_VARIABLE, Limit
+from agenttop.model.types import DEPTH_VARIABLE, FORCE_VARIABLE, MODEL_VARIABLE, DepthLimit
 
 
 def load(stage, text):
@@ -117,13 +117,13 @@ def test_enabled_plugins_load_from_a_moved_config_folder(stage):
     ("version", "depth"), [("2.0.55", 1), ("2.1.172", None), ("2.1.200", 5), ("2.1.218", 1), ("2.1.219", 3), (None, 3)]
 )
 def test_the_depth_limit_of_each_release(stage, version, depth):
-    assert depth_limit(stage.catalog().settings, version) == Limit(depth, "default")
+    assert depth_limit(stage.catalog().settings, version) == DepthLimit(depth, "default")
 
 
 def test_a_limit_from_settings_names_its_file_and_one_from_the_shell_is_inferred(stage):
-    assert depth_limit(stage.catalog().settings, deepest=4) == Limit(None, "raised above 3")
+    assert depth_limit(stage.catalog().settings, deepest=4) == DepthLimit(None, "raised above 3")
     stage.write(".claude/settings.json", {"env": {DEPTH_VARIABLE: "5"}})
-    assert depth_limit(stage.catalog().settings) == Limit(5, "settings.json")
+    assert depth_limit(stage.catalog().settings) == DepthLimit(5, "settings.json")
 
 
 def types(stage):

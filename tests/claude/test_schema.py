@@ -6,7 +6,7 @@ import pytest
 from helpers import START, named, respond, rewrite, whole
 
 from agenttop.library.bodies import read_body
-from agenttop.library.sessions import Library
+from agenttop.library.sessions import SessionRepository
 from agenttop.model.usage import Tokens
 from agenttop.sim.actor import Actor
 from agenttop.sim.full_script import FullScript
@@ -82,6 +82,6 @@ def test_linking_agents_with_no_sidecar_takes_a_few_looks_each(stage, monkeypatc
     stage.script.play()
     looks = []
     monkeypatch.setattr("agenttop.claude.transcripts.link._Call.was_made_by", lambda *_: looks.append(1) or True)
-    session = Library(stage.world(START + 600)).open(str(stage.script.transcript))
+    session = SessionRepository(stage.world(START + 600)).open(str(stage.script.transcript))
     assert (len(session.agents), all(agent.linked for agent in session.agents.values())) == (301, True)
     assert 300 <= len(looks) < 3000

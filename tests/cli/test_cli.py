@@ -5,7 +5,7 @@ import pytest
 from helpers import START
 
 from agenttop.claude.layout import slug
-from agenttop.library.sessions import Library
+from agenttop.library.sessions import SessionRepository
 
 NASTY = "[/x] [bold]\x1b]0;title\x07\x9b2J\u202eend"
 
@@ -77,7 +77,7 @@ def test_the_newest_session_goes_by_its_records_and_its_own_folder(stage):
         script.play()
     stage.write(f"{newer.session}.orphaned-1.jsonl", neighbour.transcript.read_bytes(), newer.transcript.parent)
     below = stage.project / "src" / "deep"
-    assert Library(stage.world(folder=below)).find(None) == str(newer.transcript)
+    assert SessionRepository(stage.world(folder=below)).find(None) == str(newer.transcript)
 
 
 def test_two_folders_with_one_slug_are_told_apart(stage):
@@ -86,7 +86,7 @@ def test_two_folders_with_one_slug_are_told_apart(stage):
     ours.play()
     theirs.play()
     assert ours.transcript.parent == theirs.transcript.parent
-    assert Library(stage.world(folder=ours.project)).find(None) == str(ours.transcript)
+    assert SessionRepository(stage.world(folder=ours.project)).find(None) == str(ours.transcript)
 
 
 def test_slugs():

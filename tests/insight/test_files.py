@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agenttop.insight.files.diffs import hunks_between
-from agenttop.library.kept_entries import KeptEntries
+from agenttop.library.kept_entries import CachedEntries
 from agenttop.model.edit import NO_NEWLINE
 from agenttop.model.paths import absolute, within
 
@@ -192,5 +192,5 @@ def test_a_stored_collision_needs_no_entries_and_an_export_names_no_file(stage, 
     assert "secret.py" in message
     report = stage.run("export", "--format", "markdown").stdout
     assert ("the same file" in report, "secret" in report) == (True, False)
-    monkeypatch.setattr(KeptEntries, "__call__", lambda *_: pytest.fail("entries were fetched"))
+    monkeypatch.setattr(CachedEntries, "__call__", lambda *_: pytest.fail("entries were fetched"))
     assert stage.findings()["edit-collision"]["message"] == message

@@ -5,13 +5,13 @@ from agenttop.insight.trace.claims import claims_in
 from agenttop.insight.trace.unseen import checked
 from agenttop.library.bodies import read_body
 from agenttop.live.frame import frame_of
-from agenttop.model.types import Catalog, Limit
+from agenttop.model.types import Catalog, DepthLimit
 from agenttop.themes.palettes import DARK
-from agenttop.tui.sheets.trace import TraceSheets
+from agenttop.tui.sheets.trace import TraceReport
 from agenttop.widgets.pages.blocks import as_text, lay_out
 from agenttop.widgets.pages.marks import marked_result
 from agenttop.widgets.paint import console_of
-from agenttop.widgets.view_state import Report
+from agenttop.widgets.view_state import OpenReport
 
 ANSWER = "The pool in `src/pool.py` holds **1,200** connections for 45 seconds.\n\nNothing else stood out, at all."
 
@@ -79,13 +79,13 @@ def test_the_result_sums_up_its_marks_and_underlines_them(stage):
 
 def test_a_result_offers_marks_then_claims_then_lines_and_each_can_be_traced(stage):
     child = child_of(stage).use("Grep", "src/pool.py: 1200", pattern="size").answer(ANSWER)
-    session, sheets = stage.read(), TraceSheets(None, None, None)
+    session, sheets = stage.read(), TraceReport(None, None, None)
 
     def sheet(phrase):
         return sheets(
-            frame_of(None, Catalog(), Limit(None, "")),
+            frame_of(None, Catalog(), DepthLimit(None, "")),
             session,
-            Report(name="trace", root=child.id, phrase=phrase),
+            OpenReport(name="trace", root=child.id, phrase=phrase),
             lambda: True,
         )
 

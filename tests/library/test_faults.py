@@ -13,8 +13,8 @@ from helpers import START, named, respond, screen_text, sees
 from agenttop.library import tail
 from agenttop.library.bodies import GONE, read_body
 from agenttop.library.reader import SessionReader
-from agenttop.library.sessions import Library
-from agenttop.library.wording import Wording
+from agenttop.library.sessions import SessionRepository
+from agenttop.library.wording import TextResolver
 from agenttop.model.session import Liveness
 from scripts.still import demo_at, press, until
 
@@ -28,14 +28,14 @@ class Following:
         respond(self.child, output_tokens=200)
         stage.script.play()
         self.lines = self.child.path.read_bytes().splitlines(keepends=True)
-        self.reader = Library(stage.world()).reader(str(stage.script.transcript))
+        self.reader = SessionRepository(stage.world()).reader(str(stage.script.transcript))
         assert self.output() == 300
 
     def state(self):
         time.sleep(0.02)  # Past the grain of file times.
         self.reader.scan()
         self.reader.read_all()
-        return Wording().of(self.reader.snapshot(Liveness(), START))
+        return TextResolver().of(self.reader.snapshot(Liveness(), START))
 
     def output(self):
         return named(self.state(), "child").own.tokens.output

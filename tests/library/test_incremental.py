@@ -12,7 +12,7 @@ from helpers import START, Stage, move_cache, whole
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agenttop.library.sessions import Library
+from agenttop.library.sessions import SessionRepository
 from agenttop.model.session import Liveness
 
 
@@ -60,7 +60,7 @@ def test_cut_anywhere_follow_on_or_save_and_resume(random, live):
         stage = Stage(Path(home).resolve())
 
         def reader(cache=None):
-            return Library(stage.world(cache=cache)).reader(str(stage.script.transcript))
+            return SessionRepository(stage.world(cache=cache)).reader(str(stage.script.transcript))
 
         def state(of):
             of.scan()

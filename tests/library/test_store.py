@@ -16,9 +16,9 @@ from agenttop.claude.transcripts.transcript import Transcript
 from agenttop.config import Config
 from agenttop.folders import cache_folder
 from agenttop.library import figures, store
-from agenttop.library.history import history
-from agenttop.library.sessions import Library
-from agenttop.library.wording import Wording
+from agenttop.library.history import read_all_sessions
+from agenttop.library.sessions import SessionRepository
+from agenttop.library.wording import TextResolver
 from agenttop.model.usage import Rates
 
 SECRET = "a-secret-in-a-transcript"
@@ -48,7 +48,9 @@ def pieces_read(monkeypatch):
 
 
 def past(world, **changes):
-    return [whole(session) for session in history(Library(replace(world, **changes)), everywhere=True)]
+    return [
+        whole(session) for session in read_all_sessions(SessionRepository(replace(world, **changes)), everywhere=True)
+    ]
 
 
 def agrees(world, **changes):
@@ -65,15 +67,15 @@ def test_results_are_the_same_without_it_while_filling_it_and_from_it(world, pie
 def test_a_session_opens_from_what_the_history_kept_with_all_its_steps(world, pieces_read):
     path = past(world)[0][0].path
     pieces_read.clear()
-    child = Wording().of(Library(world).open(path)).subagents[0]
+    child = TextResolver().of(SessionRepository(world).open(path)).subagents[0]
     assert (child.description, {step.summary for step in steps(child)}, pieces_read) == (SECRET, {SECRET}, [])
 
 
 def test_of_a_small_session_that_has_ended_the_history_keeps_only_figures(world, monkeypatch, pieces_read):
     monkeypatch.setattr("agenttop.library.history._WORTH_RESUMING_BYTES", 1 << 20)
-    history(Library(world), everywhere=True)
+    read_all_sessions(SessionRepository(world), everywhere=True)
     pieces_read.clear()
-    kept = history(Library(world), everywhere=True)
+    kept = read_all_sessions(SessionRepository(world), everywhere=True)
     assert pieces_read == []
     assert list(map(whole, kept)) == past(world, cache=None)
 
@@ -87,8 +89,8 @@ def test_it_is_private_and_holds_no_text(world):
 
 
 def test_text_is_refused_by_its_type(world):
-    reader = Library(world).reader(past(world)[0][0].path)
-    worded = replace(reader._figures, session=Wording().of(reader.stored()))
+    reader = SessionRepository(world).reader(past(world)[0][0].path)
+    worded = replace(reader._figures, session=TextResolver().of(reader.stored()))
     with pytest.raises(TypeError, match="Excerpt"):
         figures.pack(worded)
 
@@ -173,8 +175,8 @@ def test_an_unwritable_or_locked_store_is_done_without(world, stage):
 
 
 def test_nothing_is_kept_under_the_config_folder(world):
-    past(world, cache=world.config / "cache")
-    assert not (world.config / "cache").exists()
+    past(world, cache=world.claude_dir / "cache")
+    assert not (world.claude_dir / "cache").exists()
 
 
 @pytest.mark.parametrize("words", [("usage", "--all"), ("tree",)])

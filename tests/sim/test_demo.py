@@ -4,8 +4,8 @@ from helpers import START, named, statuses
 from msgspec.structs import replace
 
 from agenttop.claude.liveness import probe_process
-from agenttop.library.sessions import Library
-from agenttop.library.wording import Wording
+from agenttop.library.sessions import SessionRepository
+from agenttop.library.wording import TextResolver
 from agenttop.sim.demo import write_demo
 from scripts.still import still_world
 
@@ -14,7 +14,7 @@ def session_at(home, start, seconds, **changes):
     script = write_demo(home, start)
     script.play(start + seconds)
     world = replace(still_world(home, script.project, start + seconds), **changes)
-    return Wording().of(Library(world).open(str(script.transcript)))
+    return TextResolver().of(SessionRepository(world).open(str(script.transcript)))
 
 
 def test_it_opens_on_a_living_session_though_that_is_older_than_this_process(scratch_home):

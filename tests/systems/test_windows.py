@@ -15,7 +15,7 @@ import pytest
 from helpers import IS_WINE, START
 
 from agenttop.claude.layout import resume_command
-from agenttop.library.sessions import Library
+from agenttop.library.sessions import SessionRepository
 from agenttop.model.guard import Guard
 from agenttop.model.paths import within
 from agenttop.state import folder as state
@@ -103,7 +103,7 @@ def test_a_project_is_one_in_any_case(stage, spell):
     stage.main.answer("Done.")
     other.play()  # The folder keeps the first spelling.
     stage.script.play()
-    found = Library(stage.world()).project().transcripts()
+    found = SessionRepository(stage.world()).project().transcripts()
     assert sorted(Path(path).stem for path in found) == sorted([other.session, stage.script.session])
     assert len(stage.json("usage", "--all", "--by", "project")["rows"]) == 1
 

@@ -6,10 +6,10 @@ import shutil
 import pytest
 from helpers import DAY, IS_WINE, START, respond, screen_text, sees
 
-from agenttop.library.history import history
-from agenttop.library.roster import Roster
-from agenttop.library.sessions import Library
-from agenttop.live.boarder import Boarder
+from agenttop.library.history import read_all_sessions
+from agenttop.library.roster import SessionIndex
+from agenttop.library.sessions import SessionRepository
+from agenttop.live.boarder import BoardBuilder
 from agenttop.state.limits import keep, uses_in
 from agenttop.text.board_summary import totals_line
 from agenttop.tui.app import AgentTop
@@ -136,15 +136,17 @@ async def test_the_header_counts_a_response_once_and_shares_out_a_window(stage):
 def test_totals_are_lower_bounds_until_all_is_read_and_then_agree_with_history(stage):
     for seed in (1, 2, 3):
         ended(stage, "Old", seed, START - seed * 600, seed)
-    library = Library(stage.world(NOW))
-    roster, boarder = Roster(library), Boarder(library)
-    roster.scan()
-    while roster.unread == 3:
-        roster.catch_up(0)
-    board = boarder.board(roster.history(), roster.unread)
+    repository = SessionRepository(stage.world(NOW))
+    session_index, board_builder = SessionIndex(repository), BoardBuilder(repository)
+    session_index.scan()
+    while session_index.unread == 3:
+        session_index.catch_up(0)
+    board = board_builder.board(session_index.history(), session_index.unread)
     assert "today ≥$" in totals_line(board.rows, not board.is_whole, 80).plain
-    roster.catch_up(60)
-    assert boarder.board(roster.history()) == Boarder(library).board(history(library, everywhere=True))
+    session_index.catch_up(60)
+    assert board_builder.board(session_index.history()) == BoardBuilder(repository).board(
+        read_all_sessions(repository, everywhere=True)
+    )
 
 
 def test_with_no_terminal_it_prints_the_rows_or_the_sessions_document(stage):
@@ -212,7 +214,7 @@ async def test_it_keeps_up_where_no_events_arrive(stage, monkeypatch):
 
 
 async def test_a_reader_that_fails_says_so(stage, monkeypatch):
-    monkeypatch.setattr(Roster, "review", lambda _: 1 / 0)
+    monkeypatch.setattr(SessionIndex, "review", lambda _: 1 / 0)
     async with (app := board_app(stage)).run_test():
         await sees(app, "Not updating")
 

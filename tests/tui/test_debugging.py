@@ -5,8 +5,8 @@ from helpers import START, respond, screen_text, sees, statuses
 from msgspec.structs import replace
 
 from agenttop.config import Config
-from agenttop.library.sessions import Library
-from agenttop.library.wording import Wording
+from agenttop.library.sessions import SessionRepository
+from agenttop.library.wording import TextResolver
 from agenttop.sim.demo import write_demo
 from agenttop.tui.app import AgentTop
 from benchmarks.load import write_tree
@@ -76,7 +76,9 @@ async def test_replay_shows_each_moment_as_it_was_and_ends_in_the_live_state(scr
             at, home = app.main.frame.replay.at, scratch_home / str(number)
             script = write_demo(home, START)
             script.play(at + 0.001)
-            then = Wording().of(Library(still_world(home, script.project, at)).open(str(script.transcript)))
+            then = TextResolver().of(
+                SessionRepository(still_world(home, script.project, at)).open(str(script.transcript))
+            )
             assert statuses(app.main.frame.session) == statuses(then)
             assert app.main.frame.session.main.subtree == then.main.subtree
         await press(pilot, *["greater_than_sign"] * 9)

@@ -7,9 +7,9 @@ from agenttop.library.bodies import read_body, read_excerpt
 from agenttop.themes.palettes import DARK
 from agenttop.widgets.pages.blocks import as_text, lay_out
 from agenttop.widgets.pages.steps import step_in_full, transcript
-from agenttop.widgets.paint import Surroundings, console_of
+from agenttop.widgets.paint import RenderContext, console_of
 
-AROUND = Surroundings(read_body, read_excerpt, None, PurePath("/"), PurePath("/"))
+AROUND = RenderContext(read_body, read_excerpt, None, PurePath("/"), PurePath("/"))
 CONSOLE = console_of(DARK)
 TODOS = [{"content": "Plan", "status": "completed"}, {"content": "Build", "status": "in_progress"}]
 QUESTIONS = [{"question": "Which?", "options": [{"label": "Old", "description": "As it is"}, {"label": "New"}]}]

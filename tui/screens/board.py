@@ -10,7 +10,7 @@ from textual.binding import Binding
 from textual.message import Message
 
 from agenttop.live.board_monitor import BoardMonitor
-from agenttop.model.board import Board, Standing
+from agenttop.model.board import Board, SessionSummary
 from agenttop.text.board_rows import board_heads, layout_for
 from agenttop.text.lines import joined, line
 from agenttop.tui import keys
@@ -189,7 +189,7 @@ class BoardScreen(SteadyScreen[None]):
             self.post_message(self.Left(None))
 
 
-def _matches(row: Standing, terms: list[str]) -> bool:
+def _matches(row: SessionSummary, terms: list[str]) -> bool:
     text = f"{row.title} {row.project} {row.cwd} {row.id} {row.state}".casefold()
     return all(term in text for term in terms)
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from textual.app import ComposeResult
 from textual.message import Message
 
-from agenttop.library.comparison import comparison
-from agenttop.library.sessions import Library
+from agenttop.library.comparison import compare_sessions
+from agenttop.library.sessions import SessionRepository
 from agenttop.text.diff_report import diff_report
 from agenttop.text.lines import line
 from agenttop.tui import keys
@@ -43,9 +43,9 @@ class DiffScreen(SteadyScreen[None]):
         self.run_worker(self._compare, thread=True)
 
     def _compare(self) -> None:
-        library = Library(self._world)
-        a, b = sorted(map(library.open, self._transcripts), key=lambda session: session.opened or 0.0)
-        diff, now = comparison(library, a, b), self._world.clock()
+        repository = SessionRepository(self._world)
+        a, b = sorted(map(repository.open, self._transcripts), key=lambda session: session.opened or 0.0)
+        diff, now = compare_sessions(repository, a, b), self._world.clock()
         self.post_message(self.Compared(lambda width: diff_report(diff, width, now)))
 
     def on_diff_screen_compared(self, event: Compared) -> None:

@@ -15,13 +15,13 @@ from agenttop.live.monitor import Monitor
 from agenttop.model.agent import MAIN
 from agenttop.tui import keys
 from agenttop.tui.back import step_back
-from agenttop.tui.feed import Feed
-from agenttop.tui.finder import Finder
+from agenttop.tui.feed import FrameReceiver
+from agenttop.tui.finder import SearchController
 from agenttop.tui.hints import HintBar
 from agenttop.tui.navigator import Navigator
-from agenttop.tui.replayer import Replayer
-from agenttop.tui.reporter import Reporter
-from agenttop.tui.sharer import Sharer
+from agenttop.tui.replayer import ReplayController
+from agenttop.tui.reporter import ReportController
+from agenttop.tui.sharer import ShareController
 from agenttop.tui.state import StateOwner
 from agenttop.widgets.agents_view import AgentsView
 from agenttop.widgets.banner import Banner
@@ -30,7 +30,7 @@ from agenttop.widgets.find_bar import BoundFindBar
 from agenttop.widgets.header import Header
 from agenttop.widgets.inspector import Inspector
 from agenttop.widgets.layout import FEED_FROM
-from agenttop.widgets.paint import Surroundings
+from agenttop.widgets.paint import RenderContext
 from agenttop.widgets.panes import Panes
 from agenttop.widgets.replay_bar import ReplayBar
 from agenttop.widgets.strips import DepthStrip, GuardLine
@@ -53,16 +53,19 @@ class MainScreen(StateOwner):
         super().__init__()
         self.set_reactive(StateOwner.state, ViewState(now=world.clock(), pinned=pinned))
         self._world, self.monitor = world, monitor
-        around = Surroundings(
+        around = RenderContext(
             read=read_body, excerpt=read_excerpt, zone=world.zone, project=world.folder, home=world.home
         )
-        self.types, self.agents = TypesView(), AgentsView(around, world.config / "projects")
+        self.types, self.agents = TypesView(), AgentsView(around, world.claude_dir / "projects")
         self.inspector, self._find_bar, self._panes = Inspector(around), BoundFindBar(), Panes(self.types, self.agents)
-        self.finder, self.replayer = Finder(self, self.agents, self.inspector), Replayer(self, monitor)
+        self.finder, self.replayer = (
+            SearchController(self, self.agents, self.inspector),
+            ReplayController(self, monitor),
+        )
         self._navigator, self._latest = Navigator(self, self.agents, self.inspector), FeedPane(around)
-        self.reporter = Reporter(self, world, self.agents, self._navigator)
-        self._sharer = Sharer(self, self.inspector, self.reporter)
-        self.feed = Feed(self, world, monitor, self.agents, self.finder)
+        self.reporter = ReportController(self, world, self.agents, self._navigator)
+        self._sharer = ShareController(self, self.inspector, self.reporter)
+        self.feed = FrameReceiver(self, world, monitor, self.agents, self.finder)
 
     @property
     def frame(self) -> Frame | None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from agenttop.insight.files.history import Touch
-from agenttop.insight.files.survey import File, Survey
+from agenttop.insight.files.history import FileAccess
+from agenttop.insight.files.survey import FileSurvey, TouchedFile
 from agenttop.insight.profile.profiler import Profiler
 from agenttop.library.bodies import GAUGES, read_body, read_excerpt
 from agenttop.live.frame import Frame
@@ -18,23 +18,23 @@ from agenttop.text.styled import Text
 from agenttop.widgets.pages.blocks import Block, heading
 from agenttop.widgets.pages.passages import diff_blocks
 from agenttop.widgets.pages.steps import step_in_full
-from agenttop.widgets.paint import Surroundings
-from agenttop.widgets.report_view import Detail, Listing, Sheet
-from agenttop.widgets.view_state import Report
+from agenttop.widgets.paint import RenderContext
+from agenttop.widgets.report_view import Detail, Listing, ReportPage
+from agenttop.widgets.view_state import OpenReport
 from agenttop.world import World
 
 _MOST_NAMES = 6
 _MOST_DIFFS = 100  # On a file's page. Each edit has a row of its own too.
 
 
-class FileSheets:
+class FilesReport:
     """Of one session. What has not changed since the last frame is not worked out again."""
 
     def __init__(self, world: World, frame: Frame, session: Session) -> None:
-        self._survey = Survey(read_body, Profiler(frame.prices, GAUGES))
-        self._around = Surroundings(read_body, read_excerpt, world.zone, world.root, world.home)
+        self._survey = FileSurvey(read_body, Profiler(frame.prices, GAUGES))
+        self._around = RenderContext(read_body, read_excerpt, world.zone, world.root, world.home)
 
-    def __call__(self, frame: Frame, session: Session, report: Report, is_wanted: Callable[[], bool]) -> Sheet:
+    def __call__(self, frame: Frame, session: Session, report: OpenReport, is_wanted: Callable[[], bool]) -> ReportPage:
         root = session.agents.get(report.root, session.main)
         files = self._survey.of(session, root, is_wanted)
         rows, counts = FileItems(session, files, self._around.zone), tally(files) if files else []
@@ -56,9 +56,9 @@ class FileSheets:
             return Detail(name, lambda width: self._page(rows, file, touch, width), version)
 
         empty = [line((NO_FILES, "muted")), line((SHELL_NOTE, "muted"))]
-        return Sheet(upper=Listing(title=title, items=rows.items(), empty=empty), detail=detail)
+        return ReportPage(upper=Listing(title=title, items=rows.items(), empty=empty), detail=detail)
 
-    def _page(self, rows: FileItems, file: File, only: Touch | None, width: int) -> Iterator[Block]:
+    def _page(self, rows: FileItems, file: TouchedFile, only: FileAccess | None, width: int) -> Iterator[Block]:
         if file.colliding and not only:
             names = ", ".join(map(rows.who, file.colliding[:_MOST_NAMES]))
             more = f" and {len(file.colliding) - _MOST_NAMES} more" * (len(file.colliding) > _MOST_NAMES)

@@ -14,18 +14,18 @@ from agenttop.text import words
 from agenttop.text.items import Item, Place
 from agenttop.text.lines import fit, joined, line
 from agenttop.text.styled import Text
-from agenttop.widgets.report_view import Listing, Sheet
-from agenttop.widgets.view_state import Report
+from agenttop.widgets.report_view import Listing, ReportPage
+from agenttop.widgets.view_state import OpenReport
 from agenttop.world import World
 
 _BEFORE, _AFTER = 16, 200  # Characters.
 
 
-class MatchSheets:
+class MatchesReport:
     def __init__(self, world: World, frame: Frame, session: Session) -> None:
         self._zone, self._search = world.zone, Search("", read_body)
 
-    def __call__(self, frame: Frame, session: Session, report: Report, is_wanted: Callable[[], bool]) -> Sheet:
+    def __call__(self, frame: Frame, session: Session, report: OpenReport, is_wanted: Callable[[], bool]) -> ReportPage:
         if self._search.query != report.phrase:
             self._search = Search(report.phrase, read_body)
         self._search.look_inside(session, is_wanted)
@@ -35,7 +35,7 @@ class MatchSheets:
         )
         title = joined([f'"{report.phrase}"', words.plural(len(hits), "match", "matches"), ("in time order", "muted")])
         items = [self._item(session.agents[hit.agent], hit, at) for at, hit in hits]
-        return Sheet(Listing(title=lambda _: title, items=items, empty=[line(("Nothing matches.", "muted"))]))
+        return ReportPage(Listing(title=lambda _: title, items=items, empty=[line(("Nothing matches.", "muted"))]))
 
     def _item(self, agent: Agent, hit: Hit, at: float) -> Item:
         step = None if hit.step is None else agent.work.steps[hit.step]

@@ -11,7 +11,7 @@ from agenttop.insight.profile.groups import GROUPINGS
 from agenttop.insight.profile.profiler import Profiler
 from agenttop.library.bodies import GAUGES, read_excerpt
 from agenttop.library.history import other_sessions
-from agenttop.library.sessions import Library
+from agenttop.library.sessions import SessionRepository
 from agenttop.live.frame import Frame
 from agenttop.model.session import Session
 from agenttop.text import words
@@ -19,14 +19,14 @@ from agenttop.text.advice_items import NOTHING_PAYS, advice_items, together_word
 from agenttop.text.lines import first_that_fits, joined, line
 from agenttop.text.profile_items import ProfileItems
 from agenttop.text.styled import Text
-from agenttop.widgets.report_view import Listing, Sheet
-from agenttop.widgets.view_state import Report
+from agenttop.widgets.report_view import Listing, ReportPage
+from agenttop.widgets.view_state import OpenReport
 from agenttop.world import World
 
 _MOST_ROWS = 200
 
 
-class ProfileSheets:
+class ProfileReport:
     """Of one session. What has not changed since the last frame is not worked out again."""
 
     def __init__(self, world: World, frame: Frame, session: Session) -> None:
@@ -35,13 +35,15 @@ class ProfileSheets:
 
         @cache
         def others() -> list[Session]:
-            library = Library(world)
-            is_ours = session.path in library.project().transcripts()
-            return list(other_sessions(library, world if is_ours else library.world_of(session.path), {session.path}))
+            repository = SessionRepository(world)
+            is_ours = session.path in repository.project().transcripts()
+            return list(
+                other_sessions(repository, world if is_ours else repository.world_of(session.path), {session.path})
+            )
 
         self._others = others
 
-    def __call__(self, frame: Frame, session: Session, report: Report, _: Callable[[], bool]) -> Sheet:
+    def __call__(self, frame: Frame, session: Session, report: OpenReport, _: Callable[[], bool]) -> ReportPage:
         root = session.agents.get(report.root, session.main)
         samples = [(session, sample) for sample in self._profiler.of(session, session.subtree(root))]
         whole = session.main.subtree.priced
@@ -65,7 +67,7 @@ class ProfileSheets:
                 width,
             )
 
-        return Sheet(
+        return ReportPage(
             upper=Listing(
                 title=title,
                 items=ProfileItems(samples, read_excerpt, _MOST_ROWS).by(report.by, _MOST_ROWS),

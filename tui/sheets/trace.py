@@ -18,25 +18,25 @@ from agenttop.text.lines import first_that_fits, joined, line
 from agenttop.text.safe import safe
 from agenttop.text.styled import Text
 from agenttop.text.trace_items import NO_PHRASE, TraceItems, nowhere, summary
-from agenttop.widgets.report_view import Detail, Listing, Sheet
-from agenttop.widgets.view_state import Report
+from agenttop.widgets.report_view import Detail, Listing, ReportPage
+from agenttop.widgets.view_state import OpenReport
 from agenttop.world import World
 
 _MOST_CHAINS = 200
 _DETAIL_CHARS, _LINES_BEFORE = 2000, 2
 
 
-class TraceSheets:
+class TraceReport:
     """Of one session. While the phrase stays the same, only new texts are searched."""
 
     def __init__(self, world: World, frame: Frame, session: Session) -> None:
         self._tracer: Tracer | None = None
 
-    def __call__(self, frame: Frame, session: Session, report: Report, is_wanted: Callable[[], bool]) -> Sheet:
+    def __call__(self, frame: Frame, session: Session, report: OpenReport, is_wanted: Callable[[], bool]) -> ReportPage:
         if not report.phrase:
             return _choosing(session, session.agents.get(report.root, session.main))
         if not (phrase := Phrase(report.phrase)):
-            return Sheet(Listing(title=lambda _: line("Trace"), empty=[line((NO_PHRASE, "muted"))]))
+            return ReportPage(Listing(title=lambda _: line("Trace"), empty=[line((NO_PHRASE, "muted"))]))
         if self._tracer is None or self._tracer.phrase.words != phrase.words:
             self._tracer = Tracer(phrase, sift, read_body)
         trace, rows = self._tracer.trace(session, is_wanted), TraceItems(session, read_excerpt)
@@ -59,10 +59,10 @@ class TraceSheets:
             [f'"{phrase.words}" has not come up by this point of the replay.'] if is_early else nowhere(phrase.words)
         )
         empty = [line((sentence, "muted")) for sentence in sentences]
-        return Sheet(Listing(title=title, items=rows.of(trace, _MOST_CHAINS), empty=empty), detail=detail)
+        return ReportPage(Listing(title=title, items=rows.of(trace, _MOST_CHAINS), empty=empty), detail=detail)
 
 
-def _choosing(session: Session, agent: Agent) -> Sheet:
+def _choosing(session: Session, agent: Agent) -> ReportPage:
     result = result_of(agent, read_body)
     items = choices(checked(session, agent, read_body), result)
 
@@ -72,7 +72,7 @@ def _choosing(session: Session, agent: Agent) -> Sheet:
         )
 
     empty = [line(("It has no result to choose from. Search with / for a phrase, and trace that.", "muted"))]
-    return Sheet(Listing(title=title, items=items, empty=empty))
+    return ReportPage(Listing(title=title, items=items, empty=empty))
 
 
 def _around(mention: Mention, phrase: Phrase) -> Iterator[Text]:

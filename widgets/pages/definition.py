@@ -15,10 +15,10 @@ from agenttop.text.type_rows import MARKS, marks_of
 from agenttop.widgets.pages.blocks import Block, Body, Field, heading
 from agenttop.widgets.pages.findings import finding_fields
 from agenttop.widgets.pages.overview import tally_fields
-from agenttop.widgets.paint import Surroundings
+from agenttop.widgets.paint import RenderContext
 
 
-def definition(frame: Frame, node: TypeNode, around: Surroundings, width: int) -> Iterator[Block]:
+def definition(frame: Frame, node: TypeNode, around: RenderContext, width: int) -> Iterator[Block]:
     graph, found = frame.graph, node.type
     faults = frame.lint_on(node) if found or node.skipped else []
     yield from finding_fields(each for each in faults if each.severity != "note")
@@ -59,5 +59,5 @@ def definition(frame: Frame, node: TypeNode, around: Surroundings, width: int) -
         yield from (Text(), heading("Instructions", width), Body(found.body, markdown=True))
 
 
-def _source(found: AgentType, around: Surroundings) -> Text:
+def _source(found: AgentType, around: RenderContext) -> Text:
     return joined([found.scope, found.path and line((around.short(found.path), "muted"))])

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from agenttop.cost.prices import Prices
 from agenttop.insight.profile.misses import coming_expiry
-from agenttop.insight.shape import Shape, shapes
+from agenttop.insight.shape import SubtreeShape, shapes
 from agenttop.insight.tally import Tally
 from agenttop.model.agent import ACTIVE, Agent, Status
 from agenttop.model.finding import Finding
@@ -24,7 +24,7 @@ from agenttop.text.styled import Text
 from agenttop.text.summary import caveats, damage_notes
 from agenttop.widgets.pages.blocks import Block, Field
 from agenttop.widgets.pages.findings import finding_fields
-from agenttop.widgets.paint import Surroundings
+from agenttop.widgets.paint import RenderContext
 
 _MAX_FILES = 200
 _MAX_PATH = 12
@@ -35,9 +35,9 @@ class Subtrees:
 
     def __init__(self, session: Session) -> None:
         self.session = session
-        self._known: dict[str, tuple[Tally, Shape]] = {}
+        self._known: dict[str, tuple[Tally, SubtreeShape]] = {}
 
-    def of(self, agent: Agent) -> tuple[Tally, Shape]:
+    def of(self, agent: Agent) -> tuple[Tally, SubtreeShape]:
         if agent.id not in self._known:
             below = list(self.session.subtree(agent))[1:]
             self._known[agent.id] = Tally.of_spawns(below), shapes(self.session, agent)[agent.id]
@@ -51,7 +51,7 @@ def overview(
     notes_first: bool,
     prices: Prices,
     now: float,
-    around: Surroundings,
+    around: RenderContext,
 ) -> Iterator[Block]:
     session, is_main = subtrees.session, agent.parent is None
     yield Field("status", _status(session, agent, now))

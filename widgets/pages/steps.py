@@ -20,7 +20,7 @@ from agenttop.text.step_rows import call_mark, step_row
 from agenttop.text.styled import Text
 from agenttop.widgets.pages.blocks import Block, Body, Field, Line, Rendered, as_text, heading, lay_out
 from agenttop.widgets.pages.passages import blocks_of
-from agenttop.widgets.paint import Surroundings
+from agenttop.widgets.paint import RenderContext
 
 # Lines that the transcript shows of each, on the screen.
 _OF_INPUT, _OF_OUTPUT, _OF_WORDS = 16, 4, 400
@@ -30,7 +30,7 @@ _MAX_FIELD_CHARS = 2000
 _OUTPUT = line(("→ output", "muted"))
 
 
-def step_in_full(step: Step, around: Surroundings, width: int) -> Iterator[Block]:
+def step_in_full(step: Step, around: RenderContext, width: int) -> Iterator[Block]:
     when = words.clock(step.at, around.zone)
     yield heading(f"{step.tool if step.kind == 'call' else step.kind.capitalize()}, {when}", width)
     if step.kind != "call":
@@ -49,7 +49,7 @@ def step_in_full(step: Step, around: Surroundings, width: int) -> Iterator[Block
         yield from blocks_of(output)
 
 
-def transcript(agent: Agent, around: Surroundings, width: int, whole: bool = False) -> Iterator[Block]:
+def transcript(agent: Agent, around: RenderContext, width: int, whole: bool = False) -> Iterator[Block]:
     """Long inputs and outputs are cut, unless it is wanted `whole`. A step is laid out once for a width."""
     steps = agent.work.steps
     if not steps:
@@ -65,7 +65,7 @@ def transcript(agent: Agent, around: Surroundings, width: int, whole: bool = Fal
 
 
 @lru_cache(maxsize=2)
-def _kept(path: str, agent: str, around: Surroundings) -> dict[Step, Rendered]:
+def _kept(path: str, agent: str, around: RenderContext) -> dict[Step, Rendered]:
     return {}
 
 
@@ -90,7 +90,7 @@ def _laid_out_once(entry: Iterable[Block]) -> Rendered:
     return Rendered(lines, as_text(blocks))
 
 
-def _entry(step: Step, around: Surroundings, whole: bool = False, is_plain: bool = False) -> Iterator[Block]:
+def _entry(step: Step, around: RenderContext, whole: bool = False, is_plain: bool = False) -> Iterator[Block]:
     def shown(passages: list[Passage], most: int, is_error: bool = False) -> list[Block]:
         passages = list(map(_plain, passages)) if is_plain else passages
         return list(blocks_of(passages, None if whole else most, "failed" if is_error else ""))
@@ -122,7 +122,7 @@ def _plain(passage: Passage) -> Passage:
     return Printed(passage.text) if isinstance(passage, Prose | Code) else passage
 
 
-def _words(step: Step, around: Surroundings) -> Passage:
+def _words(step: Step, around: RenderContext) -> Passage:
     text = around.read(replace(step.body, part="reports") if step.body.part == "notices" else step.body)
     return Prose(text) if step.kind in ("text", "notice") else Printed(text)
 

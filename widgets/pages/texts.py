@@ -11,7 +11,7 @@ from agenttop.text import words
 from agenttop.text.lines import line, status_word
 from agenttop.text.styled import Text
 from agenttop.widgets.pages.blocks import Block, Body, heading
-from agenttop.widgets.paint import Surroundings
+from agenttop.widgets.paint import RenderContext
 
 
 def later_messages(agent: Agent) -> list[Step]:
@@ -20,7 +20,7 @@ def later_messages(agent: Agent) -> list[Step]:
     return messages if agent.parent is None else [step for step in messages if step.at > replied]
 
 
-def prompt(agent: Agent, around: Surroundings, width: int) -> Iterator[Block]:
+def prompt(agent: Agent, around: RenderContext, width: int) -> Iterator[Block]:
     yield Body(around.read(agent.prompt)) if agent.prompt else line(("Its prompt is not on disk.", "muted"))
     for step in later_messages(agent):
         yield Text()
@@ -28,7 +28,7 @@ def prompt(agent: Agent, around: Surroundings, width: int) -> Iterator[Block]:
         yield Body(around.read(step.body))
 
 
-def result(session: Session, agent: Agent, around: Surroundings) -> Iterator[Block]:
+def result(session: Session, agent: Agent, around: RenderContext) -> Iterator[Block]:
     if agent.reason and agent.status not in ACTIVE:
         yield line(status_word(agent.status), f": {agent.reason}")
     if not agent.result:

@@ -17,7 +17,7 @@ from agenttop.text.lines import Part, bar, line, sparkline, table
 from agenttop.text.styled import Text
 from agenttop.text.summary import LOWER_BOUND_NOTE, caveats, unpriced_note
 from agenttop.widgets.pages.blocks import Block, Field, heading
-from agenttop.widgets.paint import Surroundings
+from agenttop.widgets.paint import RenderContext
 
 _KINDS = ("input", "output", "cache read", "write 5m", "write 1h")
 _REQUEST_TITLES = ("time", "model", "input", "output", "read", "written", "cost")
@@ -25,7 +25,7 @@ _MAX_REQUESTS = 500
 _WIDE = 72
 
 
-def tokens(session: Session, agent: Agent, prices: Prices, around: Surroundings, width: int) -> Iterator[Block]:
+def tokens(session: Session, agent: Agent, prices: Prices, around: RenderContext, width: int) -> Iterator[Block]:
     requests = agent.work.requests
     spends = {"own": agent.own} | ({"tree": agent.subtree} if agent.children else {})
     rows: list[list[Part]] = [[(name, "muted"), *_cells(spend)] for name, spend in spends.items()]
@@ -98,7 +98,7 @@ def _cells(spend: Spend) -> list[Part]:
     return [*cells, (words.cost(spend, exact=spend.priced < 10), "strong")]
 
 
-def _request(request: Request, around: Surroundings) -> list[Part]:
+def _request(request: Request, around: RenderContext) -> list[Part]:
     counts = request.tokens
     traits = " fast" * request.fast + {"turn": "", "extra": " (extra)", "aside": " (aside)"}[request.role]
     return [

@@ -55,7 +55,7 @@ class _Source(Record, frozen=True, kw_only=True):
     prefix: str = ""
 
 
-class Definitions:
+class CatalogLoader:
     """Loads a project's catalog, parsing again only the files that changed."""
 
     def __init__(self, config: Path, project: Path, home: Path, managed: Path) -> None:

@@ -23,8 +23,8 @@ from agenttop.model.types import (
     LIFETIME_VARIABLES,
     MODEL_VARIABLE,
     SHORT_CACHE_VARIABLE,
+    DepthLimit,
     Hook,
-    Limit,
     Setting,
     Settings,
     Skipped,
@@ -157,14 +157,14 @@ def _bare(matcher: str) -> str:
     return re.sub(r"[$^()]", "", matcher)
 
 
-def depth_limit(settings: Settings, version: str | None = None, deepest: int = 0) -> Limit:
+def depth_limit(settings: Settings, version: str | None = None, deepest: int = 0) -> DepthLimit:
     """The limit for that release, or the newest. The shell can change it unseen, which only a deeper agent shows."""
     release = release_of(version) or _DEFAULT_DEPTHS[0][0]
     setting = settings.env.get(DEPTH_VARIABLE)
     if release >= _SETTABLE_SINCE and setting and re.fullmatch(r"[1-9][0-9]{0,8}", setting.value):
-        limit = Limit(int(setting.value), Path(setting.path).name)
+        limit = DepthLimit(int(setting.value), Path(setting.path).name)
     else:
-        limit = Limit(next(depth for since, depth in _DEFAULT_DEPTHS if release >= since), "default")
+        limit = DepthLimit(next(depth for since, depth in _DEFAULT_DEPTHS if release >= since), "default")
     if limit.depth is not None and deepest > limit.depth:
-        return Limit(None, f"raised above {limit.depth}")
+        return DepthLimit(None, f"raised above {limit.depth}")
     return limit

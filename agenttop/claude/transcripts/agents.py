@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from agenttop.claude.transcripts.evidence import Case, Verdict
+from agenttop.claude.transcripts.evidence import AgentEvidence, Verdict
 from agenttop.claude.transcripts.link import Node
 from agenttop.model.agent import ACTIVE, MAIN, Agent, Status, Work
 from agenttop.model.entry import Entry
@@ -16,8 +16,13 @@ _NO_WORK = Work()
 _SIDE_LABELS = {"aside": "Side question", "acomp": "Compaction"}
 
 
-def agent_of_case(
-    case: Case, verdict: Verdict, children: list[Agent], price: Pricer, environment: Environment, unreadable: bool
+def build_agent(
+    case: AgentEvidence,
+    verdict: Verdict,
+    children: list[Agent],
+    price: Pricer,
+    environment: Environment,
+    unreadable: bool,
 ) -> Agent:
     node, status = case.node, verdict.status
     log, spawn, sidecar, outcome, kind = node.log, node.spawn, node.sidecar, node.outcome, node.kind
@@ -88,10 +93,10 @@ def _description(node: Node, message: Ref | None) -> tuple[str, Ref | None]:
     return f"Agent {node.id}", label or message
 
 
-def _result(case: Case, verdict: Verdict) -> tuple[Ref, ...]:
+def _result(case: AgentEvidence, verdict: Verdict) -> tuple[Ref, ...]:
     """Its own words, else its parent's copy of them."""
     node, results = case.node, case.around.words.results
-    if node.id in case.around.sequels:
+    if node.id in case.around.continuations:
         return verdict.result
     if case.told and case.told.status is Status.WAITING:
         return ()

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Set
 
 from agenttop.claude.layout import agent_of, session_id
-from agenttop.claude.transcripts.agents import agent_of_case
-from agenttop.claude.transcripts.evidence import Case, Circumstances, Verdict, Words
-from agenttop.claude.transcripts.ledger import Ledger
+from agenttop.claude.transcripts.agents import build_agent
+from agenttop.claude.transcripts.evidence import AgentEvidence, Notifications, SessionContext, Verdict
+from agenttop.claude.transcripts.ledger import AgentLogs
 from agenttop.claude.transcripts.link import Node, link, link_evidence
-from agenttop.claude.transcripts.log import Log
-from agenttop.claude.transcripts.records import Facts, Sidecar, Stream
+from agenttop.claude.transcripts.log import AgentLog
+from agenttop.claude.transcripts.records import Sidecar, Stream, StreamFacts
 from agenttop.claude.transcripts.status import askers, judge
 from agenttop.cost.model_names import is_claude
 from agenttop.model.agent import MAIN, Agent, Status
@@ -24,7 +24,7 @@ _TO_BE_MADE = Agent(id="", kind="subagent", type=None, status=Status.RUNNING, de
 
 class Assembler:
     def __init__(self, path: str, price: Pricer, environment_in: EnvironmentIn, pause: Pause) -> None:
-        self._ledger = Ledger(pause)
+        self._ledger = AgentLogs(pause)
         self._path, self._price, self._pause = path, price, pause
         self._environment_in = environment_in
         self._environment = Environment()
@@ -34,8 +34,8 @@ class Assembler:
         self._nodes: dict[str, Node] = {}  # Parents first.
         self._places: dict[str, int] = {}
         self._parents: list[Node] = []
-        self._words = Words([])
-        self._around: Circumstances | None = None
+        self._words = Notifications([])
+        self._around: SessionContext | None = None
         self._unreadable: Set[str] = frozenset()
         self._unsettled: set[str] = set()  # Time alone can change how these stand.
         self._verdicts: dict[str, Verdict] = {}
@@ -45,22 +45,26 @@ class Assembler:
     def put(self, path: str, streams: Mapping[str, Stream], sidecar: Sidecar | None) -> None:
         """What a file holds now. There is a main conversation even with no file."""
         if path == self._path and MAIN not in streams:
-            streams = {MAIN: Stream(path=path, agent=None, facts=Facts())}
+            streams = {MAIN: Stream(path=path, agent=None, facts=StreamFacts())}
         self._ledger.put(path, streams)
         if sidecar != self._sidecars.pop(path, None):
             self._must_link = True
         if sidecar:
             self._sidecars[path] = sidecar
 
-    def session(self, liveness: Liveness, now: float, unreadable: Set[str], sequels: Mapping[str, Verdict]) -> Session:
-        """`unreadable` are the agents whose file is, and `sequels` how those stand that went on in another session."""
+    def session(
+        self, liveness: Liveness, now: float, unreadable: Set[str], continuations: Mapping[str, Verdict]
+    ) -> Session:
+        """`unreadable` are the agents whose file is, and `continuations` how those stand that went on in another
+        session.
+        """
         stale = self._ledger.catch_up()
         if self._needs_linking(stale):
             stale |= self._link()
         if (environment := self._environment_in(self._cwd())) != self._environment:
             self._environment = environment
             stale |= self._nodes.keys()
-        around = Circumstances(self._nodes, self._parents, self._words, liveness, now, sequels)
+        around = SessionContext(self._nodes, self._parents, self._words, liveness, now, continuations)
         stale |= self._nodes.keys() if self._around is None else around.changes_since(self._around, self._nodes)
         stale |= self._unsettled | (unreadable ^ self._unreadable)
         self._around, self._unreadable = around, unreadable
@@ -85,7 +89,7 @@ class Assembler:
         self._nodes = {node.id: node for node in tree}
         self._places = {agent: place for place, agent in enumerate(self._nodes)}
         self._parents = [node for node in tree if node.children]
-        self._words, self._must_link = Words(tree), False
+        self._words, self._must_link = Notifications(tree), False
         self._agents = {agent: self._agents.get(agent, _TO_BE_MADE) for agent in self._nodes}
         if not before:
             return set(self._nodes)
@@ -93,7 +97,7 @@ class Assembler:
         moved = (node for node in tree if node.id not in before or node.standing() != before[node.id].standing())
         return {node.id for node in moved} | {node.id for node in tree if news and not news.isdisjoint(node.names)}
 
-    def _remake(self, stale: Set[str], around: Circumstances) -> None:
+    def _remake(self, stale: Set[str], around: SessionContext) -> None:
         due = self._nodes.keys() & stale
         for agent in list(due):
             while agent != MAIN and (agent := self._nodes[agent].parent) not in due:
@@ -102,11 +106,11 @@ class Assembler:
         agents = self._agents
         for agent in sorted(due, key=self._places.__getitem__, reverse=True):
             self._pause()
-            case = Case(self._nodes[agent], around, self._verdicts)
+            case = AgentEvidence(self._nodes[agent], around, self._verdicts)
             verdict = self._verdicts[agent] = judge(case)
             children = [agents[child.id] for child in case.node.children]
             is_unreadable = agent in self._unreadable
-            agents[agent] = agent_of_case(case, verdict, children, self._price, self._environment, is_unreadable)
+            agents[agent] = build_agent(case, verdict, children, self._price, self._environment, is_unreadable)
             if verdict.status is Status.RUNNING and case.waits_on_the_clock:
                 self._unsettled.add(agent)
 
@@ -138,7 +142,7 @@ class Assembler:
         )
 
 
-def _gap(reported: float, since: float, main: Log, agents: Mapping[str, Agent]) -> float | None:
+def _gap(reported: float, since: float, main: AgentLog, agents: Mapping[str, Agent]) -> float | None:
     """Claude Code's total covers the session up to its last exit."""
     routed_models = [model for agent in agents.values() if agent.work.is_routed for model in agent.work.models]
     if not all(map(is_claude, routed_models)):

@@ -6,8 +6,8 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from agenttop.claude.transcripts.records import NAME_CHARS, Gateway, Stream
-from agenttop.claude.transcripts.schema import Message, Particulars, Usage
+from agenttop.claude.transcripts.records import NAME_CHARS, GatewayResponse, Stream
+from agenttop.claude.transcripts.schema import Message, RareFields, Usage
 from agenttop.cost.credit import merged
 from agenttop.cost.model_names import is_on_bedrock
 from agenttop.model.usage import Request, Tokens
@@ -106,9 +106,9 @@ def is_placeholder(output_tokens: int, characters: int) -> bool:
     return output_tokens <= 10 or output_tokens * 20 < characters
 
 
-def gateway_key(stream: Stream, message: Message, row: Particulars, offset: int) -> str:
+def gateway_key(stream: Stream, message: Message, row: RareFields, offset: int) -> str:
     """Tells one agent's responses apart where their ids cannot: a gateway may give them all the same."""
-    now = Gateway(
+    now = GatewayResponse(
         key=f"{message.id}:{row.uuid or f'{stream.path}:{offset}'}",
         id=message.id,
         request=row.request_id or "",
@@ -121,7 +121,7 @@ def gateway_key(stream: Stream, message: Message, row: Particulars, offset: int)
     return now.key
 
 
-def _continues(last: Gateway, now: Gateway, message: Message, row: Particulars) -> bool:
+def _continues(last: GatewayResponse, now: GatewayResponse, message: Message, row: RareFields) -> bool:
     if now.request and now.request == last.request:
         return True
     if row.api_block_index is not None:

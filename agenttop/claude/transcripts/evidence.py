@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from agenttop.claude.liveness import QUIET_SECONDS, SETTLE_SECONDS
 from agenttop.claude.transcripts.framing import OUT_OF_TURNS
 from agenttop.claude.transcripts.link import Node
-from agenttop.claude.transcripts.log import Log
-from agenttop.claude.transcripts.records import Facts, Notified, Stream
+from agenttop.claude.transcripts.log import AgentLog
+from agenttop.claude.transcripts.records import Notified, Stream, StreamFacts
 from agenttop.model.agent import MAIN, Status
 from agenttop.model.entry import Step
 from agenttop.model.record import Record
@@ -18,7 +18,7 @@ from agenttop.model.session import Liveness
 from agenttop.model.text import Ref
 
 _TOLD_OF_AN_ERROR = "its parent was told of an error"
-_NO_LOG = Log(Stream(path="", agent=None, facts=Facts()))
+_NO_LOG = AgentLog(Stream(path="", agent=None, facts=StreamFacts()))
 
 
 class Verdict(Record, frozen=True, kw_only=True):
@@ -30,7 +30,7 @@ class Verdict(Record, frozen=True, kw_only=True):
     result: tuple[Ref, ...] = ()  # An answer that was given in another session.
 
 
-class Words:
+class Notifications:
     """The latest that any transcript was told of each task."""
 
     def __init__(self, tree: list[Node]) -> None:
@@ -40,7 +40,7 @@ class Words:
         self.notices = _latest(every) if every else {}
         self.doubtful = [notice for notice in self.notices.values() if notice.word in ("stopped", "orphaned")]
 
-    def changes_since(self, before: Words) -> set[str]:
+    def changes_since(self, before: Notifications) -> set[str]:
         pairs = (self.notices.items() ^ before.notices.items(), self.results.items() ^ before.results.items())
         return {task for changed in pairs for task, _ in changed}
 
@@ -58,19 +58,25 @@ def _latest(every: list[Notified]) -> dict[str, Notified]:
     return latest
 
 
-class Circumstances:
+class SessionContext:
     """What holds for the whole session."""
 
     def __init__(
         self,
         nodes: Mapping[str, Node],
         parents: list[Node],
-        words: Words,
+        words: Notifications,
         liveness: Liveness,
         now: float,
-        sequels: Mapping[str, Verdict],
+        continuations: Mapping[str, Verdict],
     ) -> None:
-        self.words, self.notices, self.liveness, self.now, self.sequels = words, words.notices, liveness, now, sequels
+        self.words, self.notices, self.liveness, self.now, self.continuations = (
+            words,
+            words.notices,
+            liveness,
+            now,
+            continuations,
+        )
         main = nodes[MAIN].log or _NO_LOG
         # Those of which a later process found no record. It may say no more than that they stopped.
         self.orphans = {
@@ -87,7 +93,7 @@ class Circumstances:
                 inside = (child for child in node.children if child.spawn and child.started <= at)
                 self.abandoned |= {c.id: at for c in inside if not (c.outcome or c.sidecar.background)}
 
-    def changes_since(self, before: Circumstances, nodes: Mapping[str, Node]) -> set[str]:
+    def changes_since(self, before: SessionContext, nodes: Mapping[str, Node]) -> set[str]:
         """The agents that may stand otherwise than they did."""
         if (self.liveness.live, self.restarted, self.orphans) != (
             before.liveness.live,
@@ -95,7 +101,10 @@ class Circumstances:
             before.orphans,
         ):
             return set(nodes)
-        pairs = (self.abandoned.items() ^ before.abandoned.items(), self.sequels.items() ^ before.sequels.items())
+        pairs = (
+            self.abandoned.items() ^ before.abandoned.items(),
+            self.continuations.items() ^ before.continuations.items(),
+        )
         return {MAIN, *(agent for changed in pairs for agent, _ in changed)}
 
     def _stopped_at(self, node: Node) -> float | None:
@@ -115,7 +124,7 @@ def was_launched(node: Node) -> bool:
     return node.outcome is not None and node.outcome.state == "launched" and not node.sidecar.run
 
 
-def call_returned(node: Node, around: Circumstances) -> Verdict | None:
+def call_returned(node: Node, around: SessionContext) -> Verdict | None:
     outcome, log = node.outcome, node.log or _NO_LOG
     if outcome is None or outcome.state in ("launched", "teammate") or node.sidecar.run:
         return None
@@ -132,7 +141,7 @@ def call_returned(node: Node, around: Circumstances) -> Verdict | None:
     return None if is_receipt else Verdict(status=Status.DONE, at=outcome.at)
 
 
-def notification_came(node: Node, around: Circumstances) -> Verdict | None:
+def notification_came(node: Node, around: SessionContext) -> Verdict | None:
     notices, log = around.notices, node.log or _NO_LOG
     names = (node.names[:2] if node.sidecar.run else node.names) if notices else ()
     if (notice := next(filter(None, map(notices.get, names)), None)) is None:
@@ -151,17 +160,17 @@ def notification_came(node: Node, around: Circumstances) -> Verdict | None:
     return Verdict(status=Status.STOPPED, at=notice.at, reason=notice.word, why=notice.summary)
 
 
-def its_workflow_ended(node: Node, around: Circumstances) -> Verdict | None:
+def its_workflow_ended(node: Node, around: SessionContext) -> Verdict | None:
     notice = around.notices.get(node.outcome.task) if node.outcome and node.sidecar.run else None
     if notice and notice.word != "orphaned" and node.log and node.log.phase == "working":
         return Verdict(status=Status.STOPPED, at=notice.at, reason=f"its workflow ended first, as {notice.word}")
     return None
 
 
-SOURCES: list[Callable[[Node, Circumstances], Verdict | None]] = [call_returned, notification_came, its_workflow_ended]
+SOURCES: list[Callable[[Node, SessionContext], Verdict | None]] = [call_returned, notification_came, its_workflow_ended]
 
 
-def told_of(node: Node, around: Circumstances) -> Verdict | None:
+def told_of(node: Node, around: SessionContext) -> Verdict | None:
     """The latest word from outside that the agent has stopped, unless it has worked since."""
     told = None
     for source in SOURCES:
@@ -171,12 +180,12 @@ def told_of(node: Node, around: Circumstances) -> Verdict | None:
     return None if told and log and (log.woken_at > told.at or log.replied_at > told.at + 1) else told
 
 
-class Case:
+class AgentEvidence:
     """What holds for one agent."""
 
     __slots__ = ("around", "at", "children", "log", "node", "stays", "told", "turn_is_over")
 
-    def __init__(self, node: Node, around: Circumstances, verdicts: Mapping[str, Verdict]) -> None:
+    def __init__(self, node: Node, around: SessionContext, verdicts: Mapping[str, Verdict]) -> None:
         self.node, self.around, self.log = node, around, node.log or _NO_LOG
         self.at = _last_sign(node)
         self.told = told_of(node, around)
@@ -187,7 +196,7 @@ class Case:
         self.children = [
             (child, verdicts[child.id])
             for child in node.children
-            if child.kind not in ("warm-up", "side") and not (node.id == MAIN and child.id in around.sequels)
+            if child.kind not in ("warm-up", "side") and not (node.id == MAIN and child.id in around.continuations)
         ]
         self.turn_is_over = False
         for sign in SIGNS_OF_AN_ENDED_TURN:
@@ -201,37 +210,37 @@ class Case:
         return self.log.phase == "spoke" or (self.node.log is None and self.node.kind == "teammate")
 
 
-def its_file_says_so(case: Case) -> bool:
+def its_file_says_so(case: AgentEvidence) -> bool:
     return case.log.phase in ("answered", "stopped")
 
 
-def its_parent_was_told(case: Case) -> bool:
+def its_parent_was_told(case: AgentEvidence) -> bool:
     return case.told is not None
 
 
-def nothing_was_asked_yet(case: Case) -> bool:
+def nothing_was_asked_yet(case: AgentEvidence) -> bool:
     return case.node.id == MAIN and case.log.phase == "new"
 
 
-def the_registry_says_idle(case: Case) -> bool:
+def the_registry_says_idle(case: AgentEvidence) -> bool:
     idle_since = case.around.liveness.idle_since
     return case.node.id == MAIN and bool(idle_since and idle_since >= case.at) and not case.log.open_calls
 
 
-def the_session_was_resumed_since(case: Case) -> bool:
+def the_session_was_resumed_since(case: AgentEvidence) -> bool:
     return case.node.id == MAIN and case.stays and case.at < case.around.restarted
 
 
-def a_teammate_has_no_file_to_go_by(case: Case) -> bool:
+def a_teammate_has_no_file_to_go_by(case: AgentEvidence) -> bool:
     is_settled = not case.around.liveness.live or case.around.now - case.at > SETTLE_SECONDS
     return case.node.log is None and case.node.kind == "teammate" and is_settled
 
 
-def a_warm_up_spoke(case: Case) -> bool:
+def a_warm_up_spoke(case: AgentEvidence) -> bool:
     return case.node.warm_up and case.log.phase == "spoke"
 
 
-def its_last_word_has_settled(case: Case) -> bool:
+def its_last_word_has_settled(case: AgentEvidence) -> bool:
     """Old releases write no stop reason. For a subagent its parent would have been told."""
     node, liveness = case.node, case.around.liveness
     if case.log.phase != "spoke" or (node.id == MAIN and liveness.busy):
@@ -242,7 +251,7 @@ def its_last_word_has_settled(case: Case) -> bool:
     return not is_reported_on and (not liveness.live or case.around.now - case.at > SETTLE_SECONDS)
 
 
-SIGNS_OF_AN_ENDED_TURN: list[Callable[[Case], bool]] = [
+SIGNS_OF_AN_ENDED_TURN: list[Callable[[AgentEvidence], bool]] = [
     its_file_says_so,
     its_parent_was_told,
     nothing_was_asked_yet,

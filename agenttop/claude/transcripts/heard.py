@@ -8,16 +8,16 @@ from msgspec.structs import replace
 from agenttop.claude.tools import AGENT_TOOLS, POLL_TOOLS, SENT_ATTACHMENTS
 from agenttop.claude.transcripts import framing
 from agenttop.claude.transcripts.notices import notices_in
-from agenttop.claude.transcripts.records import Notified, Outcome, Source, State, Stream, digest_of
+from agenttop.claude.transcripts.records import Notified, Source, SpawnResult, State, Stream, digest_of
 from agenttop.claude.transcripts.repair import decoded
-from agenttop.claude.transcripts.schema import DETAILS, Attachment, Block, Details, Origin, Row
+from agenttop.claude.transcripts.schema import DETAILS, Attachment, Block, Origin, Row, SpawnDetails
 from agenttop.claude.transcripts.shell_edits import changed_by_shell
 from agenttop.claude.transcripts.texts import text_in
 from agenttop.model.entry import Entry
 from agenttop.model.guard import guard_arguments
 from agenttop.model.paths import absolute
 
-_NO_DETAILS = Details()
+_NO_DETAILS = SpawnDetails()
 _EMPTY = (b"[]", b"null")
 
 
@@ -152,7 +152,7 @@ def awaited_result(stream: Stream, entry: Entry, text: str, raw_details: Raw) ->
         result = replace(output, part="whole", size=len(whole))
     else:
         result = replace(output, part="hand-back", size=len(framing.bare_result(text)))
-    stream.outcomes[entry.call] = Outcome(
+    stream.outcomes[entry.call] = SpawnResult(
         at=entry.at,
         state=_state(entry, text, details),
         agent=details.agent_id or (framing.agent_named_in(text) if tool in AGENT_TOOLS else ""),
@@ -165,7 +165,7 @@ def awaited_result(stream: Stream, entry: Entry, text: str, raw_details: Raw) ->
     )
 
 
-def _state(entry: Entry, text: str, details: Details) -> State:
+def _state(entry: Entry, text: str, details: SpawnDetails) -> State:
     status = details.status
     if entry.note:
         return "cancelled" if entry.note == "cancelled" else "stopped" if framing.is_by_user(text) else "failed"

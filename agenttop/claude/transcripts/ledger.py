@@ -7,17 +7,17 @@ from collections.abc import Container, Mapping
 from msgspec.structs import asdict, replace
 
 from agenttop.claude.layout import MODEL_CALLS, SIDE_QUESTIONS
-from agenttop.claude.transcripts.log import Log
-from agenttop.claude.transcripts.records import Facts, Stream
+from agenttop.claude.transcripts.log import AgentLog
+from agenttop.claude.transcripts.records import Stream, StreamFacts
 from agenttop.cost.credit import credit, merged
 from agenttop.model.agent import MAIN
 from agenttop.model.entry import Entry
 from agenttop.model.pause import Pause
 
 
-class Ledger:
+class AgentLogs:
     def __init__(self, pause: Pause) -> None:
-        self.logs: dict[str, Log] = {}
+        self.logs: dict[str, AgentLog] = {}
         self._pause = pause
         self._files: dict[str, Mapping[str, Stream]] = {}
         self._pieces: dict[str, dict[str, Stream]] = {}  # By agent, then by file.
@@ -54,7 +54,7 @@ class Ledger:
             self._pause()
             log = self.logs.get(agent)
             if log is None or log.entries is not stream.entries:
-                log = self.logs[agent] = Log(stream)
+                log = self.logs[agent] = AgentLog(stream)
             log.catch_up(stream)
         return touched.union(streams)
 
@@ -93,7 +93,7 @@ def _joined(pieces: list[Stream]) -> Stream:
     if len(pieces) == 1:
         return pieces[0]
     pieces.sort(key=lambda piece: (piece.path.endswith(MODEL_CALLS), _begun(piece), piece.path))
-    facts = Facts(**{name: value for piece in pieces for name, value in asdict(piece.facts).items() if value})
+    facts = StreamFacts(**{name: value for piece in pieces for name, value in asdict(piece.facts).items() if value})
     facts.cwd = next((piece.facts.cwd for piece in pieces if piece.facts.cwd), None)
     if any(piece.entries and not piece.relayed for piece in pieces):
         pieces = [piece for piece in pieces if not piece.relayed]

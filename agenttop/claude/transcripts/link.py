@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from agenttop.claude.layout import SIDE_QUESTIONS, name_in_pane
 from agenttop.claude.tools import AGENT_TOOLS
-from agenttop.claude.transcripts.log import Log
-from agenttop.claude.transcripts.records import Outcome, Sidecar, Spawn
+from agenttop.claude.transcripts.log import AgentLog
+from agenttop.claude.transcripts.records import Sidecar, Spawn, SpawnResult
 from agenttop.model.agent import MAIN, Kind
 from agenttop.model.pause import Pause
 from agenttop.model.record import Record
@@ -28,10 +28,10 @@ class Node:
     linked = warm_up = False
     guessed = False  # Neither an id nor its prompt placed it, so any row of its own may move it.
     spawn: Spawn | None = None
-    outcome: Outcome | None = None
+    outcome: SpawnResult | None = None
     kind: Kind = "subagent"
 
-    def __init__(self, agent: str, log: Log | None, sidecar: Sidecar) -> None:
+    def __init__(self, agent: str, log: AgentLog | None, sidecar: Sidecar) -> None:
         self.id, self.log, self.sidecar = agent, log, sidecar
         self.children: list[Node] = []
         self.started = 0.0 if log is None else log.opening[-1].at if sidecar.run and log.opening else log.first_at
@@ -48,14 +48,14 @@ class Node:
         return place, self.log, self.spawn, self.outcome, self.sidecar
 
 
-def link_evidence(log: Log) -> tuple[object, ...]:
+def link_evidence(log: AgentLog) -> tuple[object, ...]:
     """While this is equal, what an agent writes changes no link and brings no news of another."""
     stream = log.stream
     sizes = len(stream.spawns), len(stream.outcomes), len(stream.notices), len(log.opening)
     return sizes, log.first_at, stream.facts.call, _has_begun(log)
 
 
-def _has_begun(log: Log) -> bool:
+def _has_begun(log: AgentLog) -> bool:
     return bool(log.phase != "new" or log.stream.requests or log.stream.facts.call is not None)
 
 
@@ -76,7 +76,7 @@ def _kind_of(node: Node) -> Kind:
 class _Call(Record, frozen=True, kw_only=True):
     owner: str
     spawn: Spawn
-    outcome: Outcome | None
+    outcome: SpawnResult | None
 
     def was_made_by(self, at: float) -> bool:
         return self.spawn.at - _CLOCK_SLACK <= at
@@ -89,7 +89,7 @@ class _Call(Record, frozen=True, kw_only=True):
         return is_its_parent and self.was_made_by(node.started) and not self.was_over_by(node.started)
 
 
-def link(logs: Mapping[str, Log], sidecars: Mapping[str, Sidecar], pause: Pause) -> list[Node]:
+def link(logs: Mapping[str, AgentLog], sidecars: Mapping[str, Sidecar], pause: Pause) -> list[Node]:
     """The tree, parents first and siblings in spawn order."""
     nodes = {
         agent: Node(agent, log, sidecars.get(agent, _NO_SIDECAR))

@@ -24,7 +24,7 @@ _STILL_GOING = ("tool_use", "pause_turn")
 _IN_A_TURN = ("working", "spoke")
 
 
-class Log:
+class AgentLog:
     phase: Phase = "new"
     error = ""  # Why it failed or stopped, in our words,
     why: Ref | None = None  # and in the transcript's.

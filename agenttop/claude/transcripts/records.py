@@ -40,7 +40,7 @@ class Spawn(Record, frozen=True, kw_only=True):
     resumes: str  # In older releases, an agent to wake instead of a new one.
 
 
-class Outcome(Record, frozen=True, kw_only=True):
+class SpawnResult(Record, frozen=True, kw_only=True):
     """What a spawn's result says."""
 
     at: float
@@ -78,7 +78,7 @@ class Sidecar(Record, frozen=True, kw_only=True):
     run: str = ""
 
 
-class Gateway(Record, frozen=True, kw_only=True):
+class GatewayResponse(Record, frozen=True, kw_only=True):
     """The latest row of a response whose id tells nothing."""
 
     key: str
@@ -89,7 +89,7 @@ class Gateway(Record, frozen=True, kw_only=True):
     input_came: bool = False
 
 
-class Facts(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True):
+class StreamFacts(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True):
     """What is learnt on the way about an agent or its session. The latest holds."""
 
     cwd: str | None = None
@@ -115,11 +115,11 @@ class Stream(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True
 
     path: str
     agent: str | None  # None for one that was put together from others.
-    facts: Facts
+    facts: StreamFacts
     entries: list[Entry] = []
     requests: dict[str, Request] = {}  # Unpriced, and each as of its first row's time.
     spawns: dict[str, Spawn] = {}
-    outcomes: dict[str, Outcome] = {}
+    outcomes: dict[str, SpawnResult] = {}
     notices: list[Notified] = []
     relayed: bool = False  # A partial copy, from the parent's `progress` rows.
     # Where the decoding stands.
@@ -130,4 +130,4 @@ class Stream(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True
     open_shells: set[str] = set()  # The shell calls that have not returned.
     after_command: bool = False
     replaying: bool = False  # A fork's file opens with its parent's message.
-    gateway: Gateway | None = None
+    gateway: GatewayResponse | None = None

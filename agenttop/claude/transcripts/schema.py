@@ -96,12 +96,12 @@ class MadeFrom(_Own):
     runs: tuple[Rows, ...] = ()
 
 
-class Sent(_Own):
+class ModelCallRequest(_Own):
     model: str = ""
     made_from: MadeFrom | None = field(default=None, name="from")
 
 
-class Came(_Own):
+class ModelCallResponse(_Own):
     request_id: str = ""
     usage: Usage | None = None
 
@@ -119,8 +119,8 @@ class Attachment(_Own):
     removed_types: tuple[str | None, ...] = ()
     built_in_types: tuple[str | None, ...] = ()
     source: Raw = _NOTHING
-    sent: Sent | None = None
-    came: Came | None = None
+    sent: ModelCallRequest | None = None
+    came: ModelCallResponse | None = None
     command: Raw = _NOTHING  # A hook's.
     hook_event: Raw = _NOTHING
 
@@ -179,7 +179,7 @@ class Compaction(_Own):
         return ()
 
 
-class Particulars(_Own):
+class RareFields(_Own):
     """The fields that only a few rows are asked for."""
 
     type: str = ""
@@ -221,7 +221,7 @@ class Arguments(_Api):
     message: str = ""
 
 
-class Details(_Own):
+class SpawnDetails(_Own):
     """The `toolUseResult` of a spawn."""
 
     status: str = ""
@@ -258,7 +258,7 @@ class Tool(_Api):
     defer_loading: bool | None = None
 
 
-class Shape(_Api):
+class RequestShape(_Api):
     system: str | tuple[Block, ...] = ()
     tools: tuple[Tool, ...] = ()
 
@@ -266,11 +266,11 @@ class Shape(_Api):
 class ShapeRow(_Own):
     """An `api-request-shape`: what a prompt starts with."""
 
-    shape: Shape | None = None
+    shape: RequestShape | None = None
 
 
-ROW, PARTICULARS, SIDECAR = Decoder(Row), Decoder(Particulars), Decoder(SidecarFile)
-ARGUMENTS, DETAILS, SHAPE = Decoder(Arguments), Decoder(Details), Decoder(ShapeRow)
+ROW, PARTICULARS, SIDECAR = Decoder(Row), Decoder(RareFields), Decoder(SidecarFile)
+ARGUMENTS, DETAILS, SHAPE = Decoder(Arguments), Decoder(SpawnDetails), Decoder(ShapeRow)
 ANYTHING: Decoder[object] = Decoder()
 
 _YEAR_3000 = 32_503_680_000

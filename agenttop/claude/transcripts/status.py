@@ -8,20 +8,20 @@ from msgspec.structs import replace
 
 from agenttop.claude.liveness import QUIET_SECONDS, SETTLE_SECONDS
 from agenttop.claude.tools import AGENT_TOOLS
-from agenttop.claude.transcripts.evidence import Case, Verdict, was_launched
+from agenttop.claude.transcripts.evidence import AgentEvidence, Verdict, was_launched
 from agenttop.claude.transcripts.framing import BY_A_HOOK, INTERRUPTION
 from agenttop.model.agent import ACTIVE, MAIN, Agent, Status
 from agenttop.model.entry import Step
 
-Rule = Callable[[Case], Verdict | None]
+Rule = Callable[[AgentEvidence], Verdict | None]
 
 
-def went_on_in_another_session(case: Case) -> Verdict | None:
+def went_on_in_another_session(case: AgentEvidence) -> Verdict | None:
     """A background agent outlives /clear and /branch, and a branch copies calls whose agents stay behind."""
-    return case.around.sequels.get(case.node.id)
+    return case.around.continuations.get(case.node.id)
 
 
-def never_started(case: Case) -> Verdict | None:
+def never_started(case: AgentEvidence) -> Verdict | None:
     outcome = case.node.outcome
     if case.node.log or outcome is None or outcome.agent or not outcome.refusal:
         return None
@@ -30,13 +30,13 @@ def never_started(case: Case) -> Verdict | None:
     return Verdict(status=Status.REFUSED, at=outcome.at, reason=outcome.refusal, why=outcome.result)
 
 
-def ended_on_an_api_error(case: Case) -> Verdict | None:
+def ended_on_an_api_error(case: AgentEvidence) -> Verdict | None:
     """Whatever its parent was told."""
     log = case.log
     return Verdict(status=Status.FAILED, at=case.at, reason=log.error, why=log.why) if log.phase == "failed" else None
 
 
-def cut_short_in_its_own_file(case: Case) -> Verdict | None:
+def cut_short_in_its_own_file(case: AgentEvidence) -> Verdict | None:
     """By the user, a hook or a limit. One that takes further turns only rests."""
     log, told = case.log, case.told
     if log.phase != "stopped" or case.stays:
@@ -46,12 +46,12 @@ def cut_short_in_its_own_file(case: Case) -> Verdict | None:
     return Verdict(status=Status.STOPPED, at=case.at, reason=log.error, why=log.why)
 
 
-def parent_was_told_of_a_bad_end(case: Case) -> Verdict | None:
+def parent_was_told_of_a_bad_end(case: AgentEvidence) -> Verdict | None:
     told = case.told
     return replace(told, at=max(case.at, told.at)) if told and told.reason else None
 
 
-def stopped_with_its_parent(case: Case) -> Verdict | None:
+def stopped_with_its_parent(case: AgentEvidence) -> Verdict | None:
     """A foreground child runs inside its parent's call, and its own file may never say that this is over."""
     at = case.around.abandoned.get(case.node.id)
     if at is None or case.turn_is_over or case.log.woken_at > at or case.log.replied_at > at + SETTLE_SECONDS:
@@ -59,7 +59,7 @@ def stopped_with_its_parent(case: Case) -> Verdict | None:
     return Verdict(status=Status.STOPPED, at=max(case.at, at), reason="its parent was stopped")
 
 
-def on_a_call_of_its_own(case: Case) -> Verdict | None:
+def on_a_call_of_its_own(case: AgentEvidence) -> Verdict | None:
     if case.turn_is_over:
         return None
     spawns = {child.spawn.id for child in case.node.children if child.spawn}
@@ -69,7 +69,7 @@ def on_a_call_of_its_own(case: Case) -> Verdict | None:
     return None
 
 
-def inside_a_spawn_call(case: Case) -> Verdict | None:
+def inside_a_spawn_call(case: AgentEvidence) -> Verdict | None:
     if case.turn_is_over or not case.log.open_calls:
         return None
     if not any(verdict.status in ACTIVE or verdict.status is Status.LOST for _, verdict in case.children):
@@ -77,22 +77,22 @@ def inside_a_spawn_call(case: Case) -> Verdict | None:
     return _unless_lost(case, Status.WAITING, max(case.at, *[verdict.at for _, verdict in case.children]))
 
 
-def on_a_request(case: Case) -> Verdict | None:
+def on_a_request(case: AgentEvidence) -> Verdict | None:
     return None if case.turn_is_over else _unless_lost(case, Status.RUNNING, case.at)
 
 
-def children_are_at_work(case: Case) -> Verdict | None:
+def children_are_at_work(case: AgentEvidence) -> Verdict | None:
     busy = [verdict.at for _, verdict in case.children if verdict.status in ACTIVE]
     return Verdict(status=Status.WAITING, at=max(case.at, *busy)) if busy else None
 
 
-def paused_for_its_background_work(case: Case) -> Verdict | None:
+def paused_for_its_background_work(case: AgentEvidence) -> Verdict | None:
     if case.told is None or case.told.status is not Status.WAITING:
         return None
     return _unless_lost(case, Status.WAITING, case.at, awaited="its background work")
 
 
-def its_workflow_is_open(case: Case) -> Verdict | None:
+def its_workflow_is_open(case: AgentEvidence) -> Verdict | None:
     if not case.stays:
         return None
     launched = (each for each in case.log.stream.outcomes.values() if each.run and each.at >= case.around.restarted)
@@ -100,11 +100,11 @@ def its_workflow_is_open(case: Case) -> Verdict | None:
     return Verdict(status=Status.WAITING, at=case.at) if is_open else None
 
 
-def between_turns(case: Case) -> Verdict | None:
+def between_turns(case: AgentEvidence) -> Verdict | None:
     return Verdict(status=Status.IDLE, at=case.at) if case.stays else None
 
 
-def waited_for_a_lost_child(case: Case) -> Verdict | None:
+def waited_for_a_lost_child(case: AgentEvidence) -> Verdict | None:
     at, restarted = case.at, case.around.restarted
     lost = [verdict.at for _, verdict in case.children if verdict.status is Status.LOST]
     # One that went on after a restart, or long after, was not waiting.
@@ -113,14 +113,14 @@ def waited_for_a_lost_child(case: Case) -> Verdict | None:
     return None
 
 
-def about_to_be_woken(case: Case) -> Verdict | None:
+def about_to_be_woken(case: AgentEvidence) -> Verdict | None:
     if case.told or not was_launched(case.node):
         return None
     unheard = [verdict.at for child, verdict in case.children if verdict.at > case.at and was_launched(child)]
     return _unless_lost(case, Status.WAITING, max(unheard)) if unheard else None
 
 
-def only_reported_after_a_hook_stopped_it(case: Case) -> Verdict | None:
+def only_reported_after_a_hook_stopped_it(case: AgentEvidence) -> Verdict | None:
     """A child's end wakes a stopped agent, which may then give an answer. Its work is still unfinished."""
     if case.log.halted_by is None:
         return None
@@ -147,7 +147,7 @@ RULES: list[Rule] = [
 ]
 
 
-def judge(case: Case) -> Verdict:
+def judge(case: AgentEvidence) -> Verdict:
     """An agent to which no rule applies is done."""
     for rule in RULES:
         if verdict := rule(case):
@@ -163,7 +163,9 @@ def askers(agents: Iterable[Agent], waiting_for: str) -> dict[str, Agent]:
     return {agent.id: replace(agent, may_be_asking=True) for agent in candidates}
 
 
-def _unless_lost(case: Case, status: Status, at: float, doing: Step | None = None, awaited: str = "a child") -> Verdict:
+def _unless_lost(
+    case: AgentEvidence, status: Status, at: float, doing: Step | None = None, awaited: str = "a child"
+) -> Verdict:
     """Agents do not outlive the process that ran them."""
     if case.around.liveness.live and (case.node.id == MAIN or at >= case.around.restarted):
         return Verdict(status=status, at=at, doing=doing)

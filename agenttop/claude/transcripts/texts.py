@@ -17,7 +17,7 @@ from agenttop.claude.transcripts.schema import (
     SHAPE,
     SIDECAR,
     Block,
-    Particulars,
+    RareFields,
     Row,
 )
 from agenttop.claude.values import as_dict, as_list, as_str
@@ -97,7 +97,7 @@ def _block_at(line: bytes, ref: Ref) -> tuple[Row, Block] | None:
     if row.attachment:
         said = row.attachment.message if ref.part == "halt" else row.attachment.prompt
         return row, Block(content=said or row.rendered)
-    fields = decoded(line, PARTICULARS) or Particulars()
+    fields = decoded(line, PARTICULARS) or RareFields()
     return row, Block(text=fields.custom_title or fields.ai_title or "", content=fields.content)
 
 

@@ -9,7 +9,7 @@ from agenttop.claude.layout import MODEL_CALLS, name_in_pane, session_id
 from agenttop.claude.transcripts import heard, known
 from agenttop.claude.transcripts.billing import bill
 from agenttop.claude.transcripts.framing import role_of
-from agenttop.claude.transcripts.records import NAME_CHARS, Facts, Stream, digest_of
+from agenttop.claude.transcripts.records import NAME_CHARS, Stream, StreamFacts, digest_of
 from agenttop.claude.transcripts.repair import Bytes, decoded, records_on
 from agenttop.claude.transcripts.rewinds import Rewinds
 from agenttop.claude.transcripts.schema import ROW, Compaction, Message, Row, seconds_of
@@ -49,7 +49,7 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
 
     def stream(self, agent: str) -> Stream:
         if agent not in self.streams:
-            self.streams[agent] = Stream(path=self.path, agent=agent, facts=Facts())
+            self.streams[agent] = Stream(path=self.path, agent=agent, facts=StreamFacts())
         return self.streams[agent]
 
     def teammates(self) -> dict[str, float]:

@@ -12,7 +12,7 @@ from agenttop.claude.transcripts.billing import SYNTHETIC, bill, gateway_key
 from agenttop.claude.transcripts.early_results import take_early_result
 from agenttop.claude.transcripts.records import NAME_CHARS, Spawn, Stream, digest_of
 from agenttop.claude.transcripts.repair import Bytes, decoded
-from agenttop.claude.transcripts.schema import ARGUMENTS, PARTICULARS, Arguments, Block, Message, Particulars, Row
+from agenttop.claude.transcripts.schema import ARGUMENTS, PARTICULARS, Arguments, Block, Message, RareFields, Row
 from agenttop.model.entry import Entry
 from agenttop.model.paths import absolute
 from agenttop.model.text import Ref
@@ -23,8 +23,8 @@ _MAX_PATH_CHARS = 4096
 _COPIED_FROM_CHARS = 40  # A description as long as this that starts its prompt was cut from it.
 
 
-def particulars(line: Bytes) -> Particulars:
-    return decoded(line, PARTICULARS) or Particulars()
+def particulars(line: Bytes) -> RareFields:
+    return decoded(line, PARTICULARS) or RareFields()
 
 
 def assistant(stream: Stream, row: Row, line: Bytes, at: float, offset: int, length: int, repeated: bool) -> None:

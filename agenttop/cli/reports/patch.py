@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 
 from agenttop.insight.files import partial
-from agenttop.insight.files.diffs import Outcome, hunks_between
-from agenttop.insight.files.history import History, Touch, in_order
+from agenttop.insight.files.diffs import EditOutcome, hunks_between
+from agenttop.insight.files.history import FileAccess, FileHistory, in_order
 from agenttop.library.bodies import read_body
 from agenttop.model.agent import Agent
 from agenttop.model.edit import Diff, Hunk
@@ -27,10 +27,10 @@ class Patch:
         self.left_out = 0
         self.in_doubt = 0  # These are printed, but may not apply.
 
-    def lines(self, touches: dict[str, list[Touch]], root: Agent) -> Iterator[str]:
+    def lines(self, touches: dict[str, list[FileAccess]], root: Agent) -> Iterator[str]:
         inside = {agent.id for agent in self._session.subtree(root)}
         changed = {path for path, its in touches.items() if any(t.is_edit and t.agent in inside for t in its)}
-        histories = {path: History(read_body) for path in changed}
+        histories = {path: FileHistory(read_body) for path in changed}
         if changed:
             yield f"# {SHELL_NOTE}"
         for touch in in_order([touch for path, its in touches.items() if path in changed for touch in its]):
@@ -38,7 +38,7 @@ class Patch:
                 self.edits += 1
                 yield from self._edit(touch, outcome)
 
-    def _edit(self, touch: Touch, outcome: Outcome) -> Iterator[str]:
+    def _edit(self, touch: FileAccess, outcome: EditOutcome) -> Iterator[str]:
         path, diff = touch.call.path, outcome.diff
         name = within(self._session.cwd or "", path)
         who = self._session.agents[touch.agent].description

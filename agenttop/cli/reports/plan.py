@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from agenttop.design.forecast import MAX_LEVELS, Forecast, Level, Size
 from agenttop.design.guard_cuts import Cut, branch_cost
-from agenttop.model.types import DEPTH_VARIABLE, Limit
+from agenttop.model.types import DEPTH_VARIABLE, DepthLimit
 from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.lines import Part, line, table
@@ -16,7 +16,7 @@ from agenttop.text.summary import limit_label
 _SOURCES = {"given": "as given", "history": "from past runs", "assumed": "assumed: set it with --fanout"}
 
 
-def plan_report(plan: Forecast, cuts: Sequence[Cut], limit: Limit, sessions: int, width: int) -> Iterator[Text]:
+def plan_report(plan: Forecast, cuts: Sequence[Cut], limit: DepthLimit, sessions: int, width: int) -> Iterator[Text]:
     (root,) = plan.root.types
     rows: list[list[Part]] = [["0", "main conversation", None, *_figures(plan.main)]] if plan.main else []
     rows += map(_row, (plan.root, *plan.levels))

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from agenttop.cli.documents import iso, spend_json
 from agenttop.insight.context import context_fill, context_window
-from agenttop.insight.shape import Shape
+from agenttop.insight.shape import SubtreeShape
 from agenttop.library.bodies import read_body
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
@@ -58,7 +58,7 @@ def agent_json(agent: Agent) -> dict[str, Any]:
     }
 
 
-def shape_json(shape: Shape | None) -> dict[str, Any] | None:
+def shape_json(shape: SubtreeShape | None) -> dict[str, Any] | None:
     if shape is None:
         return None
     return {

@@ -13,7 +13,7 @@ from agenttop.model.entry import Entry
 from agenttop.model.session import Session
 
 
-class Claim(NamedTuple):
+class EditSpell(NamedTuple):
     """A spell of an agent's work in which it changed a file, with the first call that did."""
 
     start: float
@@ -22,26 +22,26 @@ class Claim(NamedTuple):
     call: Entry
 
 
-def collisions(session: Session, agents: Iterable[Agent]) -> dict[str, list[Claim]]:
+def collisions(session: Session, agents: Iterable[Agent]) -> dict[str, list[EditSpell]]:
     """By path, those that overlap another. An agent whose parent is not known might be below any other."""
-    claims: dict[str, list[Claim]] = {}
+    claims: dict[str, list[EditSpell]] = {}
     for agent in agents:
         if agent.work.changes and agent.ran and agent.linked and agent.parent:
             for call in agent.work.changes:
-                claims.setdefault(call.path, []).append(Claim(*_spell(agent, call.at), agent, call))
+                claims.setdefault(call.path, []).append(EditSpell(*_spell(agent, call.at), agent, call))
 
     @cache
     def line_of(agent: str) -> set[str]:
         return {each.id for each in session.path_to(session.agents[agent])}
 
-    def clash(earlier: Claim, later: Claim) -> bool:
+    def clash(earlier: EditSpell, later: EditSpell) -> bool:
         a, b = earlier.agent.id, later.agent.id
         is_copy = earlier.call.call == later.call.call
         return later.start < earlier.end and not is_copy and a not in line_of(b) and b not in line_of(a)
 
-    found: dict[str, list[Claim]] = {}
+    found: dict[str, list[EditSpell]] = {}
     for path, its in claims.items():
-        clashing, clear = list[Claim](), list[Claim]()
+        clashing, clear = list[EditSpell](), list[EditSpell]()
         for claim in sorted(its, key=lambda claim: claim.start):
             rivals = [other for other in clear if clash(other, claim)]
             clear = [other for other in clear if other.end > claim.start and not clash(other, claim)]
@@ -54,7 +54,7 @@ def collisions(session: Session, agents: Iterable[Agent]) -> dict[str, list[Clai
     return found
 
 
-def agents_of(claims: Iterable[Claim]) -> list[Agent]:
+def agents_of(claims: Iterable[EditSpell]) -> list[Agent]:
     return list({claim.agent.id: claim.agent for claim in claims}.values())
 
 

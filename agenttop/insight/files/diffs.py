@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from agenttop.insight.files import partial
 from agenttop.insight.files.indentation import restored
-from agenttop.model.edit import NO_NEWLINE, Diff, Edit, Hunk, Swap
+from agenttop.model.edit import NO_NEWLINE, Diff, Edit, Hunk, Replacement
 from agenttop.model.record import Record
 
 _CONTEXT = 3
@@ -24,7 +24,7 @@ _UNPLACED = "where in the file it lies is not recorded"
 _UNCOUNTED = "where and how often it matched is not recorded"
 
 
-class Outcome(Record, frozen=True, kw_only=True):
+class EditOutcome(Record, frozen=True, kw_only=True):
     """The texts are as much of the file as is known, with a placeholder for each other line."""
 
     diff: Diff
@@ -32,13 +32,13 @@ class Outcome(Record, frozen=True, kw_only=True):
     after: str | None = None
 
 
-def outcome_of(edit: Edit | None, known: str | None = None, ever_seen: Iterable[str] = ()) -> Outcome:
+def outcome_of(edit: Edit | None, known: str | None = None, ever_seen: Iterable[str] = ()) -> EditOutcome:
     """`known` is what was last seen of the file, and `ever_seen` has the lines of all its earlier states."""
     if edit is None:
-        return Outcome(diff=Diff(lacks=_GONE))
+        return EditOutcome(diff=Diff(lacks=_GONE))
     if edit.is_cell:
         hunks = _unplaced(edit.before or "", edit.content or "")
-        return Outcome(diff=_counted(hunks, lacks=_CELL, knows_removed=edit.before is not None))
+        return EditOutcome(diff=_counted(hunks, lacks=_CELL, knows_removed=edit.before is not None))
     before = known if edit.before is None else edit.before
     if edit.hunks is not None:
         return _in_whole_text(edit, edit.hunks, before) or _from_record(edit, edit.hunks, before, ever_seen)
@@ -46,10 +46,10 @@ def outcome_of(edit: Edit | None, known: str | None = None, ever_seen: Iterable[
         return outcome
     if edit.content is not None:
         diff = _counted(_unplaced("", edit.content), lacks=_OVERWRITTEN, knows_removed=False)
-        return Outcome(diff=diff, after=edit.content)
+        return EditOutcome(diff=diff, after=edit.content)
     hunks = [hunk for swap in edit.swaps for hunk in _unplaced(swap.old, swap.new)]
     is_uncounted = any(swap.everywhere for swap in edit.swaps)
-    return Outcome(diff=Diff(hunks=hunks, lacks=_UNCOUNTED) if is_uncounted else _counted(hunks, lacks=_UNPLACED))
+    return EditOutcome(diff=Diff(hunks=hunks, lacks=_UNCOUNTED) if is_uncounted else _counted(hunks, lacks=_UNPLACED))
 
 
 def hunks_between(before: str, after: str) -> list[Hunk]:
@@ -74,7 +74,7 @@ def _hunks(old: list[str], new: list[str], differences: Iterable[_Difference]) -
     return hunks
 
 
-def _from_call(edit: Edit, before: str) -> Outcome | None:
+def _from_call(edit: Edit, before: str) -> EditOutcome | None:
     """A text that is replaced once has one match in the file, so the part that holds it is enough."""
     needs_whole = edit.content is not None or any(swap.everywhere for swap in edit.swaps)
     if needs_whole and not partial.is_whole(before):
@@ -88,10 +88,10 @@ def _from_call(edit: Edit, before: str) -> Outcome | None:
         if len(usable) < len(hunks):
             return None
         hunks = usable
-    return Outcome(diff=_counted(hunks, creates=edit.creates), before=before, after=after)
+    return EditOutcome(diff=_counted(hunks, creates=edit.creates), before=before, after=after)
 
 
-def _in_whole_text(edit: Edit, hunks: list[Hunk], before: str | None) -> Outcome | None:
+def _in_whole_text(edit: Edit, hunks: list[Hunk], before: str | None) -> EditOutcome | None:
     """Where the whole text is known, Claude Code's diff only has to say which lines changed."""
     if before is None or not partial.is_whole(before) or (after := _result(edit, before)) is None:
         return None
@@ -100,14 +100,14 @@ def _in_whole_text(edit: Edit, hunks: list[Hunk], before: str | None) -> Outcome
     if differences is None and edit.before is None:
         return None
     hunks = _hunks(old, new, _differences(old, new) if differences is None else differences)
-    return Outcome(diff=_counted(hunks), before=before, after=after)
+    return EditOutcome(diff=_counted(hunks), before=before, after=after)
 
 
-def _from_record(edit: Edit, hunks: list[Hunk], before: str | None, ever_seen: Iterable[str]) -> Outcome:
+def _from_record(edit: Edit, hunks: list[Hunk], before: str | None, ever_seen: Iterable[str]) -> EditOutcome:
     true = restored(edit, hunks, before, ever_seen)
     diff = replace(_counted(true.hunks, creates=edit.creates), deletes=edit.deletes, is_guessed=not true.is_exact)
     after = true.after if edit.content is None else edit.content
-    return Outcome(diff=diff, before=true.before, after=None if edit.deletes else after)
+    return EditOutcome(diff=diff, before=true.before, after=None if edit.deletes else after)
 
 
 def _differences_in(hunks: Sequence[Hunk], old: list[str], new: list[str]) -> list[_Difference] | None:
@@ -141,7 +141,7 @@ def _result(edit: Edit, text: str) -> str | None:
     return text if edit.swaps else None
 
 
-def _taken_out(swap: Swap, text: str) -> str:
+def _taken_out(swap: Replacement, text: str) -> str:
     """What Claude Code deletes takes the end of its line with it."""
     takes_end = not swap.new and not swap.old.endswith("\n") and f"{swap.old}\n" in text
     return f"{swap.old}\n" if takes_end else swap.old

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from agenttop.claude.edits import edit_of, shell_edit_of, text_read
 from agenttop.claude.tools import SHELL_TOOLS
 from agenttop.insight.files import partial
-from agenttop.insight.files.diffs import Outcome, outcome_of
+from agenttop.insight.files.diffs import EditOutcome, outcome_of
 from agenttop.model.entry import Entry, Step
 from agenttop.model.record import Record
 from agenttop.model.text import ReadBody
@@ -15,7 +15,7 @@ from agenttop.model.text import ReadBody
 _MOST_READS_TRIED = 50
 
 
-class Touch(Record, frozen=True, kw_only=True):
+class FileAccess(Record, frozen=True, kw_only=True):
     """A read or an edit that succeeded."""
 
     agent: str
@@ -37,14 +37,14 @@ class Touch(Record, frozen=True, kw_only=True):
         return Step.of(self.call, self.transcript, self.result)
 
 
-class History:
+class FileHistory:
     def __init__(self, read: ReadBody) -> None:
         self._read = read
         self._text: str | None = None  # What is known of the file after the last edit.
-        self._reads: list[Touch] = []  # Since then. They are looked at only if an edit needs them.
+        self._reads: list[FileAccess] = []  # Since then. They are looked at only if an edit needs them.
         self._ever_seen: set[str] = set()  # These lines keep their indentation when something else moves them.
 
-    def take(self, touch: Touch) -> Outcome | None:
+    def take(self, touch: FileAccess) -> EditOutcome | None:
         """None for a read."""
         if not touch.is_edit:
             self._reads.append(touch)
@@ -68,6 +68,6 @@ class History:
                 self._ever_seen.update(partial.seen_lines(text).values())
 
 
-def in_order(touches: Sequence[Touch]) -> list[Touch]:
+def in_order(touches: Sequence[FileAccess]) -> list[FileAccess]:
     """By when they took effect: a call may wait long for permission."""
     return sorted(touches, key=lambda touch: touch.result.at)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from agenttop.claude.edits import as_displayed, may_hide_tabs, with_tabs
 from agenttop.insight.files import partial
-from agenttop.model.edit import UNSEEN, Edit, Hunk, Swap
+from agenttop.model.edit import UNSEEN, Edit, Hunk, Replacement
 from agenttop.model.record import Record
 
 
@@ -104,7 +104,7 @@ def _written(edit: Edit, old_lines: Iterable[str]) -> _Starts:
     return _starts_in([swap.new for swap in edit.swaps], firsts)
 
 
-def _starts_after(swap: Swap, line: str) -> Iterator[str]:
+def _starts_after(swap: Replacement, line: str) -> Iterator[str]:
     """Yield how the lines would start that this swap makes of an old line in which it begins or ends."""
     old, new = swap.old.split("\n"), swap.new.split("\n")
     if len(old) == 1:

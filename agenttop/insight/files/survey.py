@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from agenttop.insight.files.collisions import agents_of, collisions
-from agenttop.insight.files.history import History, Touch, in_order
+from agenttop.insight.files.history import FileAccess, FileHistory, in_order
 from agenttop.insight.profile.profiler import Profiler
 from agenttop.model.agent import Agent
 from agenttop.model.edit import Diff
@@ -16,16 +16,16 @@ from agenttop.model.text import ReadBody
 from agenttop.model.usage import Spend
 
 
-class File(Record, frozen=True, kw_only=True):
+class TouchedFile(Record, frozen=True, kw_only=True):
     path: str
-    touches: list[Touch]
+    touches: list[FileAccess]
     diffs: dict[str, Diff]  # By call.
     read_by: list[str]
     colliding: list[str]
     read_cost: Spend | None  # Where several agents read it.
 
     @property
-    def edits(self) -> list[tuple[Touch, Diff]]:
+    def edits(self) -> list[tuple[FileAccess, Diff]]:
         return [(touch, self.diffs[touch.call.call]) for touch in self.touches if touch.is_edit]
 
     @property
@@ -33,18 +33,18 @@ class File(Record, frozen=True, kw_only=True):
         return len(self.touches) - len(self.diffs)
 
 
-class Survey:
+class FileSurvey:
     def __init__(self, read: ReadBody, profiler: Profiler) -> None:
         self._read, self._profiler = read, profiler
-        self._touches: dict[str, tuple[Trail, list[Touch]]] = {}
-        self._histories: dict[str, tuple[list[Touch], History, dict[str, Diff]]] = {}
+        self._touches: dict[str, tuple[Trail, list[FileAccess]]] = {}
+        self._histories: dict[str, tuple[list[FileAccess], FileHistory, dict[str, Diff]]] = {}
 
-    def of(self, session: Session, root: Agent, is_wanted: Callable[[], bool] = lambda: True) -> list[File]:
+    def of(self, session: Session, root: Agent, is_wanted: Callable[[], bool] = lambda: True) -> list[TouchedFile]:
         """Collisions first, then the changed, then the most read. Unfinished once it is no longer wanted."""
         inside = {agent.id: agent for agent in session.subtree(root)}
         clashes = collisions(session, session.agents.values())
         costs: dict[str, dict[str, float]] = {}
-        files: list[File] = []
+        files: list[TouchedFile] = []
         for path, every in self.touches(session).items():
             if not is_wanted():
                 break
@@ -54,7 +54,7 @@ class Survey:
             diffs = self._diffs(path, every) if edits else {}
             readers = [inside[key] for key in {touch.agent: None for touch in touches if not touch.is_edit}]
             colliding = [agent.id for agent in agents_of(clashes.get(path, ()))]
-            file = File(
+            file = TouchedFile(
                 path=path,
                 touches=touches,
                 diffs={call: diffs[call] for call in edits},
@@ -65,33 +65,33 @@ class Survey:
             files.append(file)
         return sorted(files, key=lambda f: (not f.colliding, not f.diffs, 0 if f.diffs else -len(f.read_by), f.path))
 
-    def touches(self, session: Session) -> dict[str, list[Touch]]:
+    def touches(self, session: Session) -> dict[str, list[FileAccess]]:
         """Of the whole session, by path. A call that several transcripts hold counts for the first."""
-        by_call: dict[str, Touch] = {}
+        by_call: dict[str, FileAccess] = {}
         for agent in session.agents.values():
             for touch in self._touches_of(agent) if agent.kind != "side" else ():
                 by_call.setdefault(touch.id, touch)
-        by_path: dict[str, list[Touch]] = {}
+        by_path: dict[str, list[FileAccess]] = {}
         for touch in in_order(list(by_call.values())):
             by_path.setdefault(touch.call.path, []).append(touch)
         return by_path
 
-    def _touches_of(self, agent: Agent) -> list[Touch]:
+    def _touches_of(self, agent: Agent) -> list[FileAccess]:
         trail = agent.work.trail
         if (known := self._touches.get(agent.id)) is None or known[0] is not trail:
             touches = [
-                Touch(agent=agent.id, transcript=trail.path, call=call, result=result)
+                FileAccess(agent=agent.id, transcript=trail.path, call=call, result=result)
                 for call, result in trail.file_calls()
             ]
             known = self._touches[agent.id] = trail, touches
         return known[1]
 
-    def _diffs(self, path: str, touches: list[Touch]) -> dict[str, Diff]:
+    def _diffs(self, path: str, touches: list[FileAccess]) -> dict[str, Diff]:
         known = self._histories.get(path)
         if known and touches == known[0][: len(touches)]:  # As in a replay.
             return known[2]
         if known is None or known[0] != touches[: len(known[0])]:
-            known = [], History(self._read), {}
+            known = [], FileHistory(self._read), {}
         taken, history, diffs = known
         for touch in touches[len(taken) :]:
             if outcome := history.take(touch):

@@ -8,10 +8,18 @@ from functools import cached_property
 
 from agenttop.claude.tools import GIVEN_ANYWAY, MEMORY_TOOLS
 from agenttop.cost.model_names import FAMILIES, family, is_available, may_be_same
-from agenttop.insight.profile.changes import EVERY_SUBAGENT, CannotForecast, Change, Key, Reach, entries_for, file_for
+from agenttop.insight.profile.changes import (
+    EVERY_SUBAGENT,
+    CannotForecast,
+    Change,
+    ChangeScope,
+    Key,
+    entries_for,
+    file_for,
+)
 from agenttop.insight.profile.misses import lifetime_of
 from agenttop.insight.profile.profiler import Profiler
-from agenttop.insight.profile.replay import Replay
+from agenttop.insight.profile.replay import CacheReplay
 from agenttop.model.agent import ACTIVE, MAIN, Agent, Status
 from agenttop.model.record import Record
 from agenttop.model.session import Session
@@ -42,12 +50,12 @@ class Advice(Record, frozen=True, kw_only=True):
 class Forecaster:
     def __init__(self, sessions: Sequence[Session], catalog: Catalog, profiler: Profiler) -> None:
         self._sessions, self._catalog, self._profiler = sessions, catalog, profiler
-        self.reach = Reach(sessions, catalog, profiler.prices)
+        self.reach = ChangeScope(sessions, catalog, profiler.prices)
         self._known: dict[tuple[Change, ...], float] = {}
 
     @cached_property
-    def _replay(self) -> Replay:
-        return Replay(self._sessions, self._profiler)
+    def _replay(self) -> CacheReplay:
+        return CacheReplay(self._sessions, self._profiler)
 
     def difference(self, changes: Sequence[Change]) -> float:
         """What the changes would add to the cost. Raises CannotForecast."""

@@ -78,7 +78,7 @@ AS_IT_WAS = Variant()
 Variants = dict[tuple[str, str], Variant]  # By session and agent.
 
 
-class Reach:
+class ChangeScope:
     """Which agents a change reaches. Where it does not, or would change the work, `notes` says so."""
 
     def __init__(self, sessions: Sequence[Session], catalog: Catalog, prices: Prices) -> None:

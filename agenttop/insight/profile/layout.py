@@ -34,7 +34,7 @@ class Piece(Struct, gc=False):
     end: int = _OPEN
 
 
-class Layout:
+class PromptLayout:
     def __init__(
         self, agent: Agent, preamble_of: Callable[[Entry], Preamble | None], specimen: Callable[[Ref], bytes]
     ) -> None:

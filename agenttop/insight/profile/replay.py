@@ -15,7 +15,7 @@ from agenttop.claude.tools import GIVEN_ANYWAY, LISTS_OF_TOOLS
 from agenttop.cost.prices import cost_at
 from agenttop.cost.tokeniser import token_growth
 from agenttop.insight.profile.changes import AS_IT_WAS, CannotForecast, Variant, Variants
-from agenttop.insight.profile.layout import Layout, Piece, size_of
+from agenttop.insight.profile.layout import Piece, PromptLayout, size_of
 from agenttop.insight.profile.misses import SECONDS, changes_effort, is_miss, lifetime_written
 from agenttop.insight.profile.profiler import Profiler
 from agenttop.model.agent import Agent
@@ -41,7 +41,7 @@ class _Setup(Struct, gc=False, kw_only=True):
 
 class _Run(Struct, gc=False, kw_only=True):
     agent: Agent
-    layout: Layout
+    layout: PromptLayout
     setup: _Setup
     cache: int  # Runs share only the cache with this number.
 
@@ -62,7 +62,7 @@ class _Spell(Struct, gc=False, kw_only=True):
     cost: float | None = None
 
 
-class Replay:
+class CacheReplay:
     def __init__(self, sessions: Sequence[Session], profiler: Profiler) -> None:
         self._prices, self._since = profiler.prices, profiler.since
         self._runs: dict[tuple[str, str], _Run] = {}
@@ -165,7 +165,7 @@ class Replay:
         )
         return cost_at(_moved(replace(spell.first, tokens=whole), first.model), rates)
 
-    def _setup(self, agent: Agent, layout: Layout) -> _Setup:
+    def _setup(self, agent: Agent, layout: PromptLayout) -> _Setup:
         if (preamble := layout.preamble) is None:
             return _Setup(variant=AS_IT_WAS, tools_key=None, system_key=agent.type, tools=0, head=layout.head)
         names, _ = self._loaded(preamble, None)

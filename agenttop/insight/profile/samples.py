@@ -6,7 +6,7 @@ from bisect import bisect_right
 from itertools import accumulate
 
 from agenttop.cost.prices import Prices
-from agenttop.insight.profile.layout import Layout, size_of
+from agenttop.insight.profile.layout import PromptLayout, size_of
 from agenttop.insight.profile.misses import above_a_read, is_miss, lifetime_written, paid_up_to, why_missed
 from agenttop.model.agent import Agent
 from agenttop.model.entry import Entry
@@ -45,7 +45,7 @@ class _Accounts:
         ]
 
 
-def samples_of(agent: Agent, layout: Layout, prices: Prices, since: float) -> list[Sample]:
+def samples_of(agent: Agent, layout: PromptLayout, prices: Prices, since: float) -> list[Sample]:
     """They add up to the priced cost of its requests from `since` on."""
 
     def rates_of(request: Request) -> Rates:
@@ -84,7 +84,7 @@ def samples_of(agent: Agent, layout: Layout, prices: Prices, since: float) -> li
     return accounts.samples() + misses
 
 
-def _misses(agent: Agent, layout: Layout, rates: list[Rates], accounts: _Accounts) -> list[Sample]:
+def _misses(agent: Agent, layout: PromptLayout, rates: list[Rates], accounts: _Accounts) -> list[Sample]:
     """Their tokens are counted under their causes."""
     found, turns, lifetime = [], layout.turns, "5m"
     for turn in range(1, len(turns)):

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from agenttop.insight.files.collisions import Claim, agents_of, collisions
-from agenttop.insight.rules.common import Evidence, finding
+from agenttop.insight.files.collisions import EditSpell, agents_of, collisions
+from agenttop.insight.rules.common import RuleInput, finding
 from agenttop.model.finding import Finding
 from agenttop.model.paths import within
 
 _FIX = "Give each agent its own files or its own worktree, or run them in turn. `agenttop files` shows the edits."
 
 
-def edit_collision(evidence: Evidence) -> Iterator[Finding]:
-    by_agents: dict[frozenset[str], list[list[Claim]]] = {}
+def edit_collision(evidence: RuleInput) -> Iterator[Finding]:
+    by_agents: dict[frozenset[str], list[list[EditSpell]]] = {}
     for claims in collisions(evidence.session, evidence.subagents).values():
         by_agents.setdefault(frozenset(claim.agent.id for claim in claims), []).append(claims)
     for claims, *more in by_agents.values():

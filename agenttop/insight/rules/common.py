@@ -11,15 +11,15 @@ from agenttop.model.finding import RULES, Finding
 from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.text import Texts
-from agenttop.model.types import AgentType, Catalog, Limit
+from agenttop.model.types import AgentType, Catalog, DepthLimit
 
 Cause = TypeVar("Cause", bound=Hashable)
 
 
-class Evidence(Record, frozen=True, kw_only=True):
+class RuleInput(Record, frozen=True, kw_only=True):
     session: Session
     catalog: Catalog
-    limit: Limit
+    limit: DepthLimit
     prices: Prices
     now: float
     texts: Texts

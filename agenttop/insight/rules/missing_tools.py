@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import PurePath
 
 from agenttop.claude.tools import AGENT_TOOLS, NO_SUCH_TOOL
-from agenttop.insight.rules.common import Evidence, and_others, finding
+from agenttop.insight.rules.common import RuleInput, and_others, finding
 from agenttop.model.agent import Agent
 from agenttop.model.finding import Finding
 from agenttop.model.types import AgentType, tool_of
@@ -15,7 +15,7 @@ from agenttop.model.types import AgentType, tool_of
 _LONGEST_REFUSAL_BYTES = 2000  # A longer error is a tool's own, and is not worth reading.
 
 
-def missing_tool(evidence: Evidence) -> Iterator[Finding]:
+def missing_tool(evidence: RuleInput) -> Iterator[Finding]:
     callers: dict[tuple[str, str], list[Agent]] = {}
     for agent in (evidence.session.main, *evidence.subagents):
         for tool in _refused_tools(agent, evidence):
@@ -25,7 +25,7 @@ def missing_tool(evidence: Evidence) -> Iterator[Finding]:
         yield finding("missing-tool", agents, message, _fix(evidence.definition(agents[0]), tool))
 
 
-def _refused_tools(agent: Agent, evidence: Evidence) -> list[str]:
+def _refused_tools(agent: Agent, evidence: RuleInput) -> list[str]:
     if not agent.work.failed_calls or agent.type in (None, "main") or agent.kind == "fork":
         return []
     definition = evidence.definition(agent)

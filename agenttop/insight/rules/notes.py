@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from agenttop.insight.rules.common import Evidence, and_others, by_cause, finding
+from agenttop.insight.rules.common import RuleInput, and_others, by_cause, finding
 from agenttop.insight.shape import span
 from agenttop.model.agent import Agent, Status
 from agenttop.model.finding import Finding
@@ -17,7 +17,7 @@ NOISY_CHARACTERS, NOISY_SHARE = 4000, (0.8, 1.5)  # An answer far longer than wh
 _WORTH_COUNTING = 1.5  # Bytes of output, to each byte of the answer's rows.
 
 
-def needless_nesting(evidence: Evidence) -> Iterator[Finding]:
+def needless_nesting(evidence: RuleInput) -> Iterator[Finding]:
     agents = [
         parent
         for parent, _ in evidence.families
@@ -29,7 +29,7 @@ def needless_nesting(evidence: Evidence) -> Iterator[Finding]:
         yield finding("needless-nesting", same, message, "Have its parent spawn that child directly.")
 
 
-def thin_prompt(evidence: Evidence) -> Iterator[Finding]:
+def thin_prompt(evidence: RuleInput) -> Iterator[Finding]:
     agents = [
         agent
         for agent in evidence.subagents
@@ -45,7 +45,7 @@ def thin_prompt(evidence: Evidence) -> Iterator[Finding]:
         yield finding("thin-prompt", agents, message, "Have parents state the goal, what is known, and what to return.")
 
 
-def no_project_context(evidence: Evidence) -> Iterator[Finding]:
+def no_project_context(evidence: RuleInput) -> Iterator[Finding]:
     recorded = any(agent.work.has_instructions for agent in evidence.session.agents.values())
     if not (recorded or (evidence.catalog.has_claude_md and evidence.session.main.work.has_instructions is None)):
         return  # There was none to get.
@@ -60,7 +60,7 @@ def no_project_context(evidence: Evidence) -> Iterator[Finding]:
         yield finding("no-project-context", agents, f"No CLAUDE.md reached it.{and_others(agents)}", fix)
 
 
-def serial(evidence: Evidence) -> Iterator[Finding]:
+def serial(evidence: RuleInput) -> Iterator[Finding]:
     rows = {parent.id: _longest_row(parent, children) for parent, children in evidence.families}
     parents = [parent for parent, _ in evidence.families if len(rows[parent.id]) >= SERIAL_CHILDREN]
     for same in by_cause(parents, lambda agent: agent.type or "").values():
@@ -90,7 +90,7 @@ def _longest_row(parent: Agent, children: Sequence[Agent]) -> list[Agent]:
     return max(rows, key=len)
 
 
-def noisy_result(evidence: Evidence) -> Iterator[Finding]:
+def noisy_result(evidence: RuleInput) -> Iterator[Finding]:
     def sizes(agent: Agent) -> tuple[int, int]:
         outputs = (step.output for step in agent.work.steps if step.output)
         return sum(ref.size for ref in agent.result), sum(map(evidence.texts.length, outputs))
@@ -114,7 +114,7 @@ def noisy_result(evidence: Evidence) -> Iterator[Finding]:
         yield finding("noisy-result", agents, message + and_others(agents), "Ask for a conclusion of a set length.")
 
 
-def at_depth_limit(evidence: Evidence) -> Iterator[Finding]:
+def at_depth_limit(evidence: RuleInput) -> Iterator[Finding]:
     depth = evidence.limit.depth
     if depth is None or (depth == 1 and evidence.limit.source == "default"):
         return  # Releases with no nesting at all would raise it for every agent.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from agenttop.insight.rules.common import Evidence, and_others, by_cause, finding
+from agenttop.insight.rules.common import RuleInput, and_others, by_cause, finding
 from agenttop.model.agent import Agent, Status
 from agenttop.model.finding import Finding
 
@@ -12,7 +12,7 @@ _WAYS_TO_ANSWER = frozenset({"StructuredOutput", "SendMessage"})
 _MOST_QUOTED, _QUOTE_CHARS = 3, 60
 
 
-def no_evidence(evidence: Evidence) -> Iterator[Finding]:
+def no_evidence(evidence: RuleInput) -> Iterator[Finding]:
     idle = [agent for agent in evidence.subagents if _answered_unaided(agent)]
     for agents in by_cause(idle, lambda agent: (agent.type or "") if _unfounded(evidence, agent) else None).values():
         claims = _unfounded(evidence, agents[0])
@@ -29,7 +29,7 @@ def _answered_unaided(agent: Agent) -> bool:
     return has_answered and _WAYS_TO_ANSWER.issuperset(agent.work.tools) and agent.kind != "fork" and not agent.children
 
 
-def _unfounded(evidence: Evidence, agent: Agent) -> list[str]:
+def _unfounded(evidence: RuleInput, agent: Agent) -> list[str]:
     """Its files, URLs and figures, if it was given none of them."""
     from agenttop.insight.trace.unseen import checked  # Most runs have no such agent.
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from agenttop.insight.rules.common import Evidence, finding
+from agenttop.insight.rules.common import RuleInput, finding
 from agenttop.model.agent import Agent
 from agenttop.model.finding import Finding
 from agenttop.model.session import Session
@@ -21,7 +21,7 @@ _FIX = (
 )
 
 
-def guard_not_running(evidence: Evidence) -> Iterator[Finding]:
+def guard_not_running(evidence: RuleInput) -> Iterator[Finding]:
     if message := missed_by_guard(evidence.session, evidence.catalog.settings):
         yield finding("guard-not-running", [evidence.session.main], message, _FIX)
 

@@ -11,7 +11,7 @@ from statistics import mode
 from agenttop.claude.tools import LOOK_ONLY, WAIT_BY_DESIGN
 from agenttop.cost.model_names import is_available, may_be_same
 from agenttop.insight.context import compaction_point, context_size
-from agenttop.insight.rules.common import Evidence, and_others, by_cause, finding
+from agenttop.insight.rules.common import RuleInput, and_others, by_cause, finding
 from agenttop.insight.shape import span
 from agenttop.model.agent import ACTIVE, Agent, Status
 from agenttop.model.entry import Step
@@ -29,7 +29,7 @@ _NEVER_FULL = 25_000
 _RUNAWAY_FIX = "Take the Agent tool from types that should do the work themselves, or cap it with `agenttop guard`."
 
 
-def runaway(evidence: Evidence) -> Iterator[Finding]:
+def runaway(evidence: RuleInput) -> Iterator[Finding]:
     session = evidence.session
     tops = next((children for parent, children in evidence.families if parent is session.main), ())
     for burst in _overlapping(tops) if len(evidence.subagents) >= RUNAWAY_AGENTS else ():
@@ -67,7 +67,7 @@ def _overlapping(agents: Sequence[Agent]) -> list[list[Agent]]:
     return bursts
 
 
-def off_allowlist(evidence: Evidence) -> Iterator[Finding]:
+def off_allowlist(evidence: RuleInput) -> Iterator[Finding]:
     def cause(agent: Agent) -> tuple[str, str] | None:
         parent = evidence.definition(evidence.parent(agent)) if agent.linked and agent.depth > 1 else None
         if parent and parent.declared and agent.type and agent.kind in ("subagent", "fork", "teammate"):
@@ -80,7 +80,7 @@ def off_allowlist(evidence: Evidence) -> Iterator[Finding]:
         yield finding("off-allowlist", agents, message, fix)
 
 
-def refused_by_root(evidence: Evidence) -> Iterator[Finding]:
+def refused_by_root(evidence: RuleInput) -> Iterator[Finding]:
     """Claude Code says only that the type was not found, though its file is there."""
     root = evidence.definition(evidence.session.main)
     if root is None or root.declared is None:
@@ -95,7 +95,7 @@ def refused_by_root(evidence: Evidence) -> Iterator[Finding]:
             )
 
 
-def model_mismatch(evidence: Evidence) -> Iterator[Finding]:
+def model_mismatch(evidence: RuleInput) -> Iterator[Finding]:
     settings = evidence.catalog.settings
 
     def choice(agent: Agent) -> tuple[str, str] | None:
@@ -127,7 +127,7 @@ def model_mismatch(evidence: Evidence) -> Iterator[Finding]:
         yield finding("model-mismatch", agents, message + and_others(agents), fix)
 
 
-def duplicate_work(evidence: Evidence) -> Iterator[Finding]:
+def duplicate_work(evidence: RuleInput) -> Iterator[Finding]:
     found: dict[tuple[str | None, str], list[list[Agent]]] = {}
     for parent, children in evidence.families:
         # To try again after a failure is no waste.
@@ -181,7 +181,7 @@ def _changed_between(parent: Agent, twins: Sequence[Agent]) -> bool:
     return any(call.call not in spawns and call.name not in LOOK_ONLY for call in calls)
 
 
-def looping(evidence: Evidence) -> Iterator[Finding]:
+def looping(evidence: RuleInput) -> Iterator[Finding]:
     loops = {agent.id: loop for agent in evidence.session.agents.values() if (loop := _loop(agent))}
     looped = (evidence.session.agents[key] for key in loops)
     for agents in by_cause(looped, lambda agent: loops[agent.id][0].digest).values():
@@ -220,7 +220,7 @@ def _longest_loop(steps: list[Step]) -> tuple[Step, int] | None:
     return worst
 
 
-def stalled(evidence: Evidence) -> Iterator[Finding]:
+def stalled(evidence: RuleInput) -> Iterator[Finding]:
     def silence(agent: Agent) -> float:
         return evidence.now - (agent.work.last_at or agent.started or evidence.now)
 
@@ -239,7 +239,7 @@ def stalled(evidence: Evidence) -> Iterator[Finding]:
         yield finding("stalled", agents, message, "Look in Claude Code for a retry, a rate limit or a hung command.")
 
 
-def context_full(evidence: Evidence) -> Iterator[Finding]:
+def context_full(evidence: RuleInput) -> Iterator[Finding]:
     def point(agent: Agent) -> int:
         definition = evidence.definition(agent)
         chosen = (definition and definition.compact_window) or evidence.catalog.settings.compact_window

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 from agenttop.insight.profile.misses import SECONDS, expiries
 from agenttop.insight.profile.waits import awaited
-from agenttop.insight.rules.common import Evidence, finding
+from agenttop.insight.rules.common import RuleInput, finding
 from agenttop.model.finding import Finding
 
 REAL_SHARE, REAL_DOLLARS = 0.1, 0.05
 
 
-def cache_expired(evidence: Evidence) -> Iterator[Finding]:
+def cache_expired(evidence: RuleInput) -> Iterator[Finding]:
     session = evidence.session
     if (whole := session.main.subtree.priced) < REAL_DOLLARS:
         return
