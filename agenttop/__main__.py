@@ -62,13 +62,13 @@ def _run(arguments: list[str]) -> None:
     words = (word for before, word in pairwise(arguments) if before not in ("--config-dir", "--project"))
     is_hook = {"install", "uninstall", "status", "--help", "-h"}.isdisjoint(words)
     if is_hook and arguments[:1] == ["guard"]:
-        from agenttop.hooks import guard as hook
+        from agenttop.control.guard import hook as hook
 
         hook.main(arguments[1:])
     elif is_hook and arguments[:1] == ["statusline"]:
-        from agenttop.hooks import statusline
+        from agenttop.control.statusline import line
 
-        statusline.main(arguments[1:])
+        line.main(arguments[1:])
     else:
         from agenttop.cli.group import agenttop
 

@@ -14,8 +14,8 @@ from msgspec import Struct
 from agenttop.claude.layout import project_root
 from agenttop.claude.liveness import Probe, probe_process
 from agenttop.config import Config
+from agenttop.control.state.folder import state_folder
 from agenttop.folders import cache_folder
-from agenttop.state.folder import state_folder
 
 if TYPE_CHECKING:
     from agenttop.claude.definitions.catalog import CatalogLoader

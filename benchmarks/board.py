@@ -9,8 +9,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from agenttop.sim.actor import Actor
-from agenttop.sim.script import Script
+from agenttop.demo.actor import Actor
+from agenttop.demo.script import Script
 from benchmarks.corpus import Corpus, Simulated
 from benchmarks.inputs import Inputs
 from benchmarks.load import work, write_tree

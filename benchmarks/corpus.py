@@ -7,9 +7,9 @@ import shutil
 import time
 from pathlib import Path
 
-from agenttop.sim.actor import Actor
-from agenttop.sim.full_script import FullScript
-from agenttop.sim.script import Script
+from agenttop.demo.actor import Actor
+from agenttop.demo.full_script import FullScript
+from agenttop.demo.script import Script
 from benchmarks.load import write_tree
 
 

@@ -6,8 +6,8 @@ import shutil
 from collections.abc import Callable, Sequence
 from itertools import chain
 
-from agenttop.sim.actor import Actor
-from agenttop.sim.script import Script
+from agenttop.demo.actor import Actor
+from agenttop.demo.script import Script
 from benchmarks.commands import LIMITS, spawn_event
 from benchmarks.corpus import Simulated
 from benchmarks.inputs import Inputs

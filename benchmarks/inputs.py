@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from agenttop.sim.actor import Actor
-from agenttop.sim.script import Script
+from agenttop.demo.actor import Actor
+from agenttop.demo.script import Script
 from benchmarks.corpus import Corpus, Simulated
 
 

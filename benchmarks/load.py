@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import deque
 
-from agenttop.sim.actor import HAIKU, OPUS, SONNET, Actor
-from agenttop.sim.script import Script
+from agenttop.demo.actor import HAIKU, OPUS, SONNET, Actor
+from agenttop.demo.script import Script
 
 _LEVELS = (("planner", OPUS), ("reviewer", SONNET), ("searcher", HAIKU))
 _AREAS = ("billing", "search", "accounts", "shipping", "catalogue", "reports", "emails", "returns")

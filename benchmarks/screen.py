@@ -8,7 +8,7 @@ import time
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from agenttop.sim.actor import Actor
+from agenttop.demo.actor import Actor
 from benchmarks.corpus import Corpus, Simulated
 from benchmarks.inputs import Inputs
 from benchmarks.load import work

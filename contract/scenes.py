@@ -10,7 +10,7 @@ from pathlib import Path
 import frontmatter
 
 import agenttop
-from agenttop.cli.init import RECIPES
+from agenttop.features.planning.init_command import RECIPES
 from contract.script import MAIN, Answer, Compact, Fail, Hold, Order, Read, Resume, Role, Scene, Spawn, Step, Use
 
 _TYPES = {
@@ -147,7 +147,7 @@ def _stop() -> Scene:
 
 def _recipe(name: str) -> Scene:
     """Each type spawns every type on its list, under a guard that holds it to that list."""
-    folder = Path(agenttop.__file__).parent / "design" / "recipes" / name
+    folder = Path(agenttop.__file__).parent / "features" / "planning" / "recipes" / name
     heads = {path.stem: frontmatter.loads(path.read_text("utf-8")) for path in folder.glob("*.md")}
 
     def role(*line: str) -> Role:

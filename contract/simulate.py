@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import time
 
-from agenttop.sim.actor import HAIKU, OPUS, SONNET, Actor
-from agenttop.sim.full_script import FullScript
+from agenttop.demo.actor import HAIKU, OPUS, SONNET, Actor
+from agenttop.demo.full_script import FullScript
 from contract.home import Home
 from contract.script import (
     AFTERWORD,

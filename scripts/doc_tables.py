@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from agenttop.features.planning.type_rows import MARKS
 from agenttop.model.finding import LINT_RULES, RUN_RULES, Rule
-from agenttop.text.type_rows import MARKS
 from agenttop.tui.keys import KEYS
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from textual.pilot import Pilot
 
-from agenttop.sim.demo import write_demo
+from agenttop.demo.story import write_demo
 from agenttop.tui.app import AgentTop
 from agenttop.world import World
 

@@ -4,8 +4,8 @@ import pytest
 from helpers import Stage
 from hypothesis import HealthCheck, settings
 
+from agenttop.control.state.folder import state_folder
 from agenttop.folders import cache_folder, preferences_folder
-from agenttop.state.folder import state_folder
 
 settings.register_profile("quick", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.register_profile("long", settings.get_profile("quick"), derandomize=False, max_examples=20_000)

@@ -9,13 +9,13 @@ from click.testing import CliRunner
 from msgspec.structs import replace
 
 from agenttop.cli.group import agenttop
+from agenttop.control.state.folder import state_folder
+from agenttop.demo.actor import Actor
+from agenttop.demo.script import Script
 from agenttop.folders import cache_folder, preferences_folder
-from agenttop.library.bodies import read_excerpt
-from agenttop.library.sessions import SessionRepository
-from agenttop.library.wording import TextResolver
-from agenttop.sim.actor import Actor
-from agenttop.sim.script import Script
-from agenttop.state.folder import state_folder
+from agenttop.sessions.bodies import read_excerpt
+from agenttop.sessions.repository import SessionRepository
+from agenttop.sessions.text_resolver import TextResolver
 from agenttop.tui.app import AgentTop
 from scripts.still import START, still_world, until
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from functools import cache
 
-from agenttop.insight.rules.common import by_cause
-from agenttop.insight.tally import worst
+from agenttop.features.findings.rules.common import by_cause
+from agenttop.features.tree.step_rows import call_mark, step_row
 from agenttop.model.agent import ACTIVE, Agent
 from agenttop.model.entry import Step
 from agenttop.model.session import Session
+from agenttop.model.tally import worst
 from agenttop.text import words
 from agenttop.text.lines import Part, glyph, line, spread
 from agenttop.text.outline import Row
-from agenttop.text.step_rows import call_mark, step_row
 from agenttop.text.styled import Text
 from agenttop.widgets.paint import RenderContext
 from agenttop.widgets.tree_view import TreeView

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path, PurePath
 
-from agenttop.insight.profile.misses import coming_expiry
-from agenttop.insight.tally import Tally, worst
-from agenttop.insight.timeline import Scale, Timeline
+from agenttop.features.findings.rows import row_marks, worst_mark
+from agenttop.features.profile.misses import coming_expiry
+from agenttop.features.tree import waterfall
+from agenttop.features.tree.agent_rows import TIME, USUAL_TASK, agent_row, columns_for, titles
+from agenttop.features.tree.timeline import Scale, Timeline
 from agenttop.live.frame import Frame
 from agenttop.model.agent import ACTIVE, MAIN, Agent, Status
 from agenttop.model.session import Session
-from agenttop.text import waterfall, words
-from agenttop.text.agent_rows import TIME, USUAL_TASK, agent_row, columns_for, titles
-from agenttop.text.findings import row_marks, worst_mark
+from agenttop.model.tally import Tally, worst
+from agenttop.text import words
 from agenttop.text.lines import Column, counts, glyph, joined, line, spread
 from agenttop.text.outline import Row, guide_within
 from agenttop.text.styled import Text

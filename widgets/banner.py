@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from agenttop.claude.liveness import Registration, is_permission
-from agenttop.insight.drift import drift
+from agenttop.features.findings.drift import drift
 from agenttop.live.frame import Frame
 from agenttop.model.agent import Status
 from agenttop.model.session import Session

@@ -8,10 +8,10 @@ from pathlib import PurePath
 
 from textual.strip import Strip
 
+from agenttop.features.board.rows import age_of
+from agenttop.features.board.totals import detail_lines, totals_line, window_line
 from agenttop.model.board import Board, LimitWindow, SessionSummary
 from agenttop.text import words
-from agenttop.text.board_rows import age_of
-from agenttop.text.board_summary import detail_lines, totals_line, window_line
 from agenttop.text.lines import fit, line
 from agenttop.text.styled import Text
 from agenttop.widgets.paint import Painter

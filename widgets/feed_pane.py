@@ -5,14 +5,14 @@ from __future__ import annotations
 import asyncio
 from functools import lru_cache
 
-from agenttop.insight.latest import latest_steps
+from agenttop.features.tree.latest_steps import latest_steps
+from agenttop.features.tree.step_rows import call_mark, step_row
 from agenttop.model.agent import ACTIVE, Agent
 from agenttop.model.entry import Step
 from agenttop.model.session import Session
 from agenttop.text import words
 from agenttop.text.items import Item, Place, plain_item
 from agenttop.text.lines import fit, line
-from agenttop.text.step_rows import call_mark, step_row
 from agenttop.widgets.items_view import ItemsView
 from agenttop.widgets.paint import RenderContext
 from agenttop.widgets.pane import Pane

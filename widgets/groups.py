@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from agenttop.insight import tally
+from agenttop.model import tally
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.text import words

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from agenttop.insight.standing import seems_live
-from agenttop.insight.tally import burn_rate
+from agenttop.features.tree.budget import against_budget
 from agenttop.live.frame import Frame
-from agenttop.model.session import Session
+from agenttop.model.session import Session, seems_live
+from agenttop.model.tally import burn_rate
 from agenttop.text import words
-from agenttop.text.budget import against_budget
 from agenttop.text.lines import first_that_fits, joined, line, spread
 from agenttop.text.styled import Text
 from agenttop.text.summary import liveness_label

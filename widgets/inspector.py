@@ -8,7 +8,7 @@ from pathlib import Path
 from textual import events
 from textual.message import Message
 
-from agenttop.design.type_tree import TypeNode
+from agenttop.features.planning.type_tree import TypeNode
 from agenttop.live.frame import Frame
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session

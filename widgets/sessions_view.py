@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from agenttop.features.board.rows import BoardColumns, age_of, board_row
 from agenttop.model.board import SessionSummary
-from agenttop.text.board_rows import BoardColumns, age_of, board_row
 from agenttop.text.outline import Row
 from agenttop.text.styled import Text
 from agenttop.widgets.tree_view import TreeView

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agenttop.text import waterfall
+from agenttop.features.tree import waterfall
 from agenttop.text.lines import fit, line
 from agenttop.text.summary import depth_strip, guard_line
 from agenttop.widgets.bar import Bar

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from agenttop.insight.tally import Tally
+from agenttop.features.findings.rows import worst_mark
+from agenttop.features.planning.type_rows import instances, type_marks, type_name
 from agenttop.live.frame import Frame
+from agenttop.model.tally import Tally
 from agenttop.text import words
-from agenttop.text.findings import worst_mark
 from agenttop.text.lines import counts, first_that_fits, fit, glyph, line, spread
 from agenttop.text.outline import Row
 from agenttop.text.styled import Text
-from agenttop.text.type_rows import instances, type_marks, type_name
 from agenttop.widgets.tree_view import TreeView
 from agenttop.widgets.view_state import Bound, ViewState
 

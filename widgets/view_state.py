@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple
 from textual.reactive import var
 from textual.widget import Widget
 
-from agenttop.design.type_tree import TypeNode
-from agenttop.insight.profile.groups import Grouping
-from agenttop.insight.search import Hit
+from agenttop.features.planning.type_tree import TypeNode
+from agenttop.features.profile.groups import Grouping
+from agenttop.features.tree.search import Hit
 from agenttop.live.frame import Frame
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session

@@ -47,6 +47,9 @@ def dollars(text: str) -> float:
     return amount
 
 
+budget_option = click.option("--budget", type=dollars, metavar="DOLLARS", help="Show progress towards this much.")
+
+
 def say(message: str) -> None:
     click.echo(f"agenttop: {one_line(message)}", err=True)
 
@@ -97,6 +100,6 @@ codecs.register_error("json-escapes", _json_escapes)
 
 def print_lines(report: Callable[[int], Iterable[Text]]) -> None:
     """Print the lines that `report` makes for the width at hand."""
-    from agenttop.cli.reports.printing import print_report
+    from agenttop.cli.printing import print_report
 
     print_report(report, PIPE_WIDTH)

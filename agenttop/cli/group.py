@@ -12,42 +12,44 @@ from agenttop import __version__
 from agenttop.config import FILE_NAME
 from agenttop.folders import preferences_folder
 
-COMMANDS = (
-    "demo",
-    "tree",
-    "profile",
-    "diff",
-    "trace",
-    "files",
-    "types",
-    "lint",
-    "plan",
-    "init",
-    "sessions",
-    "usage",
-    "export",
-    "guard",
-    "stop",
-    "statusline",
-    "check",
-    "doctor",
-)
+# Each command is a function of its own name in this module, which is imported only when the command is called.
+COMMANDS = {
+    "watch": "agenttop.tui.command",
+    "demo": "agenttop.demo.command",
+    "tree": "agenttop.features.tree.command",
+    "profile": "agenttop.features.profile.command",
+    "diff": "agenttop.features.diff.command",
+    "trace": "agenttop.features.trace.command",
+    "files": "agenttop.features.files.command",
+    "types": "agenttop.features.planning.types_command",
+    "lint": "agenttop.features.planning.lint_command",
+    "plan": "agenttop.features.planning.plan_command",
+    "init": "agenttop.features.planning.init_command",
+    "sessions": "agenttop.features.board.command",
+    "usage": "agenttop.features.usage.command",
+    "export": "agenttop.features.export.command",
+    "guard": "agenttop.control.guard.command",
+    "stop": "agenttop.control.guard.stop_command",
+    "statusline": "agenttop.control.statusline.command",
+    "check": "agenttop.features.check.command",
+    "doctor": "agenttop.control.doctor",
+}
 _DEFAULT = "watch"
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [_DEFAULT, *COMMANDS]
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        command: click.Command = getattr(import_module(f"agenttop.cli.{cmd_name}"), cmd_name)
+        command: click.Command = getattr(import_module(COMMANDS[cmd_name]), cmd_name)
         return command
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         formatter.write(f"\nPrices, a budget and rules to ignore can be set in {preferences_folder() / FILE_NAME}\n")
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or args[0] not in (_DEFAULT, *COMMANDS, "--help", "-h", "--version"):
+        if not args or args[0] not in (*COMMANDS, "--help", "-h", "--version"):
             args = [_DEFAULT, *args]
         return super().parse_args(ctx, args)
 

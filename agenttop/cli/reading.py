@@ -13,12 +13,12 @@ from typing import TypeVar
 import click
 
 from agenttop.cli.common import fail, world_of
-from agenttop.library.history import read_all_sessions
-from agenttop.library.reader import Progress
-from agenttop.library.sessions import SessionRepository
-from agenttop.library.shelf import NoSuchSession
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
+from agenttop.sessions.all_sessions import read_all_sessions
+from agenttop.sessions.locator import NoSuchSession
+from agenttop.sessions.reader import Progress
+from agenttop.sessions.repository import SessionRepository
 from agenttop.world import World
 
 Value = TypeVar("Value")

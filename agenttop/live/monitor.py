@@ -16,22 +16,22 @@ from msgspec.structs import replace
 from agenttop.claude.definitions.settings import depth_limit
 from agenttop.claude.layout import is_subagent_file
 from agenttop.claude.liveness import read_registry
-from agenttop.insight.stopping import stopping
-from agenttop.library.sessions import SessionRepository
-from agenttop.live.courtesy import InputThrottle
-from agenttop.live.followed import FollowedSession, asking_elsewhere
-from agenttop.live.follower import SessionSelector
+from agenttop.control.state.orders import ordered_in
+from agenttop.live.followed_session import FollowedSession, asking_elsewhere
 from agenttop.live.frame import Frame, frame_of
-from agenttop.live.framer import FrameBuilder
-from agenttop.live.targets import agent_folders, session_folders
+from agenttop.live.frame_builder import FrameBuilder
+from agenttop.live.session_selector import SessionSelector
+from agenttop.live.watched_folders import agent_folders, session_folders
 from agenttop.model.agent import ACTIVE
 from agenttop.model.session import Liveness
+from agenttop.model.stop_orders import stopping
 from agenttop.model.types import Catalog
-from agenttop.state.orders import ordered_in
+from agenttop.sessions.input_throttle import InputThrottle
+from agenttop.sessions.repository import SessionRepository
 from agenttop.world import World
 
 if TYPE_CHECKING:
-    from agenttop.live.watcher import Watcher
+    from agenttop.sessions.watcher import Watcher
 
 _TICK = 2.0  # Processes die and time passes with no event to say so.
 _POLL = 0.5  # Between scans where events do not arrive.
@@ -133,7 +133,7 @@ class Monitor:
             self._look()
             self._catch_up(_FIRST_READ_SECONDS)
             self._shown.wait(_TICK)
-            from agenttop.live.watcher import Watcher  # Kept off the first frame.
+            from agenttop.sessions.watcher import Watcher  # Kept off the first frame.
 
             watcher = Watcher(self._inbox.put)
             try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agenttop.model.agent import MAIN, WENT_WRONG, Agent
+from agenttop.model.agent import ACTIVE, MAIN, WENT_WRONG, Agent
 from agenttop.model.record import Record
 from agenttop.model.text import Ref
 from agenttop.model.usage import Spend
@@ -105,3 +105,13 @@ class Session(Record, frozen=True, kw_only=True):
 
     def children(self, agent: Agent) -> list[Agent]:
         return [self.agents[child] for child in agent.children]
+
+
+def seems_live(session: Session) -> bool:
+    """Where no process can be seen, a session with nothing left to do counts as over, however lately it wrote."""
+    liveness = session.liveness
+    return liveness.live and (liveness.certain or bool(liveness.waiting_for) or is_at_work(session))
+
+
+def is_at_work(session: Session) -> bool:
+    return session.liveness.busy or any(agent.status in ACTIVE for agent in session.agents.values())

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 
 from agenttop.model.environment import Environment
 from agenttop.model.guard import Guard
-from agenttop.model.reach import Reachability
+from agenttop.model.reachability import Reachability
 from agenttop.model.record import Record
 
 # "session": on no disk that we can see, but a session listed it or ran it.

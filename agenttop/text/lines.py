@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 
-from agenttop.insight.tally import Tally
 from agenttop.model.agent import Status
 from agenttop.model.record import Record
+from agenttop.model.tally import Tally
 from agenttop.text.safe import one_line
 from agenttop.text.styled import Piece, Text, cell_len
 

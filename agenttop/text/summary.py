@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from agenttop.insight.standing import seems_live
-from agenttop.insight.tally import Tally
-from agenttop.model.session import Session
+from agenttop.model.session import Session, seems_live
+from agenttop.model.tally import Tally
 from agenttop.model.types import DepthLimit, Hook
 from agenttop.model.usage import Spend
 from agenttop.text import words

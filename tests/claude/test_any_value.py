@@ -12,21 +12,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agenttop.claude.definitions.settings import depth_limit
-from agenttop.cli.reports.tree_json import agent_json, session_json
-from agenttop.cli.reports.types import mermaid, types_report
 from agenttop.cost.prices import Prices
-from agenttop.design.lint import lint
-from agenttop.insight.diagnose import diagnose
-from agenttop.insight.profile.profiler import Profiler
-from agenttop.insight.shape import shapes
-from agenttop.insight.timeline import Scale, timeline
-from agenttop.library.bodies import ALL_TEXTS, GAUGES, read_body
-from agenttop.library.sessions import SessionRepository
-from agenttop.library.wording import TextResolver
+from agenttop.features.findings.diagnose import diagnose
+from agenttop.features.planning.lint import lint
+from agenttop.features.planning.types_report import mermaid, types_report
+from agenttop.features.profile.profiler import Profiler
+from agenttop.features.tree.json_output import agent_json, session_json
+from agenttop.features.tree.report import tree_report
+from agenttop.features.tree.timeline import Scale, timeline
+from agenttop.features.tree.waterfall import bars
 from agenttop.live.frame import frame_of
+from agenttop.model.shape import shapes
 from agenttop.model.types import KNOWN_KEYS
-from agenttop.text.tree_report import tree_report
-from agenttop.text.waterfall import bars
+from agenttop.sessions.bodies import ALL_TEXTS, GAUGES, read_body
+from agenttop.sessions.repository import SessionRepository
+from agenttop.sessions.text_resolver import TextResolver
 from agenttop.themes.palettes import TERMINAL
 
 TELLING = [

@@ -3,11 +3,11 @@ import json
 import pytest
 from helpers import START, named, respond, rewrite, steps
 
+from agenttop.claude.context_window import context_fill
 from agenttop.cost.prices import Prices
-from agenttop.insight.context import context_fill
-from agenttop.insight.tally import burn_rate
+from agenttop.demo.actor import Actor
+from agenttop.model.tally import burn_rate
 from agenttop.model.usage import Request, Spend, Tokens
-from agenttop.sim.actor import Actor
 from agenttop.text import words
 
 MILLION = 1_000_000

@@ -5,8 +5,8 @@ import json
 import pytest
 from helpers import START, named, respond
 
-from agenttop.library.bodies import read_body
 from agenttop.model.usage import Tokens
+from agenttop.sessions.bodies import read_body
 
 
 def three_rows(stage, text="Two."):

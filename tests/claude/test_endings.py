@@ -5,7 +5,7 @@ import json
 import pytest
 from helpers import DAY, START, drop_files, named, notify, respond, statuses
 
-from agenttop.hooks.guard import answer_to
+from agenttop.control.guard.hook import answer_to
 from agenttop.model.guard import Guard
 
 NOTE = "  NOTE: this agent stopped at its 7-turn limit before finishing.\n[Subagent hand-back] It follows:\n  So far."

@@ -3,8 +3,8 @@
 import pytest
 from helpers import START, named, respond, rewrite, statuses
 
-from agenttop.library.bodies import read_body
-from agenttop.sim.actor import Actor
+from agenttop.demo.actor import Actor
+from agenttop.sessions.bodies import read_body
 
 FAMILY = [("main", 0, None), ("lead", 1, "main"), ("left", 2, "lead"), ("right", 2, "lead")]
 

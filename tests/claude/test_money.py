@@ -5,7 +5,7 @@ import json
 import pytest
 from helpers import respond
 
-from agenttop.sim.actor import Actor
+from agenttop.demo.actor import Actor
 
 
 def model_call(stage, actor, number, **came):

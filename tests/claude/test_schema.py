@@ -5,11 +5,11 @@ import json
 import pytest
 from helpers import START, named, respond, rewrite, whole
 
-from agenttop.library.bodies import read_body
-from agenttop.library.sessions import SessionRepository
+from agenttop.demo.actor import Actor
+from agenttop.demo.full_script import FullScript
 from agenttop.model.usage import Tokens
-from agenttop.sim.actor import Actor
-from agenttop.sim.full_script import FullScript
+from agenttop.sessions.bodies import read_body
+from agenttop.sessions.repository import SessionRepository
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from helpers import DAY, START, named, respond, rewrite, statuses
 from msgspec.structs import replace
 
 from agenttop.claude.liveness import Registration, probe_process
-from agenttop.library.bodies import read_body
+from agenttop.sessions.bodies import read_body
 
 
 def test_a_foreground_parent_waits_while_its_child_runs(stage):

@@ -4,7 +4,7 @@ import pytest
 from helpers import START, named, notify, respond
 
 from agenttop.claude.transcripts import evidence, status
-from agenttop.sim.actor import Actor
+from agenttop.demo.actor import Actor
 
 LISTS = (status.RULES, evidence.SOURCES, evidence.SIGNS_OF_AN_ENDED_TURN)
 STORIES = {}

@@ -5,7 +5,7 @@ import pytest
 from helpers import START
 
 from agenttop.claude.layout import slug
-from agenttop.library.sessions import SessionRepository
+from agenttop.sessions.repository import SessionRepository
 
 NASTY = "[/x] [bold]\x1b]0;title\x07\x9b2J\u202eend"
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from helpers import git_apply, notify
 
-from agenttop.sim.actor import Actor
+from agenttop.demo.actor import Actor
 
 MARK = "zzmark"
 EVERY_BREACH = ("--max-cost", "0.0001", "--max-agents", "0", "--max-depth", "0")

@@ -1,6 +1,6 @@
 """Every command gives the same number of subagents: those that somebody spawned and that ran."""
 
-from agenttop.sim.actor import Actor
+from agenttop.demo.actor import Actor
 
 
 def test_warm_ups_and_refused_spawns_are_counted_nowhere(stage):

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from watchdog import events
 
-from agenttop.live.watcher import Watcher
+from agenttop.sessions.watcher import Watcher
 
 
 @pytest.fixture

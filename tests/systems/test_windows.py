@@ -15,10 +15,10 @@ import pytest
 from helpers import IS_WINE, START
 
 from agenttop.claude.layout import resume_command
-from agenttop.library.sessions import SessionRepository
+from agenttop.control.state import folder as state
 from agenttop.model.guard import Guard
 from agenttop.model.paths import within
-from agenttop.state import folder as state
+from agenttop.sessions.repository import SessionRepository
 from agenttop.tui.external import editor_command
 from agenttop.tui.windows_command import windows_command
 

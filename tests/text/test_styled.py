@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from rich import cells
 from rich.text import Text as RichText
 
+from agenttop.features.findings.rows import row_marks
 from agenttop.model.finding import Finding
-from agenttop.text.findings import row_marks
 from agenttop.text.lines import fit, line
 from agenttop.text.safe import one_line
 from agenttop.text.styled import is_narrow

@@ -6,12 +6,12 @@ import shutil
 import pytest
 from helpers import DAY, IS_WINE, START, respond, screen_text, sees
 
-from agenttop.library.history import read_all_sessions
-from agenttop.library.roster import SessionIndex
-from agenttop.library.sessions import SessionRepository
-from agenttop.live.boarder import BoardBuilder
-from agenttop.state.limits import keep, uses_in
-from agenttop.text.board_summary import totals_line
+from agenttop.control.state.limits import keep, uses_in
+from agenttop.features.board.builder import BoardBuilder
+from agenttop.features.board.session_index import SessionIndex
+from agenttop.features.board.totals import totals_line
+from agenttop.sessions.all_sessions import read_all_sessions
+from agenttop.sessions.repository import SessionRepository
 from agenttop.tui.app import AgentTop
 from scripts.still import press, until
 
@@ -53,7 +53,7 @@ def row_of(app, text):
 async def test_a_session_that_asks_goes_to_the_top_and_the_cursor_keeps_its_row(stage, monkeypatch):
     # Events alone, but for Wine, which holds some back until the next one.
     for name in ("_TICK", "_LONGEST_UNSCANNED"):
-        monkeypatch.setattr(f"agenttop.live.board_monitor.{name}", 0.2 if IS_WINE else 1000)
+        monkeypatch.setattr(f"agenttop.features.board.monitor.{name}", 0.2 if IS_WINE else 1000)
     older, _ = at_work(stage, "Move the invoices", 1, tmux="0:@2.%14")
     newer, worker = at_work(stage, "Add retries", 2, "shop")
     for seed in range(10, 50):
@@ -77,7 +77,7 @@ async def test_a_session_that_asks_goes_to_the_top_and_the_cursor_keeps_its_row(
 
 
 async def test_a_process_that_dies_is_noticed_with_no_event(stage, monkeypatch):
-    monkeypatch.setattr("agenttop.live.board_monitor._TICK", 0.05)
+    monkeypatch.setattr("agenttop.features.board.monitor._TICK", 0.05)
     at_work(stage, "Move the invoices", 1)
     alive = [True]
     async with (app := board_app(stage, probe=lambda _: alive[0])).run_test():
@@ -204,7 +204,7 @@ async def test_a_teammate_that_asks_in_its_pane_is_no_other_session(stage):
 
 
 async def test_it_keeps_up_where_no_events_arrive(stage, monkeypatch):
-    monkeypatch.setattr("agenttop.live.watcher.Watcher.watch", lambda *_: False)
+    monkeypatch.setattr("agenttop.sessions.watcher.Watcher.watch", lambda *_: False)
     script, _ = at_work(stage, "Move the invoices", 1)
     async with (app := board_app(stage)).run_test():
         await sees(app, "1 working")

@@ -5,9 +5,9 @@ from helpers import START, respond, screen_text, sees, statuses
 from msgspec.structs import replace
 
 from agenttop.config import Config
-from agenttop.library.sessions import SessionRepository
-from agenttop.library.wording import TextResolver
-from agenttop.sim.demo import write_demo
+from agenttop.demo.story import write_demo
+from agenttop.sessions.repository import SessionRepository
+from agenttop.sessions.text_resolver import TextResolver
 from agenttop.tui.app import AgentTop
 from benchmarks.load import write_tree
 from scripts.still import demo_at, press, still_world, until

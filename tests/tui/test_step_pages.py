@@ -3,7 +3,7 @@ from pathlib import PurePath
 import pytest
 from helpers import steps
 
-from agenttop.library.bodies import read_body, read_excerpt
+from agenttop.sessions.bodies import read_body, read_excerpt
 from agenttop.themes.palettes import DARK
 from agenttop.widgets.pages.blocks import as_text, lay_out
 from agenttop.widgets.pages.steps import step_in_full, transcript

@@ -9,9 +9,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.message import Message
 
-from agenttop.live.board_monitor import BoardMonitor
+from agenttop.features.board.monitor import BoardMonitor
+from agenttop.features.board.rows import board_heads, layout_for
 from agenttop.model.board import Board, SessionSummary
-from agenttop.text.board_rows import board_heads, layout_for
 from agenttop.text.lines import joined, line
 from agenttop.tui import keys
 from agenttop.tui.screens.steady import SteadyScreen

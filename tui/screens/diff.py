@@ -5,9 +5,9 @@ from __future__ import annotations
 from textual.app import ComposeResult
 from textual.message import Message
 
-from agenttop.library.comparison import compare_sessions
-from agenttop.library.sessions import SessionRepository
-from agenttop.text.diff_report import diff_report
+from agenttop.features.diff.reading import compare_sessions
+from agenttop.features.diff.report import diff_report
+from agenttop.sessions.repository import SessionRepository
 from agenttop.text.lines import line
 from agenttop.tui import keys
 from agenttop.tui.screens.steady import SteadyScreen

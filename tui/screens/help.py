@@ -8,10 +8,10 @@ from itertools import zip_longest
 from textual.app import ComposeResult
 
 from agenttop import __version__
+from agenttop.features.planning.type_rows import MARKS
 from agenttop.model.agent import Status
 from agenttop.text.lines import fit, line, status_word
 from agenttop.text.styled import Text
-from agenttop.text.type_rows import MARKS
 from agenttop.tui import keys
 from agenttop.tui.screens.steady import SteadyScreen
 from agenttop.widgets.key_bar import KeyBar

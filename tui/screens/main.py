@@ -9,19 +9,19 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 from textual.widgets import Input
 
-from agenttop.library.bodies import read_body, read_excerpt
 from agenttop.live.frame import Frame
 from agenttop.live.monitor import Monitor
 from agenttop.model.agent import MAIN
+from agenttop.sessions.bodies import read_body, read_excerpt
 from agenttop.tui import keys
 from agenttop.tui.back import step_back
-from agenttop.tui.feed import FrameReceiver
-from agenttop.tui.finder import SearchController
+from agenttop.tui.frame_receiver import FrameReceiver
 from agenttop.tui.hints import HintBar
 from agenttop.tui.navigator import Navigator
-from agenttop.tui.replayer import ReplayController
-from agenttop.tui.reporter import ReportController
-from agenttop.tui.sharer import ShareController
+from agenttop.tui.replay_controller import ReplayController
+from agenttop.tui.report_controller import ReportController
+from agenttop.tui.search_controller import SearchController
+from agenttop.tui.share_controller import ShareController
 from agenttop.tui.state import StateOwner
 from agenttop.widgets.agents_view import AgentsView
 from agenttop.widgets.banner import Banner
@@ -231,7 +231,7 @@ class MainScreen(StateOwner):
         self._to_agents(hides_types=not self.state.hides_types)
 
     def action_stop(self) -> None:
-        from agenttop.tui.stopper import stop_or_lift  # Kept off the first frame.
+        from agenttop.tui.stop_action import stop_or_lift  # Kept off the first frame.
 
         stop_or_lift(self, self.monitor, self._world)
 

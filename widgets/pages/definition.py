@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from agenttop.design.type_graph import TrackRecord
-from agenttop.design.type_tree import TypeNode
+from agenttop.features.planning.type_graph import TrackRecord
+from agenttop.features.planning.type_rows import MARKS, marks_of
+from agenttop.features.planning.type_tree import TypeNode
 from agenttop.live.frame import Frame
 from agenttop.model.types import AgentType
 from agenttop.text import words
 from agenttop.text.lines import joined, line
 from agenttop.text.styled import Text
-from agenttop.text.type_rows import MARKS, marks_of
 from agenttop.widgets.pages.blocks import Block, Body, Field, heading
 from agenttop.widgets.pages.findings import finding_fields
 from agenttop.widgets.pages.overview import tally_fields

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from agenttop.features.findings.rows import SEVERITY_MARKS
 from agenttop.model.finding import Finding
-from agenttop.text.findings import SEVERITY_MARKS
 from agenttop.text.lines import line
 from agenttop.widgets.pages.blocks import Block, Field
 

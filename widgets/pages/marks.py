@@ -11,11 +11,11 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 
-from agenttop.insight.trace.unseen import Mark, checked
+from agenttop.features.trace.claim_rows import marks_summary
+from agenttop.features.trace.unseen import Mark, checked
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.model.text import ReadBody
-from agenttop.text.claim_items import marks_summary
 from agenttop.text.styled import Text
 from agenttop.widgets.pages.blocks import Block, Body, Line, Rendered, lay_out
 from agenttop.widgets.pages.matches import Matches

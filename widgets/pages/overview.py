@@ -7,19 +7,19 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from agenttop.cost.prices import Prices
-from agenttop.insight.profile.misses import coming_expiry
-from agenttop.insight.shape import SubtreeShape, shapes
-from agenttop.insight.tally import Tally
+from agenttop.features.profile.labels import expiry_words
+from agenttop.features.profile.misses import coming_expiry
+from agenttop.features.tree.agent_rows import activity
+from agenttop.features.tree.shape_lines import shape_fields
 from agenttop.model.agent import ACTIVE, Agent, Status
 from agenttop.model.finding import Finding
 from agenttop.model.paths import within
 from agenttop.model.session import Session
+from agenttop.model.shape import SubtreeShape, shapes
+from agenttop.model.tally import Tally
 from agenttop.model.usage import Spend
 from agenttop.text import words
-from agenttop.text.agent_rows import activity
 from agenttop.text.lines import counts, joined, line, status_word
-from agenttop.text.profile_words import expiry_words
-from agenttop.text.shape_lines import shape_fields
 from agenttop.text.styled import Text
 from agenttop.text.summary import caveats, damage_notes
 from agenttop.widgets.pages.blocks import Block, Field

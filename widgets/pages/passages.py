@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from agenttop.insight.files.diffs import outcome_of
+from agenttop.features.files.diffs import outcome_of
 from agenttop.model.edit import Diff, Edit
 from agenttop.model.passage import Code, Passage, Printed, Prose, Question, Remark, Tasks
 from agenttop.text import words

@@ -11,12 +11,12 @@ from rich.console import Console
 
 from agenttop.claude.calls import passages_of
 from agenttop.claude.tools import ACTIONS
+from agenttop.features.tree.step_rows import call_mark, step_row
 from agenttop.model.agent import Agent
 from agenttop.model.entry import Step
 from agenttop.model.passage import Code, Passage, Printed, Prose, Remark
 from agenttop.text import words
 from agenttop.text.lines import fit, line
-from agenttop.text.step_rows import call_mark, step_row
 from agenttop.text.styled import Text
 from agenttop.widgets.pages.blocks import Block, Body, Field, Line, Rendered, as_text, heading, lay_out
 from agenttop.widgets.pages.passages import blocks_of

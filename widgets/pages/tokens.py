@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import astuple
 
+from agenttop.claude.context_window import context_size, context_window
 from agenttop.cost.prices import Prices
-from agenttop.insight.context import context_size, context_window
+from agenttop.features.profile.context_chart import context_chart
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.model.usage import Request, Spend
 from agenttop.text import words
-from agenttop.text.context_chart import context_chart
 from agenttop.text.lines import Part, bar, line, sparkline, table
 from agenttop.text.styled import Text
 from agenttop.text.summary import LOWER_BOUND_NOTE, caveats, unpriced_note

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Set
 
 from agenttop.claude.layout import agent_of, session_id
+from agenttop.claude.transcripts.agent_log import AgentLog
+from agenttop.claude.transcripts.agent_logs import AgentLogs
 from agenttop.claude.transcripts.agents import build_agent
 from agenttop.claude.transcripts.evidence import AgentEvidence, Notifications, SessionContext, Verdict
-from agenttop.claude.transcripts.ledger import AgentLogs
 from agenttop.claude.transcripts.link import Node, link, link_evidence
-from agenttop.claude.transcripts.log import AgentLog
 from agenttop.claude.transcripts.records import Sidecar, Stream, StreamFacts
 from agenttop.claude.transcripts.status import askers, judge
 from agenttop.cost.model_names import is_claude

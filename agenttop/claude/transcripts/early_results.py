@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from agenttop.claude.transcripts.heard import awaited_result
 from agenttop.claude.transcripts.records import Stream
 from agenttop.claude.transcripts.repair import decoded
 from agenttop.claude.transcripts.schema import ROW, Row
 from agenttop.claude.transcripts.texts import text_in
+from agenttop.claude.transcripts.user_rows import awaited_result
 from agenttop.claude.values import open_regular, read_at
 from agenttop.model.entry import Entry
 

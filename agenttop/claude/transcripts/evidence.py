@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from msgspec.structs import replace
 
 from agenttop.claude.liveness import QUIET_SECONDS, SETTLE_SECONDS
+from agenttop.claude.transcripts.agent_log import AgentLog
 from agenttop.claude.transcripts.framing import OUT_OF_TURNS
 from agenttop.claude.transcripts.link import Node
-from agenttop.claude.transcripts.log import AgentLog
 from agenttop.claude.transcripts.records import Notified, Stream, StreamFacts
 from agenttop.model.agent import MAIN, Status
 from agenttop.model.entry import Step

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from agenttop.claude.layout import SIDE_QUESTIONS, name_in_pane
 from agenttop.claude.tools import AGENT_TOOLS
-from agenttop.claude.transcripts.log import AgentLog
+from agenttop.claude.transcripts.agent_log import AgentLog
 from agenttop.claude.transcripts.records import Sidecar, Spawn, SpawnResult
 from agenttop.model.agent import MAIN, Kind
 from agenttop.model.pause import Pause

@@ -6,7 +6,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from agenttop.claude.layout import MODEL_CALLS, name_in_pane, session_id
-from agenttop.claude.transcripts import heard, known
+from agenttop.claude.transcripts import known_rows, user_rows
+from agenttop.claude.transcripts.assistant_rows import assistant, particulars
 from agenttop.claude.transcripts.billing import bill
 from agenttop.claude.transcripts.framing import role_of
 from agenttop.claude.transcripts.records import NAME_CHARS, Stream, StreamFacts, digest_of
@@ -14,7 +15,6 @@ from agenttop.claude.transcripts.repair import Bytes, decoded, records_on
 from agenttop.claude.transcripts.rewinds import Rewinds
 from agenttop.claude.transcripts.schema import ROW, Compaction, Message, Row, seconds_of
 from agenttop.claude.transcripts.texts import text_in
-from agenttop.claude.transcripts.written import assistant, particulars
 from agenttop.model.agent import MAIN
 from agenttop.model.entry import Entry
 from agenttop.model.text import Ref
@@ -115,15 +115,15 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
         elif kind == "user":
             if stream.agent == MAIN and _is_typed(row):
                 self.rewinds.take_prompt(stream, line, at, offset)
-            heard.user(stream, row, at, offset, length)
+            user_rows.user(stream, row, at, offset, length)
             facts = stream.facts
             if facts.cwd is None and row.cwd:
                 facts.cwd, facts.forked = row.cwd, self.owner == MAIN and bool(particulars(line).forked_from)
             facts.version = row.version or facts.version
         elif attached:
-            if attached.type not in known.ATTACHMENTS:
+            if attached.type not in known_rows.ATTACHMENTS:
                 self._count(f"attachment:{attached.type}")
-            heard.attachment(stream, attached, len(row.rendered), at, offset, length)
+            user_rows.attachment(stream, attached, len(row.rendered), at, offset, length)
         elif kind in _NOTES:
             self._note(stream, line, Entry(kind="aside", at=at, offset=offset, length=length))
         elif kind == "progress":
@@ -134,7 +134,7 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
             self.rewinds.take_snapshot(stream, line, at, offset)
         elif kind == "fork-context-ref":
             stream.replaying = True
-        elif kind not in known.ROWS:
+        elif kind not in known_rows.ROWS:
             self._count(kind)
 
     def _count(self, kind: str) -> None:
@@ -151,7 +151,7 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
         row, facts = particulars(line), stream.facts
         if row.type == "queue-operation":
             if row.operation == "enqueue" and role_of(text := text_in(row.content)) == "notice":
-                heard.notices(stream, place, text, "queued")
+                user_rows.notices(stream, place, text, "queued")
         elif row.subtype == "turn_duration":
             stream.entries.append(replace(place, kind="turn-end"))
         elif row.subtype == "compact_boundary":

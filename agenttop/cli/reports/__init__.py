@@ -1,1 +1,0 @@
-"""Printed tables, which JSON does not wait for."""

@@ -1,0 +1,1 @@
+"""The guard is a hook that enforces limits and stop orders."""

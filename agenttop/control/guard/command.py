@@ -1,0 +1,177 @@
+"""`agenttop guard install`, `uninstall` and `status`. The hook itself starts in `__main__`, without click."""
+
+from __future__ import annotations
+
+import shlex
+import shutil
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from agenttop.claude.layout import session_id
+from agenttop.claude.values import cause_of
+from agenttop.cli.common import dollars, fail, json_option, place_options, print_json, say, world_of
+from agenttop.control.guard.health import Health, health_of
+from agenttop.control.guard.trial import try_hook
+from agenttop.control.install.editing import edit, prepare_for_our_path, settings_files
+from agenttop.control.install.entries import commands_in, hook_for, with_guard
+from agenttop.control.state import seen
+from agenttop.control.state.orders import standing
+from agenttop.model.guard import Guard
+from agenttop.model.stop_orders import lack_of_guard
+from agenttop.model.types import Settings
+from agenttop.sessions.repository import SessionRepository
+from agenttop.text.safe import one_line
+
+shared_option = click.option(
+    "--shared", is_flag=True, help="In .claude/settings.json, to commit. Needs agenttop-guard on PATH."
+)
+
+
+@click.group()
+def guard() -> None:
+    """A Claude Code hook that refuses spawns past a limit, and stops subagents past a cap or on your order.
+
+    As a hook it is `agenttop guard`, with the limits that `install` takes.
+    """
+
+
+@guard.command()
+@click.option("--allowlists", is_flag=True, help="Hold each subagent to its Agent(...) list.")
+@click.option("--max-depth", type=click.IntRange(0, 10**8), metavar="N", help="Levels below the main conversation.")
+@click.option("--max-agents", type=click.IntRange(0, 10**8), metavar="N", help="Subagents in one session.")
+@click.option("--max-cost", type=dollars, metavar="DOLLARS", help="Stop every subagent once a session has cost this.")
+@click.option("--max-branch-cost", type=dollars, metavar="DOLLARS", help="Stop a top-level branch that has cost this.")
+@shared_option
+@place_options
+def install(shared: bool, config_dir: str | None, project: str | None, **given: Any) -> None:
+    """Add the hook to the project's .claude/settings.local.json, or change its limits.
+
+    With no limit, it only carries out `agenttop stop` and `x` on the screen.
+    """
+    limits, world = Guard(**given), world_of(config_dir, project)
+    files = settings_files(world, shared)
+    # Without --project it goes in the repository's file, and replaces one of ours in this folder's.
+    target, *narrower = files[:1] if project is not None else reversed(files)
+    if not shared:
+        prepare_for_our_path(target)
+    entry = hook_for(limits, shared)
+    if not _edit({target: entry, **dict.fromkeys(narrower)}, shared):
+        click.echo(one_line(f"{target} needs no change."))
+    _make_room_for_marks(target)
+    settings = world.definitions().settings()
+    if off := settings.hooks_off:
+        fail(f"the guard does not hold: {off.value} in {off.path} turns it off. Remove that setting")
+    ours = Guard.parse(limits.limits)
+    written = [hook for hook in settings.hooks if (hook.guard, hook.command) == (ours, entry["command"])]
+    if not written:
+        fail(f"the guard does not hold: {target} cannot be read as settings. See `agenttop lint`")
+    trial = try_hook(written[0], world.root)
+    if not trial.runs:
+        fail(f"the guard does not hold: the hook {trial.account}")
+    folder = target.parent.parent
+    extent = f"{folder} or below" if (folder / ".git").is_dir() and not shared else folder
+    click.echo(one_line(f"The hook {trial.account}. It is set for `claude` sessions started in {extent}."))
+    click.echo("If Claude Code does not run it, `agenttop guard status` will say so after the first tool call.")
+    _tell_of([each for each in settings.guards if each != ours])
+
+
+@guard.command()
+@shared_option
+@place_options
+def uninstall(shared: bool, config_dir: str | None, project: str | None) -> None:
+    """Take the hook out again."""
+    world = world_of(config_dir, project)
+    files = settings_files(world, shared)
+    if not _edit(dict.fromkeys(files), shared):
+        click.echo(one_line(f"{files[-1]} needs no change."))
+    settings = world.definitions().settings()
+    still_used = {seen.folder_for(file.path) for file in settings.guard_files}
+    for folder in {seen.folder_for(str(path)) for path in files} - still_used:
+        shutil.rmtree(folder, ignore_errors=True)
+    _tell_of(list(settings.guards))
+
+
+@guard.command()
+@place_options
+@json_option
+def status(config_dir: str | None, project: str | None, as_json: bool) -> None:
+    """Print what is installed here, and run the hook once. Exit with 1 if it cannot run."""
+    world = world_of(config_dir, project)
+    repository = SessionRepository(world)
+    settings = world.definitions().settings()
+    health = health_of(repository, settings)
+    ours = set(map(session_id, repository.project().transcripts()))
+    orders = [order for order in standing(world.state) if order[0] in ours] if world.state else []
+    if as_json:
+        off = settings.hooks_off and {"setting": settings.hooks_off.value, "path": settings.hooks_off.path}
+        print_json(
+            {
+                "guards": _guards_json(health),
+                "faults": health.faults,
+                "hooks_off": off,
+                "orders": [{"session": session, "agent": agent} for session, agent, _ in orders],
+            }
+        )
+    else:
+        lines = _health_lines(health, settings, world.folder)
+        lines += [f"Order: agenttop stop {agent} {session[:8]} (--lift ends it)" for session, agent, _ in orders]
+        click.echo("\n".join(map(one_line, lines)))
+    if health.is_broken:
+        sys.exit(1)
+
+
+def _guards_json(health: Health) -> list[dict[str, object]]:
+    limits = ("allowlists", "max_depth", "max_agents", "max_cost", "max_branch_cost")
+    return [
+        {
+            "path": hook.path,
+            "runs": trial.runs,
+            "trial": trial.account,
+            "stops": hook.stops and trial.runs is not False,
+            **{name: getattr(hook.guard, name) for name in limits},
+        }
+        for hook, trial in health.trials
+    ]
+
+
+def _health_lines(health: Health, settings: Settings, folder: Path) -> list[str]:
+    lines = []
+    for hook, trial in health.trials:
+        lines.append(f"{hook.path}: {shlex.join(hook.guard.limits) or 'no limit'}")
+        lines.append(f"The hook {trial.account}.")
+        if trial.runs is False and hook.stops:
+            shared = ["--shared"] if hook.needs_path else []
+            again = shlex.join(["agenttop", "guard", "install", *shared, *hook.guard.limits])
+            lines.append(f"Install agenttop with `uv tool install` or `pipx install`, and run: {again}")
+    if not settings.hooks:
+        lines.append(f"No guard is in force in {folder}.")
+    if (settings.hooks or not health.faults) and (lack := lack_of_guard(settings)):
+        lines.append(lack)
+    lines += health.faults
+    return lines + [f"{each.path}: {each.reason}" for each in settings.unreadable]
+
+
+def _make_room_for_marks(target: Path) -> None:
+    folder = seen.folder_for(str(target))
+    try:
+        seen.prepare(folder)
+    except OSError as error:
+        say(f"agenttop may not notice calls that the guard misses, since it cannot write {folder}: {cause_of(error)}")
+
+
+def _edit(hooks: dict[Path, dict[str, Any] | None], shared: bool) -> bool:
+    """Whether anything changed. Only our own lines are shown, since the rest of a file can hold secrets."""
+    changed = edit({path: partial(with_guard, hook=hook, shared=shared) for path, hook in hooks.items()})
+    for path, (old, new) in changed.items():
+        lines = [f"{sign} {each}" for sign, text in (("-", old), ("+", new)) for each in commands_in(text, shared)]
+        click.echo("\n".join(map(one_line, [str(path), *lines])))
+    return bool(changed)
+
+
+def _tell_of(others: list[Guard]) -> None:
+    for other in others:
+        click.echo(one_line(f"Another hook here runs the guard, and was left as it is: {shlex.join(other.limits)}"))

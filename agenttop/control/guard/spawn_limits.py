@@ -1,0 +1,62 @@
+"""Checks the limits on a spawn: its type, its depth and its number."""
+
+from __future__ import annotations
+
+import os
+
+from agenttop.control.guard.admissions import admit
+from agenttop.control.session_reading import Reading
+from agenttop.model.guard import Guard
+from agenttop.model.types import DEFAULT_TYPE
+
+
+def broken_limit(guard: Guard, reading: Reading, faults: list[str]) -> str | None:
+    """Return the reason why the spawn is refused, if there is one."""
+    # One check that cannot be made does not cancel the others. The count comes last, since it admits the spawn.
+    for check in (_off_the_list, _too_deep, _one_too_many):
+        try:
+            if reason := check(guard, reading, faults):
+                return reason
+        except Exception as error:
+            faults.append(f"skipping a check, which lets the spawn through: {type(error).__name__}: {error}")
+    return None
+
+
+def _off_the_list(guard: Guard, reading: Reading, _: list[str]) -> str | None:
+    event = reading.event
+    if not guard.allowlists or not event.agent_type:
+        return None
+    catalog = reading.repository.world.definitions().load()
+    child = event.text("tool_input", "subagent_type") or DEFAULT_TYPE
+    caller = catalog.find(event.agent_type)
+    # Of a teammate, Claude Code gives the name. Only the session tells its type, and the usual pass does not read that.
+    if not (caller and caller.allows(child)) and reading.caller and reading.caller.kind == "teammate":
+        caller = catalog.find(reading.caller.type or "")
+    if caller is None or caller.declared is None or caller.allows(child):
+        return None
+    return f"{caller.name} may spawn only {', '.join(caller.declared)}, not {child}."
+
+
+def _too_deep(guard: Guard, reading: Reading, _: list[str]) -> str | None:
+    if guard.max_depth is None:
+        return None
+    depth = _callers_depth(reading) + 1
+    if depth <= guard.max_depth:
+        return None
+    return f"this subagent would be at depth {depth}, and the limit is {guard.max_depth}."
+
+
+def _callers_depth(reading: Reading) -> int:
+    if reading.caller:
+        return reading.caller.depth
+    return 1 if reading.event.agent else 0  # A subagent that is not on disk yet is at least at depth 1.
+
+
+def _one_too_many(guard: Guard, reading: Reading, faults: list[str]) -> str | None:
+    if guard.max_agents is None:
+        return None
+    call = reading.event.call or os.urandom(8).hex()
+    repository = reading.repository
+    if admit(repository.store, reading.session, call, guard.max_agents, repository.world.clock(), faults):
+        return None
+    return f"this session has reached its limit on subagents, {guard.max_agents}."

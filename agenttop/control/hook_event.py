@@ -1,0 +1,68 @@
+"""Reads what Claude Code gives a hook or the status line. It runs on every call, so it imports next to nothing."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from agenttop.claude.tools import GIVEN_ANYWAY, STARTING_TOOLS
+from agenttop.control.state.folder import state_folder
+
+
+class Event:
+    def __init__(self, data: bytes, config: str | None, project: str | None) -> None:
+        """Raises ValueError if the data is no JSON object. An odd field costs only that field."""
+        self.fields = _json_object(data)
+        self.name = self.text("hook_event_name") or "PreToolUse"
+        self.tool = self.text("tool_name") or "Agent"
+        self.call = self.text("tool_use_id")
+        self.prompt_id = self.text("prompt_id")
+        self.agent = self.text("agent_id")  # It is empty in the main conversation.
+        self.agent_type = self.text("agent_type")
+        path = self.text("transcript_path")
+        self.transcript = os.path.abspath(os.path.expanduser(path)) if path else ""
+        self.session = os.path.basename(self.transcript).removesuffix(".jsonl")
+        self.claude_dir = os.path.expanduser(config or _config_folder_of(self.transcript))
+        self.project = project or os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd")
+        self.state = state_folder(self.claude_dir)
+
+    @property
+    def may_start_agent(self) -> bool:
+        """This is true of a call that may start an agent or wake one."""
+        return self.tool in STARTING_TOOLS
+
+    @property
+    def agent_to_wake(self) -> str:
+        """This is the agent to which the call sends a message, or which it resumes. It is empty if there is none."""
+        if not self.may_start_agent:
+            return ""
+        return self.text("tool_input", "to") or self.text("tool_input", "resume")
+
+    @property
+    def only_ends_work(self) -> bool:
+        """This is true of a call that hands an answer back or shuts a team down."""
+        return self.tool in GIVEN_ANYWAY or self.text("tool_input", "message", "type").startswith("shutdown_")
+
+    def text(self, *keys: str) -> str:
+        """Return the text under these nested keys, or an empty one if something else is there."""
+        value: object = self.fields
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value if isinstance(value, str) else ""
+
+
+def _json_object(data: bytes) -> dict[str, object]:
+    try:
+        value = json.loads(data.decode("utf-8-sig", "replace"), strict=False)
+    except (ValueError, RecursionError):
+        value = None
+    if not isinstance(value, dict):
+        raise ValueError("the input is not a JSON object")
+    return value
+
+
+def _config_folder_of(transcript: str) -> str:
+    config, projects = os.path.split(os.path.dirname(os.path.dirname(transcript)))
+    if projects == "projects":
+        return config
+    return os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"

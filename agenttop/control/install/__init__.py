@@ -1,0 +1,1 @@
+"""The installers edit the user's settings files."""

@@ -1,0 +1,60 @@
+"""Keeps the user's orders to stop an agent and all below it. Each is a file."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import NamedTuple
+
+from agenttop.control.state.folder import name_for, names_in, read, sweep, write
+
+
+class Order(NamedTuple):
+    session: str
+    agent: str
+    below: list[str]  # After /clear these go on in a session that does not know their parents.
+
+    def reaches(self, session: str, ancestry: list[str]) -> bool:
+        """`ancestry` is an agent of that session and those above it, ending with the main conversation."""
+        if session == self.session and self.agent in ancestry:
+            return True
+        # Other sessions have a main conversation too, and can have a teammate of the same NAME@TEAM.
+        unique_ids = {agent for agent in ancestry[:-1] if "@" not in agent}
+        return not unique_ids.isdisjoint([self.agent, *self.below])
+
+
+def give(state: str, session: str, agent: str, below: list[str]) -> None:
+    """Raises OSError."""
+    write(_path(state, session, agent), json.dumps(Order(session, agent, below)).encode())
+    sweep(_folder(state))
+
+
+def lift(state: str, session: str, agent: str) -> None:
+    """Raises OSError."""
+    os.unlink(_path(state, session, agent))
+
+
+def standing(state: str) -> list[Order]:
+    """Return the orders of all sessions. A damaged file is skipped."""
+    found = []
+    for name in names_in(_folder(state)):
+        try:
+            session, agent, below = json.loads(read(os.path.join(_folder(state), name)))
+            found.append(Order(str(session), str(agent), [str(each) for each in below]))
+        except (ValueError, TypeError):
+            continue
+    return found
+
+
+def ordered_in(state: str | None, session: str) -> frozenset[str]:
+    if not state:
+        return frozenset()
+    return frozenset(order.agent for order in standing(state) if order.session == session)
+
+
+def _folder(state: str) -> str:
+    return os.path.join(state, "orders")
+
+
+def _path(state: str, session: str, agent: str) -> str:
+    return os.path.join(_folder(state), name_for(f"{session} {agent}"))

@@ -1,0 +1,68 @@
+"""When the guard last saw a call of each session.
+
+The marks lie beside the settings file that has the hook, and not in the state folder. A Claude Code in a container has
+a state folder of its own, but it shares the project with whoever watches it.
+"""
+
+from __future__ import annotations
+
+import os
+
+from agenttop.control.state.folder import name_for, read
+
+FOLDER_NAME = "agenttop-guard"
+_RECEIPT = "installed-in"
+
+
+def folder_for(settings_file: str) -> str:
+    return os.path.join(os.path.dirname(settings_file), FOLDER_NAME)
+
+
+def prepare(folder: str) -> None:
+    """Makes the folder, which git ignores, and notes the project's path as it is seen from here. Raises OSError."""
+    os.makedirs(folder, exist_ok=True)
+    project = os.path.dirname(os.path.dirname(folder))
+    for name, content in ((".gitignore", b"*\n"), (_RECEIPT, os.fsencode(project))):
+        if not os.path.lexists(path := os.path.join(folder, name)):
+            with open(path, "xb") as file:
+                file.write(content)
+
+
+def prepared_at(folder: str) -> float | None:
+    return _changed_at(os.path.join(folder, _RECEIPT))
+
+
+def prepared_in(folder: str) -> str:
+    path = os.path.join(folder, _RECEIPT)
+    return read(path).decode(errors="replace") if os.path.isfile(path) else ""
+
+
+def mark(project: str, session: str) -> None:
+    """Leaves a mark in each folder that `guard install` made, in the project or above it. It makes no folder."""
+    place = os.path.abspath(project)
+    while True:
+        path = _mark_path(os.path.join(place, ".claude", FOLDER_NAME), session)
+        try:
+            os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666))
+            os.utime(path)
+        except (OSError, ValueError):
+            pass
+        above = os.path.dirname(place)
+        if above == place:
+            return
+        place = above
+
+
+def marked_at(folder: str, session: str) -> float | None:
+    return _changed_at(_mark_path(folder, session))
+
+
+def _mark_path(folder: str, session: str) -> str:
+    return os.path.join(folder, f"{name_for(session)}.seen")
+
+
+def _changed_at(path: str) -> float | None:
+    try:
+        return os.path.getmtime(path)
+    except OSError:
+        return None

@@ -1,0 +1,1 @@
+"""The simulator writes transcripts for the demo, the tests and the benchmarks."""

@@ -1,0 +1,86 @@
+"""`agenttop demo`."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from agenttop.cli.common import fail, place_options, world_of
+from agenttop.demo.story import write_demo
+from agenttop.tui.command import has_terminal, screen_for, screen_options
+from agenttop.world import World
+
+_HEAD_START = 2.0  # So that the first frame has something in it.
+_RUN_SECONDS = 90.0
+
+
+@click.command()
+@screen_options
+@place_options
+@click.pass_context
+def demo(
+    ctx: click.Context, /, budget: float | None, bell: bool | None, ignore: tuple[str, ...], **_: str | None
+) -> None:
+    """Watch a simulated run. It touches none of your files."""
+    with _writing():
+        scratch = tempfile.TemporaryDirectory(prefix="agenttop-demo-")
+    with scratch as folder:
+        home = Path(folder).resolve()
+        with _writing():
+            script = write_demo(home, time.time() - (_HEAD_START if has_terminal() else _RUN_SECONDS))
+            script.play(time.time() if has_terminal() else float("inf"))
+        if not has_terminal():
+            from agenttop.features.tree.command import tree
+
+            ctx.invoke(tree, budget=budget, ignore=ignore, config_dir=str(script.config), project=str(script.project))
+            return
+        world = World(
+            claude_dir=script.config,
+            folder=script.project,
+            home=home,
+            managed=home / "managed",
+            options=world_of(None, None).options,
+            is_demo=True,
+        )
+        app = screen_for(world, None, budget, bell, ignore)
+        stop, failures = threading.Event(), list[OSError]()
+
+        def play() -> None:
+            try:
+                while (due := script.play(time.time())) is not None and not stop.wait(due - time.time()):
+                    pass
+            except OSError as error:
+                failures.append(error)
+                app.exit()
+
+        player = threading.Thread(target=play, daemon=True)
+        app.call_later(player.start)
+        try:
+            app.run()
+        finally:
+            stop.set()
+            if player.is_alive():
+                player.join()
+        if failures:
+            _give_up(failures[0])
+        sys.exit(app.return_code or 0)
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        _give_up(error)
+
+
+def _give_up(error: OSError) -> NoReturn:
+    fail(f"the demo cannot write to its temporary folder (TMPDIR chooses another): {error.strerror or error}")

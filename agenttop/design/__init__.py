@@ -1,1 +1,0 @@
-"""Before a run: the graph of types, lint, forecasts and recipes."""

@@ -1,0 +1,1 @@
+"""Each folder here is one feature, with its analysis, its rows, its JSON and its command."""

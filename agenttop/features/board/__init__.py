@@ -1,0 +1,1 @@
+"""The board lists every session and how it stands."""

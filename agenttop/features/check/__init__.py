@@ -1,0 +1,1 @@
+"""The check tells a CI job whether a run broke a limit."""

@@ -1,0 +1,106 @@
+"""`agenttop check`."""
+
+from __future__ import annotations
+
+import sys
+from difflib import get_close_matches
+
+import click
+from msgspec.structs import asdict, replace
+
+from agenttop.cli.common import dollars, json_option, place_options, print_json, say, session_argument, world_of
+from agenttop.cli.reading import one_session
+from agenttop.features.check.breaches import Breach, Limits, breaches, whole_cost
+from agenttop.features.tree.command import examine
+from agenttop.model.agent import Status
+from agenttop.model.finding import LINT_RULES, RUN_RULES, SEVERITIES
+from agenttop.model.session import Session
+from agenttop.model.text import Texts
+from agenttop.sessions.bodies import ALL_TEXTS, LABELS_ONLY
+from agenttop.sessions.locator import NoSuchSession
+from agenttop.sessions.repository import SessionRepository
+from agenttop.sessions.text_resolver import TextResolver
+from agenttop.text import words
+from agenttop.text.safe import one_line
+
+_STATUSES = [status.value for status in Status]
+_WORDS = [*_STATUSES, *RUN_RULES, *SEVERITIES]
+_BY_DEFAULT = ("failed", "lost", "stopped")
+
+
+def _words(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    """A word that could match nothing would pass every run."""
+    found = tuple(word.strip().lower() for each in given for word in each.split(","))
+    for word in found:
+        if word in LINT_RULES:
+            raise click.BadParameter(f"{word!r} is about definitions and not runs: `agenttop lint` checks it")
+        if word not in _WORDS:
+            near = get_close_matches(word, _WORDS, 1)
+            advice = f"Did you mean {near[0]!r}?" if near else f"There are: {', '.join(_WORDS)}."
+            raise click.BadParameter(f"{word!r} is no status, rule or severity. {advice}")
+    return found
+
+
+@click.command()
+@session_argument
+@click.option("--max-cost", type=dollars, metavar="DOLLARS", help="Fail above this, or if the cost is not known.")
+@click.option("--max-agents", type=click.IntRange(0), metavar="N", help="Fail if more subagents ran.")
+@click.option("--max-depth", type=click.IntRange(0), metavar="N", help="Fail if one ran deeper.")
+@click.option(
+    "--fail-on",
+    multiple=True,
+    callback=_words,
+    metavar="WHAT,…",
+    help=f"Statuses, rules or severities. Default: {','.join(_BY_DEFAULT)}.",
+)
+@click.option("--content", is_flag=True, help="Include the wording of errors, commands and prompts.")
+@place_options
+@json_option
+def check(
+    session: str | None,
+    max_cost: float | None,
+    max_agents: int | None,
+    max_depth: int | None,
+    fail_on: tuple[str, ...],
+    content: bool,
+    config_dir: str | None,
+    project: str | None,
+    as_json: bool,
+) -> None:
+    """Exit with 1 if a run broke a limit."""
+    limits = Limits(max_cost=max_cost, max_agents=max_agents, max_depth=max_depth, fail_on=fail_on or _BY_DEFAULT)
+    texts = ALL_TEXTS if content else LABELS_ONLY
+    repository = SessionRepository(world_of(config_dir, project))
+    try:
+        found, passed = _judge(repository, session, project, limits, texts)
+    except NoSuchSession as error:
+        found, passed = [Breach(limit="session", message=str(error))], ""
+    if as_json:
+        print_json({"breaches": [asdict(breach) for breach in found]})
+    elif found:
+        click.echo("\n".join(one_line(f"{breach.limit}: {breach.message}") for breach in found))
+    else:
+        say(passed)
+    sys.exit(1 if found else 0)
+
+
+def _judge(
+    repository: SessionRepository, name: str | None, project: str | None, limits: Limits, texts: Texts
+) -> tuple[list[Breach], str]:
+    """With what to say if there is none."""
+    transcript = repository.find(name)
+    session, findings = TextResolver(texts).of(one_session(repository, transcript)), []
+    if set(limits.fail_on).difference(_STATUSES):
+        world = repository.world_of(transcript, None if name and not project else repository.world)
+        # A rule that is asked for by name counts, even if the config file turns it off.
+        options = replace(world.options, ignore=world.options.ignore.difference(limits.fail_on))
+        findings = examine(repository, replace(world, options=options), session, texts)[1]
+    return breaches(session, findings, limits), f"session {session.id[:8]} passes: {_figures(session)}"
+
+
+def _figures(session: Session) -> str:
+    cost = words.cost(session.main.subtree)
+    whole = words.dollars(whole_cost(session))
+    if whole != words.dollars(session.main.subtree.priced):
+        cost = f"{whole} by Claude Code's own total"
+    return f"{cost}, {words.plural(session.spawned, 'subagent')}, depth {session.deepest}"

@@ -1,0 +1,1 @@
+"""The diff compares two runs."""

@@ -1,0 +1,15 @@
+"""Two sessions, compared: what the command and the screen both start from."""
+
+from __future__ import annotations
+
+from agenttop.features.diff.comparison import RunComparison, compare
+from agenttop.features.profile.profiler import Profiler
+from agenttop.model.session import Session
+from agenttop.sessions.bodies import GAUGES, read_body
+from agenttop.sessions.repository import SessionRepository
+from agenttop.sessions.text_resolver import TextResolver
+
+
+def compare_sessions(repository: SessionRepository, a: Session, b: Session) -> RunComparison:
+    profiler = Profiler(repository.prices, GAUGES)
+    return compare(TextResolver().of(a), TextResolver().of(b), profiler, read_body, repository.world.clock())

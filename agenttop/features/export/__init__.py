@@ -1,0 +1,1 @@
+"""The exports write a run as a Markdown report or an OpenTelemetry trace."""

@@ -1,0 +1,1 @@
+"""The files report says who read and changed each file."""

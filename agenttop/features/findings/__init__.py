@@ -1,0 +1,1 @@
+"""Findings are the warnings and notes about a run."""

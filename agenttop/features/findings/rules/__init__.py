@@ -1,0 +1,1 @@
+"""Each rule looks for one kind of trouble in a run."""

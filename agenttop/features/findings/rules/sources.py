@@ -1,0 +1,42 @@
+"""Answers with nothing behind them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from agenttop.features.findings.rules.common import RuleInput, and_others, by_cause, finding
+from agenttop.model.agent import Agent, Status
+from agenttop.model.finding import Finding
+
+_WAYS_TO_ANSWER = frozenset({"StructuredOutput", "SendMessage"})
+_MOST_QUOTED, _QUOTE_CHARS = 3, 60
+
+
+def no_evidence(evidence: RuleInput) -> Iterator[Finding]:
+    idle = [agent for agent in evidence.subagents if _answered_unaided(agent)]
+    for agents in by_cause(idle, lambda agent: (agent.type or "") if _unfounded(evidence, agent) else None).values():
+        claims = _unfounded(evidence, agents[0])
+        quoted = ", ".join(filter(None, (evidence.texts.quote(each[:_QUOTE_CHARS]) for each in claims[:_MOST_QUOTED])))
+        message = "It made no call, yet its answer names files, URLs or figures not seen in its input"
+        message += f": {quoted}{', …' * (len(claims) > _MOST_QUOTED)}" if quoted else ""
+        fix = "Check them before you rely on them. Give it the facts, or the tools and the task to look them up."
+        yield finding("no-evidence", agents, f"{message.removesuffix('.')}.{and_others(agents)}", fix)
+
+
+def _answered_unaided(agent: Agent) -> bool:
+    """A fork has all that its parent read."""
+    has_answered = bool(agent.result) and agent.status in (Status.DONE, Status.IDLE)
+    return has_answered and _WAYS_TO_ANSWER.issuperset(agent.work.tools) and agent.kind != "fork" and not agent.children
+
+
+def _unfounded(evidence: RuleInput, agent: Agent) -> list[str]:
+    """Its files, URLs and figures, if it was given none of them."""
+    from agenttop.features.trace.unseen import checked  # Most runs have no such agent.
+
+    found = checked(evidence.session, agent, evidence.texts.body)
+    claims = [claim for claim in found.claims if claim.kind != "name" and not claim.is_supposed]
+    is_sure = found.blind <= {"set-up"} and {mark.claim for mark in found.marks}.issuperset(claims)
+    return [claim.text for claim in claims] if is_sure else []
+
+
+RULES = (no_evidence,)

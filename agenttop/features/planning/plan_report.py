@@ -1,0 +1,86 @@
+"""A forecast, printed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from agenttop.features.planning.forecast import MAX_LEVELS, Forecast, Level, Size
+from agenttop.features.planning.guard_cuts import Cut, branch_cost
+from agenttop.model.types import DEPTH_VARIABLE, DepthLimit
+from agenttop.model.usage import Spend
+from agenttop.text import words
+from agenttop.text.lines import Part, line, table
+from agenttop.text.styled import Text
+from agenttop.text.summary import limit_label
+
+_SOURCES = {"given": "as given", "history": "from past runs", "assumed": "assumed: set it with --fanout"}
+
+
+def plan_report(plan: Forecast, cuts: Sequence[Cut], limit: DepthLimit, sessions: int, width: int) -> Iterator[Text]:
+    (root,) = plan.root.types
+    rows: list[list[Part]] = [["0", "main conversation", None, *_figures(plan.main)]] if plan.main else []
+    rows += map(_row, (plan.root, *plan.levels))
+    if plan.levels:
+        rows.append([None, f"below {root}", f"{plan.agents:,}", *_figures(plan.below)])
+    rows.append([None, *((cell, "strong") for cell in ("in all", f"{plan.agents + 1:,}", *_figures(plan.total)))])
+    titles = ["depth", "types", "agents", "tokens", "cost"]
+    if not any(plan.past_runs.values()):
+        titles, rows = [*titles[:3], titles[4]], [[*row[:3], row[4]] for row in rows]
+    yield from table(titles, rows, width, (0, 1))
+    yield line()
+    yield from (line((_cut(cut, plan), "warning")) for cut in cuts)
+    for name, reason in plan.refused.items():
+        yield line((f"{name} would be refused: {reason}.", "warning"))
+    if plan.cut and (limit.depth or MAX_LEVELS + 1) <= MAX_LEVELS:
+        message = f"Cut at depth {limit_label(limit)}: {', '.join(plan.cut)} cannot spawn there."
+        yield line((f"{message} {DEPTH_VARIABLE} raises it.", "warning"))
+    elif plan.cut:
+        yield line((f"The forecast stops at depth {MAX_LEVELS}; the run would not.", "warning"))
+    for source, wording in _SOURCES.items():
+        if rates := [f"{name} {round(n, 1):g}" for name, (n, origin) in plan.fanouts.items() if origin == source]:
+            yield line((f"Children each: {', '.join(rates)} ({wording}).", "muted"))
+    if had := [f"{number} of {name}" for name, number in plan.past_runs.items() if number]:
+        yield line(
+            (f"Sizes are means of finished runs in {words.plural(sessions, 'session')}: {', '.join(had)}.", "muted")
+        )
+    if plan.main and plan.main.tokens:
+        yield line((f"The main conversation is a new one that only spawns {root} and takes its answer.", "muted"))
+    yield from (line((note, "muted")) for note in _floor_notes(plan))
+    yield line(("List prices.", "muted"))
+
+
+def _floor_notes(plan: Forecast) -> Iterator[str]:
+    if lacking := [name for name, number in plan.past_runs.items() if not number]:
+        yield f"No finished run of {', '.join(lacking)} in this project."
+    if plan.models:
+        yield "≥ counts set-up alone where there is no run to go by. The work comes on top."
+    if unknown := [name for name, models in plan.models.items() if None in models]:
+        yield f"The model of {', '.join(unknown)} is not known, so it counts as the cheapest."
+
+
+def _cut(cut: Cut, plan: Forecast) -> str:
+    if cut.limit == "allowlists":
+        spawns = ", ".join(f"{parent} → {child}" for parent, child in cut.spawns)
+        return f"The guard's allowlists would refuse {spawns}."
+    if cut.limit == "max-cost":
+        most, cost = words.dollars(cut.value or 0), _figures(plan.total)[1]
+        return f"The guard stops every subagent once the session has cost {most}, and this run comes to {cost}."
+    if cut.limit == "max-branch-cost":
+        most, cost = words.dollars(cut.value or 0), words.dollars(branch_cost(plan))
+        return f"The guard stops a branch once it has cost {most}, and here one comes to {cost} or more."
+    where = (
+        f"below depth {cut.value}"
+        if cut.limit == "max-depth"
+        else f"after {words.plural(int(cut.value or 0), 'subagent')}"
+    )
+    return f"The guard would cut the tree {where}: {cut.agents:,} would not run."
+
+
+def _row(level: Level) -> list[Part]:
+    return [str(level.depth), ", ".join(level.types), f"{level.agents:,}", *_figures(level.size)]
+
+
+def _figures(size: Size) -> list[str]:
+    tokens = words.tokens(Spend(tokens=size.tokens, lower_bound=size.lower_bound)) if size.tokens else "?"
+    spend = Spend(priced=size.least, unpriced=size.cost is None, lower_bound=size.lower_bound)
+    return [tokens, words.cost(spend, exact=0 < size.least < 0.001)]  # "≥$0.00" would read as free.

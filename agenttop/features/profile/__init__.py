@@ -1,0 +1,1 @@
+"""The profiler says why a run cost what it did, and what would make it cheaper."""

@@ -1,0 +1,1 @@
+"""The trace says where a phrase or a claim came from."""

@@ -1,0 +1,1 @@
+"""The usage report adds up spend across sessions."""

@@ -1,1 +1,0 @@
-"""Questions about a run, one a file. Pure functions of the model."""

@@ -1,1 +1,0 @@
-"""Who read and changed which files."""

@@ -1,1 +1,0 @@
-"""Why a run cost what it did, and what it would have cost otherwise."""

@@ -1,1 +1,0 @@
-"""Where words came from: the way of a phrase through the agents, and the claims that have no source."""

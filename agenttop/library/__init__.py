@@ -1,1 +1,0 @@
-"""The one way to list, open and follow sessions."""

@@ -1,0 +1,1 @@
+"""This package finds, reads, caches and follows sessions."""

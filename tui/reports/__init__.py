@@ -1,0 +1,1 @@
+"""Each module here fills one full-screen report."""
