@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from agenttop.claude.file_names import configured_folder
 from agenttop.claude.layout import project_root
 from agenttop.claude.liveness import Probe, probe_process
 from agenttop.config import Config
@@ -38,7 +39,7 @@ class World(Struct, frozen=True, kw_only=True):
     @classmethod
     def here(cls, config: str | None, project: str | None, options: Config) -> World:
         home = Path.home()
-        config = config or os.environ.get("CLAUDE_CONFIG_DIR") or str(home / ".claude")
+        config = config or configured_folder()
         return cls(
             claude_dir=Path(os.path.abspath(os.path.expanduser(config))),
             folder=_real(project or "."),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from msgspec.structs import replace
 
+from agenttop.claude.layout import projects_folder
 from agenttop.cli.common import (
     Command,
     budget_option,
@@ -72,7 +73,7 @@ def _print_board(world: World) -> None:
     if (board := BoardBuilder(repository).board(sessions_in(repository, everywhere=True))).rows:
         print_lines(lambda width: board_report(board, world.clock(), world.zone, width))
     else:
-        say(f"no session in {world.claude_dir / 'projects'}")
+        say(f"no session in {projects_folder(world.claude_dir)}")
 
 
 def has_terminal() -> bool:

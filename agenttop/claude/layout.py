@@ -7,6 +7,7 @@ import re
 import unicodedata
 from pathlib import Path
 
+from agenttop.claude.file_names import PROJECTS_FOLDER, REGISTRY_FOLDER, TRANSCRIPT_SUFFIX
 from agenttop.claude.shells import for_both_shells
 from agenttop.model.agent import MAIN
 from agenttop.model.paths import is_windows
@@ -16,6 +17,7 @@ SIDE_QUESTIONS = ("aside_question-", "acompact-")  # Ids of agents whose files r
 MODEL_CALLS = "calls.jsonl.record"
 SIDECAR = ".meta.json"
 
+_IN_WORKTREE = re.compile(r"[/\\]\.claude[/\\]worktrees[/\\].*")
 _SLUG_CHARS = 200
 _SUBAGENT_FOLDER_DEPTH = 4
 
@@ -26,6 +28,35 @@ class ProjectListing(Record, frozen=True, kw_only=True):
     mains: list[str]
     flat: list[str]  # 2.0.x keeps subagents beside the main transcripts; their rows say whose they are.
     nested: list[str]  # The names of the sessions that have a folder.
+
+
+def projects_folder(config: Path) -> Path:
+    """Return the folder that holds a folder of transcripts for each project."""
+    return config / PROJECTS_FOLDER
+
+
+def registry_folder(config: Path) -> Path:
+    """Return the folder in which each running Claude Code registers."""
+    return config / REGISTRY_FOLDER
+
+
+def is_transcript(path: str) -> bool:
+    return path.endswith(TRANSCRIPT_SUFFIX)
+
+
+def transcript_path(stem: str) -> str:
+    """Return the main transcript for a session's id, or for its folder."""
+    return stem + TRANSCRIPT_SUFFIX
+
+
+def session_folder(transcript: str) -> str:
+    """Return the folder beside a main transcript that holds the session's other files."""
+    return transcript.removesuffix(TRANSCRIPT_SUFFIX)
+
+
+def outside_worktree(folder: str) -> str:
+    """Return the checkout if the folder is in a worktree that Claude Code made, since it deletes those when done."""
+    return _IN_WORKTREE.sub("", folder)
 
 
 def slug(folder: str) -> str:

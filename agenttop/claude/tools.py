@@ -7,6 +7,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:  # The guard imports this file on every call, and the model imports msgspec.
     from agenttop.model.entry import Action
 
+AGENT_TOOL = "Agent"
+SKILL_TOOL = "Skill"
+MESSAGE_TOOL = "SendMessage"
+MCP_PREFIX = "mcp__"
 AGENT_TOOLS = ("Agent", "Task")
 SPAWN_TOOLS = frozenset({*AGENT_TOOLS, "Skill", "Workflow"})
 STARTING_TOOLS = SPAWN_TOOLS | {"SendMessage"}  # Which wakes a finished agent.
@@ -47,3 +51,18 @@ SENT_ATTACHMENTS = frozenset(
 )
 LISTS_OF_TOOLS = {"skill_listing": "Skill", "agent_listing_delta": "Agent", "deferred_tools_delta": "ToolSearch"}
 SEARCH_TOOLS, NOTHING_FOUND_BYTES = ("Grep", "Glob"), len('"No matches found"')
+ANSWERING_TOOLS = frozenset({"StructuredOutput", MESSAGE_TOOL})  # An agent can give its answer in a call of these.
+FETCHING_TOOLS = ("Read", "Grep", "Glob", "Bash", "WebFetch")  # What these return is news, even if it was asked for.
+KNOWN_TOOLS = (
+    *("Agent", "Task", "Read", "Write", "Edit", "Bash", "Glob", "Grep", "WebFetch", "WebSearch", "NotebookEdit"),
+    *("Skill", "ToolSearch", "TodoWrite", "LSP", "PowerShell", "Monitor", "Workflow", "AskUserQuestion"),
+    *("SendMessage", "ListAgents", "SubagentHandback", "ReportFindings", "ScheduleWakeup", "StructuredOutput"),
+    *("TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TaskOutput", "TaskStop", "McpTaskCheck"),
+    *("CronCreate", "CronDelete", "CronList", "EnterWorktree", "ExitWorktree", "EnterPlanMode", "ExitPlanMode"),
+    *("ListMcpResourcesTool", "ReadMcpResourceTool"),
+)
+SUCCESSORS = {
+    "MultiEdit": "Edit",
+    "LS": "Glob",
+    "NotebookRead": "Read",
+}  # These tools are gone, and those do their work.

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 import click
 import orjson
 
+from agenttop.claude.file_names import SETTINGS_FOLDER
 from agenttop.config import ConfigError, load_config
 from agenttop.folders import preferences_folder
 from agenttop.model.finding import RULES
@@ -73,9 +74,11 @@ def project_settings_folder(world: World, named: bool) -> Path:
     root = world.folder if named else world.root
     if not root.is_dir():
         fail(f"{root} is no folder")
-    if world.is_in_config(root / ".claude") or root == world.home:
-        fail(f"{root / '.claude'} is Claude Code's own config folder, where agenttop never writes: go to a project")
-    return root / ".claude"
+    if world.is_in_config(root / SETTINGS_FOLDER) or root == world.home:
+        fail(
+            f"{root / SETTINGS_FOLDER} is Claude Code's own config folder, where agenttop never writes: go to a project"
+        )
+    return root / SETTINGS_FOLDER
 
 
 def print_json(document: dict[str, Any]) -> None:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import os
 
-from agenttop.claude.tools import GIVEN_ANYWAY, STARTING_TOOLS
+from agenttop.claude.file_names import PROJECTS_FOLDER, TRANSCRIPT_SUFFIX, configured_folder
+from agenttop.claude.tools import AGENT_TOOL, GIVEN_ANYWAY, STARTING_TOOLS
 from agenttop.control.state.folder import state_folder
 
 
@@ -14,14 +15,14 @@ class Event:
         """Raises ValueError if the data is no JSON object. An odd field costs only that field."""
         self.fields = _json_object(data)
         self.name = self.text("hook_event_name") or "PreToolUse"
-        self.tool = self.text("tool_name") or "Agent"
+        self.tool = self.text("tool_name") or AGENT_TOOL
         self.call = self.text("tool_use_id")
         self.prompt_id = self.text("prompt_id")
         self.agent = self.text("agent_id")  # It is empty in the main conversation.
         self.agent_type = self.text("agent_type")
         path = self.text("transcript_path")
         self.transcript = os.path.abspath(os.path.expanduser(path)) if path else ""
-        self.session = os.path.basename(self.transcript).removesuffix(".jsonl")
+        self.session = os.path.basename(self.transcript).removesuffix(TRANSCRIPT_SUFFIX)
         self.claude_dir = os.path.expanduser(config or _config_folder_of(self.transcript))
         self.project = project or os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd")
         self.state = state_folder(self.claude_dir)
@@ -63,6 +64,6 @@ def _json_object(data: bytes) -> dict[str, object]:
 
 def _config_folder_of(transcript: str) -> str:
     config, projects = os.path.split(os.path.dirname(os.path.dirname(transcript)))
-    if projects == "projects":
+    if projects == PROJECTS_FOLDER:
         return config
-    return os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"
+    return configured_folder()

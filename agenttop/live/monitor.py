@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from agenttop.claude.definitions.settings import depth_limit
-from agenttop.claude.layout import is_subagent_file
+from agenttop.claude.layout import is_subagent_file, registry_folder
 from agenttop.claude.liveness import read_registry
 from agenttop.control.state.orders import ordered_in
 from agenttop.live.followed_session import FollowedSession, asking_elsewhere
@@ -195,7 +195,7 @@ class Monitor:
             items += [self._inbox.get_nowait() for _ in range(self._inbox.qsize())]
         except Empty:
             return
-        registry = str(self._world.claude_dir / "sessions") + os.sep
+        registry = str(registry_folder(self._world.claude_dir)) + os.sep
         for item in dict.fromkeys(items):
             if not isinstance(item, str):
                 item()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from agenttop.claude.layout import session_id, slug, subagents_folder
+from agenttop.claude.layout import projects_folder, registry_folder, session_id, slug, subagents_folder
 from agenttop.sessions.locator import SessionLocator
 from agenttop.sessions.project import Project
 
@@ -23,9 +23,9 @@ def session_folders(project: Project, transcript: str | None) -> list[Path]:
     """Where sessions begin, register and write their main transcripts."""
     config = project.world.claude_dir
     return [
-        config / "projects",
-        config / "projects" / slug(str(project.root)),
-        config / "sessions",
+        projects_folder(config),
+        projects_folder(config) / slug(str(project.root)),
+        registry_folder(config),
         *map(Path, project.session_folders()[:_MOST_PROJECT_FOLDERS]),
         *([Path(transcript).parent] if transcript else []),
     ]

@@ -6,14 +6,18 @@ import os
 from collections.abc import Collection, Container, Mapping
 from pathlib import Path
 
+from agenttop.claude.file_names import AGENT_FILE_PREFIX, TRANSCRIPT_SUFFIX
 from agenttop.claude.layout import (
     agent_of,
     checkout_of,
+    is_transcript,
     list_folder,
     project_folders,
+    projects_folder,
     session_id,
     subagent_files,
     subagents_folder,
+    transcript_path,
 )
 from agenttop.sessions.header_cache import HeaderCache
 
@@ -51,7 +55,7 @@ class SessionLocator:
                     others.setdefault(session, []).extend(files)
         sessions: SessionPaths = {}
         for session in filter(lambda each: ids is None or each in ids, mains | homes):
-            name = f"{os.path.basename(session)}.jsonl".replace("\0", "")
+            name = transcript_path(os.path.basename(session)).replace("\0", "")
             path = _largest(mains[session]) if session in mains else os.path.join(homes[session], name)
             sessions[path] = mains.get(session, []) + others.get(session, [])
         return sessions
@@ -60,8 +64,10 @@ class SessionLocator:
         """With worktrees, a session can lie under several projects."""
         home, session = os.path.dirname(transcript), session_id(transcript)
         stems = (os.path.join(folder, session) for folder in project_folders(self._config))
-        held = (os.path.dirname(stem) for stem in stems if os.path.exists(stem) or os.path.exists(f"{stem}.jsonl"))
-        is_inside = Path(home).parent == self._config / "projects"
+        held = (
+            os.path.dirname(stem) for stem in stems if os.path.exists(stem) or os.path.exists(transcript_path(stem))
+        )
+        is_inside = Path(home).parent == projects_folder(self._config)
         return [home, *(folder for folder in held if is_inside and not os.path.samefile(folder, home))]
 
     def files_of(self, transcript: str) -> list[str]:
@@ -71,7 +77,7 @@ class SessionLocator:
     def folders_near(self, transcript: str) -> list[str]:
         """Where its branches, sequels and teammates can lie."""
         home = os.path.dirname(transcript)
-        is_inside = Path(home).parent == self._config / "projects"
+        is_inside = Path(home).parent == projects_folder(self._config)
         kin = (folder for folder in project_folders(self._config) if checkout_of(folder) == checkout_of(home))
         return [home, *(folder for folder in kin if is_inside and not os.path.samefile(folder, home))]
 
@@ -93,9 +99,9 @@ class SessionLocator:
 
     def find(self, name: str) -> str:
         """The main transcript for an id, a unique start of one, or a path. Raises NoSuchSession."""
-        if name.endswith(".jsonl") or os.sep in name or "/" in name:
+        if is_transcript(name) or os.sep in name or "/" in name:
             return self._at(os.path.abspath(os.path.expanduser(name)))
-        place, start = self._config / "projects", name.lower()
+        place, start = projects_folder(self._config), name.lower()
         mains = (path for folder in project_folders(self._config) for path in list_folder(folder).mains)
         found = [path for path in mains if session_id(path).lower().startswith(start)]
         found = found or [path for path in self.sessions() if session_id(path).lower().startswith(start)]
@@ -111,9 +117,9 @@ class SessionLocator:
     def _at(self, path: str) -> str:
         if not os.path.isfile(path) and (os.path.exists(path) or path not in self.sessions({session_id(path)})):
             raise NoSuchSession(f"no transcript at {path}: {'not a file' if os.path.exists(path) else 'no such file'}")
-        if not path.endswith(".jsonl"):
-            raise NoSuchSession(f"{path} is no transcript: those end in .jsonl")
-        if os.path.basename(path).startswith("agent-"):
+        if not is_transcript(path):
+            raise NoSuchSession(f"{path} is no transcript: those end in {TRANSCRIPT_SUFFIX}")
+        if os.path.basename(path).startswith(AGENT_FILE_PREFIX):
             session = self._header_cache.of(path).session or "its session"
             raise NoSuchSession(f"{path} is one subagent's transcript: name {session} instead")
         return path

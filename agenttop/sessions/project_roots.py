@@ -10,12 +10,11 @@ from functools import cache
 from pathlib import Path
 
 from agenttop.claude.definitions.settings_files import main_checkout
-from agenttop.claude.layout import project_root
+from agenttop.claude.layout import outside_worktree, project_root
 from agenttop.model.paths import absolute
 from agenttop.world import World
 
 UNKNOWN = "unknown"
-_IN_WORKTREE = re.compile(r"[/\\]\.claude[/\\]worktrees[/\\].*")  # Claude Code deletes these when it is done.
 
 
 def root_finder(world: World) -> Callable[[str | None], str]:
@@ -23,7 +22,7 @@ def root_finder(world: World) -> Callable[[str | None], str]:
 
     @cache
     def root_of(cwd: str | None) -> str:
-        folder = _IN_WORKTREE.sub("", cwd or "")
+        folder = outside_worktree(cwd or "")
         if not os.path.isabs(folder) or "\0" in folder:
             return folder or UNKNOWN
         if os.name == "nt":  # It is recorded in whatever case it was typed.

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from agenttop.claude.layout import agent_of, session_id
+from agenttop.claude.layout import agent_of, is_transcript, session_id
 from agenttop.claude.liveness import LifeSigns
 from agenttop.model.agent import MAIN
 from agenttop.model.pause import Pause, no_pause
@@ -228,14 +228,14 @@ class SessionReader:
         if self._assembler is None and self._figures:
             return self._figures.signs
         transcripts = [file.transcript for file in self.files.read.values() if file.transcript]
-        mains = [each for each in transcripts if each.owner == MAIN and each.opened_at and each.path.endswith(".jsonl")]
+        mains = [each for each in transcripts if each.owner == MAIN and each.opened_at and is_transcript(each.path)]
         closed = bool(mains) and max(mains, key=lambda each: each.last_at).closed
         return LifeSigns(closed=closed, last_at=max([each.last_at for each in transcripts], default=0.0))
 
     def _assembled(
         self, assembler: Assembler, liveness: Liveness, now: float, continuations: Mapping[str, Verdict]
     ) -> Session:
-        unreadable = {agent_of(path) for path in self.files.faults() if path.endswith(".jsonl")}
+        unreadable = {agent_of(path) for path in self.files.faults() if is_transcript(path)}
         main = self.files.read.get(self.path)
         return replace(
             assembler.session(liveness, now, unreadable, continuations),

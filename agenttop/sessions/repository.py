@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from agenttop.claude.layout import agent_of, session_id
+from agenttop.claude.layout import agent_of, is_transcript, projects_folder, session_id
 from agenttop.model.agent import Agent, Status
 from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Session
@@ -34,7 +34,7 @@ class SessionRepository(SharedResources):
         """The named session's transcript, or that of the project's newest. Raises NoSuchSession."""
         if found := self.locator.find(name) if name else self.project().newest():
             return found
-        raise NoSuchSession(f"no session of {self.world.root} in {self.world.claude_dir / 'projects'}")
+        raise NoSuchSession(f"no session of {self.world.root} in {projects_folder(self.world.claude_dir)}")
 
     def world_of(self, transcript: str, project: World | None = None) -> World:
         """With the folder that the session was started in, which decides its types and settings.
@@ -43,7 +43,7 @@ class SessionRepository(SharedResources):
         """
         cwd = self.header_cache.of(transcript).cwd
         if not cwd:
-            agents = (path for path in self.locator.files_of(transcript) if path.endswith(".jsonl"))
+            agents = (path for path in self.locator.files_of(transcript) if is_transcript(path))
             cwd = next(filter(None, (self.header_cache.of(path).cwd for path in agents)), "")
         if not os.path.isabs(cwd) or "\0" in cwd:
             return project or self.world

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal, TypeVar
 from zlib import crc32
 
-from agenttop.claude.layout import entries
+from agenttop.claude.layout import entries, session_folder
 from agenttop.model.record import Record
 
 FILE_NAME = "store.sqlite3"
@@ -178,4 +178,4 @@ def _is_damage(error: Exception) -> bool:
 
 def _is_on_disk(path: str) -> bool:
     """A session may have only its agents' folder."""
-    return os.path.exists(path) or os.path.exists(path.removesuffix(".jsonl"))
+    return os.path.exists(path) or os.path.exists(session_folder(path))

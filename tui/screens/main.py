@@ -9,6 +9,7 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 from textual.widgets import Input
 
+from agenttop.claude.layout import projects_folder
 from agenttop.live.frame import Frame
 from agenttop.live.monitor import Monitor
 from agenttop.model.agent import MAIN
@@ -56,7 +57,7 @@ class MainScreen(StateOwner):
         around = RenderContext(
             read=read_body, excerpt=read_excerpt, zone=world.zone, project=world.folder, home=world.home
         )
-        self.types, self.agents = TypesView(), AgentsView(around, world.claude_dir / "projects")
+        self.types, self.agents = TypesView(), AgentsView(around, projects_folder(world.claude_dir))
         self.inspector, self._find_bar, self._panes = Inspector(around), BoundFindBar(), Panes(self.types, self.agents)
         self.finder, self.replayer = (
             SearchController(self, self.agents, self.inspector),

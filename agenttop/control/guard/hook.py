@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from agenttop.claude.tools import AGENT_TOOLS
+from agenttop.claude.tools import AGENT_TOOLS, SKILL_TOOL
 from agenttop.control.guard.stop_reasons import Stop, stop_for
 from agenttop.control.hook_event import Event
 from agenttop.control.spending import MAIN
@@ -144,7 +144,9 @@ class _CallCheck:
 
     def _is_inline_skill(self) -> bool:
         """A skill starts an agent only if it is forked."""
-        return self.event.tool == "Skill" and not self._reading.is_forked_skill(self.event.text("tool_input", "skill"))
+        return self.event.tool == SKILL_TOOL and not self._reading.is_forked_skill(
+            self.event.text("tool_input", "skill")
+        )
 
 
 def _deny(reason: str) -> Answer:

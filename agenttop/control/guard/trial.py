@@ -11,6 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from agenttop.claude.file_names import PROJECTS_FOLDER, TRANSCRIPT_SUFFIX
+from agenttop.claude.tools import AGENT_TOOL
 from agenttop.control.install.caches import is_in_a_cache
 from agenttop.control.install.entries import TIMEOUT_SECONDS, limits_in
 from agenttop.control.install.settings_file import plain_words
@@ -79,7 +81,7 @@ def _fault_of(command: list[str]) -> str | None:
 
 def _offer_a_spawn(command: list[str], scratch: Path) -> subprocess.CompletedProcess[str]:
     """Everything that the hook reads or writes for this call lies in the scratch folder."""
-    transcript = scratch / "claude" / "projects" / "trial" / "trial.jsonl"
+    transcript = scratch / "claude" / PROJECTS_FOLDER / "trial" / f"trial{TRANSCRIPT_SUFFIX}"
     transcript.parent.mkdir(parents=True)
     prompt = {"type": "user", "uuid": "1", "timestamp": "2025-01-01T00:00:00Z", "message": {"content": "A trial."}}
     transcript.write_text(json.dumps(prompt) + "\n")
@@ -87,7 +89,7 @@ def _offer_a_spawn(command: list[str], scratch: Path) -> subprocess.CompletedPro
         "hook_event_name": "PreToolUse",
         "transcript_path": str(transcript),
         "cwd": str(scratch),
-        "tool_name": "Agent",
+        "tool_name": AGENT_TOOL,
         "tool_use_id": "trial",
         "tool_input": {"subagent_type": "general-purpose"},
     }

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 
+from agenttop.claude.file_names import SETTINGS_FOLDER
 from agenttop.control.state.folder import name_for, read
 
 FOLDER_NAME = "agenttop-guard"
@@ -41,7 +42,7 @@ def mark(project: str, session: str) -> None:
     """Leaves a mark in each folder that `guard install` made, in the project or above it. It makes no folder."""
     place = os.path.abspath(project)
     while True:
-        path = _mark_path(os.path.join(place, ".claude", FOLDER_NAME), session)
+        path = _mark_path(os.path.join(place, SETTINGS_FOLDER, FOLDER_NAME), session)
         try:
             os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666))
             os.utime(path)

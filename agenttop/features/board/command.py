@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from agenttop.claude.layout import projects_folder
 from agenttop.cli.common import json_option, place_options, print_json, print_lines, say, world_of
 from agenttop.cli.json_parts import iso, spend_json
 from agenttop.cli.reading import all_option, past_sessions
@@ -30,7 +31,7 @@ def sessions(everywhere: bool, config_dir: str | None, project: str | None, as_j
     elif past:
         print_lines(lambda width: _report(past, width, world.clock(), everywhere))
     else:
-        say(f"no session{'' if everywhere else f' of {world.root}'} in {world.claude_dir / 'projects'}")
+        say(f"no session{'' if everywhere else f' of {world.root}'} in {projects_folder(world.claude_dir)}")
 
 
 def _document(session: Session) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from agenttop.claude.layout import session_id
+from agenttop.claude.layout import projects_folder, registry_folder, session_id
 from agenttop.features.board.builder import BoardBuilder
 from agenttop.features.board.session_index import SessionIndex
 from agenttop.model.board import Board
@@ -110,7 +110,7 @@ class BoardMonitor:
 
     def _take_marks(self) -> None:
         paths = [self._marked.pop() for _ in range(len(self._marked))]
-        registry = str(self._world.claude_dir / "sessions")
+        registry = str(registry_folder(self._world.claude_dir))
         others = [path for path in paths if registry not in (path, os.path.dirname(path))]
         if len(others) < len(paths):
             self._session_index.read_registry()
@@ -120,7 +120,7 @@ class BoardMonitor:
     def _scan(self, watcher: Watcher) -> None:
         """Of everything, since events can be lost and mounts send none."""
         config = self._world.claude_dir
-        all_watched = watcher.watch({config / "projects": True, config / "sessions": False})
+        all_watched = watcher.watch({projects_folder(config): True, registry_folder(config): False})
         started, is_routine = time.thread_time(), self._scanned_at > 0
         self._session_index.read_registry()
         has_changed = self._session_index.scan()

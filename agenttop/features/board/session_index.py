@@ -6,7 +6,7 @@ import os
 import time
 from contextlib import suppress
 
-from agenttop.claude.layout import is_subagent_file, session_id
+from agenttop.claude.layout import is_subagent_file, is_transcript, projects_folder, session_id
 from agenttop.claude.liveness import read_registry
 from agenttop.features.board.session_summary import RECENT_SECONDS
 from agenttop.model.pause import Pause, no_pause
@@ -64,13 +64,13 @@ class SessionIndex:
 
     def notice(self, path: str) -> bool:
         """That a file has changed. False if it takes a scan to say whose it is."""
-        names = os.path.relpath(path, self._repository.world.claude_dir / "projects").split(os.sep)
+        names = os.path.relpath(path, projects_folder(self._repository.world.claude_dir)).split(os.sep)
         if len(names) < 2:
             return False
         own = self._paths.get(session_id(names[1]))
         if not os.path.exists(path):
             return own is None
-        if not (path.endswith(".jsonl") or is_subagent_file(path)):
+        if not (is_transcript(path) or is_subagent_file(path)):
             return True
         if own is None or own not in self._readers:
             return own is not None and path in self._files[own]

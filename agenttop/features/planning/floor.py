@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from agenttop.claude.definitions import first_request as sizes
+from agenttop.claude.tools import AGENT_TOOL
 from agenttop.cost.model_names import FAMILIES, OPEN_ALIASES, bare
 from agenttop.features.planning.type_graph import TypeGraph
 from agenttop.features.profile.aliases import Aliases
@@ -80,8 +81,8 @@ class Floors:
             tools = min(sum(size for _, size in each.preamble.tools) for each in alike) // _CHARACTERS_PER_TOKEN
         else:
             tools = sizes.EVERY_TOOL_TOKENS if names is None else sum(map(self._tool, names))
-        if not spawns and (names is None or "Agent" in names):
-            tools = max(0, tools - self._tool("Agent"))  # At the depth limit it is taken away.
+        if not spawns and (names is None or AGENT_TOOL in names):
+            tools = max(0, tools - self._tool(AGENT_TOOL))  # At the depth limit it is taken away.
         system = sizes.least_tokens(definition.body) + (0 if is_main else sizes.SYSTEM_TOKENS)
         if definition.name == MAIN:
             seen = (each.preamble.system // _CHARACTERS_PER_TOKEN for each in alike)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from agenttop.claude.file_names import DEFINITIONS_FOLDER
 from agenttop.claude.values import cause_of
 from agenttop.cli.common import fail, place_options, project_settings_folder, world_of
 from agenttop.text.safe import one_line
@@ -32,7 +33,7 @@ def init(recipe: str, config_dir: str | None, project: str | None) -> None:
     impact     Finds what a change affects, with one tracer for each changed file.
     """
     world = world_of(config_dir, project)
-    folder = project_settings_folder(world, named=project is not None) / "agents"
+    folder = project_settings_folder(world, named=project is not None) / DEFINITIONS_FOLDER
     catalog = world.definitions().load()
     wanted = {folder / source.name: source.read_bytes() for source in sorted((_FOLDER / recipe).glob("*.md"))}
     try:

@@ -6,19 +6,11 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from agenttop.claude.tools import KNOWN_TOOLS, MCP_PREFIX, SUCCESSORS
 from agenttop.features.planning.lint_chains import at
 from agenttop.model.finding import Finding
 from agenttop.model.types import AgentType, loose, tool_of
 
-_TOOLS = (
-    *("Agent", "Task", "Read", "Write", "Edit", "Bash", "Glob", "Grep", "WebFetch", "WebSearch", "NotebookEdit"),
-    *("Skill", "ToolSearch", "TodoWrite", "LSP", "PowerShell", "Monitor", "Workflow", "AskUserQuestion"),
-    *("SendMessage", "ListAgents", "SubagentHandback", "ReportFindings", "ScheduleWakeup", "StructuredOutput"),
-    *("TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TaskOutput", "TaskStop", "McpTaskCheck"),
-    *("CronCreate", "CronDelete", "CronList", "EnterWorktree", "ExitWorktree", "EnterPlanMode", "ExitPlanMode"),
-    *("ListMcpResourcesTool", "ReadMcpResourceTool"),
-)
-_SUCCESSORS = {"MultiEdit": "Edit", "LS": "Glob", "NotebookRead": "Read"}
 _COULD_BE_A_TOOL = re.compile(r"[A-Z][A-Za-z0-9]*|mcp__.+")
 
 
@@ -26,7 +18,7 @@ def findings(each: AgentType) -> Iterator[Finding]:
     names = list(dict.fromkeys(map(tool_of, each.tools or ())))
     if names and not any(map(_may_be_tool, names)) and "mcpServers" not in each.lines:
         message = f"None of {', '.join(names)} is a tool, so every spawn of this type is refused."
-        meant = ", ".join(filter(None, (_SUCCESSORS.get(name) or _meant(name) for name in names)))
+        meant = ", ".join(filter(None, (SUCCESSORS.get(name) or _meant(name) for name in names)))
         fix = f"Did you mean {meant}?" if meant else "Name a tool, such as Read, Bash or mcp__server__tool."
         yield at(each, "tools", "no-tools", message, fix)
     else:
@@ -47,18 +39,18 @@ def _misspelt(each: AgentType, key: str, names: list[str], effect: str) -> Itera
 
 def _may_be_tool(name: str) -> bool:
     """Our list ages, so a name of the usual form gets the benefit of the doubt."""
-    return bool(_COULD_BE_A_TOOL.fullmatch(name)) and name not in _SUCCESSORS and not _meant(name)
+    return bool(_COULD_BE_A_TOOL.fullmatch(name)) and name not in SUCCESSORS and not _meant(name)
 
 
 @lru_cache(maxsize=1024)
 def _meant(name: str) -> str | None:
     """The tool that is one slip of the hand away. A new tool's name can be as near as two."""
-    if name in _TOOLS or name in _SUCCESSORS or name.startswith("mcp__") or len(name) > 100:
+    if name in KNOWN_TOOLS or name in SUCCESSORS or name.startswith(MCP_PREFIX) or len(name) > 100:
         return None
     if re.match(r"mcp[_:.-]", name, re.I):
         return "mcp__server__tool"
     slips = _with_one_dropped(name)
-    near = [tool for tool in _TOOLS if slips & _with_one_dropped(tool)]
+    near = [tool for tool in KNOWN_TOOLS if slips & _with_one_dropped(tool)]
     return min(near, key=lambda tool: loose(tool) != loose(name), default=None)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
 
-from agenttop.claude.tools import AGENT_TOOLS, INSTRUCTIONS, POLL_TOOLS
+from agenttop.claude.tools import AGENT_TOOLS, ANSWERING_TOOLS, FETCHING_TOOLS, INSTRUCTIONS, MESSAGE_TOOL, POLL_TOOLS
 from agenttop.claude.transcripts.search_text import addressee, reports_in
 from agenttop.features.trace.mentions import Mention
 from agenttop.features.trace.phrase import Phrase
@@ -18,8 +18,7 @@ from agenttop.model.text import ReadBody
 Source = Literal["tool", "user", "instructions", "model"]
 Via = Literal["prompt", "message", "result", "fork"]
 
-_SENDING = ("SendMessage", *AGENT_TOOLS)  # An Agent call may resume an agent.
-_FINDING = ("Read", "Grep", "Glob", "Bash", "WebFetch")  # What these return is news, even if it was asked for.
+_SENDING = (MESSAGE_TOOL, *AGENT_TOOLS)  # An Agent call may resume an agent.
 _FROM_THE_USER = (
     "queued_command",
     "file",
@@ -117,7 +116,7 @@ class Links:
             if reports := self._reports(self._spawned.get(entry.call, ()) if entry.call else (), got):
                 return reports
             is_asked = (agent.id, entry.call) in self._calls
-            is_echo = is_asked and (bool(entry.note) or got.call is None or got.call.name not in _FINDING)
+            is_echo = is_asked and (bool(entry.note) or got.call is None or got.call.name not in FETCHING_TOOLS)
             return [] if is_echo else [("tool", None)]
         is_typed = entry.kind == "command" or (entry.kind == "aside" and not entry.note) or entry.name in _FROM_THE_USER
         return [("user" if is_typed else "instructions", None)]
@@ -162,7 +161,7 @@ class Links:
         """What it said that can have been handed back."""
         said = [each for each in self._mentions[agent.id] if each.is_said]
         handed = [each for each in said if each.entry.action == "answer"]
-        return handed or [each for each in said if each.entry.name in ("", "StructuredOutput", "SendMessage")]
+        return handed or [each for each in said if each.entry.name in ("", *ANSWERING_TOOLS)]
 
     def _agent(self, name: str) -> Agent | None:
         return self._session.agents.get(MAIN if name == "team-lead" else name) or self._named.get(name)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from agenttop.claude.tools import NOTHING_FOUND_BYTES, POLL_TOOLS, SEARCH_TOOLS
+from agenttop.claude.tools import MESSAGE_TOOL, NOTHING_FOUND_BYTES, POLL_TOOLS, SEARCH_TOOLS
 from agenttop.features.trace.claims import Claim, claims_in
 from agenttop.features.trace.phrase import folded
 from agenttop.model.agent import Agent
@@ -121,7 +121,7 @@ class _Check:
         done = {each.call for each in worked if each.call not in searches or each.size > NOTHING_FOUND_BYTES} - spawns
         for entry in reversed(entries):
             # What it wrote into a file or a command that worked is so, because it made it so.
-            is_deed = entry.call in done and entry.action != "answer" and entry.name != "SendMessage"
+            is_deed = entry.call in done and entry.action != "answer" and entry.name != MESSAGE_TOOL
             if entry.kind in _PARTS and (entry.kind != "call" or is_deed):
                 is_report = entry.kind == "notice" or (entry.kind == "result" and entry.call in spawns)
                 yield entry, entry.ref(agent.work.trail.path, _PARTS[entry.kind]), is_report

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from agenttop.claude.tools import ANSWERING_TOOLS
 from agenttop.features.findings.rules.common import RuleInput, and_others, by_cause, finding
 from agenttop.model.agent import Agent, Status
 from agenttop.model.finding import Finding
 
-_WAYS_TO_ANSWER = frozenset({"StructuredOutput", "SendMessage"})
 _MOST_QUOTED, _QUOTE_CHARS = 3, 60
 
 
@@ -26,7 +26,7 @@ def no_evidence(evidence: RuleInput) -> Iterator[Finding]:
 def _answered_unaided(agent: Agent) -> bool:
     """A fork has all that its parent read."""
     has_answered = bool(agent.result) and agent.status in (Status.DONE, Status.IDLE)
-    return has_answered and _WAYS_TO_ANSWER.issuperset(agent.work.tools) and agent.kind != "fork" and not agent.children
+    return has_answered and ANSWERING_TOOLS.issuperset(agent.work.tools) and agent.kind != "fork" and not agent.children
 
 
 def _unfounded(evidence: RuleInput, agent: Agent) -> list[str]:
