@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from agenttop.claude.definitions.settings import depth_limit
 from agenttop.claude.layout import subagents_folder
 from agenttop.control.hook_event import Event
 from agenttop.control.session_reading import Reading
 from agenttop.control.state.folder import stamp_of
 from agenttop.control.statusline.summary import StatusSummary
-from agenttop.features.findings.diagnose import diagnose, problems
+from agenttop.features.findings.diagnose import problems
+from agenttop.features.findings.examine import examine
 from agenttop.features.profile.misses import coming_expiry
 from agenttop.model.agent import ACTIVE, WENT_WRONG, Status
 from agenttop.model.finding import Finding
@@ -26,9 +26,7 @@ def status_parts(event: Event) -> StatusSummary:
     watched = {path: stamp_of(path) for path in (event.transcript, subagents_folder(event.transcript))}
     session, repository = reading.session, reading.repository
     world, now = repository.world, repository.world.clock()
-    catalog = world.definitions().load()
-    limit = depth_limit(catalog.settings, session.version, session.deepest)
-    findings = diagnose(session, catalog, limit, repository.prices, now, LABELS_ONLY, world.options.ignore)
+    findings = examine(repository, world, session, LABELS_ONLY).findings
     at_work = [agent for agent in session.subagents if agent.status in ACTIVE]
     watched |= {path: stamp_of(path) for agent in at_work[-_MOST_WATCHED:] if (path := agent.work.trail.path)}
     expiries = filter(None, (coming_expiry(agent, repository.prices) for agent in (session.main, *at_work)))

@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 from agenttop.cli.common import dollars, json_option, place_options, print_json, say, session_argument, world_of
 from agenttop.cli.reading import one_session
 from agenttop.features.check.breaches import Breach, Limits, breaches, whole_cost
-from agenttop.features.tree.command import examine
+from agenttop.features.findings.examine import examine
 from agenttop.model.agent import Status
 from agenttop.model.finding import LINT_RULES, RUN_RULES, SEVERITIES
 from agenttop.model.session import Session
@@ -94,7 +94,7 @@ def _judge(
         world = repository.world_of(transcript, None if name and not project else repository.world)
         # A rule that is asked for by name counts, even if the config file turns it off.
         options = replace(world.options, ignore=world.options.ignore.difference(limits.fail_on))
-        findings = examine(repository, replace(world, options=options), session, texts)[1]
+        findings = examine(repository, replace(world, options=options), session, texts).findings
     return breaches(session, findings, limits), f"session {session.id[:8]} passes: {_figures(session)}"
 
 

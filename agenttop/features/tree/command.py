@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import click
 from msgspec.structs import asdict
 
-from agenttop.claude.definitions.settings import depth_limit
 from agenttop.cli.common import (
     budget_option,
     ignore_option,
@@ -19,17 +18,11 @@ from agenttop.cli.common import (
 )
 from agenttop.cli.json_parts import finding_json
 from agenttop.cli.reading import agent_named, locate, one_session
-from agenttop.features.findings.diagnose import diagnose
+from agenttop.features.findings.examine import examine
 from agenttop.features.tree.json_output import agent_json, session_json, shape_json
-from agenttop.model.finding import Finding
-from agenttop.model.session import Session
 from agenttop.model.shape import shapes
-from agenttop.model.text import Texts
-from agenttop.model.types import DepthLimit
 from agenttop.sessions.bodies import ALL_TEXTS
-from agenttop.sessions.repository import SessionRepository
 from agenttop.sessions.text_resolver import TextResolver
-from agenttop.world import World
 
 if TYPE_CHECKING:
     from agenttop.text.styled import Text
@@ -78,13 +71,3 @@ def tree(
         return [title, figures, *([budget_line(spend, budget)] if budget else []), *rest]
 
     print_lines(report)
-
-
-def examine(
-    repository: SessionRepository, world: World, session: Session, texts: Texts, ignore: tuple[str, ...] = ()
-) -> tuple[DepthLimit, list[Finding]]:
-    catalog = world.definitions().load()
-    limit = depth_limit(catalog.settings, session.version, session.deepest)
-    return limit, diagnose(
-        session, catalog, limit, repository.prices, world.clock(), texts, {*ignore, *world.options.ignore}
-    )
