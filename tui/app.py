@@ -127,10 +127,6 @@ class AgentTop(App[None]):
                 return
             if not self.screen.is_mounted:
                 await AwaitMount(self.screen, [self.screen])
-        if isinstance(event, events.Key):
-            for screen in (self.main, self.board):
-                if screen:
-                    screen.monitor.throttle.give_way()
         await super().on_event(event)
 
     def _receive(self, frame: Frame) -> None:

@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TypeVar
 
 import click
 
@@ -20,8 +19,6 @@ from agenttop.sessions.locator import NoSuchSession
 from agenttop.sessions.reader import Progress
 from agenttop.sessions.repository import SessionRepository
 from agenttop.world import World
-
-Value = TypeVar("Value")
 
 _QUIET_SECONDS = 0.5
 
@@ -61,7 +58,7 @@ def locate(session: str | None, config_dir: str | None, project: str | None) -> 
 
 def one_session(repository: SessionRepository, transcript: str) -> Session:
     with _progress("the session") as progress:
-        return _kept_to_the_end(repository.open(transcript, progress))
+        return repository.open(transcript, progress)
 
 
 def past_sessions(world: World, everywhere: bool = False) -> list[Session]:
@@ -70,7 +67,7 @@ def past_sessions(world: World, everywhere: bool = False) -> list[Session]:
 
 def sessions_in(repository: SessionRepository, everywhere: bool) -> list[Session]:
     with _progress("sessions") as progress:
-        return _kept_to_the_end(read_all_sessions(repository, everywhere, progress))
+        return read_all_sessions(repository, everywhere, progress)
 
 
 def agent_named(session: Session, start: str) -> Agent:
@@ -78,13 +75,6 @@ def agent_named(session: Session, start: str) -> Agent:
     if start not in session.agents and len(found) != 1:
         fail(f"{len(found)} agents of session {session.id[:8]} have an id that starts with {start!r}")
     return session.agents.get(start, found[0])
-
-
-def _kept_to_the_end(value: Value) -> Value:
-    """To free a large session object by object takes a twentieth of a command's time. A cycle spares that."""
-    cycle: list[object] = [value]
-    cycle.append(cycle)
-    return value
 
 
 @contextmanager

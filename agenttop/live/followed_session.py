@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from agenttop.claude.layout import session_id
 from agenttop.claude.liveness import Registration, awaiting_permission
-from agenttop.model.pause import Pause
 from agenttop.model.session import Liveness, Session
 from agenttop.sessions.repository import SessionRepository
 from agenttop.sessions.text_resolver import TextResolver
@@ -16,11 +15,11 @@ if TYPE_CHECKING:
 
 
 class FollowedSession:
-    def __init__(self, repository: SessionRepository, transcript: str, pause: Pause) -> None:
-        self.reader = repository.reader(transcript, pause)
+    def __init__(self, repository: SessionRepository, transcript: str) -> None:
+        self.reader = repository.reader(transcript)
         self.has_loaded, self.prices = False, repository.prices
         self._repository = repository
-        self._text_resolver = TextResolver(pause=pause)
+        self._text_resolver = TextResolver()
         self._family: list[Session] | None = None
         self._continuations: dict[str, Verdict] = {}
 

@@ -11,18 +11,17 @@ from agenttop.features.tree.timeline import timeline
 from agenttop.live.followed_session import FollowedSession
 from agenttop.live.frame import Frame, ReplayPosition, frame_of
 from agenttop.model.finding import Finding
-from agenttop.model.pause import Pause
 from agenttop.model.session import Liveness, Session
 from agenttop.model.types import Catalog
 
 
 class FrameBuilder:
-    def __init__(self, ignored: frozenset[str], pause: Pause) -> None:
+    def __init__(self, ignored: frozenset[str]) -> None:
         self.with_timeline = False
         self.replay_at: float | None = None
         self.moments: tuple[float, ...] = ()  # Emptied when the files change.
-        self.findings = FindingsCache(ignored, pause)
-        self._ignored, self._pause = ignored, pause
+        self.findings = FindingsCache(ignored)
+        self._ignored = ignored
         self._linted: object = None
         self._lint: tuple[Finding, ...] = ()
 
@@ -39,7 +38,6 @@ class FrameBuilder:
             findings = self.findings.of(session, catalog, limit, followed.prices, then, may_lag=replay is None)
         else:
             self.findings.due_at = None
-        self._pause()
         return replace(
             frame_of(session, catalog, limit, findings),
             lint=self._lint,

@@ -26,7 +26,6 @@ from agenttop.model.agent import ACTIVE
 from agenttop.model.session import Liveness
 from agenttop.model.stop_orders import stopping
 from agenttop.model.types import Catalog
-from agenttop.sessions.input_throttle import InputThrottle
 from agenttop.sessions.repository import SessionRepository
 from agenttop.world import World
 
@@ -47,8 +46,6 @@ class Monitor:
         self._world = world
         self._post = post
         self._inbox: SimpleQueue[str | Callable[[], None]] = SimpleQueue()  # Changed paths, and requests.
-        self.throttle = InputThrottle()
-        self._pause = self.throttle.pause
         self._asked = self._taken = self._answered = 0
         self._stopping = False
         self._shown = threading.Event()
@@ -58,7 +55,7 @@ class Monitor:
         self._catalog = Catalog()
         self._liveness = Liveness()
         self._frame: Frame | None = None
-        self._frame_builder = FrameBuilder(world.options.ignore, self._pause)
+        self._frame_builder = FrameBuilder(world.options.ignore)
         self._stale = True
         self._is_saved = False
         self._scan_at = self._poll_until = self._built_at = self._looked_at = self._building = 0.0
@@ -112,7 +109,7 @@ class Monitor:
         self._begin(transcript)
 
     def _begin(self, transcript: str) -> None:
-        self._followed = FollowedSession(self._repository, transcript, self._pause)
+        self._followed = FollowedSession(self._repository, transcript)
         # The folder that it was started in decides its types and settings.
         self._definitions = self._repository.world_of(transcript, self._project.world).definitions()
         gc.unfreeze()
@@ -175,7 +172,6 @@ class Monitor:
         deadline = time.monotonic() + seconds
         while followed.reader.read(0):
             self._stale, self._frame_builder.moments = True, ()
-            self._pause()
             if not followed.has_loaded:
                 gc.freeze()  # What the first reading keeps is kept for good. To sweep it again and again stalls keys.
             if time.monotonic() > deadline or self._stopping:

@@ -13,7 +13,6 @@ from msgspec.structs import replace
 from agenttop.claude.layout import agent_of, is_transcript, session_id
 from agenttop.claude.liveness import LifeSigns
 from agenttop.model.agent import MAIN
-from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Liveness, Session
 from agenttop.sessions import cached_session, session_files
 from agenttop.sessions.cached_entries import CachedEntries
@@ -34,10 +33,10 @@ Progress = Callable[[float], object]  # Is told the share that is done.
 class SessionReader:
     """While the figures in the store still hold, it reads nothing else."""
 
-    def __init__(self, resources: SharedResources, path: str, kept: bytes | None, pause: Pause = no_pause) -> None:
+    def __init__(self, resources: SharedResources, path: str, kept: bytes | None) -> None:
         self.path, self.id = path, session_id(path)
         self.files = session_files.SessionFiles(path)
-        self._resources, self._pause = resources, pause
+        self._resources = resources
         self._figures = cached_session.unpack(kept, CachedEntries(resources.store, path)) if kept else None
         self._was_kept = kept is not None
         self._teammates = self._figures.teammates if self._figures else {}
@@ -186,7 +185,7 @@ class SessionReader:
     def _new_assembler(self) -> Assembler:
         from agenttop.claude.transcripts.assemble import Assembler  # Not needed while the figures hold.
 
-        return Assembler(self.path, self._resources.prices.of, self._resources.environments.of, self._pause)
+        return Assembler(self.path, self._resources.prices.of, self._resources.environments.of)
 
     def _all(self) -> dict[str, SessionFile]:
         self._resume()

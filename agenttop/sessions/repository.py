@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from agenttop.claude.layout import agent_of, is_transcript, projects_folder, session_id
 from agenttop.model.agent import Agent, Status
-from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Session
 from agenttop.sessions.branches import counted_once
 from agenttop.sessions.locator import NoSuchSession, SessionPaths
@@ -51,12 +50,11 @@ class SessionRepository(SharedResources):
             return project
         return replace(self.world, folder=Path(cwd))
 
-    def reader(self, transcript: str, pause: Pause = no_pause) -> SessionReader:
-        return SessionReader(self, transcript, self.store.get("figures", transcript), pause)
+    def reader(self, transcript: str) -> SessionReader:
+        return SessionReader(self, transcript, self.store.get("figures", transcript))
 
     def open(self, transcript: str, progress: Progress | None = None) -> Session:
         reader, now = self.reader(transcript), self.world.clock()
-        self._opened = reader  # To free all that it holds would only keep a command from ending.
         session = self._as_its_files_say(reader, now, progress)
         if continuations := self.continuations_of(session):
             session = reader.snapshot(session.liveness, now, continuations)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from agenttop.model.agent import Agent
-from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Session
 from agenttop.model.text import Ref, Texts
 from agenttop.sessions.bodies import ALL_TEXTS
@@ -14,8 +13,8 @@ from agenttop.sessions.bodies import ALL_TEXTS
 class TextResolver:
     """An agent that has not changed since the last session is not read again, and stays the same object."""
 
-    def __init__(self, texts: Texts = ALL_TEXTS, pause: Pause = no_pause) -> None:
-        self._excerpt, self._shows_groups, self._pause = texts.excerpt, texts is ALL_TEXTS, pause
+    def __init__(self, texts: Texts = ALL_TEXTS) -> None:
+        self._excerpt, self._shows_groups = texts.excerpt, texts is ALL_TEXTS
         self._done: dict[str, tuple[Agent, Agent]] = {}
 
     def of(self, session: Session) -> Session:
@@ -27,7 +26,6 @@ class TextResolver:
         return replace(session, agents=agents, title=self._text(session.title_ref))
 
     def _agent(self, agent: Agent, before: tuple[Agent, Agent] | None) -> Agent:
-        self._pause()
         is_same = before is not None and agent.label is not None and before[0].label == agent.label
         group = agent.group
         if agent.workflow or agent.phase:

@@ -12,13 +12,11 @@ from agenttop.claude.transcripts.records import Stream, StreamFacts
 from agenttop.cost.credit import credit, merged
 from agenttop.model.agent import MAIN
 from agenttop.model.entry import Entry
-from agenttop.model.pause import Pause
 
 
 class AgentLogs:
-    def __init__(self, pause: Pause) -> None:
+    def __init__(self) -> None:
         self.logs: dict[str, AgentLog] = {}
-        self._pause = pause
         self._files: dict[str, Mapping[str, Stream]] = {}
         self._pieces: dict[str, dict[str, Stream]] = {}  # By agent, then by file.
         self._whole: dict[str, Stream] = {}
@@ -51,7 +49,6 @@ class AgentLogs:
         if touched and self._contested:
             streams |= self._credited(touched)
         for agent, stream in streams.items():
-            self._pause()
             log = self.logs.get(agent)
             if log is None or log.entries is not stream.entries:
                 log = self.logs[agent] = AgentLog(stream)

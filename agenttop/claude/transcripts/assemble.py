@@ -15,7 +15,6 @@ from agenttop.claude.transcripts.status import askers, judge
 from agenttop.cost.model_names import is_claude
 from agenttop.model.agent import MAIN, Agent, Status
 from agenttop.model.environment import Environment, EnvironmentIn
-from agenttop.model.pause import Pause
 from agenttop.model.session import Liveness, Session
 from agenttop.model.usage import Pricer, Spend
 
@@ -23,9 +22,9 @@ _TO_BE_MADE = Agent(id="", kind="subagent", type=None, status=Status.RUNNING, de
 
 
 class Assembler:
-    def __init__(self, path: str, price: Pricer, environment_in: EnvironmentIn, pause: Pause) -> None:
-        self._ledger = AgentLogs(pause)
-        self._path, self._price, self._pause = path, price, pause
+    def __init__(self, path: str, price: Pricer, environment_in: EnvironmentIn) -> None:
+        self._ledger = AgentLogs()
+        self._path, self._price = path, price
         self._environment_in = environment_in
         self._environment = Environment()
         self._sidecars: dict[str, Sidecar] = {}  # By file.
@@ -85,7 +84,7 @@ class Assembler:
     def _link(self) -> set[str]:
         """Returns the agents whose place, call or news are not what they were."""
         sidecars = {agent_of(path): sidecar for path, sidecar in sorted(self._sidecars.items())}  # The file's own last.
-        tree, before, words = link(self._ledger.logs, sidecars, self._pause), self._nodes, self._words
+        tree, before, words = link(self._ledger.logs, sidecars), self._nodes, self._words
         self._nodes = {node.id: node for node in tree}
         self._places = {agent: place for place, agent in enumerate(self._nodes)}
         self._parents = [node for node in tree if node.children]
@@ -105,7 +104,6 @@ class Assembler:
         self._unsettled.clear()
         agents = self._agents
         for agent in sorted(due, key=self._places.__getitem__, reverse=True):
-            self._pause()
             case = AgentEvidence(self._nodes[agent], around, self._verdicts)
             verdict = self._verdicts[agent] = judge(case)
             children = [agents[child.id] for child in case.node.children]

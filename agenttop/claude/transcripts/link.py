@@ -13,7 +13,6 @@ from agenttop.claude.tools import AGENT_TOOLS
 from agenttop.claude.transcripts.agent_log import AgentLog
 from agenttop.claude.transcripts.records import Sidecar, Spawn, SpawnResult
 from agenttop.model.agent import MAIN, Kind
-from agenttop.model.pause import Pause
 from agenttop.model.record import Record
 
 _CLOCK_SLACK = 2.0  # Seconds by which a child's first row may precede the call that spawned it.
@@ -89,7 +88,7 @@ class _Call(Record, frozen=True, kw_only=True):
         return is_its_parent and self.was_made_by(node.started) and not self.was_over_by(node.started)
 
 
-def link(logs: Mapping[str, AgentLog], sidecars: Mapping[str, Sidecar], pause: Pause) -> list[Node]:
+def link(logs: Mapping[str, AgentLog], sidecars: Mapping[str, Sidecar]) -> list[Node]:
     """The tree, parents first and siblings in spawn order."""
     nodes = {
         agent: Node(agent, log, sidecars.get(agent, _NO_SIDECAR))
@@ -102,9 +101,7 @@ def link(logs: Mapping[str, AgentLog], sidecars: Mapping[str, Sidecar], pause: P
         for call, spawn in log.stream.spawns.items()
     ]
     free = {call.spawn.id: call for call in sorted(calls, key=lambda call: call.spawn.at)}
-    pause()
     if strays := _link_by_ids(nodes, free):
-        pause()
         strays = _link_by_elimination(_link_by_prompt(strays, free), free)
     _add_bare_calls(nodes, free, strays, sidecars)
     return _as_tree(nodes)

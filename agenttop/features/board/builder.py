@@ -16,7 +16,6 @@ from agenttop.features.board.session_summary import need_for_attention, summaris
 from agenttop.features.findings.warning_cache import WarningCache
 from agenttop.features.usage.grouping import Key, usage_by
 from agenttop.model.board import Board, LimitWindow, SessionSummary
-from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Session
 from agenttop.model.tally import BURN_WINDOW_SECONDS, burn_rate
 from agenttop.model.usage import Spend
@@ -49,9 +48,9 @@ class _Known:
 
 
 class BoardBuilder:
-    def __init__(self, repository: SessionRepository, pause: Pause = no_pause) -> None:
-        self._repository, self._world, self._pause = repository, repository.world, pause
-        self._root_of, self._warning_cache = root_finder(repository.world), WarningCache(repository, pause)
+    def __init__(self, repository: SessionRepository) -> None:
+        self._repository, self._world = repository, repository.world
+        self._root_of, self._warning_cache = root_finder(repository.world), WarningCache(repository)
         self._known: dict[str, _Known] = {}
         self._made_of: object = None
         self._board = Board()
@@ -94,7 +93,6 @@ class BoardBuilder:
         entries = self._repository.registry.get(session.id)
         if (known := self._known.get(session.path)) and known.session is session and known.entries == entries:
             return known
-        self._pause()
         row = summarise_session(
             with_title(session), self._process(session) if session.liveness.live else None, read_excerpt
         )

@@ -14,7 +14,6 @@ from agenttop.claude.layout import projects_folder, registry_folder, session_id
 from agenttop.features.board.builder import BoardBuilder
 from agenttop.features.board.session_index import SessionIndex
 from agenttop.model.board import Board
-from agenttop.sessions.input_throttle import InputThrottle
 from agenttop.sessions.repository import SessionRepository
 from agenttop.world import World
 
@@ -32,7 +31,6 @@ _READ_SECONDS, _FIRST_READ_SECONDS = 0.25, 0.06
 class BoardMonitor:
     def __init__(self, world: World, post: Callable[[Board], object]) -> None:
         self._world, self._post = world, post
-        self.throttle = InputThrottle()
         self._thread = threading.Thread(target=self._run, name="board", daemon=True)
         self._woken, self._shown, self._stopping = threading.Event(), threading.Event(), threading.Event()
         self._marked: set[str] = set()
@@ -69,8 +67,8 @@ class BoardMonitor:
     def _run(self) -> None:
         try:
             self._repository = SessionRepository(self._world)
-            self._session_index = SessionIndex(self._repository, self.throttle.pause)
-            self._board_builder = BoardBuilder(self._repository, self.throttle.pause)
+            self._session_index = SessionIndex(self._repository)
+            self._board_builder = BoardBuilder(self._repository)
             self._session_index.scan()
             self._session_index.catch_up(_FIRST_READ_SECONDS, live_only=True)
             self._publish()

@@ -9,7 +9,6 @@ from contextlib import suppress
 from agenttop.claude.layout import is_subagent_file, is_transcript, projects_folder, session_id
 from agenttop.claude.liveness import read_registry
 from agenttop.features.board.session_summary import RECENT_SECONDS
-from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Session
 from agenttop.sessions.all_sessions import BATCH_BYTES, blobs_of, own_sessions
 from agenttop.sessions.branches import counted_once
@@ -22,8 +21,8 @@ _FETCHED_AT_ONCE = 64
 
 
 class SessionIndex:
-    def __init__(self, repository: SessionRepository, pause: Pause = no_pause) -> None:
-        self._repository, self._pause = repository, pause
+    def __init__(self, repository: SessionRepository) -> None:
+        self._repository = repository
         self._files: SessionPaths = {}
         self._paths: dict[str, str] = {}  # By id.
         self._readers: dict[str, SessionReader] = {}
@@ -51,7 +50,6 @@ class SessionIndex:
             self._history = None
         for path, files in self._files.items():
             if reader := self._readers.get(path):
-                self._pause()
                 reader.scan(files)
                 has_changed |= reader.is_behind and path not in self._due
             if (reader is None or reader.is_behind) and path not in self._due:
@@ -126,21 +124,19 @@ class SessionIndex:
         paths = [path for path in paths if path not in self._readers]
         kept = self._repository.store.get_many("figures", paths)
         for path in paths:
-            reader = self._readers[path] = SessionReader(self._repository, path, kept.get(path), self._pause)
+            reader = self._readers[path] = SessionReader(self._repository, path, kept.get(path))
             reader.scan(self._files[path])
 
     def _read(self, path: str, deadline: float) -> list[Blob]:
         """Returns what the store should be given."""
         reader, now = self._readers[path], self._repository.world.clock()
-        self._pause()
         while reader.read(0):
-            self._pause()
             if time.monotonic() > deadline and reader.is_behind:
                 return []
         session, blobs = reader.snapshot(reader.liveness(now), now), []
         if not session.liveness.live and (blobs := blobs_of(reader, session)):
             # Read back from its figures, a session lets go of its entries.
-            reader = self._readers[path] = SessionReader(self._repository, path, blobs[0].data, self._pause)
+            reader = self._readers[path] = SessionReader(self._repository, path, blobs[0].data)
             reader.scan(self._files[path])
             session = reader.stored()
         del self._due[path]

@@ -9,7 +9,6 @@ from agenttop.features.findings.rules import collisions, missing_tools, notes, s
 from agenttop.features.findings.rules.common import RuleInput
 from agenttop.model.agent import WENT_WRONG, Status
 from agenttop.model.finding import Finding
-from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Session
 from agenttop.model.shape import ran
 from agenttop.model.text import Texts
@@ -24,7 +23,6 @@ def diagnose(
     now: float,
     texts: Texts,
     ignored: Collection[str] = (),
-    pause: Pause = no_pause,
 ) -> list[Finding]:
     """Warnings first."""
     agents = ran(session.agents.values())
@@ -49,7 +47,6 @@ def diagnose(
         *sources.RULES,
         *notes.RULES,
     ):
-        pause()
         found += rule(evidence)
     return [finding for finding in found if finding.rule not in ignored]
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from agenttop.claude.definitions.settings import depth_limit
 from agenttop.features.findings.diagnose import diagnose
 from agenttop.model.finding import Finding
-from agenttop.model.pause import Pause, no_pause
 from agenttop.model.session import Session
 from agenttop.model.text import Texts
 from agenttop.model.types import Catalog, DepthLimit
@@ -29,7 +28,6 @@ def examine(
     ignore: Collection[str] = (),
     *,
     catalog: Catalog | None = None,
-    pause: Pause = no_pause,
 ) -> Examination:
     """Run every rule but those that `ignore` or the config file turns off.
 
@@ -39,5 +37,5 @@ def examine(
         catalog = world.definitions().load()
     limit = depth_limit(catalog.settings, session.version, session.deepest)
     ignored = {*ignore, *world.options.ignore}
-    findings = diagnose(session, catalog, limit, repository.prices, world.clock(), texts, ignored, pause)
+    findings = diagnose(session, catalog, limit, repository.prices, world.clock(), texts, ignored)
     return Examination(limit, findings)

@@ -7,7 +7,6 @@ import time
 from agenttop.cost.prices import Prices
 from agenttop.features.findings.diagnose import diagnose
 from agenttop.model.finding import Finding
-from agenttop.model.pause import Pause
 from agenttop.model.session import Session
 from agenttop.model.types import Catalog, DepthLimit
 from agenttop.sessions.bodies import ALL_TEXTS
@@ -17,9 +16,9 @@ _DELAY, _MOST_DELAY_SECONDS = 20, 3.0  # Times what they last took.
 
 
 class FindingsCache:
-    def __init__(self, ignored: frozenset[str], pause: Pause) -> None:
+    def __init__(self, ignored: frozenset[str]) -> None:
         self.due_at: float | None = None  # While those on show are of an earlier frame.
-        self._ignored, self._pause = ignored, pause
+        self._ignored = ignored
         self._path, self._found, self._took = "", list[Finding](), 0.0
 
     def of(
@@ -32,7 +31,7 @@ class FindingsCache:
             if time.monotonic() < self.due_at:
                 return self._found
         started = time.thread_time()
-        self._found = diagnose(session, catalog, limit, prices, now, ALL_TEXTS, self._ignored, self._pause)
+        self._found = diagnose(session, catalog, limit, prices, now, ALL_TEXTS, self._ignored)
         self._took = time.thread_time() - started
         self._path, self.due_at = session.path if may_lag else "", None
         return self._found

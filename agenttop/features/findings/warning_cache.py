@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from agenttop.model.pause import Pause
 from agenttop.model.session import Session
 from agenttop.model.types import Catalog
 from agenttop.sessions.repository import SessionRepository
@@ -21,9 +20,8 @@ class _Cached(NamedTuple):
 class WarningCache:
     """The cache keeps a session's warnings until the session changes or the minute ends."""
 
-    def __init__(self, repository: SessionRepository, pause: Pause) -> None:
+    def __init__(self, repository: SessionRepository) -> None:
         self._repository = repository
-        self._pause = pause
         self._period = 0.0
         self._catalogs: dict[Path, Catalog] = {}
         self._by_path: dict[str, _Cached] = {}
@@ -50,5 +48,5 @@ class WarningCache:
         if world.folder not in self._catalogs:
             self._catalogs[world.folder] = world.definitions().load()
         catalog = self._catalogs[world.folder]
-        examination = examine(self._repository, world, session, ALL_TEXTS, catalog=catalog, pause=self._pause)
+        examination = examine(self._repository, world, session, ALL_TEXTS, catalog=catalog)
         return tuple(finding.rule for finding in examination.findings if finding.severity != "note")
