@@ -15,7 +15,7 @@ from agenttop.text.lines import line
 from agenttop.tui.navigator import Navigator
 from agenttop.tui.state import StateOwner
 from agenttop.widgets.agents_view import AgentsView
-from agenttop.widgets.view_state import FIRST_TAB, OpenReport, ReportName, ViewState
+from agenttop.widgets.view_state import FIRST_TAB, OpenReport, ViewState
 from agenttop.world import World
 
 if TYPE_CHECKING:
@@ -29,9 +29,9 @@ class ReportController:
         self._owner, self._world, self._agents, self._navigator = owner, world, agents, navigator
         self.view: ReportView | None = None  # Kept off the first frame.
         self._path = ""
-        self._sheets: dict[ReportName, Sheets] = {}
+        self._sheets: dict[str, Sheets] = {}
 
-    async def toggle(self, name: ReportName) -> None:
+    async def toggle(self, name: str) -> None:
         state = self._owner.state
         if state.report and state.report.name == name:
             self.close()
@@ -121,10 +121,10 @@ class ReportController:
             self._sheets[report.name] = self._maker(report.name, frame, session)
         return self._sheets[report.name](frame, session, report, is_wanted)
 
-    def _maker(self, name: ReportName, frame: Frame, session: Session) -> Sheets:
+    def _maker(self, name: str, frame: Frame, session: Session) -> Sheets:
         from agenttop.tui.reports import files, matches, profile, trace
 
-        makers: dict[ReportName, Callable[[World, Frame, Session], Sheets]] = {
+        makers: dict[str, Callable[[World, Frame, Session], Sheets]] = {
             "profile": profile.ProfileReport,
             "files": files.FilesReport,
             "trace": trace.TraceReport,

@@ -13,6 +13,7 @@ from agenttop.model.session import Session
 from agenttop.text import words
 from agenttop.text.items import Item, Place, plain_item
 from agenttop.text.lines import fit, line
+from agenttop.widgets.catch_up import CatchUpWorker
 from agenttop.widgets.items_view import ItemsView
 from agenttop.widgets.paint import RenderContext
 from agenttop.widgets.pane import Pane
@@ -27,25 +28,26 @@ class FeedPane(Pane, Bound):
         super().__init__(self.view, id="feed-pane")
         self._zone, self._excerpt = around.zone, lru_cache(8 * _MOST_EVENTS)(around.excerpt)
         self._shown: Session | None = None
-        self._busy = False
+        self._updater = CatchUpWorker(self, self._is_stale, self._update)
 
     def on_mount(self) -> None:
         self.entitle(line("Latest"))
 
     def watch_state(self, state: ViewState) -> None:
-        if state.session is not self._shown and not self._busy and self.size.width:
-            self._busy = True
-            self.call_after_refresh(lambda: self.run_worker(self._catch_up()))  # The rows come first.
+        if self._is_stale() and self.size.width:
+            self.call_after_refresh(self._updater.wake)  # The rows come first.
 
     def on_resize(self) -> None:
         self.watch_state(self.state)
 
-    async def _catch_up(self) -> None:
-        while (session := self.state.session) is not self._shown:
-            self._shown = session
-            items = await asyncio.to_thread(self._items, session) if session else []
-            self.view.show(items, [line(("Nothing yet.", "muted"))], afresh=not self.view.has_focus)
-        self._busy = False
+    def _is_stale(self) -> bool:
+        return self.state.session is not self._shown
+
+    async def _update(self) -> None:
+        session = self.state.session
+        self._shown = session
+        items = await asyncio.to_thread(self._items, session) if session else []
+        self.view.show(items, [line(("Nothing yet.", "muted"))], afresh=not self.view.has_focus)
 
     def _items(self, session: Session) -> list[Item]:
         return [self._item(agent, step) for agent, step in latest_steps(session, _MOST_EVENTS)]

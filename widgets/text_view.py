@@ -14,6 +14,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from agenttop.themes.palettes import DARK, Palette
+from agenttop.widgets.catch_up import CatchUpWorker
 from agenttop.widgets.pages.blocks import Block, Line, lay_out
 from agenttop.widgets.pages.matches import Matches
 from agenttop.widgets.paint import Painter, console_of, palette_of
@@ -43,38 +44,39 @@ class TextView(ScrollView, Painter, can_focus=True, inherit_bindings=False):
         self._matches = Matches()
         self._match = 0
         self._wanted = self._shown = _Wish()
-        self._busy = False
+        self._updater = CatchUpWorker(self, self._is_stale, self._update)
 
     def show(self, subject: object, version: object, page: Page) -> None:
         """A new subject starts at the top, or its first match. With the same subject and version, nothing is done."""
         self.page = page
         self._wanted = _Wish(subject, version, self.scrollable_content_region.width - 1, palette_of(self), self.pattern)
-        if self._wanted != self._shown and not self._busy and self.size.width > 2:
-            self._busy = True
-            self.run_worker(self._catch_up())
+        if self.size.width > 2:
+            self._updater.wake()
 
     def show_again(self) -> None:
         self.show(self._wanted.subject, self._wanted.version, self.page)
 
-    async def _catch_up(self) -> None:
-        # Only the latest wish is served, so a held key does not queue up pages.
-        while (wish := self._wanted) != (before := self._shown):
-            lines = self._lines
-            if wish._replace(pattern=before.pattern) != before:
-                console, width = console_of(wish.palette), max(4, wish.width)
-                lines = await asyncio.to_thread(lay_out, self.page, width, console, wish.palette.code)
-            matches = await asyncio.to_thread(Matches.of, lines, wish.pattern) if wish.pattern else Matches()
-            self._shown = wish
-            if wish.subject != before.subject:
-                self.scroll_to(y=0, animate=False, immediate=True)
-            if (lines, matches) != (self._lines, self._matches):
-                self._take(lines, matches)
-            if wish.pattern and (wish.subject, wish.pattern) != (before.subject, before.pattern):
-                self._match = 0
-                self.next_match(0)
-            if wish.pattern:
-                self.post_message(self.Searched())
-        self._busy = False
+    def _is_stale(self) -> bool:
+        return self._wanted != self._shown
+
+    async def _update(self) -> None:
+        wish = self._wanted
+        before = self._shown
+        lines = self._lines
+        if wish._replace(pattern=before.pattern) != before:
+            console, width = console_of(wish.palette), max(4, wish.width)
+            lines = await asyncio.to_thread(lay_out, self.page, width, console, wish.palette.code)
+        matches = await asyncio.to_thread(Matches.of, lines, wish.pattern) if wish.pattern else Matches()
+        self._shown = wish
+        if wish.subject != before.subject:
+            self.scroll_to(y=0, animate=False, immediate=True)
+        if (lines, matches) != (self._lines, self._matches):
+            self._take(lines, matches)
+        if wish.pattern and (wish.subject, wish.pattern) != (before.subject, before.pattern):
+            self._match = 0
+            self.next_match(0)
+        if wish.pattern:
+            self.post_message(self.Searched())
 
     def _take(self, lines: list[Line], matches: Matches) -> None:
         """Refreshes only the lines that differ: of a running agent's page, that is one or two."""

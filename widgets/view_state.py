@@ -20,7 +20,6 @@ from agenttop.text import words
 from agenttop.text.items import Place
 
 Focus = Literal["agents", "types", "text", "activity", "find", "report", "feed"]
-ReportName = Literal["profile", "files", "trace", "matches"]
 FIRST_TAB = "overview"
 
 
@@ -37,7 +36,7 @@ class Find:
 
 @dataclass(frozen=True, kw_only=True)
 class OpenReport:
-    name: ReportName
+    name: str  # Its key in the table of reports, `tui/reports/table.py`.
     root: str  # The agent whose subtree it is about.
     by: Grouping = "cause"
     phrase: str = ""

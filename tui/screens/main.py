@@ -38,7 +38,7 @@ from agenttop.widgets.strips import DepthStrip, GuardLine
 from agenttop.widgets.text_view import TextView
 from agenttop.widgets.tree_view import TreeView
 from agenttop.widgets.types_view import TypesView
-from agenttop.widgets.view_state import FIRST_TAB, Focus, ReportName, ViewState
+from agenttop.widgets.view_state import FIRST_TAB, Focus, ViewState
 from agenttop.world import World
 
 if TYPE_CHECKING:
@@ -205,7 +205,7 @@ class MainScreen(StateOwner):
     def _report(self) -> ReportView | None:
         return self.reporter.view if self.state.report else None
 
-    async def action_report(self, name: ReportName) -> None:
+    async def action_report(self, name: str) -> None:
         await self.reporter.toggle(name)
 
     def action_regroup(self) -> None:
