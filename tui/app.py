@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from textual import events
 from textual.actions import ActionParseResult
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.driver import Driver
@@ -22,6 +22,7 @@ from textual.widget import AwaitMount
 from agenttop.text.safe import one_line
 from agenttop.themes.textual_themes import STYLESHEET, THEMES
 from agenttop.tui import keys
+from agenttop.tui.compat import CompatApp
 from agenttop.tui.preferences import load_theme, save_theme
 from agenttop.tui.screens.steady import SteadyPalette
 from agenttop.world import World
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 _FIRST_FRAME_SECONDS = 0.25
 
 
-class AgentTop(App[None]):
+class AgentTop(CompatApp):
     TITLE = "agenttop"
     CSS_PATH = STYLESHEET
     ALLOW_SELECT = False  # Textual raises when a selection starts on a toast that is going.
@@ -114,11 +115,6 @@ class AgentTop(App[None]):
     def on_unmount(self) -> None:
         if self.main:
             self.monitor.stop()
-
-    @property
-    def is_closing(self) -> bool:
-        """Once this holds, Textual mounts no more widgets and removes those that there are."""
-        return self._exit or not self.is_running
 
     async def on_event(self, event: events.Event) -> None:
         """All input passes here, and goes on only to a screen that has its widgets."""
@@ -213,9 +209,3 @@ class AgentTop(App[None]):
                     yield f"{group}: {key.help}", f"key: {key.shown}", partial(screen.run_action, key.action)
         for theme in THEMES:
             yield f"Theme: {theme.name}", "", partial(self._choose_theme, theme.name)
-
-    def _fatal_error(self) -> None:
-        """Textual's own report prints local variables, which hold transcript text. It has no switch for that."""
-        from rich.traceback import Traceback
-
-        self.panic(Traceback(show_locals=False))

@@ -9,10 +9,11 @@ import termios
 import threading
 import time
 from contextlib import suppress
-from typing import IO, Any, cast
+from typing import IO, Any
 
 from textual.app import App
-from textual.drivers.linux_driver import LinuxDriver
+
+from agenttop.tui.compat import CompatDriver
 
 _FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
 _LOOK_EVERY = 0.5
@@ -22,23 +23,23 @@ _GRACE_SECONDS = 5.0
 class _Output:
     """Textual's writer thread dies of an error, and the app then blocks on its queue."""
 
-    def __init__(self, file: IO[str]) -> None:
-        self._file = file
+    def __init__(self, stream: IO[str]) -> None:
+        self._stream = stream
 
     def write(self, text: str) -> None:
         with suppress(OSError):
-            self._file.write(text)
+            self._stream.write(text)
 
     def flush(self) -> None:
         with suppress(OSError):
-            self._file.flush()
+            self._stream.flush()
 
 
-class TerminalDriver(LinuxDriver):
+class TerminalDriver(CompatDriver):
     def __init__(self, app: App[Any], **options: Any) -> None:
         super().__init__(app, **options)
         # Textual draws on stderr, even where that leads to a file.
-        self._file = cast(Any, _Output(sys.stderr if os.isatty(2) else sys.stdout))
+        self.draw_on(_Output(sys.stderr if os.isatty(2) else sys.stdout))
         self._holds_terminal = False
         self._exit_code: int | None = None
         for number in (signal.SIGTERM, signal.SIGHUP, *_FROM_KEYBOARD):
@@ -48,14 +49,13 @@ class TerminalDriver(LinuxDriver):
 
     def _on_signal(self, number: int, _: object) -> None:
         # While a pager or an editor has the terminal, ctrl+c is meant for it.
-        if self._auto_restart or number not in _FROM_KEYBOARD:
+        if not self.is_lent_out or number not in _FROM_KEYBOARD:
             self._end(128 + number)
 
     def _end(self, code: int) -> None:
         if self._exit_code is None:
             self._exit_code = code
-            with suppress(RuntimeError):  # The loop has closed.
-                self._loop.call_soon_threadsafe(lambda: self._app.exit(return_code=code))
+            self.exit_app(code)
 
     def _keep_watch(self) -> None:
         """No SIGHUP comes from a terminal that is not the controlling one, and Textual reads its end in a loop."""
@@ -71,7 +71,7 @@ class TerminalDriver(LinuxDriver):
         os._exit(self._exit_code)
 
     def write(self, data: str) -> None:
-        if self._writer_thread and self._writer_thread.is_alive():
+        if self.can_write:
             super().write(data)
 
     # A job that is killed while suspended is in the background, where to touch the terminal would stop it again.
@@ -90,12 +90,5 @@ class TerminalDriver(LinuxDriver):
             super().stop_application_mode()
             self._holds_terminal = False
 
-    def _run_input_thread(self) -> None:
-        try:
-            self.run_input_thread()
-        except OSError:
-            self._end(128 + signal.SIGHUP)
-        except Exception:
-            from rich.traceback import Traceback
-
-            self._app.call_later(self._app.panic, Traceback(show_locals=False))
+    def on_input_lost(self) -> None:
+        self._end(128 + signal.SIGHUP)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from typing import TypeVar
 
 from textual import events
 from textual.app import ComposeResult
 from textual.await_complete import AwaitComplete
-from textual.command import CommandList, CommandPalette
+from textual.command import CommandList
 from textual.screen import Screen
+
+from agenttop.tui.compat import CompatPalette
 
 Result = TypeVar("Result")
 
@@ -37,10 +38,6 @@ class _SteadyList(CommandList):
             event.prevent_default()
 
 
-class SteadyPalette(CommandPalette, SteadyScreen[None]):
+class SteadyPalette(CompatPalette, SteadyScreen[None]):
     def compose(self) -> ComposeResult:
         return (_SteadyList() if isinstance(widget, CommandList) else widget for widget in super().compose())
-
-    def _action_command_list(self, action: str) -> None:
-        with suppress(KeyError):  # Textual raises it for a page key in a list that it has not laid out yet.
-            super()._action_command_list(action)
