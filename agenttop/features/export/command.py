@@ -1,4 +1,4 @@
-"""`agenttop export`."""
+"""`agenttop export` writes a run as a report or a trace, or sends the trace to a collector."""
 
 from __future__ import annotations
 
@@ -21,9 +21,14 @@ from agenttop.features.profile.cache import ProfileCache
 from agenttop.features.tree.command import examine
 from agenttop.model.agent import ACTIVE
 from agenttop.model.session import Session
+from agenttop.model.text import Texts
 from agenttop.sessions.bodies import ALL_TEXTS, LABELS_ONLY, read_body
+from agenttop.sessions.repository import SessionRepository
 from agenttop.sessions.text_resolver import TextResolver
 from agenttop.text import words
+from agenttop.world import World
+
+_OWNER_ONLY = 0o600  # An export is as private as the transcripts that it comes from.
 
 
 @click.command()
@@ -34,31 +39,61 @@ from agenttop.text import words
 @click.option("--endpoint", metavar="URL", help="Send the trace there, over OTLP/HTTP.")
 @place_options
 def export(
-    session: str | None, form: str, content: bool, output: Path | None, endpoint: str | None, **place: str | None
+    session: str | None,
+    form: str,
+    content: bool,
+    output: Path | None,
+    endpoint: str | None,
+    config_dir: str | None,
+    project: str | None,
 ) -> None:
     """Write a run as a Markdown report or an OpenTelemetry trace."""
-    url = None if endpoint is None else traces_url(endpoint)
-    if endpoint is not None and (form != "otlp" or url is None):
-        raise click.UsageError("--endpoint goes with --format otlp, and is a URL that starts with http:// or https://.")
-    repository, world, transcript = locate(session, place["config_dir"], place["project"])
+    url = _checked_url(endpoint, form)
+    repository, world, transcript = locate(session, config_dir, project)
     if output and (world.is_in_config(output) or output.resolve() == Path(transcript).resolve()):
         fail(f"{output} is among Claude Code's own files, where agenttop never writes")
-    read, texts = (read_body, ALL_TEXTS) if content else (None, LABELS_ONLY)
+    texts = ALL_TEXTS if content else LABELS_ONLY
     run = TextResolver(texts).of(one_session(repository, transcript))
     if form == "markdown":
-        profiles = ProfileCache(repository)
-        advice = profiles.advice([run], run.main.subtree.priced, world, world.definitions().load())
-        short = partial(words.short_path, project=world.root, home=world.home)
-        why = markdown.why(run, profiles.samples([run]), advice, short, texts.excerpt if content else None)
-        _write([markdown.report(run, examine(repository, world, run, texts)[1], why, world.clock(), read)], output)
-        return
-    trace = trace_of(run, read, texts.excerpt, settings_of(os.environ, warn=say))
+        _write([_markdown_report(run, repository, world, texts, content)], output)
+    else:
+        _export_trace(run, texts, content, output, url)
+
+
+def _checked_url(endpoint: str | None, form: str) -> str | None:
+    if endpoint is None:
+        return None
+    url = traces_url(endpoint)
+    if form != "otlp" or url is None:
+        raise click.UsageError("--endpoint goes with --format otlp, and is a URL that starts with http:// or https://.")
+    return url
+
+
+def _markdown_report(
+    session: Session, repository: SessionRepository, world: World, texts: Texts, with_content: bool
+) -> str:
+    profiles = ProfileCache(repository)
+    advice = profiles.advice([session], session.main.subtree.priced, world, world.definitions().load())
+    short_path = partial(words.short_path, project=world.root, home=world.home)
+    excerpt = texts.excerpt if with_content else None
+    profile_sections = [
+        *markdown.cause_section(session, profiles.samples([session]), excerpt),
+        *markdown.savings_section(advice, short_path),
+    ]
+    _, findings = examine(repository, world, session, texts)
+    read = read_body if with_content else None
+    return markdown.report(session, findings, profile_sections, world.clock(), read)
+
+
+def _export_trace(session: Session, texts: Texts, with_content: bool, output: Path | None, url: str | None) -> None:
+    read = read_body if with_content else None
+    trace = trace_of(session, read, texts.excerpt, settings_of(os.environ, warn=say))
     if output or not url:
         _write(otlp.json_pieces(trace), output)
     if url:
-        _refuse_while_at_work(run)
+        _refuse_while_at_work(session)
         _send(trace, url)
-    if run.liveness.live:
+    if session.liveness.live:
         say("the session is still open: if it goes on, a backend may keep these spans' times, statuses and totals")
 
 
@@ -93,8 +128,7 @@ def _write(pieces: Iterable[str], output: Path | None) -> None:
         sys.stdout.flush()
         return
     try:
-        # As private as the transcripts that it comes from.
-        with open(output, "w", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        with open(output, "w", encoding="utf-8", opener=partial(os.open, mode=_OWNER_ONLY)) as file:
             file.writelines(pieces)
     except OSError as error:
         fail(f"cannot write {output}: {cause_of(error)}")

@@ -1,4 +1,4 @@
-"""Where a trace goes, and what may be said of that place."""
+"""This module works out where a trace goes, and keeps that address's secrets out of messages."""
 
 from __future__ import annotations
 
@@ -6,35 +6,48 @@ import re
 from collections.abc import Iterable
 from urllib.parse import unquote, unquote_plus, urlsplit
 
-_TRACES = "/v1/traces"
-_SHORT = 4
+_TRACES_PATH = "/v1/traces"
+_SHORT_SECRET = 4  # A secret with fewer characters also turns up inside other words.
 
 
 def traces_url(endpoint: str) -> str | None:
-    """None if it is no HTTP URL."""
+    """Return the URL that takes the spans, or None if the endpoint is no HTTP URL."""
     try:
         parts = urlsplit(endpoint)
         is_usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         return None
-    return parts._replace(path=parts.path.rstrip("/") or _TRACES, fragment="").geturl() if is_usable else None
+    if not is_usable:
+        return None
+    path = parts.path.rstrip("/") or _TRACES_PATH
+    return parts._replace(path=path, fragment="").geturl()
 
 
 def origin(url: str) -> str:
-    """The scheme, host and port. Any other part can hold a key."""
+    """Return only the scheme, host and port. Any other part can hold a key."""
     parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+    host_and_port = parts.netloc.rpartition("@")[2]
+    return f"{parts.scheme}://{host_and_port}"
 
 
 def without_secrets(text: str, url: str, header_values: Iterable[str]) -> str:
-    """For a server's words, which may quote the request."""
+    """Mask the request's secrets in a server's words, which may quote the request."""
+    for secret in sorted(_possible_secrets(url, header_values), key=len, reverse=True):
+        pattern = re.escape(secret)
+        if len(secret) < _SHORT_SECRET:
+            pattern = rf"(?<!\w){pattern}(?!\w)"
+        text = re.sub(pattern, "***", text)
+    return text
+
+
+def _possible_secrets(url: str, header_values: Iterable[str]) -> set[str]:
+    """Return each part of a request that can be a key, both as it was sent and decoded."""
     parts = urlsplit(url)
-    secrets = {parts.username or "", parts.password or "", *parts.path.removesuffix(_TRACES).split("/")}
+    secrets = {parts.username or "", parts.password or ""}
+    secrets.update(parts.path.removesuffix(_TRACES_PATH).split("/"))
     secrets.update(pair.split("=", 1)[-1] for pair in parts.query.split("&"))
     for value in header_values:
-        secrets.update((value, *re.split(r"[\s;=]+", value)))
-    secrets |= {decode(secret) for secret in secrets for decode in (unquote, unquote_plus)}
-    for secret in sorted(filter(None, secrets), key=len, reverse=True):
-        # A short one also turns up inside other words.
-        text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)" if len(secret) < _SHORT else re.escape(secret), "***", text)
-    return text
+        secrets.add(value)
+        secrets.update(re.split(r"[\s;=]+", value))
+    secrets.discard("")
+    return secrets | set(map(unquote, secrets)) | set(map(unquote_plus, secrets))

@@ -1,4 +1,7 @@
-"""A run as a report for a pull request or a bug. Text from files stands only in code spans and fences."""
+"""This module writes a run as a report for a pull request or a bug.
+
+Text from files stands only in code spans and fences. Each section is a series of Markdown blocks.
+"""
 
 from __future__ import annotations
 
@@ -27,105 +30,167 @@ from agenttop.text.summary import caveats, damage_notes
 _TREE_WIDTH = 112
 
 
-def report(session: Session, findings: Sequence[Finding], why: Iterable[str], now: float, read: ReadBody | None) -> str:
-    """With `read`, prompts, results and tool text are included."""
-    return "\n\n".join(_sections(session, findings, why, now, read)) + "\n"
-
-
-def _sections(
-    session: Session, findings: Sequence[Finding], why: Iterable[str], now: float, read: ReadBody | None
-) -> Iterator[str]:
-    main, agents = session.main, session.agents
-    yield f"# Claude Code run {_span(session.title or session.id[:8])}"
-    facts = [
-        session.cwd and _span(words.folder_name(session.cwd)),
-        main.started and words.clock(main.started, UTC, "%Y-%m-%d %H:%M UTC"),
-        words.duration(main.seconds(now)),
-        words.plural(session.spawned, "subagent"),
-        f"{words.tokens(main.subtree)} tokens",
-        f"{_span(words.cost(main.subtree))} at list prices",
-        session.version and f"Claude Code {_span(session.version)}",
+def report(
+    session: Session, findings: Sequence[Finding], profile_sections: Iterable[str], now: float, read: ReadBody | None
+) -> str:
+    """Return the whole report. With `read`, it includes prompts, results and tool text."""
+    agents = session.agents.values()
+    levels = {str(depth): level for depth, level in sorted(by_depth(session).items())}
+    types = by_cause(agents, lambda agent: _code_cell(agent.type or "unknown"))
+    blocks = [
+        *_title_section(session, now),
+        *_agents_section(session, findings, now),
+        *profile_sections,
+        *_cost_section("depth", levels),
+        *_cost_section("type", types),
+        *_failures_section(session),
+        *_findings_section(session, findings),
     ]
-    yield " · ".join(str(fact) for fact in facts if fact)
-    yield "## Agents"
-    lines = [line.plain.rstrip() for line in agent_table(session, main, findings, _TREE_WIDTH, now)]
-    if (shape := shapes(session, main)[main.id]).depth:
-        lines += ["", *(f"{name:<8}{text.plain}" for name, text in shape_fields(shape).items())]
-    yield _fence("\n".join([*lines, *(f"\n{note}" for note in (*damage_notes(session), *caveats(session)))]))
-    yield from why
-    yield from _costs("depth", {str(depth): level for depth, level in sorted(by_depth(session).items())})
-    yield from _costs("type", by_cause(agents.values(), lambda agent: _span(agent.type or "unknown", in_table=True)))
-    if wrong := [agent for agent in agents.values() if agent.reason]:
-        yield "## What went wrong"
-        yield "\n".join(f"- **{a.status}** {_span(a.description)}: {_span(a.reason or '')}" for a in wrong)
-    yield "## Findings"
-    for finding in findings:
-        yield f"**{finding.rule}** ({finding.severity}) on {_span(agents[finding.agent or main.id].description)}"
-        yield _fence(f"{finding.message}\nFix: {finding.fix}")
-    if not findings:
-        yield "None."
     if read:
-        yield "## Content"
-        yield from (section for agent in agents.values() for section in _content(agent, read))
+        blocks.append("## Content")
+        for agent in agents:
+            blocks.extend(_content_section(agent, read))
+    return "\n\n".join(blocks) + "\n"
 
 
-def why(
-    session: Session,
-    samples: Sequence[Placed],
-    advice: Advice,
-    short: Callable[[str], str],
-    excerpt: ReadExcerpt | None,
-) -> Iterator[str]:
-    """The causes and savings. With `excerpt`, the costliest thing under each cause is named."""
-    rows = ["| Cause | Cost | Share |" + " Costliest |" * bool(excerpt), "|---|--:|--:|" + "---|" * bool(excerpt)]
-    for _, its in grouped(samples, "cause"):
-        cost, top = cost_of(its), max((sample for _, sample in its), key=lambda sample: sample.cost)
-        cells = [CAUSES[top.cause], _span(words.dollars(cost)), words.percent(cost / cost_of(samples))]
-        cells += [_span(label_of(session, top, excerpt), in_table=True)] if excerpt else []
-        rows.append(f"| {' | '.join(cells)} |")
-    if samples:
-        yield from ("## Cost by cause", "\n".join(rows), ESTIMATES)
+def cause_section(session: Session, samples: Sequence[Placed], excerpt: ReadExcerpt | None) -> Iterator[str]:
+    """Yield the cost by cause. With `excerpt`, the costliest thing under each cause is named."""
+    if not samples:
+        return
+    if excerpt:
+        rows = ["| Cause | Cost | Share | Costliest |", "|---|--:|--:|---|"]
+    else:
+        rows = ["| Cause | Cost | Share |", "|---|--:|--:|"]
+    total = cost_of(samples)
+    for _, group in grouped(samples, "cause"):
+        cost = cost_of(group)
+        costliest = max((sample for _, sample in group), key=lambda sample: sample.cost)
+        cells = [CAUSES[costliest.cause], _code(words.dollars(cost)), words.percent(cost / total)]
+        if excerpt:
+            cells.append(_code_cell(label_of(session, costliest, excerpt)))
+        rows.append(_table_row(cells))
+    yield "## Cost by cause"
+    yield "\n".join(rows)
+    yield ESTIMATES
+
+
+def savings_section(advice: Advice, short_path: Callable[[str], str]) -> Iterator[str]:
+    """Yield the changes that would have saved money."""
+    if not advice.savings:
+        return
     rows = ["| Saves | Change | File | |", "|--:|---|---|---|"]
     for saving in advice.savings:
-        changes, paths = map(str, saving.changes), places_of(saving, short)
-        cells = [", ".join(_span(each, in_table=True) for each in its) for its in (changes, paths)]
-        rows.append(f"| {_span(words.dollars(saving.saves))} | {' | '.join(cells)} | {kind_of(saving)} |")
-    if advice.savings:
-        yield from ("## Savings", "\n".join(rows))
+        changes = ", ".join(_code_cell(str(change)) for change in saving.changes)
+        paths = ", ".join(_code_cell(path) for path in places_of(saving, short_path))
+        rows.append(_table_row([_code(words.dollars(saving.saves)), changes, paths, kind_of(saving)]))
+    yield "## Savings"
+    yield "\n".join(rows)
 
 
-def _costs(name: str, groups: Mapping[str, Sequence[Agent]]) -> Iterator[str]:
+def _title_section(session: Session, now: float) -> Iterator[str]:
+    main = session.main
+    facts = []
+    if session.cwd:
+        facts.append(_code(words.folder_name(session.cwd)))
+    if main.started:
+        facts.append(words.clock(main.started, UTC, "%Y-%m-%d %H:%M UTC"))
+    facts.append(words.duration(main.seconds(now)))
+    facts.append(words.plural(session.spawned, "subagent"))
+    facts.append(f"{words.tokens(main.subtree)} tokens")
+    facts.append(f"{_code(words.cost(main.subtree))} at list prices")
+    if session.version:
+        facts.append(f"Claude Code {_code(session.version)}")
+    yield f"# Claude Code run {_code(session.title or session.id[:8])}"
+    yield " · ".join(fact for fact in facts if fact)
+
+
+def _agents_section(session: Session, findings: Sequence[Finding], now: float) -> Iterator[str]:
+    main = session.main
+    lines = [line.plain.rstrip() for line in agent_table(session, main, findings, _TREE_WIDTH, now)]
+    shape = shapes(session, main)[main.id]
+    if shape.depth:
+        lines.append("")
+        lines.extend(f"{name:<8}{text.plain}" for name, text in shape_fields(shape).items())
+    for note in (*damage_notes(session), *caveats(session)):
+        lines += ["", note]
+    yield "## Agents"
+    yield _fence("\n".join(lines))
+
+
+def _cost_section(name: str, groups: Mapping[str, Sequence[Agent]]) -> Iterator[str]:
     rows = [f"| {name.capitalize()} | Agents | Requests | Tokens | Cost |", "|---|--:|--:|--:|--:|"]
     for key, members in groups.items():
         spend = Tally.of(members).spend
         count = sum(agent.ran for agent in members)
-        rows.append(f"| {key} | {count} | {spend.requests} | {words.tokens(spend)} | {_span(words.cost(spend))} |")
-    yield from (f"## Cost by {name}", "\n".join(rows))
+        rows.append(_table_row([key, count, spend.requests, words.tokens(spend), _code(words.cost(spend))]))
+    yield f"## Cost by {name}"
+    yield "\n".join(rows)
 
 
-def _content(agent: Agent, read: ReadBody) -> Iterator[str]:
-    yield f"### {_span(agent.description)}"
+def _failures_section(session: Session) -> Iterator[str]:
+    items = [
+        f"- **{agent.status}** {_code(agent.description)}: {_code(agent.reason)}"
+        for agent in session.agents.values()
+        if agent.reason
+    ]
+    if items:
+        yield "## What went wrong"
+        yield "\n".join(items)
+
+
+def _findings_section(session: Session, findings: Sequence[Finding]) -> Iterator[str]:
+    yield "## Findings"
+    for finding in findings:
+        agent = session.agents[finding.agent or session.main.id]
+        yield f"**{finding.rule}** ({finding.severity}) on {_code(agent.description)}"
+        yield _fence(f"{finding.message}\nFix: {finding.fix}")
+    if not findings:
+        yield "None."
+
+
+def _content_section(agent: Agent, read: ReadBody) -> Iterator[str]:
+    yield f"### {_code(agent.description)}"
     if agent.prompt:
-        yield from ("Prompt:", _fence(read(agent.prompt)))
+        yield "Prompt:"
+        yield _fence(read(agent.prompt))
     for step in agent.work.steps:
-        if step.kind == "call":
-            yield from (f"{_span(step.tool)} call:", _fence(read(step.body)))
-            yield from ("Error:" if step.error else "Output:", _fence(read(step.output))) if step.output else ()
+        if step.kind != "call":
+            continue
+        yield f"{_code(step.tool)} call:"
+        yield _fence(read(step.body))
+        if step.output:
+            yield "Error:" if step.error else "Output:"
+            yield _fence(read(step.output))
     if agent.result:
-        yield from ("Result:", _fence("\n\n".join(map(read, agent.result))))
+        yield "Result:"
+        yield _fence("\n\n".join(map(read, agent.result)))
 
 
-def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+def _table_row(cells: Iterable[object]) -> str:
+    return f"| {' | '.join(map(str, cells))} |"
 
 
-def _span(text: str, in_table: bool = False) -> str:
-    """Unlike a backslash, a code span also keeps @names and #numbers from becoming links."""
+def _code(text: str) -> str:
+    """Return a code span. Unlike a backslash, it also keeps @names and #numbers from becoming links."""
     text = one_line(text).strip() or "?"
-    ticks, gap = _ticks(text, 1), " " * ("`" in text)
-    return ticks + gap + (text.replace("|", "\\|") if in_table else text) + gap + ticks
+    ticks = _backticks(text, least=1)
+    if "`" in text:
+        text = f" {text} "
+    return f"{ticks}{text}{ticks}"
+
+
+def _code_cell(text: str) -> str:
+    """Return a code span for a table, where a bare bar would end the cell."""
+    return _code(text).replace("|", "\\|")
 
 
 def _fence(text: str) -> str:
     text = safe(text)
-    return f"{_ticks(text, 3)}text\n{text}\n{_ticks(text, 3)}"
+    ticks = _backticks(text, least=3)
+    return f"{ticks}text\n{text}\n{ticks}"
+
+
+def _backticks(text: str, least: int) -> str:
+    """Return a run of backticks that is longer than any in the text, so that the text cannot close it."""
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    return "`" * max(least, longest_run + 1)

@@ -1,4 +1,4 @@
-"""A trace as OTLP JSON."""
+"""This module writes a trace as OTLP JSON."""
 
 from __future__ import annotations
 
@@ -6,42 +6,52 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from agenttop.features.export.spans import SCOPE, Attributes, Span, SpanTrace
+from agenttop import __version__
+from agenttop.features.export.spans import SCOPE_NAME, Attributes, Span, SpanTrace, Value
 
-_INTERNAL, _CLIENT, _ERROR = 1, 3, 2
-_VALUE_KEYS = {bool: "boolValue", int: "intValue", float: "doubleValue"}
+# These are values of OTLP's enums.
+_KIND_INTERNAL = 1
+_KIND_CLIENT = 3
+_STATUS_ERROR = 2
 
 
 def json_pieces(trace: SpanTrace) -> Iterator[str]:
-    """One document on one line, a span at a time."""
-    resource = json.dumps({"attributes": _pairs(trace.resource)})
-    scope = json.dumps({"name": SCOPE[0], "version": SCOPE[1]})
+    """Yield one document on one line, a span at a time."""
+    resource = json.dumps({"attributes": _attributes_json(trace.resource)})
+    scope = json.dumps({"name": SCOPE_NAME, "version": __version__})
     yield f'{{"resourceSpans": [{{"resource": {resource}, "scopeSpans": [{{"scope": {scope}, "spans": ['
-    for number, span in enumerate(trace.spans()):
-        yield (", " if number else "") + json.dumps(_span_json(trace, span))
+    separator = ""
+    for span in trace.spans():
+        yield separator + json.dumps(_span_json(trace, span))
+        separator = ", "
     yield "]}]}]}\n"
 
 
 def _span_json(trace: SpanTrace, span: Span) -> dict[str, Any]:
     start, end = span.nanoseconds
+    ids = {"traceId": trace.id, "spanId": span.id}
+    if span.parent:
+        ids["parentSpanId"] = span.parent
     return {
-        "traceId": trace.id,
-        "spanId": span.id,
-        **({"parentSpanId": span.parent} if span.parent else {}),
+        **ids,
         "name": span.name,
-        "kind": _CLIENT if span.is_client else _INTERNAL,
+        "kind": _KIND_CLIENT if span.is_client else _KIND_INTERNAL,
         "startTimeUnixNano": str(start),
         "endTimeUnixNano": str(end),
-        "attributes": _pairs(span.attributes),
-        "status": {"code": _ERROR, "message": span.error} if span.error else {},
+        "attributes": _attributes_json(span.attributes),
+        "status": {"code": _STATUS_ERROR, "message": span.error} if span.error else {},
     }
 
 
-def _pairs(attributes: Attributes) -> list[dict[str, Any]]:
-    return [
-        {
-            "key": key,
-            "value": {_VALUE_KEYS.get(type(value), "stringValue"): str(value) if type(value) is int else value},
-        }
-        for key, value in attributes.items()
-    ]
+def _attributes_json(attributes: Attributes) -> list[dict[str, Any]]:
+    return [{"key": key, "value": _value_json(value)} for key, value in attributes.items()]
+
+
+def _value_json(value: Value) -> dict[str, Value]:
+    if isinstance(value, str):
+        return {"stringValue": value}
+    if isinstance(value, bool):
+        return {"boolValue": value}
+    if isinstance(value, int):
+        return {"intValue": str(value)}  # OTLP writes a 64-bit integer as a string.
+    return {"doubleValue": value}
