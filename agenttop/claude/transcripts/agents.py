@@ -1,6 +1,8 @@
-"""All that is known of one agent, as an `Agent`."""
+"""This module gathers all that is known of one agent into an `Agent`."""
 
 from __future__ import annotations
+
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
@@ -13,97 +15,166 @@ from agenttop.model.text import Ref
 from agenttop.model.usage import Pricer, Spend
 
 _NO_WORK = Work()
-_SIDE_LABELS = {"aside": "Side question", "acomp": "Compaction"}
+_SIDE_LABELS = {"aside": "Side question", "acomp": "Compaction"}  # By the first five letters of the agent's id.
 
 
 def build_agent(
-    case: AgentEvidence,
+    evidence: AgentEvidence,
     verdict: Verdict,
     children: list[Agent],
     price: Pricer,
     environment: Environment,
     unreadable: bool,
 ) -> Agent:
-    node, status = case.node, verdict.status
-    log, spawn, sidecar, outcome, kind = node.log, node.spawn, node.sidecar, node.outcome, node.kind
-    work = log.work(price, environment, sidecar.model) if log else _NO_WORK
+    """Build the record of an agent whose children are built already. `unreadable` says that its file is."""
+    node = evidence.node
+    spawn = node.spawn
+    sidecar = node.sidecar
+    work = node.log.work(price, environment, sidecar.model) if node.log else _NO_WORK
     own = Spend.of(work.requests)
-    # It answered, so it was billed, but no transcript says for what.
-    answered = status is Status.DONE or (log is None and outcome and outcome.agent and status not in ACTIVE)
-    is_remote = log is None and outcome is not None and outcome.remote
-    if unreadable or is_remote or (answered and not own.requests and kind != "main"):
+    if unreadable or _has_unrecorded_spend(node, verdict.status, own):
         own = replace(own, lower_bound=True)
-    opening, started = _opening(node), node.started or None
-    message = opening.ref(log.stream.path, "message") if log and opening else None
+    subtree = own
+    if children:
+        subtree = Spend.sum([own, *[child.subtree for child in children]])
+    opening = _opening(node)
+    message = None
+    if node.log and opening:
+        message = opening.ref(node.log.stream.path, "message")
     description, label = _description(node, message)
-    began = log is not None or (outcome is not None and bool(outcome.agent or not outcome.refusal))
     return Agent(
         id=node.id,
-        parent=None if kind == "main" else node.parent,
+        parent=None if node.kind == "main" else node.parent,
         depth=node.depth,
-        kind=kind,
-        type=(case.log.stream.facts.type or MAIN)
-        if kind == "main"
-        else sidecar.type or (spawn.type if spawn else None),
-        status=status,
+        kind=node.kind,
+        type=_agent_type(evidence),
+        status=verdict.status,
         description=description,
         label=label,
-        started=started,
-        ended=None if status in ACTIVE or started is None else max(verdict.at, started),
-        prompt=(spawn and spawn.prompt) or message,
-        result=_result(case, verdict),
+        started=node.started or None,
+        ended=_ended_at(node, verdict),
+        prompt=spawn.prompt if spawn and spawn.prompt else message,
+        result=_result(evidence, verdict),
         work=work,
         own=own,
-        subtree=Spend.sum([own, *[child.subtree for child in children]]) if children else own,
-        size=1 + sum([child.size for child in children]) if children else 1,
-        children=tuple([child.id for child in children]) if children else (),
-        ran=began and kind not in ("warm-up", "side"),
-        call_id=spawn.id if spawn else sidecar.call or None,
-        prompt_digest=spawn.prompt_digest if spawn and spawn.prompt else opening.digest if opening else None,
-        background=sidecar.background or (outcome is not None and outcome.state == "launched"),
+        subtree=subtree,
+        size=1 + sum([child.size for child in children]),
+        children=tuple([child.id for child in children]),
+        ran=_ran(node),
+        call_id=_call_id(node),
+        prompt_digest=_prompt_digest(node, opening),
+        background=sidecar.background or (node.outcome is not None and node.outcome.state == "launched"),
         asked_model=spawn.model if spawn else None,
         reason=verdict.reason,
         why=verdict.why,
         group=sidecar.run or node.teammate or None,
-        workflow=outcome.workflow if outcome and sidecar.run else None,
+        workflow=node.outcome.workflow if node.outcome and sidecar.run else None,
         phase=sidecar.phase if sidecar.run else None,
         doing=verdict.doing,
         linked=node.linked,
     )
 
 
+def _has_unrecorded_spend(node: Node, status: Status, own: Spend) -> bool:
+    """Say whether the agent ran in the cloud or answered, and so was billed, though no transcript says for what."""
+    answered = status is Status.DONE
+    if node.log is None and node.outcome:
+        if node.outcome.remote:
+            return True
+        if node.outcome.agent and status not in ACTIVE:
+            answered = True
+    return answered and not own.requests and node.kind != "main"
+
+
+def _agent_type(evidence: AgentEvidence) -> str | None:
+    node = evidence.node
+    if node.kind == "main":
+        return evidence.log.stream.facts.type or MAIN
+    if node.sidecar.type:
+        return node.sidecar.type
+    return node.spawn.type if node.spawn else None
+
+
+def _ended_at(node: Node, verdict: Verdict) -> float | None:
+    if verdict.status in ACTIVE or not node.started:
+        return None
+    return max(verdict.at, node.started)
+
+
+def _ran(node: Node) -> bool:
+    """Say whether an agent began a task, which a refused spawn, a warm-up and a side question did not."""
+    if node.kind in ("warm-up", "side"):
+        return False
+    if node.log is not None:
+        return True
+    return node.outcome is not None and bool(node.outcome.agent or not node.outcome.refusal)
+
+
+def _call_id(node: Node) -> str | None:
+    if node.spawn:
+        return node.spawn.id
+    return node.sidecar.call or None
+
+
+def _prompt_digest(node: Node, opening: Entry | None) -> int | None:
+    if node.spawn and node.spawn.prompt:
+        return node.spawn.prompt_digest
+    return opening.digest if opening else None
+
+
 def _opening(node: Node) -> Entry | None:
-    """The message that set the task."""
+    """Return the message that set the agent's task."""
     if node.log is None:
         return None
     if node.id == MAIN and node.log.typed:
         return node.log.typed
-    return node.log.opening[-1 if node.sidecar.run else 0] if node.log.opening else None
+    if not node.log.opening:
+        return None
+    if node.sidecar.run:
+        return node.log.opening[-1]
+    return node.log.opening[0]
 
 
 def _description(node: Node, message: Ref | None) -> tuple[str, Ref | None]:
-    """Our own words for it, and the text to show instead where text may be shown."""
+    """Return our own words for the agent, and the text to show instead where text may be shown."""
     if node.id == MAIN:
         return MAIN, None
-    label = (node.spawn.label if node.spawn and not node.sidecar.run else None) or node.sidecar.label
-    if node.kind in ("warm-up", "side"):
-        return "Warm-up" if node.warm_up else _SIDE_LABELS[node.id[:5]], label
+    label = node.sidecar.label
+    if node.spawn and node.spawn.label and not node.sidecar.run:
+        label = node.spawn.label
+    if node.kind == "warm-up":
+        return "Warm-up", label
+    if node.kind == "side":
+        return _SIDE_LABELS[node.id[:5]], label
     if label and node.sidecar.run:
         label = replace(label, part="caption")  # With no label, a workflow takes the start of the prompt.
     return f"Agent {node.id}", label or message
 
 
-def _result(case: AgentEvidence, verdict: Verdict) -> tuple[Ref, ...]:
-    """Its own words, else its parent's copy of them."""
-    node, results = case.node, case.around.words.results
-    if node.id in case.around.continuations:
+def _result(evidence: AgentEvidence, verdict: Verdict) -> tuple[Ref, ...]:
+    """Return the agent's answer in its own transcript, or else its parent's copy of it."""
+    if evidence.node.id in evidence.around.continuations:
         return verdict.result
-    if case.told and case.told.status is Status.WAITING:
+    if evidence.told and evidence.told.status is Status.WAITING:
         return ()
     settled = verdict.status in (Status.DONE, Status.IDLE)
-    if (own := case.log.answer(settled)) or not settled:
-        return own
-    outcome = None if node.sidecar.run else node.outcome
-    returned = outcome.result if outcome and outcome.state in ("completed", "returned") else None
-    copy = results.get(node.id) or (outcome and results.get(outcome.task)) or returned
-    return (copy,) if copy and copy.size else ()
+    answer = evidence.log.answer(settled)
+    if answer or not settled:
+        return answer
+    copy = _parents_copy(evidence.node, evidence.around.words.results)
+    if copy and copy.size:
+        return (copy,)
+    return ()
+
+
+def _parents_copy(node: Node, notified_results: Mapping[str, Ref]) -> Ref | None:
+    if node.id in notified_results:
+        return notified_results[node.id]
+    outcome = node.outcome
+    if outcome is None or node.sidecar.run:  # A workflow's result is not that of any one of its agents.
+        return None
+    if outcome.task in notified_results:
+        return notified_results[outcome.task]
+    if outcome.state in ("completed", "returned"):
+        return outcome.result
+    return None

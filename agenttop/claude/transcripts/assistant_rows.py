@@ -1,10 +1,11 @@
-"""An assistant row into entries: what an agent wrote, and what that was billed."""
+"""This module turns an assistant row into entries for what an agent wrote, and bills the response."""
 
 from __future__ import annotations
 
 from zlib import crc32
 
 from msgspec.json import encode
+from msgspec.structs import replace
 
 from agenttop.claude.tools import ACTIONS, AGENT_TOOLS, POLL_TOOLS, SHELL_TOOLS, SPAWN_TOOLS
 from agenttop.claude.transcripts import framing
@@ -18,75 +19,105 @@ from agenttop.model.paths import absolute
 from agenttop.model.text import Ref
 from agenttop.model.types import DEFAULT_TYPE
 
-_NO_ARGUMENTS, _NO_MESSAGE, _NO_BLOCKS = Arguments(), Message(), [Block()]
+_NO_ARGUMENTS = Arguments()
+_NO_MESSAGE = Message()
+_EMPTY_BLOCKS = [Block()]  # A row with no content still gets an entry, which carries its stop reason.
 _MAX_PATH_CHARS = 4096
 _COPIED_FROM_CHARS = 40  # A description as long as this that starts its prompt was cut from it.
 
 
-def particulars(line: Bytes) -> RareFields:
+def rare_fields(line: Bytes) -> RareFields:
+    """Decode a line again, for the fields that `Row` leaves out."""
     return decoded(line, PARTICULARS) or RareFields()
 
 
-def assistant(stream: Stream, row: Row, line: Bytes, at: float, offset: int, length: int, repeated: bool) -> None:
-    """Of a row that was appended again, only the counts and the stop reason can be news."""
+def take_assistant_row(
+    stream: Stream, row: Row, line: Bytes, at: float, offset: int, length: int, repeated: bool
+) -> None:
+    """Bill a row and add its entries. Of a `repeated` row, only the counts and the stop reason can be news."""
     message = row.message or _NO_MESSAGE
     if stream.replaying:
         return
     if row.is_api_error_message:
         if not repeated:
-            text = "\n".join(block.text for block in message.blocks)
-            note = framing.api_error_in_our_words(text)
-            stream.entries.append(Entry(kind="error", at=at, offset=offset, length=length, size=len(text), note=note))
+            stream.entries.append(_error_entry(message, at, offset, length))
         return
-    key, stop, echo = message.id, message.stop_reason or "", 0
     if message.model == SYNTHETIC:
         return
-    if not key.startswith("msg_"):
+    key = message.id
+    echo = 0
+    if not key.startswith("msg_"):  # A gateway made this id, so only the content can identify a copy.
         if repeated:
             return
-        key, echo = gateway_key(stream, message, particulars(line), offset), digest_of(encode((key, message.content)))
+        key = gateway_key(stream, message, rare_fields(line), offset)
+        echo = digest_of(encode((message.id, message.content)))
+    ends_response = _bill_row(stream, row, message, key, at, echo)
+    if not repeated:
+        _add_blocks(stream, message.blocks or _EMPTY_BLOCKS, message.stop_reason or "", row.cwd, at, offset, length)
+    elif ends_response:
+        _add_blocks(stream, _EMPTY_BLOCKS, message.stop_reason or "", row.cwd, at, offset, length)
+
+
+def _error_entry(message: Message, at: float, offset: int, length: int) -> Entry:
+    text = "\n".join(block.text for block in message.blocks)
+    note = framing.api_error_in_our_words(text)
+    return Entry(kind="error", at=at, offset=offset, length=length, size=len(text), note=note)
+
+
+def _bill_row(stream: Stream, row: Row, message: Message, key: str, at: float, echo: int) -> bool:
+    """Bill a row unless it only repeats the last one's usage, and say whether it is the first to end its response."""
     if row.requested_model:
         stream.facts.model = row.requested_model
     was_open = key not in stream.requests or stream.requests[key].lower_bound
-    if key != stream.billed or message.usage != stream.usage or (stop and was_open):
+    ends_response = was_open and bool(message.stop_reason)
+    if ends_response or key != stream.billed or message.usage != stream.usage:
         effort = str(row.effort or "")[:NAME_CHARS]
         bill(stream, key, message, at, echo, effort=effort)
-        stream.billed, stream.usage = key, message.usage
+        stream.billed = key
+        stream.usage = message.usage
         if effort:
             stream.facts.effort = effort
-    if repeated and not (stop and was_open):
-        return
-    blocks = message.content
-    if repeated or type(blocks) is not list or not blocks:
-        blocks = (not repeated and message.blocks) or _NO_BLOCKS
+    return ends_response
+
+
+def _add_blocks(
+    stream: Stream, blocks: list[Block], stop_reason: str, cwd: str, at: float, offset: int, length: int
+) -> None:
     for index, block in enumerate(blocks):
         if block.type == "tool_use":
-            stream.entries.append(_call(stream, block, row.cwd, at, offset, length, index, stop))
-            continue
-        text = block.text or block.thinking
-        entry = Entry(
-            kind="text" if block.type == "text" else "thinking",
-            at=at,
-            offset=offset,
-            length=length,
-            size=0 if text.isspace() else len(text),
-            block=index,
-            note=stop,
-            request=stream.billed,
-        )
+            entry = _take_call(stream, block, cwd, at, offset, length, index, stop_reason)
+        else:
+            text = block.text or block.thinking
+            entry = Entry(
+                kind="text" if block.type == "text" else "thinking",
+                at=at,
+                offset=offset,
+                length=length,
+                size=0 if text.isspace() else len(text),
+                block=index,
+                note=stop_reason,
+                request=stream.billed,
+            )
         stream.entries.append(entry)
 
 
-def _call(stream: Stream, block: Block, cwd: str, at: float, offset: int, length: int, index: int, stop: str) -> Entry:
-    tool, size, path = block.name or "?", len(block.input), ""
-    if action := ACTIONS.get(tool):
+def _take_call(
+    stream: Stream, block: Block, cwd: str, at: float, offset: int, length: int, index: int, stop_reason: str
+) -> Entry:
+    """Return the entry for a tool call, and note the call if its result must be looked into."""
+    tool = block.name or "?"
+    size = len(block.input)
+    path = ""
+    action = ACTIONS.get(tool)
+    if action:
         arguments = decoded(block.input, ARGUMENTS) or _NO_ARGUMENTS
+        named_file = arguments.file_path or arguments.notebook_path
         if action == "answer":
             size = len(arguments.message)
-        elif not (path := (arguments.file_path or arguments.notebook_path)[:_MAX_PATH_CHARS]):
-            action = ""
+        elif named_file:
+            path = absolute(cwd, named_file[:_MAX_PATH_CHARS])
         else:
-            path = absolute(cwd, path)
+            action = ""
     entry = Entry(
         kind="call",
         at=at,
@@ -95,7 +126,7 @@ def _call(stream: Stream, block: Block, cwd: str, at: float, offset: int, length
         size=size,
         block=index,
         call=block.id,
-        note=stop,
+        note=stop_reason,
         request=stream.billed,
         name=tool,
         digest=digest_of(block.input, crc32(tool.encode())),
@@ -105,26 +136,43 @@ def _call(stream: Stream, block: Block, cwd: str, at: float, offset: int, length
     if tool in SHELL_TOOLS:
         stream.open_shells.add(block.id)
     elif tool in SPAWN_TOOLS or tool in POLL_TOOLS:
-        stream.awaited[block.id] = tool
-        if tool in SPAWN_TOOLS:
-            stream.spawns[block.id] = _spawn(stream.path, entry, decoded(block.input, ARGUMENTS) or _NO_ARGUMENTS)
-        take_early_result(stream, block.id)
+        _await_result(stream, entry, block)
     return entry
 
 
+def _await_result(stream: Stream, call: Entry, block: Block) -> None:
+    """Note a spawn or a poll, whose result will say how an agent stands."""
+    stream.awaited[block.id] = call.name
+    if call.name in SPAWN_TOOLS:
+        arguments = decoded(block.input, ARGUMENTS) or _NO_ARGUMENTS
+        stream.spawns[block.id] = _spawn(stream.path, call, arguments)
+    take_early_result(stream, block.id)
+
+
 def _spawn(path: str, call: Entry, arguments: Arguments) -> Spawn:
-    prompt, label = arguments.prompt.strip(), (arguments.description or arguments.skill).strip()
+    prompt = arguments.prompt.strip()
+    label = (arguments.description or arguments.skill).strip()
     is_copied = label == prompt or (len(label) >= _COPIED_FROM_CHARS and prompt.startswith(label))
-    where = {"offset": call.offset, "length": call.length, "block": call.block}
+    label_ref = Ref(
+        path=path, offset=call.offset, length=call.length, block=call.block, part="caption" if is_copied else "label"
+    )
+    prompt_ref = None
+    prompt_digest = None
+    if prompt:
+        prompt_ref = replace(label_ref, part="prompt", size=len(prompt))
+        prompt_digest = digest_of(prompt.encode())
+    agent_type = None
+    if call.name in AGENT_TOOLS:
+        agent_type = (arguments.subagent_type or DEFAULT_TYPE)[:NAME_CHARS].strip()
     return Spawn(
         at=call.at,
         place=(call.offset, call.block),
         id=call.call,
         tool=call.name,
-        type=(arguments.subagent_type or DEFAULT_TYPE)[:NAME_CHARS].strip() if call.name in AGENT_TOOLS else None,
-        label=Ref(path=path, part="caption" if is_copied else "label", **where) if label else None,
-        prompt=Ref(path=path, part="prompt", size=len(prompt), **where) if prompt else None,
-        prompt_digest=digest_of(prompt.encode()) if prompt else None,
+        type=agent_type,
+        label=label_ref if label else None,
+        prompt=prompt_ref,
+        prompt_digest=prompt_digest,
         model=arguments.model[:NAME_CHARS] if arguments.model else None,
         resumes=(arguments.resume or "")[:NAME_CHARS],
     )

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
+from agenttop.claude.transcripts.outcomes import take_awaited_result
 from agenttop.claude.transcripts.records import Stream
 from agenttop.claude.transcripts.repair import decoded
 from agenttop.claude.transcripts.schema import ROW, Row
 from agenttop.claude.transcripts.texts import text_in
-from agenttop.claude.transcripts.user_rows import awaited_result
 from agenttop.claude.values import open_regular, read_at
 from agenttop.model.entry import Entry
 
@@ -26,7 +26,7 @@ def take_early_result(stream: Stream, call: str) -> None:
         return
     for block in row.message.blocks:
         if block.tool_use_id == call:
-            awaited_result(stream, result, text_in(block.content), row.tool_use_result)
+            take_awaited_result(stream, result, text_in(block.content), row.tool_use_result)
             return
 
 

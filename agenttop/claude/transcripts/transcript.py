@@ -1,22 +1,25 @@
-"""One file's lines, decoded and sorted by the agent that they belong to."""
+"""This module decodes one file's lines, and sorts the rows by the agent that they belong to."""
 
 import re
+from collections.abc import Callable
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from agenttop.claude.layout import MODEL_CALLS, name_in_pane, session_id
 from agenttop.claude.transcripts import known_rows, user_rows
-from agenttop.claude.transcripts.assistant_rows import assistant, particulars
+from agenttop.claude.transcripts.assistant_rows import rare_fields, take_assistant_row
 from agenttop.claude.transcripts.billing import bill
 from agenttop.claude.transcripts.framing import role_of
+from agenttop.claude.transcripts.outcomes import take_notices
 from agenttop.claude.transcripts.records import NAME_CHARS, Stream, StreamFacts, digest_of
 from agenttop.claude.transcripts.repair import Bytes, decoded, records_on
 from agenttop.claude.transcripts.rewinds import Rewinds
-from agenttop.claude.transcripts.schema import ROW, Compaction, Message, Row, seconds_of
+from agenttop.claude.transcripts.schema import ROW, Compaction, Message, ModelCallRequest, RareFields, Row, seconds_of
 from agenttop.claude.transcripts.texts import text_in
 from agenttop.model.agent import MAIN
 from agenttop.model.entry import Entry
+from agenttop.model.record import Record
 from agenttop.model.text import Ref
 
 _NOTES = frozenset(
@@ -25,14 +28,29 @@ _NOTES = frozenset(
 _SHAPE = b'{"type":"api-request-shape"'
 _COPIES = (b'{"type":"api-request-blob"', b'{"type":"api-request"', _SHAPE)
 _SHAPE_HASH = re.compile(rb'"shapeHash": ?"(\w+)"')
-_NAME, _MOST_KINDS = re.compile(r"[\w.:-]{1,60}", re.ASCII), 50
+_KIND_NAME = re.compile(r"[\w.:-]{1,60}", re.ASCII)
 _SNAPSHOT = b'"attachment":{"type":"prompt_snapshot"'
-_WORTH_SKIPPING, _HEAD, _TAIL = 1000, 200, 600  # Bytes.
+_MAX_UNKNOWN_KINDS = 50
+_MIN_SKIPPED_BYTES = 1000
+_HEAD_BYTES = 200
+_TAIL_BYTES = 600
 _BRACE = ord("}")
 
 
+class Chain(Record, frozen=True, kw_only=True):
+    """A chain is a run of rows, each of which names the one before as its parent."""
+
+    agent: str
+    model: str = ""  # Only a model call that is no turn has a model and a purpose.
+    purpose: str = ""
+
+
+_MAIN_CHAIN = Chain(agent=MAIN)
+_LATEST = "latest"  # The chain that was last added to has this key, beside the rows' uuids.
+
+
 class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True):
-    """It holds all that the decoding needs to go on from where it is, in this process or another."""
+    """A transcript holds all that the decoding of a file needs to go on, in this process or another."""
 
     path: str
     owner: str
@@ -43,171 +61,234 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
     closed: bool = False  # The last thing written is Claude Code's closing total.
     seen: dict[str, int] = {}  # Each row's uuid, with its offset.
     unknown: dict[str, int] = {}  # By kind.
-    # A row's uuid to its agent, and for a call that is no turn its model and purpose.
-    chains: dict[str, tuple[str, str, str]] = {}
+    chains: dict[str, Chain] = {}  # By a row's uuid.
     rewinds: Rewinds = field(default_factory=Rewinds)
 
     def stream(self, agent: str) -> Stream:
+        """Return what this file holds of an agent, which is empty at first."""
         if agent not in self.streams:
             self.streams[agent] = Stream(path=self.path, agent=agent, facts=StreamFacts())
         return self.streams[agent]
 
     def teammates(self) -> dict[str, float]:
-        """Those that it started in panes of their own, with when."""
-        outcomes = reversed(self.stream(self.owner).outcomes.values())
-        return {each.agent: each.at for each in outcomes if each.state == "teammate" and name_in_pane(each.agent)}
+        """Return the teammates that this file's agent started in panes of their own, each with its first start."""
+        started = {}
+        for outcome in reversed(self.stream(self.owner).outcomes.values()):
+            if outcome.state == "teammate" and name_in_pane(outcome.agent):
+                started[outcome.agent] = outcome.at
+        return started
 
     def take(self, data: bytes, end: int, base: int) -> int:
-        """The lines in `data[:end]`, which lies at `base` in the file. Returns how many were damaged."""
-        view, find, decode, own = memoryview(data), data.find, ROW.decode, self.stream(self.owner)
-        take = self._model_call if self.path.endswith(MODEL_CALLS) else self._row
-        start = damaged = 0
-        while start < end:
-            stop = find(b"\n", start, end)
+        """Read the lines in `data[:end]`, which lies at `base` in the file, and return how many were damaged."""
+        view = memoryview(data)
+        stream = self.stream(self.owner)
+        take_row = self._take_model_call if self.path.endswith(MODEL_CALLS) else self._take_row
+        damaged = 0
+        stop = -1
+        while stop + 1 < end:
+            start = stop + 1
+            stop = data.find(b"\n", start, end)
             if stop < 0:
                 stop = end
             length = stop - start
-            # Second copies of text are nearly half the bytes. The end shows that no other row follows a cut one.
-            if length > _WORTH_SKIPPING and data[stop - 1] == _BRACE:
-                if data.startswith(_COPIES, start):
-                    if find(b'"sessionId":"', stop - _TAIL, stop) < 0:
-                        if data.startswith(_SHAPE, start):
-                            self._tools(own, view[start:stop], base + start, length)
-                        start = stop + 1
-                        continue
-                elif find(_SNAPSHOT, start, start + _HEAD) > 0 and find(b'"type":"attachment"', stop - _TAIL, stop) > 0:
-                    start = stop + 1
-                    continue
+            if length > _MIN_SKIPPED_BYTES and _is_whole_copy(data, start, stop):
+                if data.startswith(_SHAPE, start):
+                    self._take_tools(stream, view[start:stop], base + start, length)
+                continue
             line = view[start:stop]
             try:
-                row = decode(line)
+                row = ROW.decode(line)
             except (ValueError, RecursionError):
-                spans, lost = records_on(bytes(line))
-                for first, last in spans:
-                    if mended := decoded(line[first:last], ROW):
-                        take(own, mended, line[first:last], base + start + first, last - first)
-                    lost |= mended is None
-                damaged += lost
+                if not self._salvage(take_row, line, base + start):
+                    damaged += 1
             else:
-                take(own, row, line, base + start, length)
-            start = stop + 1
+                take_row(stream, row, line, base + start, length)
         return damaged
 
-    def _row(self, stream: Stream, row: Row, line: Bytes, offset: int, length: int, relayed: bool = False) -> None:
-        kind, uuid, attached = row.type, row.uuid, row.attachment
-        is_timed = not relayed and (row.message is not None or not _is_copy(row))
-        if is_timed and (at := seconds_of(row.timestamp)):
-            self.at = at
-            if at > self.last_at:
-                self.opened_at, self.last_at, self.closed = self.opened_at or at, at, False
-        else:
-            at = self.at
+    def _salvage(self, take_row: Callable[[Stream, Row, Bytes, int, int], None], line: memoryview, offset: int) -> bool:
+        """Take the rows that can be mended on a line that did not decode, and say whether that was all of it."""
+        spans, is_damaged = records_on(bytes(line))
+        for start, stop in spans:
+            record = line[start:stop]
+            row = decoded(record, ROW)
+            if row is None:
+                is_damaged = True
+            else:
+                take_row(self.stream(self.owner), row, record, offset + start, stop - start)
+        return not is_damaged
+
+    def _take_row(self, stream: Stream, row: Row, line: Bytes, offset: int, length: int, relayed: bool = False) -> None:
+        """Add a row to its agent's stream. A relayed row is one that lay inside a `progress` row."""
+        # This runs for every row, so the clock is kept here and the place is passed as plain numbers.
+        if not relayed and (row.message is not None or not _is_copy(row)):
+            self.at = seconds_of(row.timestamp) or self.at
+            if self.at > self.last_at:
+                self.opened_at = self.opened_at or self.at
+                self.last_at = self.at
+                self.closed = False
         if row.is_sidechain and self.owner == MAIN and not relayed:
-            stream = self._chain_of(line)
-        if not (repeated := uuid in self.seen) and uuid:
-            self.seen[uuid] = offset
-        if kind == "assistant":
-            assistant(stream, row, line, at, offset, length, repeated)
+            stream = self._sidechain_stream(line)
+        repeated = row.uuid in self.seen
+        if row.uuid and not repeated:
+            self.seen[row.uuid] = offset
+
+        if row.type == "assistant":
+            take_assistant_row(stream, row, line, self.at, offset, length, repeated)
             if stream.facts.version is None and self.owner != MAIN:  # A file of 2.0.x can lack its prompt.
-                stream.facts.cwd, stream.facts.version = stream.facts.cwd or row.cwd or None, row.version or None
+                stream.facts.cwd = stream.facts.cwd or row.cwd or None
+                stream.facts.version = row.version or None
         elif repeated:
             return
-        elif kind == "user":
-            if stream.agent == MAIN and _is_typed(row):
-                self.rewinds.take_prompt(stream, line, at, offset)
-            user_rows.user(stream, row, at, offset, length)
-            facts = stream.facts
-            if facts.cwd is None and row.cwd:
-                facts.cwd, facts.forked = row.cwd, self.owner == MAIN and bool(particulars(line).forked_from)
-            facts.version = row.version or facts.version
-        elif attached:
-            if attached.type not in known_rows.ATTACHMENTS:
-                self._count(f"attachment:{attached.type}")
-            user_rows.attachment(stream, attached, len(row.rendered), at, offset, length)
-        elif kind in _NOTES:
-            self._note(stream, line, Entry(kind="aside", at=at, offset=offset, length=length))
-        elif kind == "progress":
-            self._progress(row, line, offset, length)
-        elif kind == "api-request-shape":
-            self._tools(stream, line, offset, length)
-        elif kind == "file-history-snapshot":
-            self.rewinds.take_snapshot(stream, line, at, offset)
-        elif kind == "fork-context-ref":
-            stream.replaying = True
-        elif kind not in known_rows.ROWS:
-            self._count(kind)
+        elif row.type == "user":
+            self._take_user_row(stream, row, line, offset, length)
+        else:
+            self._take_other_row(stream, row, line, offset, length)
 
-    def _count(self, kind: str) -> None:
-        """It goes into bug reports, so it must be a name and not a text."""
-        is_name = _NAME.fullmatch(kind) and (kind in self.unknown or len(self.unknown) < _MOST_KINDS)
-        kind = kind if is_name else "(other)"
+    def _take_user_row(self, stream: Stream, row: Row, line: Bytes, offset: int, length: int) -> None:
+        if stream.agent == MAIN and _is_typed(row):
+            self.rewinds.take_prompt(stream, line, self.at, offset)
+        user_rows.take_user_row(stream, row, self.at, offset, length)
+        facts = stream.facts
+        if facts.cwd is None and row.cwd:
+            facts.cwd = row.cwd
+            facts.forked = self.owner == MAIN and bool(rare_fields(line).forked_from)
+        facts.version = row.version or facts.version
+
+    def _take_other_row(self, stream: Stream, row: Row, line: Bytes, offset: int, length: int) -> None:
+        if row.attachment:
+            if row.attachment.type not in known_rows.ATTACHMENTS:
+                self._count_unknown(f"attachment:{row.attachment.type}")
+            user_rows.take_attachment(stream, row.attachment, len(row.rendered), self.at, offset, length)
+        elif row.type in _NOTES:
+            self._take_note(stream, rare_fields(line), Entry(kind="aside", at=self.at, offset=offset, length=length))
+        elif row.type == "progress":
+            self._take_progress(row, line, offset, length)
+        elif row.type == "api-request-shape":
+            self._take_tools(stream, line, offset, length)
+        elif row.type == "file-history-snapshot":
+            self.rewinds.take_snapshot(stream, line, self.at, offset)
+        elif row.type == "fork-context-ref":
+            stream.replaying = True
+        elif row.type not in known_rows.ROWS:
+            self._count_unknown(row.type)
+
+    def _count_unknown(self, kind: str) -> None:
+        """Count a row of an unknown kind. The kind goes into bug reports, so it must be a name and not a text."""
+        has_room = kind in self.unknown or len(self.unknown) < _MAX_UNKNOWN_KINDS
+        if not (has_room and _KIND_NAME.fullmatch(kind)):
+            kind = "(other)"
         self.unknown[kind] = self.unknown.get(kind, 0) + 1
 
-    def _tools(self, stream: Stream, line: Bytes, offset: int, length: int) -> None:
-        digest = digest_of(named[1]) if (named := _SHAPE_HASH.search(memoryview(line))) else 0
+    def _take_tools(self, stream: Stream, line: Bytes, offset: int, length: int) -> None:
+        """Note where the system prompt and the tools are recorded, without decoding them."""
+        shape_hash = _SHAPE_HASH.search(memoryview(line))
+        digest = digest_of(shape_hash[1]) if shape_hash else 0
         stream.entries.append(Entry(kind="tools", at=self.at, offset=offset, length=length, size=length, digest=digest))
 
-    def _note(self, stream: Stream, line: Bytes, place: Entry) -> None:
-        row, facts = particulars(line), stream.facts
+    def _take_note(self, stream: Stream, row: RareFields, place: Entry) -> None:
+        """Take a row of Claude Code's own bookkeeping. `place` is a blank entry with the row's time and position."""
+        facts = stream.facts
         if row.type == "queue-operation":
-            if row.operation == "enqueue" and role_of(text := text_in(row.content)) == "notice":
-                user_rows.notices(stream, place, text, "queued")
+            if row.operation == "enqueue":
+                text = text_in(row.content)
+                if role_of(text) == "notice":
+                    take_notices(stream, place, text, "queued")
         elif row.subtype == "turn_duration":
             stream.entries.append(replace(place, kind="turn-end"))
         elif row.subtype == "compact_boundary":
-            self._compaction(stream, row.compact_metadata or Compaction(), place)
+            self._take_compaction(stream, row.compact_metadata or Compaction(), place)
         elif row.type == "cost-state":
-            self.closed, facts.cost, facts.cost_since = True, row.total_cost, (row.start_time or 0) / 1000
-            stream.entries.append(Entry(kind="exit", at=self.last_at, offset=place.offset, length=place.length))
+            self.closed = True
+            facts.cost = row.total_cost
+            facts.cost_since = (row.start_time or 0) / 1000
+            stream.entries.append(replace(place, kind="exit", at=self.last_at))
         elif row.type.endswith("-title") and row.session_id in (None, session_id(self.path)):
-            title = Ref(path=self.path, offset=place.offset, length=place.length, part="title")
-            facts.title = title if row.custom_title is not None else facts.title
-            facts.ai_title = title if row.ai_title is not None else facts.ai_title
+            self._take_title(facts, row, place)
         else:
-            facts.type, facts.credential = row.agent_setting or facts.type, row.credential or facts.credential
+            facts.type = row.agent_setting or facts.type
+            facts.credential = row.credential or facts.credential
 
-    def _compaction(self, stream: Stream, compaction: Compaction, place: Entry) -> None:
+    def _take_title(self, facts: StreamFacts, row: RareFields, place: Entry) -> None:
+        title = Ref(path=self.path, offset=place.offset, length=place.length, part="title")
+        if row.custom_title is not None:
+            facts.title = title
+        if row.ai_title is not None:
+            facts.ai_title = title
+
+    def _take_compaction(self, stream: Stream, compaction: Compaction, place: Entry) -> None:
         offsets = [self.seen[uuid] for uuid in compaction.kept_rows if uuid in self.seen]
         kept = (min(offsets), max(offsets)) if offsets else None
         stream.entries.append(replace(place, kind="compaction", kept=kept))
         if compaction.trigger == "manual":
             stream.entries.append(replace(place, kind="turn-end"))
 
-    def _chain_of(self, line: Bytes) -> Stream:
-        """1.0.x keeps subagents in the main file, as chains of rows."""
-        row = particulars(line)
-        link = self.chains.get(row.parent_uuid or "")
-        if link is None and row.parent_uuid and not row.agent_id:
-            link = self.chains.get("latest")  # Its parent row was damaged.
-        self.chains[row.uuid] = self.chains["latest"] = link = link or (row.agent_id or row.uuid or "sidechain", "", "")
-        return self.stream(link[0])
+    def _sidechain_stream(self, line: Bytes) -> Stream:
+        """Return the stream of a subagent's row in the main file, where 1.0.x keeps subagents as chains of rows."""
+        row = rare_fields(line)
+        chain = self.chains.get(row.parent_uuid or "")
+        if chain is None and row.parent_uuid and not row.agent_id:
+            chain = self.chains.get(_LATEST)  # Its parent row was damaged.
+        if chain is None:
+            chain = Chain(agent=row.agent_id or row.uuid or "sidechain")
+        self.chains[row.uuid] = chain
+        self.chains[_LATEST] = chain
+        return self.stream(chain.agent)
 
-    def _progress(self, row: Row, line: Bytes, offset: int, length: int) -> None:
-        """Some releases relay a subagent's rows inside the parent's."""
-        data = row.data
-        if data is None or data.type != "agent_progress" or data.agent_id in ("", MAIN, self.owner):
+    def _take_progress(self, row: Row, line: Bytes, offset: int, length: int) -> None:
+        """Take the subagent's row that some releases relay inside a row of its parent."""
+        progress = row.data
+        if progress is None or progress.type != "agent_progress" or progress.agent_id in ("", MAIN, self.owner):
             return
-        stream = self.stream(data.agent_id)
+        stream = self.stream(progress.agent_id)
         if not stream.relayed:
-            stream.relayed, stream.facts.call = True, particulars(line).parent_call or ""
-        if (inner := decoded(data.message, ROW)) and inner.type in ("user", "assistant"):
-            self._row(stream, inner, data.message, offset, length, relayed=True)
+            stream.relayed = True
+            stream.facts.call = rare_fields(line).parent_call or ""
+        inner = decoded(progress.message, ROW)
+        if inner and inner.type in ("user", "assistant"):
+            self._take_row(stream, inner, progress.message, offset, length, relayed=True)
 
-    def _model_call(self, _: Stream, row: Row, line: Bytes, offset: int, length: int) -> None:
-        """A call that is no turn is a chain of rows: first what was sent, and last what came."""
+    def _take_model_call(self, _: Stream, row: Row, line: Bytes, offset: int, length: int) -> None:
+        """Take a row of a model call that is no turn. Its chain has first what was sent, and last what came back."""
         self.at = seconds_of(row.timestamp) or self.at
         self.last_at = max(self.last_at, self.at)
-        link = self.chains.get(particulars(line).parent_uuid or "") or self.chains.get("latest", (MAIN, "", ""))
-        if row.attachment and (sent := row.attachment.sent):
-            agents = [rows.agent_id or MAIN for rows in sent.made_from.runs] if sent.made_from else []
-            agent = [MAIN, *(each for each in agents if each != "model-calls")][-1]
-            link = self.chains["latest"] = agent, sent.model, text_in(row.attachment.source)[:NAME_CHARS]
-        self.chains[row.uuid] = link
-        if (came := row.attachment and row.attachment.came) and came.usage:
-            message = Message(model=link[1], usage=came.usage, stop_reason="end_turn")
-            stream, key = self.stream(link[0]), f"{came.request_id}:{row.uuid}"
+        attachment = row.attachment
+        if attachment and attachment.sent:
+            purpose = text_in(attachment.source)[:NAME_CHARS]
+            chain = Chain(agent=_caller(attachment.sent), model=attachment.sent.model, purpose=purpose)
+            self.chains[_LATEST] = chain
+        else:
+            parent = rare_fields(line).parent_uuid or ""
+            chain = self.chains.get(parent) or self.chains.get(_LATEST, _MAIN_CHAIN)
+        self.chains[row.uuid] = chain
+        if attachment and attachment.came and attachment.came.usage:
+            message = Message(model=chain.model, usage=attachment.came.usage, stop_reason="end_turn")
+            stream = self.stream(chain.agent)
+            key = f"{attachment.came.request_id}:{row.uuid}"
             bill(stream, key, message, self.at, role="aside")
-            stream.requests[key] = replace(stream.requests[key], compacts="compact" in link[2])
+            stream.requests[key] = replace(stream.requests[key], compacts="compact" in chain.purpose)
+
+
+def _caller(request: ModelCallRequest) -> str:
+    """Return the agent that a model call was made for, which is the last one whose rows went into it."""
+    if request.made_from:
+        for rows in reversed(request.made_from.runs):
+            if rows.agent_id != "model-calls":
+                return rows.agent_id or MAIN
+    return MAIN
+
+
+def _is_whole_copy(data: bytes, start: int, stop: int) -> bool:
+    """Say whether a line holds only a second copy of text. Those are nearly half the bytes, so they are not decoded.
+
+    The line's end shows that no other row follows a copy that was cut short.
+    """
+    if data[stop - 1] != _BRACE:
+        return False
+    if data.startswith(_COPIES, start):
+        return data.find(b'"sessionId":"', stop - _TAIL_BYTES, stop) < 0
+    if data.find(_SNAPSHOT, start, start + _HEAD_BYTES) > 0:
+        return data.find(b'"type":"attachment"', stop - _TAIL_BYTES, stop) > 0
+    return False
 
 
 def _is_typed(row: Row) -> bool:
@@ -221,5 +302,10 @@ def _is_typed(row: Row) -> bool:
 
 
 def _is_copy(row: Row) -> bool:
-    """One that was not skipped, being short or in another key order, must count for no more than one that was."""
-    return row.attachment.type == "prompt_snapshot" if row.attachment else row.type.startswith("api-request")
+    """Say whether a row is a second copy of text.
+
+    One that was decoded, being short or in another key order, must count for no more than one that was skipped.
+    """
+    if row.attachment:
+        return row.attachment.type == "prompt_snapshot"
+    return row.type.startswith("api-request")
