@@ -1,1 +1,1 @@
-"""From a transcript's rows to a session."""
+"""This package turns the rows of a session's transcripts into a `Session`."""

@@ -153,7 +153,7 @@ def _description(node: Node, message: Ref | None) -> tuple[str, Ref | None]:
 
 def _result(evidence: AgentEvidence, verdict: Verdict) -> tuple[Ref, ...]:
     """Return the agent's answer in its own transcript, or else its parent's copy of it."""
-    if evidence.node.id in evidence.around.continuations:
+    if evidence.node.id in evidence.context.continuations:
         return verdict.result
     if evidence.told and evidence.told.status is Status.WAITING:
         return ()
@@ -161,7 +161,7 @@ def _result(evidence: AgentEvidence, verdict: Verdict) -> tuple[Ref, ...]:
     answer = evidence.log.answer(settled)
     if answer or not settled:
         return answer
-    copy = _parents_copy(evidence.node, evidence.around.words.results)
+    copy = _parents_copy(evidence.node, evidence.context.notifications.results)
     if copy and copy.size:
         return (copy,)
     return ()

@@ -1,4 +1,4 @@
-"""The wording that Claude Code wraps around prompts, results and notifications."""
+"""This module knows the wording that Claude Code wraps around prompts, results and notifications."""
 
 from __future__ import annotations
 
@@ -27,6 +27,8 @@ _NO_ANSWER = (
     "The subagent ended without delivering a report",
     "NOTE: this agent stopped at its ",
 )
+_NO_ANSWER_WITHIN_CHARS = 600
+_CUT_OFF_NOTE_CHARS = 80
 # Rows of the user's role that give the model nothing to answer.
 _ASIDES = (
     "<local-command-",
@@ -61,18 +63,28 @@ _TRAILER = re.compile(r"^agent(?:Id|_id): ([\w@-]+)(?: \(.*)?$", re.M)
 
 
 def role_of(text: str) -> Literal["message", "command", "notice", "interrupt", "aside"]:
-    """What a text in a user row is. Only its start counts: a message may quote any of these."""
+    """Return what a text in a user row is. Only its start counts, since a message may quote any of these."""
     if text.startswith(INTERRUPTED):
         return "interrupt"
-    if text.startswith(_NOTIFICATIONS):
+    if _is_notice(text):
         return "notice"
-    if text.startswith(_FROM_ANOTHER_AGENT) and (HAND_BACK in text or '"idle_notification"' in text):
-        return "notice"
-    if text.startswith(REMINDER) and text.rstrip().endswith("</system-reminder>") and "\n<task-notification>" in text:
-        return "notice"
-    if text.startswith(_PREFACES) and not (text := _without_prefaces(text)):
+    if text.startswith(_PREFACES):
+        text = _without_prefaces(text)
+        if not text:
+            return "aside"
+    if text.startswith("<command-name>"):
+        return "command"
+    if text.startswith(_ASIDES):
         return "aside"
-    return "command" if text.startswith("<command-name>") else "aside" if text.startswith(_ASIDES) else "message"
+    return "message"
+
+
+def _is_notice(text: str) -> bool:
+    if text.startswith(_FROM_ANOTHER_AGENT):
+        return HAND_BACK in text or '"idle_notification"' in text
+    if text.startswith(REMINDER):
+        return text.rstrip().endswith("</system-reminder>") and "\n<task-notification>" in text
+    return text.startswith(_NOTIFICATIONS)
 
 
 def _without_prefaces(text: str) -> str:
@@ -82,45 +94,66 @@ def _without_prefaces(text: str) -> str:
         start = preface.end()
     rest = text[start:]
     # A reminder may quote its own closing tag, and what follows that is then still part of it.
-    return "" if rest.rstrip().endswith("</system-reminder>") and REMINDER not in rest else rest
+    if rest.rstrip().endswith("</system-reminder>") and REMINDER not in rest:
+        return ""
+    return rest
 
 
 def headline(message: str) -> str:
-    """What tells a message from others: a plan's heading, or the words before any reminder."""
+    """Return what tells a message from others: a plan's heading, or the words before any reminder."""
     if plan := _PLAN.match(message):
         return plan["heading"]
     return message.partition(f"\n{REMINDER}")[0]
 
 
 def bare_message(text: str) -> str:
+    """Return what the user or another agent wrote, without Claude Code's wrapping."""
     if text.startswith(_PREFACES):
         text = _without_prefaces(text)
     if text.startswith(("<command-message>", "<command-name>")):
         return f"{tag(text, 'command-name')} {tag(text, 'command-args')}".strip()
-    for start, rest in _WRAPPERS.items() if text.startswith(_WRAPPED) else ():
-        if text.startswith(start) and (match := re.fullmatch(rest, text[len(start) :], re.S)):
-            return (_unindent(match["indented"]) if match.lastgroup == "indented" else match["body"]).strip()
+    if text.startswith(_WRAPPED):
+        text = _unwrapped(text)
     return text.strip()
 
 
+def _unwrapped(text: str) -> str:
+    for start, pattern in _WRAPPERS.items():
+        if not text.startswith(start):
+            continue
+        match = re.fullmatch(pattern, text.removeprefix(start), re.S)
+        if match is None:
+            return text
+        if match.lastgroup == "indented":
+            return _unindent(match["indented"])
+        return match["body"]
+    return text
+
+
 def bare_result(text: str) -> str:
-    """An agent's answer, from the tool result or message that carried it. Empty where that only speaks of it."""
+    """Return an agent's answer from the result or message that carried it, or "" if that only speaks of it."""
     if trailer := _last_trailer(text):
         text = text[: trailer.start()]
     _, framed, report = text.partition(HAND_BACK)
     if framed:
         return _unindent(report.partition("\n")[2]).strip()
-    return "" if any(line.lstrip().startswith(_NO_ANSWER) for line in text[:600].split("\n")) else text.strip()
+    first_lines = text[:_NO_ANSWER_WITHIN_CHARS].split("\n")
+    if any(line.lstrip().startswith(_NO_ANSWER) for line in first_lines):
+        return ""
+    return text.strip()
 
 
 def bare_error(text: str) -> str:
+    """Return a tool's error without its tags, and without the preface that a refusal by our guard gets."""
     if text.startswith("PreToolUse:"):
         text = re.sub(r"^PreToolUse:\w+ hook \w+: (?=agenttop guard: )", "", text)
     return text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>").strip()
 
 
 def agent_named_in(result: str) -> str:
-    return trailer[1] if (trailer := _last_trailer(result)) else ""
+    """Return the agent's id from the line that Claude Code appends to a spawn's result."""
+    trailer = _last_trailer(result)
+    return trailer[1] if trailer else ""
 
 
 def _last_trailer(text: str) -> re.Match[str] | None:
@@ -133,6 +166,7 @@ def _last_trailer(text: str) -> re.Match[str] | None:
 
 
 def is_receipt(result: str) -> bool:
+    """Say whether a spawn's result only says that the agent was started."""
     return result.startswith(_RECEIPTS)
 
 
@@ -141,25 +175,28 @@ def is_by_user(error: str) -> bool:
 
 
 def refusal_in_our_words(error: str) -> str:
-    """The error itself may quote anything."""
+    """Say why a spawn was refused. The error itself may quote anything, so it cannot be stored."""
     error = bare_error(error).removeprefix("Error: ")
     if error.startswith("Agent type ") and "not found" in error:
         return "its type was not found, or is denied"
-    known = (words for start, words in _REFUSALS.items() if error.startswith(start))
-    return next(known, "the spawn call returned an error")
+    for start, reason in _REFUSALS.items():
+        if error.startswith(start):
+            return reason
+    return "the spawn call returned an error"
 
 
 def api_error_in_our_words(error: str) -> str:
-    return match[0] if (match := re.match(r"API Error: \d{3}\b", error)) else "an API error"
+    match = re.match(r"API Error: \d{3}\b", error)
+    return match[0] if match else "an API error"
 
 
-def turn_limit(words: str) -> bool:
+def mentions_turn_limit(words: str) -> bool:
     return bool(re.search(r"stopped at its \d+-turn limit", words))
 
 
 def was_cut_off(result: str) -> bool:
-    """By Claude Code's note, which stands before the frame, where the agent's own words cannot."""
-    return result.startswith("  NOTE: ") and turn_limit(result[:80])
+    """Say whether Claude Code notes a turn limit. Its note precedes the frame, where the agent's words cannot."""
+    return result.startswith("  NOTE: ") and mentions_turn_limit(result[:_CUT_OFF_NOTE_CHARS])
 
 
 def kind_of_error(error: str) -> Literal["cancelled", "guarded", "error"]:
@@ -171,6 +208,7 @@ def kind_of_error(error: str) -> Literal["cancelled", "guarded", "error"]:
 
 
 def tag(text: str, name: str) -> str:
+    """Return the text inside the first tag of this name."""
     return text.partition(f"<{name}>")[2].partition(f"</{name}>")[0].strip()
 
 

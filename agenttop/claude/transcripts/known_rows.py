@@ -1,4 +1,4 @@
-"""The kinds of row and attachment that we read, or know that we need not. Any other is counted."""
+"""These are the kinds of row and attachment that we read, or know that we need not. Any other is counted."""
 
 ROWS = frozenset(
     {

@@ -1,4 +1,4 @@
-"""What one agent is told of another's end: notifications, hand-backs, a teammate's failure, a poll."""
+"""This module parses the news of an agent's end: a notification, a hand-back, a teammate's failure or a poll."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Literal
 
 import orjson
 
-from agenttop.claude.transcripts.framing import bare_result, tag, turn_limit
+from agenttop.claude.transcripts.framing import bare_result, mentions_turn_limit, tag
 from agenttop.model.record import Record
 
 # "orphaned": a resumed session found no record of its end. "reported": its answer, which is no end.
@@ -23,6 +23,8 @@ _ENDS: dict[str, Word] = {"completed": "completed", "failed": "failed", "killed"
 
 
 class Notice(Record, frozen=True, kw_only=True):
+    """A notice is what one such text says of the tasks that it names."""
+
     tasks: list[str]
     word: Word
     summary: str = ""
@@ -31,7 +33,7 @@ class Notice(Record, frozen=True, kw_only=True):
 
 
 def notices_in(text: str) -> list[Notice]:
-    """In a text that is Claude Code's own. Any other may quote these."""
+    """Return the notices in a text, which must be Claude Code's own, since any other may quote them."""
     if text.startswith("<retrieval_status>"):
         return list(_polled(text))
     if text.startswith(("<agent-message", "<teammate-message", "Another Claude session")):
@@ -40,33 +42,55 @@ def notices_in(text: str) -> list[Notice]:
 
 
 def _notifications(text: str) -> Iterator[Notice]:
-    position = 0
-    while opening := _OPENING.search(text, position):
+    for head, result in _heads_and_results(text):
+        word = _ENDS.get(tag(head, "status"))
+        if word is None:
+            continue
+        tasks = _TASK.findall(head)
+        summary = _unescaped(tag(head, "summary"))
+        yield Notice(
+            tasks=tasks,
+            word=_meant(word, len(tasks), summary, tag(head, "note")),
+            summary=summary,
+            result=bare_result(_unescaped(result)),
+            identity=head.strip(),
+        )
+
+
+def _heads_and_results(text: str) -> Iterator[tuple[str, str]]:
+    """Split each notification into Claude Code's own tags and the agent's result."""
+    end = 0
+    while opening := _OPENING.search(text, end):
         closing = f"</{opening[1]}-notification>"
-        start, end = opening.end(), _find(text, closing, opening.end())
-        head, result = text[start:end], ""
-        # Before results were escaped, one could quote a notification.
-        if (opens := text.find("<result>", start, end)) >= 0:
-            closes = _find(text, "</result>", opens)
-            end = _find(text, closing, closes)
-            closes = max(closes, text.rfind("</result>", closes, end))
-            head, result = text[start:opens] + text[closes:end], text[opens + len("<result>") : closes]
-        position = end
-        if word := _ENDS.get(tag(head, "status")):
-            tasks, summary = _TASK.findall(head), _unescaped(tag(head, "summary"))
-            word = _meant(word, len(tasks), summary, tag(head, "note"))
-            yield Notice(
-                tasks=tasks, word=word, summary=summary, result=bare_result(_unescaped(result)), identity=head.strip()
-            )
+        start = opening.end()
+        end = _find(text, closing, start)
+        result_start = text.find("<result>", start, end)
+        if result_start < 0:
+            yield text[start:end], ""
+            continue
+        # Before results were escaped, one could quote a notification, with its closing tags.
+        result_end = _find(text, "</result>", result_start)
+        end = _find(text, closing, result_end)
+        result_end = max(result_end, text.rfind("</result>", result_end, end))
+        head = text[start:result_start] + text[result_end:end]
+        yield head, text[result_start + len("<result>") : result_end]
 
 
-def _meant(word: Word, tasks: int, summary: str, note: str) -> Word:
-    """The status is `completed` for any agent that stops by itself, so the rest is in Claude Code's own words."""
-    before, _, quoted = summary.partition('"')
-    own_words = f"{before} {quoted.rpartition(chr(34))[2]}"
+def _meant(word: Word, task_count: int, summary: str, note: str) -> Word:
+    """Return what a status means. It is `completed` for any agent that stops by itself, so the wording must tell."""
+    # The summary quotes the agent's description, which may say anything.
+    before, _, rest = summary.partition('"')
+    after = rest.rpartition('"')[2]
+    own_words = f"{before} {after}"
     if word == "completed":
-        return "cut-off" if turn_limit(own_words) else "paused" if "own background work" in own_words else word
-    return "orphaned" if (tasks > 1 and word == "stopped") or _EARLIER_PROCESS.search(f"{own_words} {note}") else word
+        if mentions_turn_limit(own_words):
+            return "cut-off"
+        if "own background work" in own_words:
+            return "paused"
+        return word
+    if (task_count > 1 and word == "stopped") or _EARLIER_PROCESS.search(f"{own_words} {note}"):
+        return "orphaned"
+    return word
 
 
 def _hand_backs(text: str) -> Iterator[Notice]:
@@ -92,7 +116,9 @@ def _polled(text: str) -> Iterator[Notice]:
 
 
 def _find(text: str, wanted: str, start: int) -> int:
-    return len(text) if (place := text.find(wanted, start)) < 0 else place
+    """Return where `wanted` next occurs, or the end of the text."""
+    position = text.find(wanted, start)
+    return len(text) if position < 0 else position
 
 
 def _unescaped(text: str) -> str:

@@ -1,4 +1,4 @@
-"""What is kept of a transcript. It holds no text, so all of it can be stored."""
+"""These records are what is kept of a transcript. They hold no text, so all of them can be stored."""
 
 from typing import Literal
 from zlib import crc32
@@ -21,15 +21,15 @@ Source = Literal["queued", "delivered", "polled"]
 
 
 def digest_of(data: bytes | Raw, start: int = 0) -> int:
-    """Unlike `hash`, the same in every process."""
+    """Return a checksum joined with the length. Unlike `hash`, it is the same in every process."""
     return crc32(data, start) | len(data) << 32
 
 
 class Spawn(Record, frozen=True, kw_only=True):
-    """A call that may start agents."""
+    """A spawn is a call that may start agents."""
 
     at: float
-    place: tuple[int, int]  # In its file.
+    place: tuple[int, int]  # The row's offset in its file, and the block's index in the row.
     id: str
     tool: str
     type: str | None
@@ -41,7 +41,7 @@ class Spawn(Record, frozen=True, kw_only=True):
 
 
 class SpawnResult(Record, frozen=True, kw_only=True):
-    """What a spawn's result says."""
+    """This is what a spawn's result says."""
 
     at: float
     state: State
@@ -55,6 +55,8 @@ class SpawnResult(Record, frozen=True, kw_only=True):
 
 
 class Notified(Record, frozen=True, kw_only=True):
+    """This records that an agent was told of a task's end or report."""
+
     at: float
     task: str
     word: Word
@@ -65,7 +67,7 @@ class Notified(Record, frozen=True, kw_only=True):
 
 
 class Sidecar(Record, frozen=True, kw_only=True):
-    """What an agent's `.meta.json` and its place on disk say."""
+    """This is what an agent's `.meta.json` and its place on disk say."""
 
     type: str = ""
     label: Ref | None = None
@@ -79,7 +81,7 @@ class Sidecar(Record, frozen=True, kw_only=True):
 
 
 class GatewayResponse(Record, frozen=True, kw_only=True):
-    """The latest row of a response whose id tells nothing."""
+    """This describes the latest row of a response whose id tells nothing."""
 
     key: str
     id: str
@@ -90,7 +92,7 @@ class GatewayResponse(Record, frozen=True, kw_only=True):
 
 
 class StreamFacts(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True):
-    """What is learnt on the way about an agent or its session. The latest holds."""
+    """These facts about an agent or its session are learnt on the way. The latest value holds."""
 
     cwd: str | None = None
     version: str | None = None
@@ -98,20 +100,20 @@ class StreamFacts(Struct, array_like=True, omit_defaults=True, gc=False, kw_only
     has_context: bool = False  # The release records what an agent was given.
     has_instructions: bool = False
     guard_failed_at: tuple[float, ...] = ()
-    listed: dict[str, bool] | None = None
+    listed: dict[str, bool] | None = None  # The agent types on offer, each with whether it is built in.
     credential: str | None = None
-    cost: float | None = None
+    cost: float | None = None  # Claude Code's own total, as of its last exit.
     title: Ref | None = None
     ai_title: Ref | None = None
     type: str | None = None
-    call: str | None = None
+    call: str | None = None  # The spawn call that `progress` rows name.
     forked: bool = False
     effort: str | None = None
     cost_since: float = 0.0  # After a crash, `cost` starts afresh.
 
 
 class Stream(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True):
-    """One agent's part of one file. Its lists only grow: to drop anything is to make a new one."""
+    """A stream is one agent's part of one file. Its lists only grow: to drop anything is to make a new list."""
 
     path: str
     agent: str | None  # None for one that was put together from others.
@@ -123,9 +125,9 @@ class Stream(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True
     notices: list[Notified] = []
     relayed: bool = False  # A partial copy, from the parent's `progress` rows.
     # Where the decoding stands.
-    input_at: float = 0.0
-    billed: str = ""
-    usage: Usage | None = None
+    input_at: float = 0.0  # When the model was last given something to answer.
+    billed: str = ""  # The key of the response that was last billed.
+    usage: Usage | None = None  # The usage that it was billed with.
     awaited: dict[str, str] = {}  # The open calls whose results we look into, each with its tool.
     open_shells: set[str] = set()  # The shell calls that have not returned.
     after_command: bool = False

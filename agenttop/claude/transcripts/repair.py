@@ -1,8 +1,9 @@
-"""Decoding that gives up as little as it can: an odd field costs that field, and a damaged line only what is cut."""
+"""This module decodes damaged JSON. An odd field costs that field, and a damaged line only what is cut."""
 
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF8
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -18,35 +19,52 @@ _MAX_ODD_FIELDS = 1000
 
 
 def decoded(data: Bytes, decoder: Decoder[Fields]) -> Fields | None:
-    """None for what is no JSON, or is of another type as a whole."""
+    """Decode data without its odd fields. Return None for what is no JSON, or is of another type as a whole."""
     try:
         return decoder.decode(data)
     except (ValueError, RecursionError):
-        with suppress(ValueError, RecursionError, LookupError, TypeError):
-            return _mended(bytes(data), decoder) if data else None
-    return None
+        if not data:
+            return None
+    try:
+        return _mended(bytes(data), decoder)
+    except (ValueError, RecursionError, LookupError, TypeError):
+        return None
 
 
 def _mended(data: bytes, decoder: Decoder[Fields]) -> Fields | None:
-    value = _loaded(data)
+    document = _loaded(data)
     for _ in range(_MAX_ODD_FIELDS):
         try:
-            return decoder.decode(orjson.dumps(value))
+            return decoder.decode(orjson.dumps(document))
         except ValidationError as error:
-            # The message ends with the way to the field, as in "at `$.message.content[2].text`".
-            way = re.findall(r"\.(\w+)|\[(\d+)\]", str(error).rpartition("`$")[2] if "`$" in str(error) else "")
-            *above, odd = [key or int(index) for key, index in way]
-            holder = value
-            for step in above:
-                holder = holder[step]
-            if isinstance(odd, str):
-                del holder[odd]
-            else:  # The items after it keep their places. In a list of names, an object will not do either.
-                holder[odd] = None if holder[odd] == {} else {}
+            _drop(document, _path_in(str(error)))
     return None
 
 
+def _path_in(message: str) -> list[str | int]:
+    """Return the keys and indexes that end an error's message, as in "at `$.message.content[2].text`"."""
+    _, marker, path = message.rpartition("`$")
+    if not marker:
+        return []
+    return [key or int(index) for key, index in re.findall(r"\.(\w+)|\[(\d+)\]", path)]
+
+
+def _drop(document: Any, path: list[str | int]) -> None:
+    """Take the value at this path out of a document. An empty path raises ValueError."""
+    *steps, last = path
+    container = document
+    for step in steps:
+        container = container[step]
+    if isinstance(last, str):
+        del container[last]
+    elif container[last] != {}:
+        container[last] = {}  # The items after it keep their places.
+    else:
+        container[last] = None  # In a list of names, an object will not do either.
+
+
 def _loaded(data: bytes) -> Any:
+    """Parse JSON, and if need be forgive a byte order mark, bad UTF-8, control characters and NaN."""
     try:
         return orjson.loads(data)
     except ValueError:
@@ -58,27 +76,36 @@ def _loaded(data: bytes) -> Any:
 
 
 def records_on(line: bytes) -> tuple[list[tuple[int, int]], bool]:
-    """Where each whole record on a line starts and ends, and whether anything else was on it."""
+    """Return where each whole record on a line starts and ends, and whether anything else was on it."""
     with suppress(ValueError):
         if type(orjson.loads(line)) is dict:
             return [(0, len(line))], False
     import json
 
-    text, decoder = line.decode("latin-1"), json.JSONDecoder(strict=False)  # So that positions are offsets.
+    text = line.decode("latin-1")  # This makes each position in the text an offset in the line.
+    decoder = json.JSONDecoder(strict=False)
     spans: list[tuple[int, int]] = []
     lost = False
-    position = end = false_starts = 0
-    while (start := text.find('{"', position)) >= 0 and false_starts < _MAX_FALSE_STARTS:
+    position = 0  # Where the search goes on.
+    end = 0  # How much of the line is accounted for.
+    false_starts = 0
+    while false_starts < _MAX_FALSE_STARTS:
+        start = text.find('{"', position)
+        if start < 0:
+            break
         try:
             value, position = decoder.raw_decode(text, start)
         except (ValueError, RecursionError):
-            position, false_starts = start + 1, false_starts + 1
+            position = start + 1
+            false_starts += 1
             continue
-        after_gap = bool(line[end:start].removeprefix(b"\xef\xbb\xbf").strip())
+        after_gap = bool(line[end:start].removeprefix(BOM_UTF8).strip())
         lost |= after_gap
         # Inside a cut record lie whole objects that are no records.
-        if after_gap and not ("type" in value and ("uuid" in value or "sessionId" in value)):
+        looks_like_a_row = "type" in value and ("uuid" in value or "sessionId" in value)
+        if after_gap and not looks_like_a_row:
             end = start
         else:
-            spans.append((start, end := position))
+            spans.append((start, position))
+            end = position
     return spans, lost or bool(line[end:].strip())

@@ -1,4 +1,4 @@
-"""A session's streams up to a moment, for folding into the state of that moment."""
+"""This module cuts a session's streams off at a moment, so that they fold into the state of that moment."""
 
 from __future__ import annotations
 
@@ -12,16 +12,17 @@ _UNSEEN = ("setup", "tools", "aside")
 
 
 def moments(streams: Iterable[Stream]) -> tuple[float, ...]:
-    """Every time at which something that the screen shows was written."""
+    """Return every time at which something that the screen shows was written."""
     times: set[float] = set()
     for stream in streams:
         times.update([entry.at for entry in stream.entries if entry.kind not in _UNSEEN])
-        times.update([each.at for each in stream.notices], [each.at for each in stream.requests.values()])
+        times.update([notice.at for notice in stream.notices])
+        times.update([request.at for request in stream.requests.values()])
     return tuple(sorted(times - {0.0}))
 
 
 def until(stream: Stream, at: float) -> Stream:
-    """A response counts in full from its first row on."""
+    """Return a stream as it was at a time. A response counts in full from its first row on."""
     entries = [entry for entry in stream.entries if entry.at <= at]
     has_exited = all(entry.at <= at for entry in stream.entries if entry.kind == "exit")
     return replace(

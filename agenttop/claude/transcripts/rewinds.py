@@ -19,20 +19,28 @@ from agenttop.model.paths import absolute
 
 
 class _Prompt(Struct, rename="camel"):
+    """These fields say where a prompt's row stands in the conversation."""
+
     uuid: str = ""
     parent_uuid: str | UnsetType | None = UNSET  # The first prompt's is null.
 
 
 class _Backup(Struct, rename="camel"):
+    """This is Claude Code's copy of one file."""
+
     backup_file_name: str | None = None  # It is null for a file that does not exist.
     version: int = 0
 
 
 class _Snapshot(Struct, rename="camel"):
+    """This has the backup of each tracked file, by name."""
+
     tracked_file_backups: dict[str, _Backup] = {}
 
 
 class _SnapshotRow(Struct, rename="camel"):
+    """This is a row of the type `file-history-snapshot`."""
+
     message_id: str = ""
     is_snapshot_update: bool = False
     snapshot: _Snapshot | None = None
@@ -77,7 +85,10 @@ class Rewinds(Struct, array_like=True, gc=False, kw_only=True):
         if row is None or row.snapshot is None or row.is_snapshot_update:
             return
         backups = row.snapshot.tracked_file_backups
-        versions = {name: each.version if each.backup_file_name else 0 for name, each in backups.items() if name}
+        versions = {}
+        for name, backup in backups.items():
+            if name:
+                versions[name] = backup.version if backup.backup_file_name else 0
         self.previous = self.latest
         self.latest = Checkpoint(prompt=row.message_id, offset=offset, versions=versions)
         self._note_undone(stream, at, offset)
@@ -130,7 +141,7 @@ class _LastTurn:
 
     def _is_followed(self, edit: Entry) -> bool:
         """Say whether a command or a subagent ran after the last edit of that file."""
-        last = max(each.offset for each in self._edits if each.path == edit.path)
+        last = max(other.offset for other in self._edits if other.path == edit.path)
         return edit.kind == "shell-edit" or _may_change_files(_since(self._entries, last))
 
     def _unchanged(self) -> set[str]:
@@ -150,7 +161,11 @@ def _since(entries: Sequence[Entry], offset: int) -> Sequence[Entry]:
 
 def _edits_in(entries: Sequence[Entry]) -> list[Entry]:
     worked = {entry.call for entry in entries if entry.kind == "result" and not entry.note}
-    return [each for each in entries if each.kind == "shell-edit" or (each.action == "change" and each.call in worked)]
+    edits = []
+    for entry in entries:
+        if entry.kind == "shell-edit" or (entry.action == "change" and entry.call in worked):
+            edits.append(entry)
+    return edits
 
 
 def _may_change_files(entries: Sequence[Entry]) -> bool:

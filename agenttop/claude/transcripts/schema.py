@@ -1,4 +1,7 @@
-"""The fields that we read of Claude Code's rows. Any may be missing. A `Raw` body has a size without being built."""
+"""This module declares the fields that we read of Claude Code's rows.
+
+Any field may be missing. A `Raw` field is left as bytes, so it has a size without being decoded.
+"""
 
 from datetime import datetime
 from typing import Annotated
@@ -12,24 +15,28 @@ _NOTHING = Raw()
 
 
 class _Api(Struct, gc=False):
-    """Named as the API names them."""
+    """Its subclasses' fields are named as the API names them."""
 
 
 class _Own(Struct, gc=False, rename="camel"):
-    """Named as Claude Code names them."""
+    """Its subclasses' fields are named as Claude Code names them, in camel case."""
 
 
 class CacheWrites(_Api):
+    """This splits the tokens that were written to the cache by how long they last."""
+
     ephemeral_5m_input_tokens: Count = None
     ephemeral_1h_input_tokens: Count = None
 
 
 class ServerTools(_Api):
+    """This counts the uses of tools that the API runs and bills itself."""
+
     web_search_requests: Count = None
 
 
 class Usage(_Api):
-    """Of a response, or of one of its passes."""
+    """This holds the counts of a response, or of one of its passes."""
 
     input_tokens: Count = None
     cache_creation_input_tokens: Count = None
@@ -45,6 +52,8 @@ class Usage(_Api):
 
 
 class Block(_Api):
+    """A block is one part of a message: text, thinking, a tool call or a tool's result."""
+
     type: str = ""
     text: str = ""
     id: str = ""
@@ -57,14 +66,20 @@ class Block(_Api):
 
 
 class MissReason(_Api):
+    """This is the API's reason for not reading a prompt from the cache."""
+
     type: str = ""
 
 
 class Diagnostics(_Api):
+    """This holds what the API says about how it served a request."""
+
     cache_miss_reason: MissReason | None = None
 
 
 class Message(_Api):
+    """A message is what was sent to the model, or all or part of its response."""
+
     id: str = ""
     model: str = ""
     content: str | list[Block] | None = None
@@ -74,39 +89,52 @@ class Message(_Api):
 
     @property
     def blocks(self) -> list[Block]:
-        content = self.content
-        return [Block(type="text", text=content)] if isinstance(content, str) else content or []
+        if isinstance(self.content, str):
+            return [Block(type="text", text=self.content)]
+        return self.content or []
 
 
 class Origin(_Own):
+    """This says what gave rise to a notification."""
+
     turn_limit: Raw = _NOTHING
 
 
 class Identity(_Own):
+    """This names the model that an agent was told that it is."""
+
     model_id: str = ""
 
 
 class Rows(_Own):
-    """A run of one agent's rows."""
+    """This is a run of one agent's rows."""
 
     agent_id: str = ""
 
 
 class MadeFrom(_Own):
+    """This lists the rows that a model call's prompt was made from."""
+
     runs: tuple[Rows, ...] = ()
 
 
 class ModelCallRequest(_Own):
+    """This is what was sent in a model call that is no turn."""
+
     model: str = ""
     made_from: MadeFrom | None = field(default=None, name="from")
 
 
 class ModelCallResponse(_Own):
+    """This is what came back from a model call that is no turn."""
+
     request_id: str = ""
     usage: Usage | None = None
 
 
 class Attachment(_Own):
+    """An attachment is something that Claude Code adds to a conversation. Its type decides which fields it has."""
+
     type: str = ""
     prompt: Raw = _NOTHING
     origin: Origin | None = None
@@ -126,13 +154,15 @@ class Attachment(_Own):
 
 
 class Progress(_Own):
+    """This relays one of a subagent's rows, in `message`."""
+
     type: str = ""
     agent_id: str = ""
     message: Raw = _NOTHING
 
 
 class Row(_Own):
-    """What the rows that make up nearly all of a file need. Each field here slows the decoding of every row."""
+    """This has the fields that nearly all of a file's rows need. Each field here slows the decoding of every row."""
 
     is_sidechain: bool | None = None
     cwd: str = ""
@@ -156,15 +186,21 @@ class Row(_Own):
 
 
 class PreservedMessages(_Own):
+    """This names each row that a compaction keeps."""
+
     uuids: tuple[str, ...] = ()
 
 
 class PreservedSegment(_Own):
+    """This names the first and the last row that a compaction keeps."""
+
     head_uuid: str = ""
     tail_uuid: str = ""
 
 
 class Compaction(_Own):
+    """This says what set off a compaction, and what it kept."""
+
     trigger: str = ""
     preserved_messages: PreservedMessages | None = None
     preserved_segment: PreservedSegment | None = None
@@ -180,7 +216,7 @@ class Compaction(_Own):
 
 
 class RareFields(_Own):
-    """The fields that only a few rows are asked for."""
+    """This has the fields that only a few rows are asked for."""
 
     type: str = ""
     uuid: str = ""
@@ -208,7 +244,7 @@ class RareFields(_Own):
 
 
 class Arguments(_Api):
-    """Of the calls that we look into."""
+    """This has the arguments of the calls that we look into."""
 
     file_path: str = ""
     notebook_path: str = ""
@@ -222,7 +258,7 @@ class Arguments(_Api):
 
 
 class SpawnDetails(_Own):
-    """The `toolUseResult` of a spawn."""
+    """This is the `toolUseResult` of a spawn."""
 
     status: str = ""
     agent_id: str = ""
@@ -235,7 +271,7 @@ class SpawnDetails(_Own):
 
 
 class SidecarFile(_Own):
-    """An agent's `.meta.json`."""
+    """This is an agent's `.meta.json`."""
 
     agent_type: str = ""
     description: str = ""
@@ -252,6 +288,8 @@ class SidecarFile(_Own):
 
 
 class Tool(_Api):
+    """This is a tool's definition, as the model is given it."""
+
     name: str = ""
     description: str = ""
     input_schema: Raw = _NOTHING
@@ -259,23 +297,38 @@ class Tool(_Api):
 
 
 class RequestShape(_Api):
+    """This is what a prompt starts with."""
+
     system: str | tuple[Block, ...] = ()
     tools: tuple[Tool, ...] = ()
 
+    @property
+    def system_texts(self) -> list[str]:
+        if isinstance(self.system, str):
+            return [self.system]
+        return [block.text for block in self.system]
+
 
 class ShapeRow(_Own):
-    """An `api-request-shape`: what a prompt starts with."""
+    """This is a row of the type `api-request-shape`."""
 
     shape: RequestShape | None = None
 
 
-ROW, PARTICULARS, SIDECAR = Decoder(Row), Decoder(RareFields), Decoder(SidecarFile)
-ARGUMENTS, DETAILS, SHAPE = Decoder(Arguments), Decoder(SpawnDetails), Decoder(ShapeRow)
+ROW = Decoder(Row)
+PARTICULARS = Decoder(RareFields)
+SIDECAR = Decoder(SidecarFile)
+ARGUMENTS = Decoder(Arguments)
+DETAILS = Decoder(SpawnDetails)
+SHAPE = Decoder(ShapeRow)
 ANYTHING: Decoder[object] = Decoder()
 
 _YEAR_3000 = 32_503_680_000
 
 
 def seconds_of(time: Time) -> float:
-    """0 for no time, or one that cannot be right."""
-    return at if time is not None and 0 < (at := time.timestamp()) < _YEAR_3000 else 0.0
+    """Return the seconds since 1970, or 0 for no time or one that cannot be right."""
+    if time is None:
+        return 0.0
+    seconds = time.timestamp()
+    return seconds if 0 < seconds < _YEAR_3000 else 0.0

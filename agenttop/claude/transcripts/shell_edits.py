@@ -21,15 +21,21 @@ _HINT = re.compile(
 
 
 class _File(Struct, rename="camel"):
+    """This is one file of a diff."""
+
     file_path: str = ""
 
 
 class _Diff(Struct, rename="camel"):
+    """This lists what a shell command changed."""
+
     files: tuple[_File, ...] = ()
     changed_files: tuple[str, ...] = ()  # This also names the files whose hunks were left out.
 
 
 class _Record(Struct, rename="camel"):
+    """This is the `toolUseResult` of a shell call."""
+
     bash_edit_diff: _Diff | None = None
 
 

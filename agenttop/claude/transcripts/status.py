@@ -1,4 +1,4 @@
-"""How each agent stands. The first rule that applies decides."""
+"""This module decides how each agent stands. The first of the `RULES` that applies gives the verdict."""
 
 from __future__ import annotations
 
@@ -16,115 +16,143 @@ from agenttop.model.entry import Step
 Rule = Callable[[AgentEvidence], Verdict | None]
 
 
-def went_on_in_another_session(case: AgentEvidence) -> Verdict | None:
+def went_on_in_another_session(evidence: AgentEvidence) -> Verdict | None:
     """A background agent outlives /clear and /branch, and a branch copies calls whose agents stay behind."""
-    return case.around.continuations.get(case.node.id)
+    return evidence.context.continuations.get(evidence.node.id)
 
 
-def never_started(case: AgentEvidence) -> Verdict | None:
-    outcome = case.node.outcome
-    if case.node.log or outcome is None or outcome.agent or not outcome.refusal:
+def never_started(evidence: AgentEvidence) -> Verdict | None:
+    outcome = evidence.node.outcome
+    if evidence.node.log or outcome is None or outcome.agent or not outcome.refusal:
         return None
     if outcome.state == "stopped":
         return Verdict(status=Status.STOPPED, at=outcome.at, reason="declined or interrupted by the user")
     return Verdict(status=Status.REFUSED, at=outcome.at, reason=outcome.refusal, why=outcome.result)
 
 
-def ended_on_an_api_error(case: AgentEvidence) -> Verdict | None:
-    """Whatever its parent was told."""
-    log = case.log
-    return Verdict(status=Status.FAILED, at=case.at, reason=log.error, why=log.why) if log.phase == "failed" else None
+def ended_on_an_api_error(evidence: AgentEvidence) -> Verdict | None:
+    """This holds whatever the agent's parent was told."""
+    if evidence.log.phase != "failed":
+        return None
+    return Verdict(status=Status.FAILED, at=evidence.at, reason=evidence.log.error, why=evidence.log.why)
 
 
-def cut_short_in_its_own_file(case: AgentEvidence) -> Verdict | None:
-    """By the user, a hook or a limit. One that takes further turns only rests."""
-    log, told = case.log, case.told
-    if log.phase != "stopped" or case.stays:
+def cut_short_in_its_own_file(evidence: AgentEvidence) -> Verdict | None:
+    """The user, a hook or a limit stopped it. An agent that takes further turns then only rests."""
+    log = evidence.log
+    told = evidence.told
+    if log.phase != "stopped" or evidence.stays:
         return None
     if told and told.status is Status.STOPPED and log.error == INTERRUPTION:
-        return replace(told, at=case.at)  # Its parent knows by whom.
-    return Verdict(status=Status.STOPPED, at=case.at, reason=log.error, why=log.why)
+        return replace(told, at=evidence.at)  # Its parent knows by whom.
+    return Verdict(status=Status.STOPPED, at=evidence.at, reason=log.error, why=log.why)
 
 
-def parent_was_told_of_a_bad_end(case: AgentEvidence) -> Verdict | None:
-    told = case.told
-    return replace(told, at=max(case.at, told.at)) if told and told.reason else None
+def parent_was_told_of_a_bad_end(evidence: AgentEvidence) -> Verdict | None:
+    told = evidence.told
+    if told is None or not told.reason:
+        return None
+    return replace(told, at=max(evidence.at, told.at))
 
 
-def stopped_with_its_parent(case: AgentEvidence) -> Verdict | None:
+def stopped_with_its_parent(evidence: AgentEvidence) -> Verdict | None:
     """A foreground child runs inside its parent's call, and its own file may never say that this is over."""
-    at = case.around.abandoned.get(case.node.id)
-    if at is None or case.turn_is_over or case.log.woken_at > at or case.log.replied_at > at + SETTLE_SECONDS:
+    at = evidence.context.abandoned.get(evidence.node.id)
+    if (
+        at is None
+        or evidence.turn_is_over
+        or evidence.log.woken_at > at
+        or evidence.log.replied_at > at + SETTLE_SECONDS
+    ):
         return None
-    return Verdict(status=Status.STOPPED, at=max(case.at, at), reason="its parent was stopped")
+    return Verdict(status=Status.STOPPED, at=max(evidence.at, at), reason="its parent was stopped")
 
 
-def on_a_call_of_its_own(case: AgentEvidence) -> Verdict | None:
-    if case.turn_is_over:
+def on_a_call_of_its_own(evidence: AgentEvidence) -> Verdict | None:
+    if evidence.turn_is_over:
         return None
-    spawns = {child.spawn.id for child in case.node.children if child.spawn}
-    for call in case.log.open_calls.values():
+    spawns = {child.spawn.id for child in evidence.node.children if child.spawn}
+    for call in evidence.log.open_calls.values():
         if call.call not in spawns and call.name not in AGENT_TOOLS:
-            return _unless_lost(case, Status.RUNNING, case.at, doing=Step.of(call, case.log.stream.path))
+            return _unless_lost(evidence, Status.RUNNING, evidence.at, doing=Step.of(call, evidence.log.stream.path))
     return None
 
 
-def inside_a_spawn_call(case: AgentEvidence) -> Verdict | None:
-    if case.turn_is_over or not case.log.open_calls:
+def inside_a_spawn_call(evidence: AgentEvidence) -> Verdict | None:
+    if evidence.turn_is_over or not evidence.log.open_calls:
         return None
-    if not any(verdict.status in ACTIVE or verdict.status is Status.LOST for _, verdict in case.children):
+    if not any(verdict.status in ACTIVE or verdict.status is Status.LOST for _, verdict in evidence.children):
         return None
-    return _unless_lost(case, Status.WAITING, max(case.at, *[verdict.at for _, verdict in case.children]))
+    return _unless_lost(evidence, Status.WAITING, max(evidence.at, *[verdict.at for _, verdict in evidence.children]))
 
 
-def on_a_request(case: AgentEvidence) -> Verdict | None:
-    return None if case.turn_is_over else _unless_lost(case, Status.RUNNING, case.at)
-
-
-def children_are_at_work(case: AgentEvidence) -> Verdict | None:
-    busy = [verdict.at for _, verdict in case.children if verdict.status in ACTIVE]
-    return Verdict(status=Status.WAITING, at=max(case.at, *busy)) if busy else None
-
-
-def paused_for_its_background_work(case: AgentEvidence) -> Verdict | None:
-    if case.told is None or case.told.status is not Status.WAITING:
+def on_a_request(evidence: AgentEvidence) -> Verdict | None:
+    if evidence.turn_is_over:
         return None
-    return _unless_lost(case, Status.WAITING, case.at, awaited="its background work")
+    return _unless_lost(evidence, Status.RUNNING, evidence.at)
 
 
-def its_workflow_is_open(case: AgentEvidence) -> Verdict | None:
-    if not case.stays:
+def children_are_at_work(evidence: AgentEvidence) -> Verdict | None:
+    busy = [verdict.at for _, verdict in evidence.children if verdict.status in ACTIVE]
+    if not busy:
         return None
-    launched = (each for each in case.log.stream.outcomes.values() if each.run and each.at >= case.around.restarted)
-    is_open = any(each.task not in case.around.notices for each in launched)
-    return Verdict(status=Status.WAITING, at=case.at) if is_open else None
+    return Verdict(status=Status.WAITING, at=max(evidence.at, *busy))
 
 
-def between_turns(case: AgentEvidence) -> Verdict | None:
-    return Verdict(status=Status.IDLE, at=case.at) if case.stays else None
+def paused_for_its_background_work(evidence: AgentEvidence) -> Verdict | None:
+    if evidence.told is None or evidence.told.status is not Status.WAITING:
+        return None
+    return _unless_lost(evidence, Status.WAITING, evidence.at, awaited="its background work")
 
 
-def waited_for_a_lost_child(case: AgentEvidence) -> Verdict | None:
-    at, restarted = case.at, case.around.restarted
-    lost = [verdict.at for _, verdict in case.children if verdict.status is Status.LOST]
-    # One that went on after a restart, or long after, was not waiting.
-    if awaited := [then for then in lost if not (at >= restarted > then or at - then > QUIET_SECONDS)]:
-        return Verdict(status=Status.LOST, at=max(at, *awaited), reason="the session ended while it waited for a child")
+def its_workflow_is_open(evidence: AgentEvidence) -> Verdict | None:
+    if not evidence.stays:
+        return None
+    for outcome in evidence.log.stream.outcomes.values():
+        is_current_workflow = outcome.run and outcome.at >= evidence.context.restarted
+        if is_current_workflow and outcome.task not in evidence.context.notices:
+            return Verdict(status=Status.WAITING, at=evidence.at)
     return None
 
 
-def about_to_be_woken(case: AgentEvidence) -> Verdict | None:
-    if case.told or not was_launched(case.node):
+def between_turns(evidence: AgentEvidence) -> Verdict | None:
+    if not evidence.stays:
         return None
-    unheard = [verdict.at for child, verdict in case.children if verdict.at > case.at and was_launched(child)]
-    return _unless_lost(case, Status.WAITING, max(unheard)) if unheard else None
+    return Verdict(status=Status.IDLE, at=evidence.at)
 
 
-def only_reported_after_a_hook_stopped_it(case: AgentEvidence) -> Verdict | None:
+def waited_for_a_lost_child(evidence: AgentEvidence) -> Verdict | None:
+    lost_at = []
+    for _, verdict in evidence.children:
+        if verdict.status is Status.LOST and not _went_on_after(evidence, verdict.at):
+            lost_at.append(verdict.at)
+    if not lost_at:
+        return None
+    return Verdict(
+        status=Status.LOST, at=max(evidence.at, *lost_at), reason="the session ended while it waited for a child"
+    )
+
+
+def _went_on_after(evidence: AgentEvidence, lost_at: float) -> bool:
+    """Say whether the agent went on after a restart, or long after its child was lost, and so was not waiting."""
+    return evidence.at >= evidence.context.restarted > lost_at or evidence.at - lost_at > QUIET_SECONDS
+
+
+def about_to_be_woken(evidence: AgentEvidence) -> Verdict | None:
+    """A background child ended after this agent's last row, and the news of that will start another turn."""
+    if evidence.told or not was_launched(evidence.node):
+        return None
+    unheard = [verdict.at for child, verdict in evidence.children if verdict.at > evidence.at and was_launched(child)]
+    if not unheard:
+        return None
+    return _unless_lost(evidence, Status.WAITING, max(unheard))
+
+
+def only_reported_after_a_hook_stopped_it(evidence: AgentEvidence) -> Verdict | None:
     """A child's end wakes a stopped agent, which may then give an answer. Its work is still unfinished."""
-    if case.log.halted_by is None:
+    if evidence.log.halted_by is None:
         return None
-    return Verdict(status=Status.STOPPED, at=case.at, reason=BY_A_HOOK, why=case.log.halted_by)
+    return Verdict(status=Status.STOPPED, at=evidence.at, reason=BY_A_HOOK, why=evidence.log.halted_by)
 
 
 RULES: list[Rule] = [
@@ -147,16 +175,21 @@ RULES: list[Rule] = [
 ]
 
 
-def judge(case: AgentEvidence) -> Verdict:
-    """An agent to which no rule applies is done."""
+def judge(evidence: AgentEvidence) -> Verdict:
+    """Return the verdict of the first rule that applies. An agent to which none applies is done."""
     for rule in RULES:
-        if verdict := rule(case):
+        if verdict := rule(evidence):
             return verdict
-    return Verdict(status=Status.DONE, at=case.at if case.node.log or not case.told else case.told.at)
+    if evidence.node.log is None and evidence.told:
+        return Verdict(status=Status.DONE, at=evidence.told.at)
+    return Verdict(status=Status.DONE, at=evidence.at)
 
 
 def askers(agents: Iterable[Agent], waiting_for: str) -> dict[str, Agent]:
-    """The files do not tell a blocked call from a slow one, so only a lone candidate is certain."""
+    """Return the agents that may be the one that waits for the user, marked as such.
+
+    The files do not tell a blocked call from a slow one, so only a lone candidate is certain.
+    """
     candidates = [agent for agent in agents if agent.doing and agent.status is Status.RUNNING]
     if len(candidates) == 1:
         return {agent.id: replace(agent, status=Status.ASKING, reason=waiting_for) for agent in candidates}
@@ -164,11 +197,15 @@ def askers(agents: Iterable[Agent], waiting_for: str) -> dict[str, Agent]:
 
 
 def _unless_lost(
-    case: AgentEvidence, status: Status, at: float, doing: Step | None = None, awaited: str = "a child"
+    evidence: AgentEvidence, status: Status, at: float, doing: Step | None = None, awaited: str = "a child"
 ) -> Verdict:
-    """Agents do not outlive the process that ran them."""
-    if case.around.liveness.live and (case.node.id == MAIN or at >= case.around.restarted):
+    """Return a verdict with this status, or a lost one, since agents do not outlive the process that ran them."""
+    if evidence.context.liveness.live and (evidence.node.id == MAIN or at >= evidence.context.restarted):
         return Verdict(status=status, at=at, doing=doing)
-    during = f"during its {doing.tool} call" if doing else "before it finished"
-    during = f"while it waited for {awaited}" if status is Status.WAITING else during
+    if status is Status.WAITING:
+        during = f"while it waited for {awaited}"
+    elif doing:
+        during = f"during its {doing.tool} call"
+    else:
+        during = "before it finished"
     return Verdict(status=Status.LOST, at=at, reason=f"the session ended {during}", doing=doing)

@@ -1,6 +1,8 @@
-"""The text that a `Ref` points at, from the bytes of its row."""
+"""This module finds the text that a `Ref` points at, in the bytes of its row."""
 
 from __future__ import annotations
+
+from typing import Any
 
 from msgspec import Raw
 
@@ -18,17 +20,20 @@ from agenttop.claude.transcripts.schema import (
     SIDECAR,
     Block,
     RareFields,
+    RequestShape,
     Row,
+    SpawnDetails,
 )
 from agenttop.claude.values import as_dict, as_list, as_str
 from agenttop.model.profile import Preamble
 from agenttop.model.text import Excerpt, Ref
 
-SUMMARY_CHARS, ERROR_CHARS = 120, 400
+SUMMARY_CHARS = 120
+ERROR_CHARS = 400
 
 
 def text_in(content: Raw) -> str:
-    """The text of a content field, which is a string or a list of blocks."""
+    """Return the text of a content field, which is a string or a list of blocks."""
     value = decoded(content, ANYTHING)
     if type(value) is str:
         return value
@@ -37,30 +42,47 @@ def text_in(content: Raw) -> str:
 
 
 def body_of(line: bytes, ref: Ref) -> str | None:
-    """None if the row is not the one that was there."""
+    """Return the whole text, or None if the row is not the one that was there."""
     if ref.path.endswith(".json"):
-        if (sidecar := decoded(line, SIDECAR)) is None:
-            return None
-        return (sidecar.workflow_phase or "") if ref.part == "phase" else sidecar.description
+        return _sidecar_text(line, ref)
     found = _block_at(line, ref)
-    return found and _body(*found, ref)
+    if found is None:
+        return None
+    row, block = found
+    return _body(row, block, ref)
+
+
+def _sidecar_text(data: bytes, ref: Ref) -> str | None:
+    sidecar = decoded(data, SIDECAR)
+    if sidecar is None:
+        return None
+    if ref.part == "phase":
+        return sidecar.workflow_phase or ""
+    return sidecar.description
+
+
+def shape_of(line: bytes) -> RequestShape | None:
+    """Return the system prompt and the tools that an `api-request-shape` row records."""
+    row = decoded(line, SHAPE)
+    return row.shape if row else None
 
 
 def preamble_of(line: bytes) -> Preamble | None:
-    """A tool whose loading is deferred is not in the prompt."""
-    if (row := decoded(line, SHAPE)) is None or (shape := row.shape) is None:
+    """Measure what a prompt starts with. A tool whose loading is deferred is not in the prompt."""
+    shape = shape_of(line)
+    if shape is None:
         return None
-    system = shape.system if isinstance(shape.system, str) else "".join([block.text for block in shape.system])
-    loaded = (tool for tool in shape.tools if not tool.defer_loading)
-    return Preamble(
-        tools=tuple([(tool.name, len(tool.name) + len(tool.description) + len(tool.input_schema)) for tool in loaded]),
-        system=len(system),
-        system_digest=digest_of(system.encode()),
-    )
+    system = "".join(shape.system_texts)
+    tools = []
+    for tool in shape.tools:
+        if not tool.defer_loading:
+            size = len(tool.name) + len(tool.description) + len(tool.input_schema)
+            tools.append((tool.name, size))
+    return Preamble(tools=tuple(tools), system=len(system), system_digest=digest_of(system.encode()))
 
 
 def excerpt_of(line: bytes, ref: Ref) -> Excerpt:
-    """What stands for the text where there is room for one line."""
+    """Return what stands for the text where there is room for one line."""
     if ref.part == "input":
         found = _block_at(line, ref)
         return _cut(_subject(*found) if found else "")
@@ -72,20 +94,32 @@ def excerpt_of(line: bytes, ref: Ref) -> Excerpt:
             return _cut(framing.bare_error(text), ERROR_CHARS)
         case "error" | "notice-summary":
             return _cut(text, ERROR_CHARS)
-        case "halt":
-            return Excerpt(text and f"{framing.BY_A_HOOK}: {_cut(text, ERROR_CHARS)}")
+        case "halt" if text:
+            return Excerpt(f"{framing.BY_A_HOOK}: {_cut(text, ERROR_CHARS)}")
         case "notices":
-            said = (n.summary or (f"Report: {n.result}" if n.word == "reported" else "") for n in notices_in(text))
-            return _cut("; ".join(filter(None, said)) or framing.tag(text, "summary") or "A teammate is idle")
+            return _cut(_notices_headline(text))
     return _cut(text)
+
+
+def _notices_headline(text: str) -> str:
+    headlines = []
+    for notice in notices_in(text):
+        if notice.summary:
+            headlines.append(notice.summary)
+        elif notice.word == "reported":
+            headlines.append(f"Report: {notice.result}")
+    return "; ".join(headlines) or framing.tag(text, "summary") or "A teammate is idle"
 
 
 def _cut(text: str, limit: int = SUMMARY_CHARS) -> Excerpt:
     line = text.lstrip()[: 2 * limit].strip().replace("\n", " ")
-    return Excerpt(line if len(line) <= limit else line[: limit - 1] + "…")
+    if len(line) > limit:
+        line = line[: limit - 1] + "…"
+    return Excerpt(line)
 
 
 def _block_at(line: bytes, ref: Ref) -> tuple[Row, Block] | None:
+    """Return a row and the block that `ref` names. A row with no message gets a block made of its text."""
     row = decoded(line, ROW)
     if row and row.data:
         row = decoded(row.data.message, ROW)
@@ -95,66 +129,113 @@ def _block_at(line: bytes, ref: Ref) -> tuple[Row, Block] | None:
         blocks = row.message.blocks
         return (row, blocks[ref.block]) if ref.block < len(blocks) else None
     if row.attachment:
-        said = row.attachment.message if ref.part == "halt" else row.attachment.prompt
-        return row, Block(content=said or row.rendered)
+        content = row.attachment.message if ref.part == "halt" else row.attachment.prompt
+        return row, Block(content=content or row.rendered)
     fields = decoded(line, PARTICULARS) or RareFields()
     return row, Block(text=fields.custom_title or fields.ai_title or "", content=fields.content)
 
 
 def _body(row: Row, block: Block, ref: Ref) -> str:
-    part = ref.part
-    if part in ("prompt", "label", "caption", "sent") and (known := decoded(block.input, ARGUMENTS)):
-        if part != "sent":
-            return known.prompt if part == "prompt" else known.description or known.skill
-        if known.message:
-            return known.message
-    if part in ("input", "json", "sent"):
-        arguments = as_dict(decoded(block.input, ANYTHING))
-        if part == "input":
-            return "\n".join(_argument(name, value) for name, value in arguments.items())
-        return as_str(arguments.get("content")) or _as_json(arguments, 2) if part == "sent" else _as_json(arguments)
-    if part in ("whole", "workflow"):
-        details = decoded(row.tool_use_result, DETAILS)
-        return "" if details is None else text_in(details.content) if part == "whole" else details.workflow_name
-    if part == "record":
-        return _record(row)
+    if ref.part in ("prompt", "label", "caption"):
+        arguments = decoded(block.input, ARGUMENTS)
+        if arguments and ref.part == "prompt":
+            return arguments.prompt
+        if arguments:
+            return arguments.description or arguments.skill
+    match ref.part:
+        case "sent":
+            return _sent_message(block)
+        case "input":
+            return "\n".join(_argument(name, value) for name, value in _arguments(block).items())
+        case "json":
+            return _as_json(_arguments(block))
+        case "whole":
+            return text_in(_spawn_details(row).content)
+        case "workflow":
+            return _spawn_details(row).workflow_name
+        case "record":
+            return _record(row)
+    return _unwrapped_text(row, block, ref)
+
+
+def _unwrapped_text(row: Row, block: Block, ref: Ref) -> str:
+    """Return a block's text, without as much of Claude Code's framing as `ref` asks."""
     text = block.text or block.thinking or text_in(block.content)
-    if part == "bare":
-        return framing.bare_error(text) if block.is_error else _without_reminders(text)
-    if part == "answer":
-        return _answer(row, text)
-    if part == "reports":
-        return "\n\n".join([said for each in notices_in(text) for said in (each.summary, each.result) if said]) or text
-    if part in ("notice", "notice-summary"):
-        notices = notices_in(text)[ref.item : ref.item + 1]
-        return "".join(notice.result if part == "notice" else notice.summary for notice in notices)
-    return (
-        framing.bare_message(text) if part == "message" else framing.bare_result(text) if part == "hand-back" else text
-    )
+    match ref.part:
+        case "bare" if block.is_error:
+            return framing.bare_error(text)
+        case "bare":
+            return _without_reminders(text)
+        case "answer":
+            return _answer(row, text)
+        case "reports":
+            return _reports(text)
+        case "notice" | "notice-summary":
+            return _notice_text(text, ref)
+        case "message":
+            return framing.bare_message(text)
+        case "hand-back":
+            return framing.bare_result(text)
+    return text
+
+
+def _arguments(call: Block) -> dict[str, Any]:
+    return as_dict(decoded(call.input, ANYTHING))
+
+
+def _spawn_details(row: Row) -> SpawnDetails:
+    return decoded(row.tool_use_result, DETAILS) or SpawnDetails()
+
+
+def _sent_message(call: Block) -> str:
+    """Return the answer that an agent gave through a call: its message, its content, or else all its arguments."""
+    known = decoded(call.input, ARGUMENTS)
+    if known and known.message:
+        return known.message
+    arguments = _arguments(call)
+    return as_str(arguments.get("content")) or _as_json(arguments, indent=2)
+
+
+def _reports(text: str) -> str:
+    paragraphs = []
+    for notice in notices_in(text):
+        paragraphs += [notice.summary, notice.result]
+    return "\n\n".join(filter(None, paragraphs)) or text
+
+
+def _notice_text(text: str, ref: Ref) -> str:
+    notices = notices_in(text)
+    if ref.item >= len(notices):
+        return ""
+    notice = notices[ref.item]
+    return notice.result if ref.part == "notice" else notice.summary
 
 
 def _subject(row: Row, call: Block) -> str:
     from agenttop.claude.calls import subject_of  # Most commands never show a call.
 
-    return subject_of(call.name, as_dict(decoded(call.input, ANYTHING)), row.cwd)
+    return subject_of(call.name, _arguments(call), row.cwd)
 
 
 def _record(row: Row) -> str:
-    """A row with several results does not say whose its record is."""
+    """Return Claude Code's own record of a result. A row with several results does not say whose its record is."""
     if row.message and sum([block.type == "tool_result" for block in row.message.blocks]) > 1:
         return ""
     return bytes(row.tool_use_result).decode(errors="replace")
 
 
 def _without_reminders(output: str) -> str:
-    while output.rstrip().endswith("</system-reminder>") and (start := output.rfind(f"\n{framing.REMINDER}")) >= 0:
+    while output.rstrip().endswith("</system-reminder>"):
+        start = output.rfind(f"\n{framing.REMINDER}")
+        if start < 0:
+            break
         output = output[:start].rstrip("\n")
     return output
 
 
 def _answer(row: Row, output: str) -> str:
-    if output.lstrip().startswith(framing.PERSISTED) and (details := decoded(row.tool_use_result, DETAILS)):
-        output = text_in(details.content) or output
+    if output.lstrip().startswith(framing.PERSISTED):
+        output = text_in(_spawn_details(row).content) or output
     if framing.is_receipt(output):
         return "It was started in the background."
     return framing.bare_result(output) or "This result holds no report."
