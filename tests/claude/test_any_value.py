@@ -57,7 +57,14 @@ ANYTHING = st.recursive(
 
 
 def places(value):
-    for key in list(value) if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+    """Yield each container in a JSON value, once with each of its keys or indexes."""
+    if isinstance(value, dict):
+        keys = list(value)
+    elif isinstance(value, list):
+        keys = range(len(value))
+    else:
+        return
+    for key in keys:
         yield value, key
         yield from places(value[key])
 
@@ -102,7 +109,9 @@ def test_the_reader_takes_any_value_in_any_field(data):
         stage.script.append(
             START, bystander, {"type": "assistant", "timestamp": "2026-12-14T09:30:00Z", "message": message}
         )
-        session, catalog, now = stage.live(), stage.catalog(), START + 60
+        session = stage.live()
+        catalog = stage.catalog()
+        now = START + 60
 
         assert session.agents["bystander"].own.tokens.output == 777
         assert session.main.size == len(session.agents)
@@ -111,7 +120,8 @@ def test_the_reader_takes_any_value_in_any_field(data):
         kept = stage.world(now, cache=stage.home / "cache")
         assert [TextResolver().of(SessionRepository(kept).open(session.path)) for _ in range(2)] == [session] * 2
         limit = depth_limit(catalog.settings, session.version, session.deepest)
-        findings, line = diagnose(session, catalog, limit, Prices({}), now, ALL_TEXTS), timeline(session)
+        findings = diagnose(session, catalog, limit, Prices({}), now, ALL_TEXTS)
+        line = timeline(session)
         frame_of(session, catalog, limit, findings)
         for agent in session.agents.values():
             assert bars(agent, line, Scale(line.busy, now, 30)).cell_len == 30

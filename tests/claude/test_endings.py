@@ -221,7 +221,7 @@ def test_a_teammate_that_failed(stage, has_file):
     mate.fail("API Error: 400")
     idle = json.dumps({"type": "idle_notification", "idleReason": "failed", "failureReason": "API Error: 400"})
     stage.main.wait(9).hear(f'<teammate-message teammate_id="ann">\n{idle}\n</teammate-message>')
-    script.play(START + DAY * has_file)
+    script.play(START + DAY if has_file else START)
     assert [stage.agents()["mate"][key] for key in ("status", "reason")] == ["failed", "API Error: 400"]
 
 
