@@ -1,1 +1,1 @@
-"""What the inspector says: model data in, rich renderables out."""
+"""These modules write the inspector's pages. They take model data and return blocks of text."""

@@ -1,11 +1,11 @@
-"""Code and diffs in colour. What is too large for that is plain text."""
+"""This module colours code and diffs. Whatever is too large for that becomes plain text."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rich.cells import cell_len, chop_cells
 from rich.console import Console
@@ -13,28 +13,37 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 
-from agenttop.model.edit import Diff
+from agenttop.model.edit import Diff, Hunk
 from agenttop.model.passage import Code
 from agenttop.text.safe import safe
-from agenttop.widgets.pages.blocks import Block, Body, Rendered
+from agenttop.widgets.pages.blocks import TAB_WIDTH, Block, Body, Rendered
 
 if TYPE_CHECKING:
     from rich.syntax import SyntaxTheme
 
-MAX_LEXED_CHARS, MAX_COLOURED_LINES = 60_000, 10_000
+MAX_LEXED_CHARS = 60_000
+MAX_COLOURED_LINES = 10_000
+_MAX_COLOURED_CHARS = 100 * MAX_COLOURED_LINES
+_MAX_EXTENSION_CHARS = 20
 _MAX_LEXED_LINE = 1000  # Some lexers take quadratic time in a line's length.
 _MARK_STYLES = {"+": "done", "-": "failed", "@": "accent", "\\": "muted"}
 _HUNK_HEAD = re.compile(r"^@@+ -\d+(?:,\d+)? .*@@", re.M)
 _FILE_HEAD = ("diff --", "index ", "--- a/", "+++ b/", "--- /dev/null", "+++ /dev/null")
 
-Row = tuple[str, str, str]  # What stands in the margin, a safe line, and its style's name.
+
+class CodeRow(NamedTuple):
+    """A code row is one line of a diff or of a program's output."""
+
+    margin: str  # The line's number, if it has one.
+    text: str  # It is already safe.
+    style: str
 
 
 def code_block(code: Code) -> Block:
+    """Return a block of highlighted code, with line numbers if the first one is known."""
     lines = _safe_lines(code.text)
-    first, room = code.first, len(str((code.first or 0) + len(lines) - 1))
-    margins = ["" if first is None else f"{first + index:>{room}} " for index in range(len(lines))]
-    text = "\n".join(map(str.__add__, margins, lines))
+    margins = _line_numbers(code.first, len(lines))
+    text = "\n".join([margin + source for margin, source in zip(margins, lines, strict=True)])
     if len(code.text) > MAX_LEXED_CHARS or max(map(len, lines)) > _MAX_LEXED_LINE:
         return Body(text)
 
@@ -46,70 +55,116 @@ def code_block(code: Code) -> Block:
     return Rendered(laid_out, text)
 
 
-def diff_rows(diff: Diff) -> list[Row]:
-    """A removed line has its old number, and any other its new one."""
-    rows: list[Row] = []
-    room = len(str(max((max(hunk.starts) + len(hunk.lines) for hunk in diff.hunks if hunk.starts), default=0)))
+def _line_numbers(first: int | None, count: int) -> list[str]:
+    if first is None:
+        return [""] * count
+    digits = len(str(first + count - 1))
+    return [f"{number:>{digits}} " for number in range(first, first + count)]
+
+
+def diff_rows(diff: Diff) -> list[CodeRow]:
+    """Return the rows of a diff, with an ellipsis between its hunks."""
+    hunk_ends = [max(hunk.starts) + len(hunk.lines) for hunk in diff.hunks if hunk.starts]
+    digits = len(str(max(hunk_ends, default=0)))
+    rows: list[CodeRow] = []
     for hunk in diff.hunks:
-        rows += [("", "…", "muted")] if rows else []
-        old, new = hunk.starts or (0, 0)
-        for text in hunk.lines:
-            mark = text[0]
-            number = "" if mark == "\\" else old if mark == "-" else new
-            old, new = old + (mark in " -"), new + (mark in " +")
-            shown = " ".join(_safe_lines(text[1:].removesuffix("\r")))
-            rows.append((f"{number:>{room}} " if hunk.starts else "", f"{mark} {shown}", _MARK_STYLES.get(mark, "")))
+        if rows:
+            rows.append(CodeRow("", "…", "muted"))
+        rows += _hunk_rows(hunk, digits)
     return rows
 
 
+def _hunk_rows(hunk: Hunk, digits: int) -> Iterator[CodeRow]:
+    """Yield a hunk's rows. A removed line has its old number, and any other line its new one."""
+    old_number, new_number = hunk.starts or (0, 0)
+    for source in hunk.lines:
+        mark = source[0]
+        if not hunk.starts:
+            margin = ""
+        elif mark == "\\":  # "No newline at end of file" is not a line of the file.
+            margin = " " * (digits + 1)
+        elif mark == "-":
+            margin = f"{old_number:>{digits}} "
+        else:
+            margin = f"{new_number:>{digits}} "
+        text = " ".join(_safe_lines(source[1:].removesuffix("\r")))
+        yield CodeRow(margin, f"{mark} {text}", _MARK_STYLES.get(mark, ""))
+        if mark in " -":
+            old_number += 1
+        if mark in " +":
+            new_number += 1
+
+
 def printed_block(text: str, style: str = "") -> Block:
-    """What a program printed. Diffs in it are coloured."""
+    """Return a block of what a program printed, with any diffs in it coloured."""
     if not style and not _HUNK_HEAD.search(text):
         return Body(text)
-    rows: list[Row] = []
+    rows: list[CodeRow] = []
     in_hunk = False
-    for each in _safe_lines(text):
-        is_head = each.startswith(_FILE_HEAD)
-        in_hunk = not is_head and (bool(_HUNK_HEAD.match(each)) or (in_hunk and each[:1] in " +-\\"))
-        rows.append(("", each, "strong" if is_head else _MARK_STYLES.get(each[:1], "") if in_hunk else style))
+    for source in _safe_lines(text):
+        mark = source[:1]
+        if source.startswith(_FILE_HEAD):
+            in_hunk = False
+            row_style = "strong"
+        elif _HUNK_HEAD.match(source) or (in_hunk and mark in " +-\\"):
+            in_hunk = True
+            row_style = _MARK_STYLES.get(mark, "")
+        else:
+            in_hunk = False
+            row_style = style
+        rows.append(CodeRow("", source, row_style))
     return rows_block(rows)
 
 
-def rows_block(rows: Sequence[Row]) -> Block:
-    text = "\n".join([margin + each for margin, each, _ in rows])
-    if len(rows) > MAX_COLOURED_LINES or len(text) > 100 * MAX_COLOURED_LINES:
+def rows_block(rows: Sequence[CodeRow]) -> Block:
+    """Return a block that draws each row in its own style."""
+    text = "\n".join([row.margin + row.text for row in rows])
+    if len(rows) > MAX_COLOURED_LINES or len(text) > _MAX_COLOURED_CHARS:
         return Body(text)
 
     def laid_out(width: int, console: Console, _: str) -> Iterator[Strip]:
-        styles = {name: console.get_style(name) for name in {"muted", *(row[2] for row in rows)} if name}
-        for margin, each, style in rows:
-            yield from _folded(Segment(margin, styles["muted"]), [Segment(each, styles.get(style))], width)
+        muted = console.get_style("muted")
+        style_names = {row.style for row in rows if row.style}
+        styles = {name: console.get_style(name) for name in style_names}
+        for row in rows:
+            yield from _folded(Segment(row.margin, muted), [Segment(row.text, styles.get(row.style))], width)
 
     return Rendered(laid_out, text)
 
 
 def _safe_lines(text: str) -> list[str]:
-    return safe(text).expandtabs(4).removesuffix("\n").split("\n")
+    return safe(text).expandtabs(TAB_WIDTH).removesuffix("\n").split("\n")
 
 
 def _lexed(lines: list[str], path: str, theme: str) -> list[list[Segment]]:
-    if (tokens_of := _lexer(re.split(r"[./\\]", path)[-1].lower()[:20])) is None:
-        return [[Segment(each)] for each in lines]
-    found: list[list[Segment]] = [[]]
+    """Return each line as segments, highlighted for the language that the path names."""
+    extension = re.split(r"[./\\]", path)[-1].lower()[:_MAX_EXTENSION_CHARS]
+    tokenize = _lexer(extension)
+    if tokenize is None:
+        return _unstyled(lines)
+    lexed: list[list[Segment]] = [[]]
     style_of = _theme(theme).get_style_for_token
-    for token, text in tokens_of("\n".join(lines) + "\n"):
-        style = style_of(token) if token[:1] != ("Error",) else Style.null()  # A part of a file may start anywhere.
-        first, *others = text.split("\n")
-        found[-1].append(Segment(first, style))
-        found += [[Segment(each, style)] for each in others]
-    return found[:-1] if len(found) == len(lines) + 1 else [[Segment(each)] for each in lines]
+    for token, text in tokenize("\n".join(lines) + "\n"):
+        # A part of a file may start anywhere, so what the lexer calls an error may be none.
+        style = Style.null() if token[:1] == ("Error",) else style_of(token)
+        first, *later_lines = text.split("\n")
+        lexed[-1].append(Segment(first, style))
+        lexed += [[Segment(later, style)] for later in later_lines]
+    lexed.pop()  # The final newline opened one line too many.
+    if len(lexed) != len(lines):
+        return _unstyled(lines)
+    return lexed
+
+
+def _unstyled(lines: list[str]) -> list[list[Segment]]:
+    return [[Segment(text)] for text in lines]
 
 
 @lru_cache(maxsize=256)
-def _lexer(ending: str) -> Callable[[str], Iterable[tuple[Any, str]]] | None:
+def _lexer(extension: str) -> Callable[[str], Iterable[tuple[Any, str]]] | None:
     from rich.syntax import Syntax  # Slow to import.
 
-    lexer = Syntax("", ending).lexer or Syntax("", Syntax.guess_lexer(f"file.{ending}", " ")).lexer
+    lexer = Syntax("", extension).lexer or Syntax("", Syntax.guess_lexer(f"file.{extension}", " ")).lexer
     return lexer.get_tokens if lexer else None
 
 
@@ -121,18 +176,22 @@ def _theme(name: str) -> SyntaxTheme:
 
 
 def _folded(margin: Segment, segments: list[Segment], width: int) -> Iterator[Strip]:
-    """Code keeps its spaces, so a long line goes on in the next wherever the edge falls."""
-    plain, room = "".join([segment.text for segment in segments]), max(2, width - len(margin.text))
-    if (len(plain) if plain.isascii() else cell_len(plain)) <= room:
+    """Break a long line wherever the edge falls. Code keeps its spaces, so it is not wrapped by words."""
+    plain = "".join([segment.text for segment in segments])
+    room = max(2, width - len(margin.text))
+    cells = len(plain) if plain.isascii() else cell_len(plain)
+    if cells <= room:
         yield Strip([margin, *segments])
         return
-    rest = segments[::-1]
+    pending = segments[::-1]  # The next segment is the last, where it is cheap to pop.
     for piece in chop_cells(plain, room):
-        taken, wanted = [margin], len(piece)
-        while wanted > 0 and rest:
-            text, style, _ = rest.pop()
-            taken.append(Segment(text[:wanted], style))
-            rest += [Segment(text[wanted:], style)] if len(text) > wanted else []
-            wanted -= len(text)
+        taken = [margin]
+        chars_left = len(piece)
+        while chars_left > 0 and pending:
+            text, style, _ = pending.pop()
+            taken.append(Segment(text[:chars_left], style))
+            if len(text) > chars_left:
+                pending.append(Segment(text[chars_left:], style))
+            chars_left -= len(text)
         yield Strip(taken)
         margin = Segment(" " * len(margin.text))

@@ -1,4 +1,4 @@
-"""A type: its definition, where that comes from, and its instances' totals."""
+"""This page shows an agent type: its definition, where that comes from, and its instances' totals."""
 
 from __future__ import annotations
 
@@ -18,46 +18,88 @@ from agenttop.widgets.pages.overview import tally_fields
 from agenttop.widgets.paint import RenderContext
 
 
-def definition(frame: Frame, node: TypeNode, around: RenderContext, width: int) -> Iterator[Block]:
-    graph, found = frame.graph, node.type
-    faults = frame.lint_on(node) if found or node.skipped else []
-    yield from finding_fields(each for each in faults if each.severity != "note")
+def definition(frame: Frame, node: TypeNode, context: RenderContext, width: int) -> Iterator[Block]:
+    """Yield the page for a row of the types pane, which may be a type, a skipped file or neither."""
+    agent_type = node.type
+    findings = frame.lint_on(node) if agent_type or node.skipped else []
+    yield from finding_fields(finding for finding in findings if finding.severity != "note")
     if node.skipped:
-        yield Field("file", around.short(node.skipped.path))
-        if not faults:
+        yield Field("file", context.short(node.skipped.path))
+        if not findings:
             yield Field("skipped", node.skipped.reason)
         return
-    for mark in marks_of(node, graph):
-        if mark not in "*↑":
-            yield Field(mark, (MARKS[mark][1], MARKS[mark][0]))
-    if found is None:
-        if node.edge:
-            yield Field("parent", f"{node.edge.parent} {'lists' if node.edge.declared else 'asked for'} it")
-            yield Field("fix", f"Define {node.label} in .claude/agents, or have {node.edge.parent} use another type.")
-        if node.children:
-            yield Field("holds", joined((frame.types.nodes[child].label for child in node.children), ", "))
+    yield from _mark_fields(frame, node)
+    if agent_type is None:
+        yield from _undefined_fields(frame, node)
         return
     if node.shadowed:
-        yield Field("unused", line(("shadowed by ", "warning"), _source(graph.types[found.name], around)))
-    record = TrackRecord() if node.shadowed else graph.records.get(found.name, TrackRecord())
+        winner = frame.graph.types[agent_type.name]
+        yield Field("unused", line(("shadowed by ", "warning"), _source(winner, context)))
+        record = TrackRecord()
+    else:
+        record = frame.graph.records.get(agent_type.name, TrackRecord())
+    yield from _record_fields(record)
+    yield from _type_fields(agent_type, record, context)
+    yield from finding_fields(finding for finding in findings if finding.severity == "note")
+    if agent_type.body:
+        yield Text()
+        yield heading("Instructions", width)
+        yield Body(agent_type.body, markdown=True)
+
+
+def _mark_fields(frame: Frame, node: TypeNode) -> Iterator[Block]:
+    """Explain the marks that the row carries in the types pane."""
+    for mark in marks_of(node, frame.graph):
+        if mark not in "*↑":
+            style, meaning = MARKS[mark]
+            yield Field(mark, (meaning, style))
+
+
+def _undefined_fields(frame: Frame, node: TypeNode) -> Iterator[Block]:
+    """Describe a row without a definition: a type that is missing, or a heading over other rows."""
+    if node.edge:
+        verb = "lists" if node.edge.declared else "asked for"
+        yield Field("parent", f"{node.edge.parent} {verb} it")
+        yield Field("fix", f"Define {node.label} in .claude/agents, or have {node.edge.parent} use another type.")
+    if node.children:
+        labels = [frame.types.nodes[child].label for child in node.children]
+        yield Field("holds", joined(labels, ", "))
+
+
+def _record_fields(record: TrackRecord) -> Iterator[Block]:
     if record.tally.agents:
         yield from tally_fields(record.tally)
     if record.median_tokens:
         cost = "$?" if record.median_cost is None else words.dollars(record.median_cost)
         typical = f"median {words.count(record.median_tokens)} tokens, {cost}"
         yield Field("runs", joined([str(record.runs), f"{record.failures} went wrong", typical]))
-    yield Field("from", _source(found, around))
+
+
+def _type_fields(agent_type: AgentType, record: TrackRecord, context: RenderContext) -> Iterator[Block]:
+    yield Field("from", _source(agent_type, context))
+    models = [agent_type.model or "inherited"]
     ran_as = ", ".join(map(words.model, record.models))
-    yield Field("model", joined([found.model or "inherited", ran_as and f"ran as {ran_as}"]))
-    yield Field("spawns", ", ".join(found.declared or ["any type"]) if found.can_spawn else "nothing")
-    if found.path or found.tools:
-        every = "all" + (f" but {', '.join(found.disallowed)}" if found.disallowed else "")
-        yield Field("tools", every if found.tools is None else ", ".join(found.tools) or "none")
-    yield Field("for", found.description)
-    yield from finding_fields(each for each in faults if each.severity == "note")
-    if found.body:
-        yield from (Text(), heading("Instructions", width), Body(found.body, markdown=True))
+    if ran_as:
+        models.append(f"ran as {ran_as}")
+    yield Field("model", joined(models))
+    if agent_type.can_spawn:
+        yield Field("spawns", ", ".join(agent_type.declared or ["any type"]))
+    else:
+        yield Field("spawns", "nothing")
+    if agent_type.path or agent_type.tools:
+        yield Field("tools", _tools(agent_type))
+    yield Field("for", agent_type.description)
 
 
-def _source(found: AgentType, around: RenderContext) -> Text:
-    return joined([found.scope, found.path and line((around.short(found.path), "muted"))])
+def _tools(agent_type: AgentType) -> str:
+    if agent_type.tools is not None:
+        return ", ".join(agent_type.tools) or "none"
+    if agent_type.disallowed:
+        return f"all but {', '.join(agent_type.disallowed)}"
+    return "all"
+
+
+def _source(agent_type: AgentType, context: RenderContext) -> Text:
+    if not agent_type.path:
+        return line(agent_type.scope)
+    return joined([agent_type.scope, (context.short(agent_type.path), "muted")])

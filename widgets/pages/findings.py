@@ -1,4 +1,4 @@
-"""Findings, with their evidence and fix."""
+"""This module shows findings, each with its evidence and its fix."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from agenttop.widgets.pages.blocks import Block, Field
 
 def finding_fields(findings: Iterable[Finding]) -> Iterator[Block]:
     for finding in findings:
-        name = f"{SEVERITY_MARKS[finding.severity]} {finding.rule}" + (f", line {finding.line}" if finding.line else "")
+        name = f"{SEVERITY_MARKS[finding.severity]} {finding.rule}"
+        if finding.line:
+            name += f", line {finding.line}"
         yield Field(finding.severity, line((name, finding.severity), ": ", finding.message))
         yield Field("fix", finding.fix)

@@ -1,8 +1,9 @@
-"""An agent at a glance."""
+"""This page shows an agent, or a group of agents, at a glance."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -19,7 +20,7 @@ from agenttop.model.shape import SubtreeShape, shapes
 from agenttop.model.tally import Tally
 from agenttop.model.usage import Spend
 from agenttop.text import words
-from agenttop.text.lines import counts, joined, line, status_word
+from agenttop.text.lines import Part, counts, joined, line, status_word
 from agenttop.text.styled import Text
 from agenttop.text.summary import caveats, damage_notes
 from agenttop.widgets.pages.blocks import Block, Field
@@ -27,21 +28,30 @@ from agenttop.widgets.pages.findings import finding_fields
 from agenttop.widgets.paint import RenderContext
 
 _MAX_FILES = 200
-_MAX_PATH = 12
+_MAX_ANCESTORS = 12
+_CENT = 0.01
+
+
+class Descendants(NamedTuple):
+    """This record has the figures of the agents below one agent."""
+
+    tally: Tally
+    shape: SubtreeShape
 
 
 class Subtrees:
-    """Works out each subtree's figures once for a session's state: a page is drawn far more often."""
+    """This cache works out each subtree's figures once for a session's state. A page is drawn far more often."""
 
     def __init__(self, session: Session) -> None:
         self.session = session
-        self._known: dict[str, tuple[Tally, SubtreeShape]] = {}
+        self._by_agent: dict[str, Descendants] = {}
 
-    def of(self, agent: Agent) -> tuple[Tally, SubtreeShape]:
-        if agent.id not in self._known:
-            below = list(self.session.subtree(agent))[1:]
-            self._known[agent.id] = Tally.of_spawns(below), shapes(self.session, agent)[agent.id]
-        return self._known[agent.id]
+    def below(self, agent: Agent) -> Descendants:
+        if agent.id not in self._by_agent:
+            descendants = list(self.session.subtree(agent))[1:]
+            shape = shapes(self.session, agent)[agent.id]
+            self._by_agent[agent.id] = Descendants(Tally.of_spawns(descendants), shape)
+        return self._by_agent[agent.id]
 
 
 def overview(
@@ -51,85 +61,146 @@ def overview(
     notes_first: bool,
     prices: Prices,
     now: float,
-    around: RenderContext,
+    context: RenderContext,
 ) -> Iterator[Block]:
-    session, is_main = subtrees.session, agent.parent is None
+    """Yield an agent's overview. `notes_first` is for a user who came here to read its notes."""
+    session = subtrees.session
+    is_main = agent.parent is None
+    findings = [_as_seen_from(agent, finding, session) for finding in findings]
+    urgent = [finding for finding in findings if finding.severity != "note" or notes_first]
+
     yield Field("status", _status(session, agent, now))
     if expiry := coming_expiry(agent, prices):
-        yield Field("cache", (expiry_words(expiry, now), "warning" if expiry.is_near(now) else ""))
-    findings = [_as_seen_from(agent, each, session) for each in findings]
-    # Notes come first only for one who came here for them.
-    urgent = [each for each in findings if each.severity != "note" or notes_first]
+        style = "warning" if expiry.is_near(now) else ""
+        yield Field("cache", (expiry_words(expiry, now), style))
     yield from finding_fields(urgent)
-    yield Field("task", (session.title if is_main else agent.description, "strong"))
-    traits = [
-        agent.type or "unknown type",
-        ", ".join(map(words.model, agent.work.models)),
-        f"Claude Code {session.version}" if is_main and session.version else f"depth {agent.depth}",
-        "background" if agent.background else None,
-        None if agent.kind in ("main", "subagent") else agent.kind,
-        agent.group,
-        "inherited, and counted in the earlier session" if agent.inherited else None,
-    ]
-    yield Field("agent", joined(traits))
-    if not is_main:
-        above = [each.description for each in session.path_to(agent)[:-1]]
-        above = above if len(above) <= _MAX_PATH else [above[0], "…", *above[2 - _MAX_PATH :]]
-        yield Field("under", line(joined(above, " › "), None if agent.linked else (" (parent not known yet)", "muted")))
-    if agent.status is not Status.REFUSED:
-        failed = agent.work.failed_calls and (words.plural(agent.work.failed_calls, "failed call"), "failed")
-        yield Field("own", joined([spend_line(agent.own), failed or None]))
-    below, shape = subtrees.of(agent) if agent.children else (None, None)
-    if below:
-        yield Field("tree", joined([spend_line(agent.subtree), line("below ", counts(below))]))
-    if shape and shape.depth:
-        yield from (Field(name, text) for name, text in shape_fields(shape).items())
-    yield from finding_fields(each for each in findings if each not in urgent)
+    yield from _identity_fields(session, agent)
+    yield from _spend_fields(subtrees, agent)
+    yield from finding_fields(finding for finding in findings if finding not in urgent)
     if is_main:
-        yield from (Field("skipped", (note, "warning")) for note in damage_notes(session))
-        yield from (Field("note", (note, "muted")) for note in caveats(session))
+        yield from _session_notes(session)
     if agent.started is not None:
-        end = "now" if agent.ended is None else words.clock(agent.ended, around.zone)
-        yield Field("time", f"{words.clock(agent.started, around.zone, '%Y-%m-%d %H:%M:%S')} to {end}")
-    for label, files in (("changed", agent.work.trail.files("change")), ("read", agent.work.trail.files("read"))):
-        if files := [within(session.cwd or "", path) for path in files]:
-            more = f"and {len(files) - _MAX_FILES} more" if len(files) > _MAX_FILES else None
-            yield Field(label, joined([*files[:_MAX_FILES], more], ", "))
+        start = words.clock(agent.started, context.zone, "%Y-%m-%d %H:%M:%S")
+        end = "now" if agent.ended is None else words.clock(agent.ended, context.zone)
+        yield Field("time", f"{start} to {end}")
+    yield from _files_field("changed", agent.work.trail.files("change"), session)
+    yield from _files_field("read", agent.work.trail.files("read"), session)
     yield Field("id", (session.id if is_main else agent.id, "muted"))
 
 
+def _identity_fields(session: Session, agent: Agent) -> Iterator[Block]:
+    is_main = agent.parent is None
+    task = session.title if is_main else agent.description
+    yield Field("task", (task, "strong"))
+    yield Field("agent", _traits(session, agent))
+    if not is_main:
+        yield Field("under", _ancestors(session, agent))
+
+
+def _traits(session: Session, agent: Agent) -> Text:
+    traits: list[Part] = [agent.type or "unknown type", ", ".join(map(words.model, agent.work.models))]
+    if agent.parent is None and session.version:
+        traits.append(f"Claude Code {session.version}")
+    else:
+        traits.append(f"depth {agent.depth}")
+    if agent.background:
+        traits.append("background")
+    if agent.kind not in ("main", "subagent"):
+        traits.append(agent.kind)
+    traits.append(agent.group)
+    if agent.inherited:
+        traits.append("inherited, and counted in the earlier session")
+    return joined(traits)
+
+
+def _ancestors(session: Session, agent: Agent) -> Text:
+    names = [ancestor.description for ancestor in session.path_to(agent)[:-1]]
+    if len(names) > _MAX_ANCESTORS:
+        nearest = names[-(_MAX_ANCESTORS - 2) :]
+        names = [names[0], "…", *nearest]
+    path = joined(names, " › ")
+    if agent.linked:
+        return path
+    return line(path, (" (parent not known yet)", "muted"))
+
+
+def _spend_fields(subtrees: Subtrees, agent: Agent) -> Iterator[Block]:
+    if agent.status is not Status.REFUSED:
+        own: list[Part] = [spend_line(agent.own)]
+        if agent.work.failed_calls:
+            own.append((words.plural(agent.work.failed_calls, "failed call"), "failed"))
+        yield Field("own", joined(own))
+    if not agent.children:
+        return
+    below = subtrees.below(agent)
+    yield Field("tree", joined([spend_line(agent.subtree), line("below ", counts(below.tally))]))
+    if below.shape.depth:
+        for name, text in shape_fields(below.shape).items():
+            yield Field(name, text)
+
+
+def _session_notes(session: Session) -> Iterator[Block]:
+    for note in damage_notes(session):
+        yield Field("skipped", (note, "warning"))
+    for note in caveats(session):
+        yield Field("note", (note, "muted"))
+
+
+def _files_field(label: str, paths: Sequence[str], session: Session) -> Iterator[Block]:
+    if not paths:
+        return
+    names = [within(session.cwd or "", path) for path in paths[:_MAX_FILES]]
+    if len(paths) > _MAX_FILES:
+        names.append(f"and {len(paths) - _MAX_FILES} more")
+    yield Field(label, joined(names, ", "))
+
+
 def group_overview(members: Sequence[Agent]) -> Iterator[Block]:
+    """Yield the overview of a row that stands for several agents."""
     yield from tally_fields(Tally.of(members))
-    yield Field("types", joined({agent.type or "unknown": None for agent in members}, ", "))
+    distinct_types = dict.fromkeys(agent.type or "unknown" for agent in members)
+    yield Field("types", joined(distinct_types, ", "))
 
 
 def tally_fields(tally: Tally) -> Iterator[Block]:
+    """Yield how many agents have each status, and what they spent."""
     if tally.statuses:
         yield Field("agents", joined(line(status_word(status), f" {number}") for status, number in tally.statuses))
     yield Field("spend", spend_line(tally.spend))
 
 
 def spend_line(spend: Spend) -> Text:
-    cost = words.cost(spend, exact=0 < spend.priced < 0.01)
+    cost = words.cost(spend, exact=0 < spend.priced < _CENT)
     return joined([(cost, "strong"), f"{words.tokens(spend)} tokens", words.plural(spend.requests, "request")])
 
 
 def _status(session: Session, agent: Agent, now: float) -> Text:
-    took = words.duration(agent.seconds(now))
-    time = f" · {took} so far" if agent.status in ACTIVE else f" after {took}"
-    detail = activity(agent) if agent.reason or agent.doing else Text()
+    status = line(status_word(agent.status))
+    duration = words.duration(agent.seconds(now))
+    if duration and agent.status not in (Status.REFUSED, Status.IDLE):
+        if agent.status in ACTIVE:
+            status = line(status, f" · {duration} so far")
+        else:
+            status = line(status, f" after {duration}")
+    return joined([status, _status_detail(session, agent)])
+
+
+def _status_detail(session: Session, agent: Agent) -> Part:
+    """Say whom the agent waits for, what it is doing, or why it ended."""
     if agent.status is Status.WAITING:
         busy = [child for child in session.children(agent) if child.status in ACTIVE]
-        detail = line((f"for {busy[0].description if len(busy) == 1 else f'{len(busy)} agents'}" * bool(busy), "muted"))
-    shows_time = took and agent.status not in (Status.REFUSED, Status.IDLE)
-    return joined([line(status_word(agent.status), time if shows_time else None), detail])
+        if not busy:
+            return None
+        whom = busy[0].description if len(busy) == 1 else f"{len(busy)} agents"
+        return (f"for {whom}", "muted")
+    if agent.reason or agent.doing:
+        return activity(agent)
+    return None
 
 
 def _as_seen_from(agent: Agent, finding: Finding, session: Session) -> Finding:
-    """A finding's evidence is about its first agent."""
+    """A finding's evidence is about its first agent, so name that agent on the pages of the others."""
     first = session.agents[finding.agent or agent.id]
-    return (
-        finding
-        if first.id == agent.id
-        else replace(finding, message=f'As for "{first.description}": {finding.message}')
-    )
+    if first.id == agent.id:
+        return finding
+    return replace(finding, message=f'As for "{first.description}": {finding.message}')

@@ -1,4 +1,4 @@
-"""A call's input and output as blocks, whole or cut to a few lines."""
+"""This module turns a call's input and output into blocks, whole or cut to a few lines."""
 
 from __future__ import annotations
 
@@ -13,78 +13,99 @@ from agenttop.model.passage import Code, Passage, Printed, Prose, Question, Rema
 from agenttop.text import words
 from agenttop.text.lines import line
 from agenttop.widgets.pages.blocks import Block, Body, Field
-from agenttop.widgets.pages.code import code_block, diff_rows, printed_block, rows_block
+from agenttop.widgets.pages.code import CodeRow, code_block, diff_rows, printed_block, rows_block
 
-_TASKS = {"done": ("✓", "muted"), "doing": ("●", "running"), "open": ("○", "")}
-_CHARS_A_LINE = 200  # A text is cut by its size too: one line may hold megabytes.
+_TASK_MARKS = {"done": ("✓", "muted"), "doing": ("●", "running"), "open": ("○", "")}
+_CHARS_PER_LINE = 200  # A text is cut by its size too: one line may hold megabytes.
+_MAX_DIFF_ROW_CHARS = 2 * _CHARS_PER_LINE
 _MARKDOWN = re.compile(r"[`*#|]|\]\(|^\s*(?:[->]|\d+\.) ", re.M)
 
 
-def blocks_of(passages: Iterable[Passage], most: int | None = None, style: str = "") -> Iterator[Block]:
-    """With `most`, each is cut to about so many lines, and says so."""
+def blocks_of(passages: Iterable[Passage], max_lines: int | None = None, style: str = "") -> Iterator[Block]:
+    """Yield the passages' blocks. With `max_lines`, each passage is cut to about that many, and says so."""
     for passage in passages:
         match passage:
             case Edit():
-                yield from diff_blocks(outcome_of(passage).diff, most)
+                yield from diff_blocks(outcome_of(passage).diff, max_lines)
             case Tasks(tasks):
                 for task in tasks:
-                    mark, task_style = _TASKS[task.state]
-                    yield Field(mark, (task.text, task_style), 2)
+                    mark, task_style = _TASK_MARKS[task.state]
+                    yield Field(mark, (task.text, task_style), indent=2)
             case Question():
                 yield from _question(passage)
             case Remark(text):
-                yield from blocks_of([Printed(text)], most, "muted")
+                yield from blocks_of([Printed(text)], max_lines, "muted")
             case Code() | Printed() | Prose() if passage.text.strip():
-                text, left = _cut(passage.text, most)
-                if isinstance(passage, Code):
-                    yield code_block(replace(passage, text=text))
-                else:
-                    yield prose(text) if isinstance(passage, Prose) else printed_block(text, style)
-                yield from [_more(left)] if left else ()
+                yield from _text_blocks(passage, max_lines, style)
 
 
-def prose(text: str) -> Body:
-    return Body(text, markdown=not text.startswith("{") and bool(_MARKDOWN.search(text)))
+def _text_blocks(passage: Code | Printed | Prose, max_lines: int | None, style: str) -> Iterator[Block]:
+    text, lines_left = _cut(passage.text, max_lines)
+    if isinstance(passage, Code):
+        yield code_block(replace(passage, text=text))
+    elif isinstance(passage, Prose):
+        yield _prose(text)
+    else:
+        yield printed_block(text, style)
+    if lines_left:
+        yield _more_lines_note(lines_left)
 
 
-def diff_blocks(diff: Diff, most: int | None = None) -> Iterator[Block]:
+def _prose(text: str) -> Body:
+    """Return prose as Markdown only if it has some, since rendering that is slow."""
+    is_json = text.startswith("{")
+    return Body(text, markdown=not is_json and bool(_MARKDOWN.search(text)))
+
+
+def diff_blocks(diff: Diff, max_lines: int | None = None) -> Iterator[Block]:
+    """Yield a diff, or the reason why there is none."""
     rows = diff_rows(diff)
     if not rows:
-        yield line((f"No diff: {diff.lacks}." if diff.lacks else "No line changed.", "muted"))
+        reason = f"No diff: {diff.lacks}." if diff.lacks else "No line changed."
+        yield line((reason, "muted"))
         return
-    if most is None:
+    if max_lines is None:
         yield rows_block(rows)
     else:
-        cut = [(margin, _start_of(text), style) for margin, text, style in rows[:most]]
-        yield from [rows_block(cut), _more(len(rows) - most)] if len(rows) > most else [rows_block(cut)]
+        yield rows_block([_shortened(row) for row in rows[:max_lines]])
+        if len(rows) > max_lines:
+            yield _more_lines_note(len(rows) - max_lines)
     if diff.removed is None:
         yield line((f"{diff.lacks.capitalize()}.", "muted"))
 
 
 def _question(question: Question) -> Iterator[Block]:
-    yield Field("?", (question.text, "strong"), 2)
+    yield Field("?", (question.text, "strong"), indent=2)
     picked = {question.answer, *question.answer.split(", ")}
     for label, meaning in question.options:
-        mark, style = ("  ●", "done") if label in picked else ("  ○", "")
-        yield Field(mark, line((label, style), (meaning and f"  {meaning}", "muted")), 4)
+        explanation = (f"  {meaning}", "muted") if meaning else None
+        if label in picked:
+            yield Field("  ●", line((label, "done"), explanation), indent=4)
+        else:
+            yield Field("  ○", line(label, explanation), indent=4)
     if question.answer:
-        yield Field("  Answer", (question.answer, "done"), 10)
+        yield Field("  Answer", (question.answer, "done"), indent=10)
 
 
-def _cut(text: str, most: int | None) -> tuple[str, int]:
-    """Its start, and how many lines are not shown in full."""
+def _cut(text: str, max_lines: int | None) -> tuple[str, int]:
+    """Return the start of a text, and how many of its lines are not shown in full."""
     text = text.rstrip("\n")
-    if most is None:
+    if max_lines is None:
         return text, 0
-    lines = text[: most * _CHARS_A_LINE].split("\n")[:most]
+    lines = text[: max_lines * _CHARS_PER_LINE].split("\n")[:max_lines]
     start = "\n".join(lines)
-    left = text.count("\n", len(start)) + (text[len(start) : len(start) + 1] not in ("", "\n"))
-    return start, left
+    end = len(start)
+    lines_left = text.count("\n", end)
+    if end < len(text) and text[end] != "\n":  # The cut fell inside a line.
+        lines_left += 1
+    return start, lines_left
 
 
-def _start_of(text: str) -> str:
-    return text if len(text) <= 2 * _CHARS_A_LINE else text[: 2 * _CHARS_A_LINE] + "…"
+def _shortened(row: CodeRow) -> CodeRow:
+    if len(row.text) <= _MAX_DIFF_ROW_CHARS:
+        return row
+    return row._replace(text=row.text[:_MAX_DIFF_ROW_CHARS] + "…")
 
 
-def _more(lines: int) -> Block:
+def _more_lines_note(lines: int) -> Block:
     return line((f"… {words.plural(lines, 'more line')}: open the step in Activity", "muted"))

@@ -1,4 +1,4 @@
-"""An agent's prompt and its result."""
+"""These pages show an agent's prompt and its result."""
 
 from __future__ import annotations
 
@@ -15,27 +15,39 @@ from agenttop.widgets.paint import RenderContext
 
 
 def later_messages(agent: Agent) -> list[Step]:
-    replied = agent.work.requests[0].at if agent.work.requests else float("inf")
+    """Return the messages that the agent was sent after its prompt."""
     messages = [step for step in agent.work.steps if step.kind == "message" and step.body != agent.prompt]
-    return messages if agent.parent is None else [step for step in messages if step.at > replied]
+    if agent.parent is None:
+        return messages
+    if not agent.work.requests:
+        return []
+    first_reply = agent.work.requests[0].at
+    return [step for step in messages if step.at > first_reply]
 
 
-def prompt(agent: Agent, around: RenderContext, width: int) -> Iterator[Block]:
-    yield Body(around.read(agent.prompt)) if agent.prompt else line(("Its prompt is not on disk.", "muted"))
+def prompt(agent: Agent, context: RenderContext, width: int) -> Iterator[Block]:
+    """Yield an agent's prompt, and each later message under a heading."""
+    if agent.prompt:
+        yield Body(context.read(agent.prompt))
+    else:
+        yield line(("Its prompt is not on disk.", "muted"))
     for step in later_messages(agent):
         yield Text()
-        yield heading(f"Later message, {words.clock(step.at, around.zone)}", width)
-        yield Body(around.read(step.body))
+        yield heading(f"Later message, {words.clock(step.at, context.zone)}", width)
+        yield Body(context.read(step.body))
 
 
-def result(session: Session, agent: Agent, around: RenderContext) -> Iterator[Block]:
+def result(session: Session, agent: Agent, context: RenderContext) -> Iterator[Block]:
+    """Yield an agent's answer, after a line that says why if the answer is not final."""
     if agent.reason and agent.status not in ACTIVE:
         yield line(status_word(agent.status), f": {agent.reason}")
     if not agent.result:
         yield line(("No answer yet." if agent.status in ACTIVE else "It gave no answer.", "muted"))
         return
-    if agent.status in ACTIVE or agent.reason:
-        yield line(("It has not finished. Its latest answer:" if agent.status in ACTIVE else "Before that:", "muted"))
+    if agent.status in ACTIVE:
+        yield line(("It has not finished. Its latest answer:", "muted"))
+    elif agent.reason:
+        yield line(("Before that:", "muted"))
     from agenttop.widgets.pages.marks import marked_result  # Kept off the first frame.
 
-    yield from marked_result(session, agent, around.read)
+    yield from marked_result(session, agent, context.read)
