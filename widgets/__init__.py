@@ -1,1 +1,1 @@
-"""One widget a file. Each is handed model data and reads no file."""
+"""These are the widgets of the screen. They draw what they are given, and open no file themselves."""

@@ -1,8 +1,9 @@
-"""A line across the screen for what must not be missed."""
+"""The banner is a line across the screen for what must not be missed."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from agenttop.claude.liveness import Registration, is_permission
 from agenttop.features.findings.drift import drift
@@ -11,62 +12,93 @@ from agenttop.model.agent import Status
 from agenttop.model.session import Session
 from agenttop.text import words
 from agenttop.text.lines import first_that_fits, fit, line
+from agenttop.text.styled import Text
 from agenttop.widgets.bar import Bar
 from agenttop.widgets.view_state import Bound, ViewState
 
 
+class _Notice(NamedTuple):
+    """A notice has one or more wordings, the longest first. The banner shows the first that fits."""
+
+    wordings: Sequence[str]
+    style: str
+
+
 class Banner(Bar, Bound):
+    """The banner shows the most urgent notice, and hides while there is none."""
+
     def watch_state(self, before: ViewState, state: ViewState) -> None:
-        if (frame := state.frame) is None or frame is before.frame:
+        if state.frame is None or state.frame is before.frame:
             return
-        message, style, choices = "", "", []
-        if frame.failure:
-            message, style = f"✗ Not updating: the reader failed. Restart agenttop. {frame.failure}", "banner.error"
-        elif frame.session and frame.session.liveness.waiting_for:
-            message, style = _asking(frame.session), "banner.alert"
-        elif (runaway := next((f for f in frame.findings if f.rule == "runaway"), None)) and _at_work(frame):
-            message, style = f"△ Runaway. {runaway.message}", "banner.error"
-        elif frame.elsewhere:
-            choices, style = _elsewhere(frame.elsewhere), "banner.alert"
-        elif frame.newer:
-            message, style = "A newer session has begun. Press L to go to it.", "banner.note"
-        elif frame.session and (signs := drift(frame.session, frame.prices.are_own)):
-            newer, style = f"Claude Code {frame.session.version} is newer than agenttop knows", "muted"
-            choices = [
-                f"{newer}: {signs}. See `agenttop doctor`.",
-                f"{newer}. See `agenttop doctor`.",
-                "A newer Claude Code: see `agenttop doctor`.",
-            ]
-        self.display = bool(style)
-        lines = [line(" ", each) for each in choices or [message]]
-        self.show(lambda width: line((fit(first_that_fits(lines, width), width).plain, style)))
+        notice = _most_urgent(state.frame)
+        self.display = notice is not None
+        if notice is None:
+            return
+        choices = [line(" ", wording) for wording in notice.wordings]
+
+        def draw(width: int) -> Text:
+            text = fit(first_that_fits(choices, width), width)
+            return line((text.plain, notice.style))
+
+        self.show(draw)
+
+
+def _most_urgent(frame: Frame) -> _Notice | None:
+    session = frame.session
+    if frame.failure:
+        return _Notice([f"✗ Not updating: the reader failed. Restart agenttop. {frame.failure}"], "banner.error")
+    if session and session.liveness.waiting_for:
+        return _Notice([_asking(session)], "banner.alert")
+    if session and session.main.status is Status.WAITING:
+        for finding in frame.findings:
+            if finding.rule == "runaway":
+                return _Notice([f"△ Runaway. {finding.message}"], "banner.error")
+    if frame.elsewhere:
+        return _Notice(_elsewhere(frame.elsewhere), "banner.alert")
+    if frame.newer:
+        return _Notice(["A newer session has begun. Press L to go to it."], "banner.note")
+    if session:
+        return _drift_notice(frame, session)
+    return None
 
 
 def _elsewhere(asking: Sequence[Registration]) -> list[str]:
-    """The longest first. The way there is never what gets cut."""
-    first = asking[0]
+    """Say that other sessions need permission. Every wording keeps the key that leads there."""
+    first, *others = asking
     project = words.folder_name(first.cwd) or first.session[:8]
     who = f'"{first.name}" in {project}' if first.name else f"A session in {project}"
-    more = f" and {len(asking) - 1} more need" if asking[1:] else " needs"
+    needs = f"and {len(others)} more need" if others else "needs"
     pane = f", or go to tmux pane {first.pane}" if first.pane else ""
     return [
-        f"? {who}{more} permission. Press s to see it{pane}.",
-        f"? {who}{more} permission. Press s{pane.replace('go to ', '')}.",
-        f"? {project}{more} permission. Press s.",
-        f"? Press s: {project}{more} permission",
+        f"? {who} {needs} permission. Press s to see it{pane}.",
+        f"? {who} {needs} permission. Press s{pane.replace('go to ', '')}.",
+        f"? {project} {needs} permission. Press s.",
+        f"? Press s: {project} {needs} permission",
     ]
 
 
-def _at_work(frame: Frame) -> bool:
-    return frame.session is not None and frame.session.main.status is Status.WAITING
+def _drift_notice(frame: Frame, session: Session) -> _Notice | None:
+    """Return a notice if the session shows signs of a Claude Code that agenttop does not know."""
+    signs = drift(session, frame.prices.are_own)
+    if not signs:
+        return None
+    newer = f"Claude Code {session.version} is newer than agenttop knows"
+    wordings = [
+        f"{newer}: {signs}. See `agenttop doctor`.",
+        f"{newer}. See `agenttop doctor`.",
+        "A newer Claude Code: see `agenttop doctor`.",
+    ]
+    return _Notice(wordings, "muted")
 
 
 def _asking(session: Session) -> str:
+    """Say what this session waits for, and which agent asks if that is known."""
     waiting_for = session.liveness.waiting_for or ""
     need = "permission" if is_permission(waiting_for) else f"you ({waiting_for})"
     candidates = [agent for agent in session.agents.values() if agent.status is Status.ASKING or agent.may_be_asking]
     if len(candidates) > 1:
         return f"? Claude Code needs {need} for one of {len(candidates)} agents, marked ?"
-    if candidates and (call := candidates[0].doing):
+    if candidates and candidates[0].doing:
+        call = candidates[0].doing
         return f"? {candidates[0].description} needs {need}: {call.tool} {call.summary}"
     return f"? Claude Code needs {need}"

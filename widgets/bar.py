@@ -1,4 +1,4 @@
-"""A widget of one line."""
+"""This module has the base of every widget that is one line high."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from agenttop.widgets.paint import Painter
 
 
 class Bar(Painter):
+    """A bar shows one line, and draws it again whenever its width changes."""
+
     ALLOW_SELECT = False
 
     def __init__(self, id: str | None = None) -> None:
@@ -19,9 +21,10 @@ class Bar(Painter):
         self._shown = Text()
 
     def show(self, draw: Callable[[int], Text]) -> None:
-        """`draw` makes the line for a width. Nothing repaints if it is the same line."""
+        """Show the line that `draw` makes for a width. Nothing repaints if it is the same line."""
         self._draw = draw
-        if (text := draw(self.size.width)) != self._shown:
+        text = draw(self.size.width)
+        if text != self._shown:
             self._shown = text
             self.refresh()
 

@@ -1,4 +1,4 @@
-"""The lines above and below the board's rows."""
+"""These widgets are the lines above and below the board's rows."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ from agenttop.widgets.paint import Painter
 
 
 class _Lines(Painter):
+    """This widget shows a few lines, and makes itself as high as they are."""
+
     ALLOW_SELECT = False
 
     def __init__(self) -> None:
@@ -26,51 +28,69 @@ class _Lines(Painter):
         self._shown: Sequence[Text] = ()
 
     def _show(self, draw: Callable[[int], Sequence[Text]]) -> None:
-        """`draw` makes the lines for a width. Nothing repaints if they are the same."""
+        """Show the lines that `draw` makes for a width. Nothing repaints if they are the same."""
         self._draw = draw
-        if (lines := draw(self.app.size.width - 2)) != self._shown:
-            if lines and len(lines) != len(self._shown):
-                self.styles.height = len(lines)
-            self._shown = lines
-            self.refresh()
+        lines = draw(self.app.size.width - 2)  # There is a margin on each side.
+        if lines == self._shown:
+            return
+        if lines and len(lines) != len(self._shown):
+            self.styles.height = len(lines)
+        self._shown = lines
+        self.refresh()
 
     def on_resize(self) -> None:
         self._show(self._draw)
 
     def render_line(self, y: int) -> Strip:
-        return self.strip_of(line(" ", *self._shown[y : y + 1]), self.size.width)
+        text = self._shown[y] if y < len(self._shown) else None
+        return self.strip_of(line(" ", text), self.size.width)
 
 
 class BoardHeader(_Lines):
+    """The header shows the totals of the listed sessions, and a line for each of the subscription's limits."""
+
     def __init__(self, zone: tzinfo | None) -> None:
         super().__init__()
-        self._zone, self._board, self._now = zone, Board(), 0.0
+        self._zone = zone
+        self._board = Board()
+        self._now = 0.0
 
     def update(self, board: Board, rows: Sequence[SessionSummary], now: float) -> None:
         def draw(width: int) -> list[Text]:
             if board.failure:
-                return [
-                    fit(line((f"✗ Not updating: the reader failed. Restart agenttop. {board.failure}", "error")), width)
-                ]
+                message = f"✗ Not updating: the reader failed. Restart agenttop. {board.failure}"
+                return [fit(line((message, "error")), width)]
             limits = (window_line(window, self._now, self._zone, width) for window in board.windows)
             return [totals_line(rows, not board.is_whole, width), *limits]
 
-        self._board, self._now = board, now
+        self._board = board
+        self._now = now
         self._show(draw)
 
     def tick(self, now: float) -> None:
-        if any(words.age(now - each.read_at) != words.age(self._now - each.read_at) for each in self._board.windows):
+        """Draw again if the clock has changed how old a limit's reading is said to be."""
+        if self._ages(now) != self._ages(self._now):
             self._now = now
             self._show(self._draw)
 
+    def _ages(self, now: float) -> list[str]:
+        return [words.age(now - window.read_at) for window in self._board.windows]
+
 
 class BoardDetails(_Lines):
+    """These lines describe the session under the cursor."""
+
     def __init__(self, home: PurePath) -> None:
         super().__init__()
         self._home = home
-        self._look: object = None
+        self._drawn_from: object = None
 
     def update(self, row: SessionSummary | None, windows: Sequence[LimitWindow], now: float) -> None:
-        if (look := (row, row and age_of(row, now))) != self._look:
-            self._look = look
-            self._show(lambda width: detail_lines(row, windows, now, self._home, width) if row else ())
+        drawn_from = (row, age_of(row, now)) if row else None
+        if drawn_from == self._drawn_from:
+            return
+        self._drawn_from = drawn_from
+        if row is None:
+            self._show(lambda _: ())
+        else:
+            self._show(lambda width: detail_lines(row, windows, now, self._home, width))

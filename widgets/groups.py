@@ -1,4 +1,4 @@
-"""The rows of the agents' tree that stand for several agents."""
+"""A group is a row of the agents' tree that stands for several agents."""
 
 from __future__ import annotations
 
@@ -13,12 +13,14 @@ WARM_UPS = "group:warm-ups"
 
 
 class Group(NamedTuple):
+    """A group holds the agents of one depth, or the main agent's warm-ups."""
+
     name: str
     members: list[Agent]
 
 
 def groups_of(session: Session, by_depth: bool) -> dict[str, Group]:
-    """By row id."""
+    """Return the session's groups, by the id of their rows."""
     if by_depth:
         levels = sorted(tally.by_depth(session).items())
         return {f"group:{depth}": Group(name=f"depth {depth}", members=level) for depth, level in levels}

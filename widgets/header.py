@@ -1,4 +1,4 @@
-"""The top line: which session, whether it lives, and what it has cost."""
+"""The header is the top line. It says which session is shown, whether it is live, and what it has cost."""
 
 from __future__ import annotations
 
@@ -9,16 +9,18 @@ from agenttop.live.frame import Frame
 from agenttop.model.session import Session, seems_live
 from agenttop.model.tally import burn_rate
 from agenttop.text import words
-from agenttop.text.lines import first_that_fits, joined, line, spread
+from agenttop.text.lines import Part, first_that_fits, joined, line, spread
 from agenttop.text.styled import Text
 from agenttop.text.summary import liveness_label
 from agenttop.widgets.bar import Bar
 from agenttop.widgets.view_state import Bound, ViewState
 
-_TITLE_WIDTH = 18
+_MIN_TITLE_WIDTH = 18
 
 
 class Header(Bar, Bound):
+    """The session's name is on the left, and as many of its figures as fit are on the right."""
+
     def __init__(self, budget: float | None) -> None:
         super().__init__()
         self._budget = budget
@@ -27,37 +29,63 @@ class Header(Bar, Bound):
         if state.frame is None:
             self.show(lambda _: line((" agenttop", "heading")))
         elif not state.is_same_moment(before):
-            self._update(state.frame, state.now, self._budget)
+            self._update(state.frame, state.now)
 
-    def _update(self, frame: Frame, now: float, budget: float | None) -> None:
+    def _update(self, frame: Frame, now: float) -> None:
         session = frame.session
-        name = words.folder_name(session.cwd if session and session.cwd else frame.project)
-        left = line(" ", joined([(name or "agenttop", "heading"), (session.title, "strong") if session else None]))
-        choices = _figures(frame, session, now, budget) if session else [line(("  no session yet ", "muted"))]
-        self.show(lambda width: spread(left, first_that_fits(choices, width - _TITLE_WIDTH), width))
+        if session:
+            folder = session.cwd or frame.project
+            title = session.title
+            choices = _figures(frame, session, now, self._budget)
+        else:
+            folder = frame.project
+            title = ""
+            choices = [line(("  no session yet ", "muted"))]
+        name = words.folder_name(folder) or "agenttop"
+        left = line(" ", joined([(name, "heading"), (title, "strong")]))
+        self.show(lambda width: spread(left, first_that_fits(choices, width - _MIN_TITLE_WIDTH), width))
 
 
 def _figures(frame: Frame, session: Session, now: float, budget: float | None) -> list[Text]:
-    total, live = session.main.subtree, seems_live(session) and not frame.failure
-    state = liveness_label(session)
-    if frame.failure:
-        state = line(("✗ stale", "error"))
-    elif frame.progress is not None:
-        state, total = line((f"reading {frame.progress:.0%}", "note")), replace(total, lower_bound=True)
-    elif frame.replay:
-        state = line(("« replay", "note"))
+    """Return the ways to show the session's figures, from the fullest to the shortest."""
+    total = session.main.subtree
+    if frame.progress is not None and not frame.failure:
+        total = replace(total, lower_bound=True)  # Not everything has been read yet.
     damage = (f"{session.skipped} skipped", "warning") if session.skipped else None
-    time = words.duration(session.main.seconds(now))
-    cost, meter = line((words.cost(total), "strong")), None
+    state = _state_label(frame, session)
+    duration = words.duration(session.main.seconds(now))
+    tokens = words.tokens(total)
     if budget:
-        cost, progress = against_budget(total, budget)
-        meter = line(cost, " ", progress)
-    rate = burn_rate(session, now) if live and frame.progress is None else 0
-    burn = (f"{words.dollars(rate)}/min", "muted") if rate else None
-    choices = (
-        [damage, line(state, " ", time), line(words.tokens(total), (" tok", "muted")), meter or cost, burn],
-        [damage, state, words.tokens(total), meter or cost, burn],
-        [damage, state, words.tokens(total), cost],
+        cost, meter = against_budget(total, budget)
+        full_cost = line(cost, " ", meter)
+    else:
+        cost = line((words.cost(total), "strong"))
+        full_cost = cost
+    burn = _burn_label(frame, session, now)
+    choices: list[list[Part]] = [
+        [damage, line(state, " ", duration), line(tokens, (" tok", "muted")), full_cost, burn],
+        [damage, state, tokens, full_cost, burn],
+        [damage, state, tokens, cost],
         [damage, state, cost],
-    )
+    ]
     return [line("  ", joined(parts, "  "), " ") for parts in choices]
+
+
+def _state_label(frame: Frame, session: Session) -> Text:
+    if frame.failure:
+        return line(("✗ stale", "error"))
+    if frame.progress is not None:
+        return line((f"reading {frame.progress:.0%}", "note"))
+    if frame.replay:
+        return line(("« replay", "note"))
+    return liveness_label(session)
+
+
+def _burn_label(frame: Frame, session: Session, now: float) -> Part:
+    """Return what the session costs a minute, if it is live and its figures are up to date."""
+    if frame.failure or frame.progress is not None or not seems_live(session):
+        return None
+    rate = burn_rate(session, now)
+    if not rate:
+        return None
+    return (f"{words.dollars(rate)}/min", "muted")

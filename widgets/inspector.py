@@ -1,8 +1,9 @@
-"""The pane that shows all about the row under the cursor."""
+"""The inspector is the pane that shows all about the row under the cursor."""
 
 from __future__ import annotations
 
 import asyncio
+from functools import partial
 from pathlib import Path
 
 from textual import events
@@ -21,68 +22,93 @@ from agenttop.widgets.pages.overview import Subtrees, group_overview
 from agenttop.widgets.paint import RenderContext
 from agenttop.widgets.pane import Pane
 from agenttop.widgets.tabs import TABS, Inspected
-from agenttop.widgets.text_view import Page, TextView
+from agenttop.widgets.text_view import COPY_WIDTH, Page, TextView
 from agenttop.widgets.view_state import Bound, ViewState
+
+_MIN_TITLE_WIDTH = 26  # The tabs shrink to their keys before the title gets less than this.
 
 
 class Inspector(Pane, Bound):
+    """The inspector shows one of two views at a time: a page of text, or the list of an agent's steps."""
+
     class TabClicked(Message):
+        """The user clicked on a tab in the pane's top edge."""
+
         def __init__(self, tab: str) -> None:
             super().__init__()
             self.tab = tab
 
-    def __init__(self, around: RenderContext) -> None:
-        self.text, self.activity = TextView(id="text"), ActivityView(around)
+    def __init__(self, context: RenderContext) -> None:
+        self.text = TextView(id="text")
+        self.activity = ActivityView(context)
         super().__init__(self.text, self.activity, id="inspector")
         self.view: TextView | ActivityView = self.text
         self.activity.display = False
-        self.around = around
+        self._render_context = context
         self._subtrees: Subtrees | None = None
         self._tabs = Text()
 
     async def text_shown(self) -> str:
-        """In the list of steps, that of the one under the cursor."""
+        """Return the text for the clipboard or the pager. In the list of steps, it is the step under the cursor."""
+        page = self._page_to_copy()
+        return await asyncio.to_thread(lambda: as_text(page(COPY_WIDTH)))
+
+    def _page_to_copy(self) -> Page:
         from agenttop.widgets.pages.steps import step_in_full, transcript  # Kept off the first frame.
 
-        page, step = self.text.page, self.activity.step if self.view is self.activity else None
-        if self.state.shows_whole and (agent := self.state.agent):
-            return await asyncio.to_thread(lambda: as_text(transcript(agent, self.around, 100, whole=True)))
-        return await asyncio.to_thread(lambda: as_text(step_in_full(step, self.around, 100) if step else page(100)))
+        agent = self.state.agent
+        if agent and self.state.shows_whole:
+            return partial(transcript, agent, self._render_context, whole=True)
+        if self.view is self.activity and self.activity.step:
+            return partial(step_in_full, self.activity.step, self._render_context)
+        return self.text.page
 
     def watch_state(self, before: ViewState, state: ViewState) -> None:
         if state.frame and (not before.frame or before.frame.project != state.frame.project):
-            self.around = self.around._replace(project=Path(state.frame.project))
-        self.text.pattern = self.activity.pattern = state.find.pattern
-        is_new_step = (state.agent_row, state.open_step) != (before.agent_row, before.open_step)
+            self._render_context = self._render_context._replace(project=Path(state.frame.project))
+        self.text.pattern = state.find.pattern
+        self.activity.pattern = state.find.pattern
+        is_new_step = state.agent_row != before.agent_row or state.open_step != before.open_step
         if is_new_step and state.open_step is not None and state.session and state.agent:
             self.activity.update(state.session, state.agent, state.now)
-            self.activity.move_to(state.open_step)  # For when the step is closed.
+            self.activity.move_to(state.open_step)  # The list comes back here when the step is closed.
         self._draw()
 
     def on_resize(self) -> None:
         self._draw()
 
     def _draw(self) -> None:
-        state = self.state
-        if (frame := state.frame) is None:
+        frame = self.state.frame
+        if frame is None:
             return
-        if node := state.inspected_type:
+        if node := self.state.inspected_type:
             self._show_type(frame, node)
-        elif frame.session and state.agent:
-            self._show_agent(frame, frame.session, state.agent)
-        elif frame.session and (group := groups_of(frame.session, state.by_depth).get(state.agent_row or "")):
+        elif frame.session and self.state.agent:
+            self._show_agent(frame, frame.session, self.state.agent)
+        elif frame.session:
+            self._show_group(frame.session)
+
+    def _show_group(self, session: Session) -> None:
+        group = groups_of(session, self.state.by_depth).get(self.state.agent_row or "")
+        if group:
             self._plain_title(group.name)
             self._show(("group", group.name), group.members, lambda _: group_overview(group.members))
 
     def _show_agent(self, frame: Frame, session: Session, agent: Agent) -> None:
         self._tabs = self._tab_line()
-        index, is_open = self.state.open_step or 0, self.state.tab == "activity" and self.state.open_step is not None
-        place = (f"{index + 1}/{len(agent.work.steps)} ", "note") if is_open else None
-        self.entitle(line(place, agent.description), self._tabs)
+        title = line(agent.description)
+        if self.state.tab == "activity" and self.state.open_step is not None:
+            title = line((f"{self.state.open_step + 1}/{len(agent.work.steps)} ", "note"), title)
+        self.entitle(title, self._tabs)
         if self._subtrees is None or self._subtrees.session is not session:
             self._subtrees = Subtrees(session)
         inspected = Inspected(
-            state=self.state, frame=frame, session=session, agent=agent, subtrees=self._subtrees, around=self.around
+            state=self.state,
+            frame=frame,
+            session=session,
+            agent=agent,
+            subtrees=self._subtrees,
+            context=self._render_context,
         )
         if content := TABS[self.state.tab].content(inspected):
             self._show((session.path, agent.id, self.state.tab, content.part), content.version, content.page)
@@ -95,7 +121,7 @@ class Inspector(Pane, Bound):
 
         self._plain_title(node.label)
         version = (node, frame.graph.records.get(node.label), frame.lint)
-        self._show(("type", node.label), version, lambda width: definition(frame, node, self.around, width))
+        self._show(("type", node.label), version, lambda width: definition(frame, node, self._render_context, width))
 
     def _plain_title(self, title: str) -> None:
         self._tabs = Text()
@@ -106,23 +132,37 @@ class Inspector(Pane, Bound):
         self.text.show(subject, version, page)
 
     def _switch_to(self, view: TextView | ActivityView) -> None:
-        if (before := self.view) is not view:
-            self.view, view.display = view, True
-            if self.screen.focused is before:
-                self.screen.set_focus(view)
-            before.display = False
+        """Show a view in place of the other, and hand it the focus if the other had it."""
+        before = self.view
+        if before is view:
+            return
+        self.view = view
+        view.display = True
+        if self.screen.focused is before:
+            self.screen.set_focus(view)
+        before.display = False
 
     def _tab_line(self) -> Text:
-        def tab(name: str, letters: int) -> Text:
-            # Each begins with its key as it is typed, since the capitals do other things.
+        """Return the tabs' names, or in a narrow pane only the keys of those that are not open."""
+
+        def tab(name: str, key_only: bool) -> Text:
             if name == self.state.tab:
                 return line((name, "tab"))
-            return line((name[0], "accent"), (name[1:letters], "muted"))
+            # A tab begins with its key as it is typed, since the capitals do other things.
+            key = (name[0], "accent")
+            if key_only:
+                return line(key)
+            return line(key, (name[1:], "muted"))
 
-        choices = (line(" ", joined([tab(name, letters) for name in TABS], "  ")) for letters in (99, 1))
-        return first_that_fits(choices, self.size.width - 26)
+        def tabs(key_only: bool) -> Text:
+            return line(" ", joined([tab(name, key_only) for name in TABS], "  "))
+
+        return first_that_fits(map(tabs, (False, True)), self.size.width - _MIN_TITLE_WIDTH)
 
     def on_click(self, event: events.Click) -> None:
-        column = event.screen_x - (self.region.right - 2 - self._tabs.cell_len)
+        tabs_start = self.region.right - 2 - self._tabs.cell_len  # A space and the corner follow them.
+        column = event.screen_x - tabs_start
         if event.screen_y == self.region.y and self._tabs and column > 0:
-            self.post_message(self.TabClicked(list(TABS)[len(self._tabs.plain[: column + 1].split()) - 1]))
+            tabs_up_to_click = self._tabs.plain[: column + 1].split()
+            name = list(TABS)[len(tabs_up_to_click) - 1]
+            self.post_message(self.TabClicked(name))

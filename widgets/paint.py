@@ -1,4 +1,4 @@
-"""From styled lines to what Textual draws."""
+"""This module turns styled lines into the strips that Textual draws."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from agenttop.themes.palettes import DARK, PALETTES, Palette
 
 
 class RenderContext(NamedTuple):
-    """What widgets need of the outside world."""
+    """This record holds what widgets need of the outside world."""
 
     read: ReadBody
     excerpt: ReadExcerpt
@@ -29,6 +29,7 @@ class RenderContext(NamedTuple):
     home: PurePath
 
     def short(self, path: str) -> str:
+        """Return a path relative to the project or the home folder, where that is possible."""
         return words.short_path(path, self.project, self.home)
 
 
@@ -42,13 +43,13 @@ def console_of(palette: Palette) -> Console:
 
 
 class Painter(Widget):
-    """A widget that draws its own lines. Name it after the base that it takes its styles from."""
+    """A painter draws its own lines. List it after the base class that a widget takes its styles from."""
 
     _base_style: Style | None = None
 
     @property
     def base_style(self) -> Style:
-        """Textual works `rich_style` out from every ancestor each time, which costs more than a line does."""
+        """Return `rich_style`, cached. Textual works it out from every ancestor, which costs more than a line."""
         if self._base_style is None:
             self._base_style = self.rich_style
         return self._base_style
@@ -58,12 +59,18 @@ class Painter(Widget):
         self._base_style = None
 
     def strip_of(self, text: Text, width: int, highlight: str = "") -> Strip:
+        """Return a line padded or cut to the width. `highlight` names a style to lay over all of it."""
         console = console_of(palette_of(self))
         strip = Strip(text.render(console)).adjust_cell_length(width)
         if highlight:
-            # What has a background of its own, such as a match, keeps it.
-            over = console.get_style(highlight)
-            strip = Strip(
-                [s if s.style and s.style.bgcolor else Segment(s.text, (s.style or over) + over) for s in strip], width
-            )
+            style = console.get_style(highlight)
+            strip = Strip([_highlighted(segment, style) for segment in strip], width)
         return strip.apply_style(self.base_style)
+
+
+def _highlighted(segment: Segment, highlight: Style) -> Segment:
+    if not segment.style:
+        return Segment(segment.text, highlight)
+    if segment.style.bgcolor:  # What has a background of its own, such as a match, keeps it.
+        return segment
+    return Segment(segment.text, segment.style + highlight)

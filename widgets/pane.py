@@ -1,4 +1,4 @@
-"""A view in a frame whose top edge carries a title and column heads."""
+"""A pane is a view in a frame, whose top edge carries a title and column heads."""
 
 from __future__ import annotations
 
@@ -12,28 +12,37 @@ from agenttop.widgets.bar import Bar
 
 
 class Pane(Widget):
+    """A pane draws its own top edge, which lights up while one of its views has the focus."""
+
     def __init__(self, *views: Widget, id: str) -> None:
         super().__init__(id=id)
         self._views = views
         self._edge = Bar()
-        self._title, self._heads = Text(), Text()
+        self._title = Text()
+        self._heads = Text()
 
     def compose(self) -> ComposeResult:
         yield self._edge
         yield from self._views
 
     def entitle(self, title: Text, heads: Text | None = None) -> None:
-        """The heads end where the view's rows do."""
-        self._title, self._heads = title, heads or Text()
+        """Set the title and the column heads. The heads end where the view's rows do."""
+        self._title = title
+        self._heads = heads or Text()
         self._edge.show(self._draw_edge)
 
     def _draw_edge(self, width: int) -> Text:
-        focused = any(view.has_focus for view in self._views)
-        border = "accent" if focused else "border"
+        if any(view.has_focus for view in self._views):
+            border_style = "accent"
+            title_style = "heading"
+        else:
+            border_style = "border"
+            title_style = "strong"
         heads = line(self._heads, " ") if self._heads else Text()
-        room = width - 4 - heads.cell_len
-        title = fit(self._title, min(self._title.cell_len, room)).over("heading" if focused else "strong")
-        return line(("╭ ", border), title, " ", ("─" * (room - title.cell_len), border), heads, ("╮", border))
+        room = width - 4 - heads.cell_len  # The corners and the spaces around the title take four cells.
+        title = fit(self._title, min(self._title.cell_len, room)).over(title_style)
+        rule = "─" * (room - title.cell_len)
+        return line(("╭ ", border_style), title, " ", (rule, border_style), heads, ("╮", border_style))
 
     def on_descendant_focus(self) -> None:
         self._edge.show(self._draw_edge)

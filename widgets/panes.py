@@ -1,6 +1,8 @@
-"""The types and the agents, side by side or stacked."""
+"""This module arranges the types pane and the agents pane."""
 
 from __future__ import annotations
+
+from collections.abc import Iterator
 
 from textual.app import ComposeResult
 
@@ -14,9 +16,12 @@ from agenttop.widgets.view_state import Bound, ViewState
 
 
 class Panes(Bound):
+    """This container puts the two panes side by side, or stacks them in a narrow window."""
+
     def __init__(self, types: TypesView, agents: AgentsView) -> None:
         super().__init__(id="panes")
-        self._types_pane, self._agents_pane = Pane(types, id="types-pane"), AgentsPane(agents)
+        self._types_pane = Pane(types, id="types-pane")
+        self._agents_pane = AgentsPane(agents)
 
     def compose(self) -> ComposeResult:
         yield from (self._types_pane, self._agents_pane)
@@ -26,15 +31,25 @@ class Panes(Bound):
             self.share_out()
 
     def share_out(self) -> None:
+        """Size the panes for the window."""
         layout = layout_for(*self.app.size, types_focused=self.state.source == "types")
-        self._types_pane.entitle(line("Types", (" (tab opens)" * (layout.types_size == 1), "muted")))
+        title = line("Types")
+        if layout.types_size == 1:  # Only its title shows.
+            title = line(title, (" (tab opens)", "muted"))
+        self._types_pane.entitle(title)
         self.set_class(layout.stacked, "stacked")
         self.styles.height = layout.panes_height
-        self._types_pane.styles.width = "1fr" if layout.stacked else layout.types_size
-        self._types_pane.styles.height = layout.types_size if layout.stacked else "1fr"
+        if layout.stacked:
+            self._types_pane.styles.width = "1fr"
+            self._types_pane.styles.height = layout.types_size
+        else:
+            self._types_pane.styles.width = layout.types_size
+            self._types_pane.styles.height = "1fr"
 
 
 class AgentsPane(Pane):
+    """This pane holds the agents' tree. Its title names the modes that are on."""
+
     def __init__(self, agents: AgentsView) -> None:
         super().__init__(agents, id="agents-pane")
         self._agents = agents
@@ -51,9 +66,20 @@ class AgentsPane(Pane):
 
 
 def _agents_title(state: ViewState) -> Text:
-    if (frame := state.frame) is None:
+    if state.frame is None:
         return line("Agents")
-    modes = ["by depth" * state.by_depth, f"by {state.order}" * bool(state.order), "following" * state.following]
-    if (problem := state.problem) and problem.agent == state.agent_row and problem.step in (None, state.open_step):
-        modes.append(f"{problem.kind} {problem.number}/{problem.total}")
-    return joined(["Timeline" if frame.timeline else "Agents", *((mode, "note") for mode in modes)])
+    name = "Timeline" if state.frame.timeline else "Agents"
+    notes = [(mode, "note") for mode in _modes(state)]
+    return joined([name, *notes])
+
+
+def _modes(state: ViewState) -> Iterator[str]:
+    if state.by_depth:
+        yield "by depth"
+    if state.order:
+        yield f"by {state.order}"
+    if state.following:
+        yield "following"
+    problem = state.problem
+    if problem and problem.agent == state.agent_row and problem.step in (None, state.open_step):
+        yield f"{problem.kind} {problem.number}/{problem.total}"

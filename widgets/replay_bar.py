@@ -1,4 +1,4 @@
-"""Where the replay stands. A click on the track seeks."""
+"""This bar shows where the replay stands."""
 
 from __future__ import annotations
 
@@ -15,14 +15,19 @@ from agenttop.widgets.view_state import Bound, ViewState
 
 
 class ReplayBar(Bar, Bound):
+    """The bar is visible only during a replay. A click on its track seeks."""
+
     class Sought(Message):
+        """The user clicked on the track, at a share of its length between 0 and 1."""
+
         def __init__(self, share: float) -> None:
             super().__init__()
             self.share = share
 
     def __init__(self, zone: tzinfo | None) -> None:
         super().__init__()
-        self._zone, self._track = zone, range(0)
+        self._zone = zone
+        self._track = range(0)  # The columns that the track covers.
 
     def watch_state(self, before: ViewState, state: ViewState) -> None:
         if state.frame is before.frame and state.playing == before.playing:
@@ -31,13 +36,15 @@ class ReplayBar(Bar, Bound):
         self.display = replay is not None
         if replay is None:
             return
-        left = line((" ▶ " if state.playing else " ‖ ", "key"), words.clock(replay.at, self._zone), " ")
+        symbol = " ▶ " if state.playing else " ‖ "
+        left = line((symbol, "key"), words.clock(replay.at, self._zone), " ")
         total = str(len(replay.moments))
         right = line((f" step {replay.step:>{len(total)}} of {total} ", "muted"))
+        share = (replay.step - 1) / max(1, len(replay.moments) - 1)
 
         def draw(width: int) -> Text:
             self._track = range(left.cell_len, max(left.cell_len + 2, width - right.cell_len))
-            return line(left, bar((replay.step - 1) / max(1, len(replay.moments) - 1), len(self._track)), right)
+            return line(left, bar(share, len(self._track)), right)
 
         self.show(draw)
 

@@ -1,8 +1,9 @@
-"""The board's rows."""
+"""This view shows the board's rows."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from agenttop.features.board.rows import BoardColumns, age_of, board_row
 from agenttop.model.board import SessionSummary
@@ -11,13 +12,22 @@ from agenttop.text.styled import Text
 from agenttop.widgets.tree_view import TreeView
 
 
+class _CachedRow(NamedTuple):
+    """This record holds a row's text, with all that it was drawn from."""
+
+    drawn_from: object
+    text: Text
+
+
 class SessionsView(TreeView, can_focus=False):
+    """Each row is a session. A row's id is the path of its transcript."""
+
     def __init__(self) -> None:
         super().__init__(id="sessions")
-        self._listed: dict[str, SessionSummary] = {}
-        self._layout_of_rows = BoardColumns(width=0, project=0, columns=(), shares=())
+        self._summaries: dict[str, SessionSummary] = {}
+        self._columns = BoardColumns(width=0, project=0, columns=(), shares=())
         self._now = 0.0
-        self._texts: dict[str, tuple[object, Text]] = {}
+        self._cached_rows: dict[str, _CachedRow] = {}
 
     @property
     def shows_cursor(self) -> bool:
@@ -25,32 +35,42 @@ class SessionsView(TreeView, can_focus=False):
 
     @property
     def chosen(self) -> SessionSummary | None:
-        return self._listed.get(self.cursor or "")
+        """Return the session under the cursor."""
+        return self._summaries.get(self.cursor or "")
 
     def update(self, rows: Sequence[SessionSummary], layout: BoardColumns, now: float) -> None:
-        before, was_at_top = list(self._listed), not self.scroll_y
-        self._listed, self._layout_of_rows, self._now = {row.path: row for row in rows}, layout, now
-        if before == list(self._listed):
-            return self.repaint()
-        self.set_tree(list(self._listed), lambda _: ())
-        if was_at_top:  # Or one that comes to need the user would arrive out of sight.
+        """Show these sessions, in this order."""
+        old_paths = list(self._summaries)
+        was_at_top = not self.scroll_y
+        self._summaries = {row.path: row for row in rows}
+        self._columns = layout
+        self._now = now
+        paths = list(self._summaries)
+        if paths == old_paths:
+            self.repaint()
+            return
+        self.set_tree(paths, lambda _: ())
+        if was_at_top:  # Otherwise a session that comes to need the user would arrive out of sight.
             self._scroll(0)
             self.keep_in_view(self.index)
-        return None
 
     def ages(self, now: float) -> list[str]:
-        """All in the rows in view that the clock alone changes."""
+        """Return the ages in the visible rows. They are all that the clock alone can change."""
         top = round(self.scroll_y)
-        return [age_of(self._listed[row.id], now) for row in self.rows[top : top + self.size.height]]
+        return [age_of(self._summaries[row.id], now) for row in self.rows[top : top + self.size.height]]
 
     def tick(self, now: float) -> None:
-        before, self._now = self._now, now
+        """Repaint if the clock has changed a visible row."""
+        before = self._now
+        self._now = now
         if self.ages(before) != self.ages(now):
             self.repaint()
 
     def row_text(self, row: Row, width: int) -> Text:
-        standing = self._listed[row.id]
-        look = standing, self._layout_of_rows, age_of(standing, self._now)
-        if (known := self._texts.get(row.id)) is None or known[0] != look:
-            known = self._texts[row.id] = look, board_row(standing, self._layout_of_rows, self._now)
-        return known[1]
+        summary = self._summaries[row.id]
+        drawn_from = (summary, self._columns, age_of(summary, self._now))
+        cached = self._cached_rows.get(row.id)
+        if cached is None or cached.drawn_from != drawn_from:
+            cached = _CachedRow(drawn_from, board_row(summary, self._columns, self._now))
+            self._cached_rows[row.id] = cached
+        return cached.text

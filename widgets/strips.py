@@ -1,4 +1,4 @@
-"""The lines under the panes: the depths, and the guard's limits."""
+"""These are the two lines under the panes."""
 
 from __future__ import annotations
 
@@ -10,8 +10,11 @@ from agenttop.widgets.view_state import Bound, ViewState
 
 
 class DepthStrip(Bar, Bound):
+    """This line sums up each depth of the tree. Under the timeline it shows the legend instead."""
+
     def watch_state(self, before: ViewState, state: ViewState) -> None:
-        if (frame := state.frame) is None or frame is before.frame:
+        frame = state.frame
+        if frame is None or frame is before.frame:
             return
         if frame.timeline:
             self.show(waterfall.legend)
@@ -20,7 +23,10 @@ class DepthStrip(Bar, Bound):
 
 
 class GuardLine(Bar, Bound):
+    """This line shows the guard's limits."""
+
     def watch_state(self, before: ViewState, state: ViewState) -> None:
-        if (frame := state.frame) and frame is not before.frame:
+        frame = state.frame
+        if frame and frame is not before.frame:
             limits = line(" ", guard_line(frame.graph.catalog.settings.hooks, frame.session, len(frame.orders)))
             self.show(lambda width: fit(limits, width))

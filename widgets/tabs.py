@@ -1,4 +1,4 @@
-"""The one table of the inspector's tabs. It feeds the tab line, the pages, the keys and the key bar."""
+"""This is the one table of the inspector's tabs. It feeds the tab line, the pages, the keys and the key bar."""
 
 from __future__ import annotations
 
@@ -17,70 +17,84 @@ from agenttop.widgets.view_state import FIRST_TAB, ViewState
 
 
 class Inspected(NamedTuple):
+    """This record holds the agent in the inspector, and all that a tab needs to make its page."""
+
     state: ViewState
     frame: Frame
     session: Session
     agent: Agent
     subtrees: Subtrees
-    around: RenderContext
+    context: RenderContext
 
 
 class Content(NamedTuple):
+    """This record holds a tab's page, and what tells the inspector when to lay it out again."""
+
     page: Page
-    version: object  # All that the page depends on. While it is equal, the page is not laid out again.
+    version: object  # All that the page depends on. While inspected is equal, the page is not laid out again.
     part: object = None  # Tells apart the pages of one tab and agent, each of which opens at its top.
 
 
 class Tab(NamedTuple):
+    """A tab is one way to look at an agent."""
+
     name: str  # Its first letter is its key.
     help: str
     content: Callable[[Inspected], Content | None]  # None for the list of steps.
 
 
-def _overview(it: Inspected) -> Content:
-    agent, session, now = it.agent, it.session, it.state.now
-    findings = [each for each in it.frame.findings if each.agent == agent.id or agent.id in each.others]
-    notes_first = it.state.problem is not None and it.state.problem.agent == agent.id and not agent.reason
-    tick = agent.status in ACTIVE and int(now)
+def _overview(inspected: Inspected) -> Content:
+    agent = inspected.agent
+    frame = inspected.frame
+    now = inspected.state.now
+    findings = [finding for finding in frame.findings if finding.agent == agent.id or agent.id in finding.others]
+    problem = inspected.state.problem
+    notes_first = problem is not None and problem.agent == agent.id and not agent.reason
+    second = int(now) if agent.status in ACTIVE else None  # An active agent's page has a running clock.
     return Content(
-        page=lambda _: overview(it.subtrees, agent, findings, notes_first, it.frame.prices, now, it.around),
-        version=(agent, findings, notes_first, session.damage, session.unattributed, tick),
+        page=lambda _: overview(inspected.subtrees, agent, findings, notes_first, frame.prices, now, inspected.context),
+        version=(agent, findings, notes_first, inspected.session.damage, inspected.session.unattributed, second),
     )
 
 
-def _prompt(it: Inspected) -> Content:
+def _prompt(inspected: Inspected) -> Content:
     return Content(
-        page=lambda width: texts.prompt(it.agent, it.around, width),
-        version=(it.agent.prompt, texts.later_messages(it.agent)),
+        page=lambda width: texts.prompt(inspected.agent, inspected.context, width),
+        version=(inspected.agent.prompt, texts.later_messages(inspected.agent)),
     )
 
 
-def _result(it: Inspected) -> Content:
+def _result(inspected: Inspected) -> Content:
     return Content(
-        page=lambda _: texts.result(it.session, it.agent, it.around), version=(it.agent.result, it.agent.status)
+        page=lambda _: texts.result(inspected.session, inspected.agent, inspected.context),
+        version=(inspected.agent.result, inspected.agent.status),
     )
 
 
-def _activity(it: Inspected) -> Content | None:
-    index, steps = it.state.open_step, it.agent.work.steps
-    step = steps[index] if index is not None and index < len(steps) else None
-    if step is None and not it.state.whole:
+def _activity(inspected: Inspected) -> Content | None:
+    """Return the open step's page, or the whole transcript, or None for the list of steps."""
+    state = inspected.state
+    agent = inspected.agent
+    step = None
+    if state.open_step is not None and state.open_step < len(agent.work.steps):
+        step = agent.work.steps[state.open_step]
+    if step is None and not state.whole:
         return None
-    from agenttop.widgets.pages import steps as pages  # Kept off the first frame.
+    from agenttop.widgets.pages.steps import step_in_full, transcript  # Kept off the first frame.
 
-    if step is None:
-        uncut = it.state.find.in_text and bool(it.state.find.query)  # A search must not miss what was cut.
-        page = partial(pages.transcript, it.agent, it.around, whole=uncut)
-        return Content(page=page, version=(it.agent.work.trail, uncut), part="whole")
-    return Content(page=lambda width: pages.step_in_full(step, it.around, width), version=step, part=step.body)
+    if step is not None:
+        return Content(page=partial(step_in_full, step, inspected.context), version=step, part=step.body)
+    uncut = state.find.in_text and bool(state.find.query)  # A search must not miss what was cut.
+    page = partial(transcript, agent, inspected.context, whole=uncut)
+    return Content(page=page, version=(agent.work.trail, uncut), part="whole")
 
 
-def _tokens(it: Inspected) -> Content:
+def _tokens(inspected: Inspected) -> Content:
     from agenttop.widgets.pages.tokens import tokens  # Kept off the first frame.
 
     return Content(
-        page=lambda width: tokens(it.session, it.agent, it.frame.prices, it.around, width),
-        version=(it.agent.subtree, it.session.unattributed),
+        page=lambda width: tokens(inspected.session, inspected.agent, inspected.frame.prices, inspected.context, width),
+        version=(inspected.agent.subtree, inspected.session.unattributed),
     )
 
 

@@ -178,10 +178,8 @@ def _status(session: Session, agent: Agent, now: float) -> Text:
     status = line(status_word(agent.status))
     duration = words.duration(agent.seconds(now))
     if duration and agent.status not in (Status.REFUSED, Status.IDLE):
-        if agent.status in ACTIVE:
-            status = line(status, f" · {duration} so far")
-        else:
-            status = line(status, f" after {duration}")
+        elapsed = f" · {duration} so far" if agent.status in ACTIVE else f" after {duration}"
+        status = line(status, elapsed)
     return joined([status, _status_detail(session, agent)])
 
 
