@@ -1,4 +1,4 @@
-"""The latest events in the whole tree, beside the inspector of a wide window."""
+"""The feed shows the latest events in the whole tree, beside the inspector of a wide window."""
 
 from __future__ import annotations
 
@@ -19,14 +19,19 @@ from agenttop.widgets.paint import RenderContext
 from agenttop.widgets.pane import Pane
 from agenttop.widgets.view_state import Bound, ViewState
 
-_MOST_EVENTS, _NAME_WIDTH = 40, 20
+_MAX_EVENTS = 40
+_CACHED_EXCERPTS = 8 * _MAX_EVENTS
+_NAME_WIDTH = 20
 
 
 class FeedPane(Pane, Bound):
-    def __init__(self, around: RenderContext) -> None:
+    """This pane lists the latest steps of all agents. It reads their text in a thread."""
+
+    def __init__(self, context: RenderContext) -> None:
         self.view = ItemsView("feed")
         super().__init__(self.view, id="feed-pane")
-        self._zone, self._excerpt = around.zone, lru_cache(8 * _MOST_EVENTS)(around.excerpt)
+        self._zone = context.zone
+        self._excerpt = lru_cache(_CACHED_EXCERPTS)(context.excerpt)
         self._shown: Session | None = None
         self._updater = CatchUpWorker(self, self._is_stale, self._update)
 
@@ -50,12 +55,12 @@ class FeedPane(Pane, Bound):
         self.view.show(items, [line(("Nothing yet.", "muted"))], afresh=not self.view.has_focus)
 
     def _items(self, session: Session) -> list[Item]:
-        return [self._item(agent, step) for agent, step in latest_steps(session, _MOST_EVENTS)]
+        return [self._item(agent, step) for agent, step in latest_steps(session, _MAX_EVENTS)]
 
     def _item(self, agent: Agent, step: Step) -> Item:
         row = step_row(step.in_words(self._excerpt), call_mark(step, agent.status in ACTIVE))
-        text = line(
-            (words.clock(step.at, self._zone), "muted"), " ", fit(line(agent.description), _NAME_WIDTH), " ", row
-        )
+        clock = (words.clock(step.at, self._zone), "muted")
+        name = fit(line(agent.description), _NAME_WIDTH)
+        text = line(clock, " ", name, " ", row)
         place = Place(agent=agent.id, tab="activity", step=step.body)
         return plain_item(f"{agent.id}/{step.body.offset}/{step.body.block}", text, place)

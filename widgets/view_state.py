@@ -1,4 +1,4 @@
-"""What the main screen shows, as one record. `tui/state.py` owns it, and widgets only read it."""
+"""One record holds what the main screen shows. `tui/state.py` owns it, and widgets only read it."""
 
 from __future__ import annotations
 
@@ -25,6 +25,8 @@ FIRST_TAB = "overview"
 
 @dataclass(frozen=True, kw_only=True)
 class Find:
+    """This record holds the search: what was typed, and what has been found so far."""
+
     query: str = ""
     pattern: re.Pattern[str] | None = None
     in_text: bool = False  # Whether it is the inspector's text that is searched, and not the agents.
@@ -36,6 +38,8 @@ class Find:
 
 @dataclass(frozen=True, kw_only=True)
 class OpenReport:
+    """This record says which report is open, and what it is about."""
+
     name: str  # Its key in the table of reports, `tui/reports/table.py`.
     root: str  # The agent whose subtree it is about.
     by: Grouping = "cause"
@@ -43,20 +47,23 @@ class OpenReport:
 
 
 class Problem(NamedTuple):
+    """This record says which problem the `!` key last went to."""
+
     kind: str
     agent: str
     step: int | None
-    number: int  # Among those of its kind,
-    total: int  # of which there are so many.
+    number: int  # This is its place among the problems of its kind.
+    total: int  # This is how many of that kind there are.
 
 
-# Compared by identity: to compare two frames would walk every agent.
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ViewState:
+    """The main screen's state is compared by identity, since comparing frames would walk every agent."""
+
     frame: Frame | None = None
     now: float = 0.0
     pinned: bool = False  # The user chose this session.
-    from_board: bool = False  # And did so on the board, where `esc` leads in the end.
+    from_board: bool = False  # The user came from the board, so `esc` leads there in the end.
 
     focus: Focus = "agents"
     source: Literal["agents", "types"] = "agents"  # The pane whose row the inspector shows.
@@ -90,46 +97,62 @@ class ViewState:
 
     @property
     def agent(self) -> Agent | None:
-        return self.session.agents.get(self.agent_row or "") if self.session else None
+        """Return the agent under the cursor of the agents pane."""
+        if self.session is None:
+            return None
+        return self.session.agents.get(self.agent_row or "")
 
     @property
     def at_types(self) -> bool:
+        """Return whether the inspector shows a type, and not an agent."""
         return self.source == "types" or self.session is None
 
     @property
     def shows_whole(self) -> bool:
+        """Return whether the inspector shows an agent's whole transcript."""
         return self.whole and self.tab == "activity" and self.open_step is None and not self.at_types
 
     @property
     def inspected_type(self) -> TypeNode | None:
-        return self.frame.types.nodes.get(self.type_row or "") if self.frame and self.at_types else None
+        if self.frame is None or not self.at_types:
+            return None
+        return self.frame.types.nodes.get(self.type_row or "")
 
     @property
     def file_to_edit(self) -> tuple[str, int] | None:
-        """The inspected type's definition, and the line of its first finding."""
+        """Return the path of the inspected type's definition, and the line of its first finding."""
         node = self.inspected_type
-        file = (node.skipped or node.type) if node else None
-        if node is None or file is None or file.path is None or self.frame is None:
+        if node is None or self.frame is None:
             return None
-        return file.path, next((finding.line or 1 for finding in self.frame.lint_on(node)), 1)
+        file = node.skipped or node.type
+        if file is None or file.path is None:
+            return None
+        lines = [finding.line or 1 for finding in self.frame.lint_on(node)]
+        return file.path, lines[0] if lines else 1
 
     @property
     def found(self) -> str:
+        """Return what the find bar says of the search, such as "2 of 5"."""
         find = self.find
         if not find.query:
             return ""
-        place, total = self.text_match
-        if not find.in_text:
-            place, total = find.hits.index(find.hit) + 1 if find.hit in find.hits else 0, len(find.hits)
-        found = f"{place} of {total}" if place else words.plural(total, "match", "matches")
-        return f"{found}, searching…" if find.searching else found
+        if find.in_text:
+            place, total = self.text_match
+        else:
+            place = find.hits.index(find.hit) + 1 if find.hit in find.hits else 0
+            total = len(find.hits)
+        outcome = f"{place} of {total}" if place else words.plural(total, "match", "matches")
+        if find.searching:
+            return f"{outcome}, searching…"
+        return outcome
 
     def is_same_moment(self, other: ViewState) -> bool:
+        """Return whether both states have the same frame and the same time."""
         return self.frame is other.frame and self.now == other.now
 
 
 class Bound(Widget):
-    """A widget that is handed each new state by `data_bind`, and draws it in `watch_state`.
+    """A bound widget is handed each new state by `data_bind`, and draws it in `watch_state`.
 
     Name it last among the bases: Textual inherits styles through the first.
     """
