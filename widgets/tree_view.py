@@ -84,7 +84,8 @@ class TreeView(ScrollView, Painter, can_focus=True, inherit_bindings=False):
 
     def set_tree(self, roots: Sequence[str], children: Callable[[str], Sequence[str]]) -> None:
         """Show a tree, given the ids of its roots and a function from an id to its children's ids."""
-        self._roots, self._children_of = roots, children
+        self._roots = roots
+        self._children_of = children
         self._lay_out()
 
     def reset(self) -> None:

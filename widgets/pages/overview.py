@@ -79,10 +79,7 @@ def overview(
     yield from finding_fields(finding for finding in findings if finding not in urgent)
     if is_main:
         yield from _session_notes(session)
-    if agent.started is not None:
-        start = words.clock(agent.started, context.zone, "%Y-%m-%d %H:%M:%S")
-        end = "now" if agent.ended is None else words.clock(agent.ended, context.zone)
-        yield Field("time", f"{start} to {end}")
+    yield from _time_field(agent, context)
     yield from _files_field("changed", agent.work.trail.files("change"), session)
     yield from _files_field("read", agent.work.trail.files("read"), session)
     yield Field("id", (session.id if is_main else agent.id, "muted"))
@@ -144,6 +141,14 @@ def _session_notes(session: Session) -> Iterator[Block]:
         yield Field("skipped", (note, "warning"))
     for note in caveats(session):
         yield Field("note", (note, "muted"))
+
+
+def _time_field(agent: Agent, context: RenderContext) -> Iterator[Block]:
+    if agent.started is None:
+        return
+    start = words.clock(agent.started, context.zone, "%Y-%m-%d %H:%M:%S")
+    end = "now" if agent.ended is None else words.clock(agent.ended, context.zone)
+    yield Field("time", f"{start} to {end}")
 
 
 def _files_field(label: str, paths: Sequence[str], session: Session) -> Iterator[Block]:
