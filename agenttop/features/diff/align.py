@@ -1,37 +1,25 @@
-"""Pairs the agents of two runs: under paired parents, of one type, by the likeness of their tasks."""
+"""This module pairs the agents of two runs: under paired parents, of one type, by the likeness of their tasks."""
 
 from __future__ import annotations
 
-import math
-import re
-from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from heapq import nsmallest
+from collections import defaultdict
+from collections.abc import Callable, Hashable
 
+from agenttop.features.diff.likeness import most_alike, task_vectors
 from agenttop.model.agent import Agent
 from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.text import ReadBody
 
-_ALIKE = 0.2  # The least cosine at which two tasks are the same one, worded anew.
-_PROMPT_CHARACTERS = 2000
-_LABEL_WEIGHT = 2  # A description says what the task is. A prompt also says much that it is not.
-_RAREST = 12  # So many of a task's words look for its counterpart.
-_PROPOSALS = 40
-_SHORTLIST = 6
-_WORD = re.compile(r"[^\W\d_]{3,}|\d+")
-_FILLER = frozenset(re.findall(r"\w+", "the and for with that this from into then are you your each all its not any"))
-
-_Vector = dict[str, float]
+_Sides = tuple[Agent | None, Agent | None]
 
 
 class Pair(Record, frozen=True, kw_only=True):
-    """One side is None for an agent that came or went."""
+    """A pair is one agent in both runs. One side is None for an agent that came or went."""
 
     a: Agent | None
     b: Agent | None
-    children: tuple[int, ...] = ()  # Places in the list of pairs.
+    children: tuple[int, ...] = ()  # Indexes into the list of pairs.
 
     @property
     def agent(self) -> Agent:
@@ -41,114 +29,82 @@ class Pair(Record, frozen=True, kw_only=True):
 
 
 def align(a: Session, b: Session, read: ReadBody) -> list[Pair]:
-    """Every agent of both runs once, parents first. The main conversations are the first pair."""
-    sides: list[tuple[Agent | None, Agent | None]] = [(a.main, b.main)]
+    """Return every agent of both runs once, parents first. The main conversations are the first pair."""
+    queue: list[_Sides] = [(a.main, b.main)]
     pairs = []
-    for old, new in sides:  # It grows meanwhile, since a chain can be deeper than the stack.
-        first = len(sides)
-        sides += _siblings(a.children(old) if old else [], b.children(new) if new else [], read)
-        pairs.append(Pair(a=old, b=new, children=tuple(range(first, len(sides)))))
+    for old, new in queue:  # The queue grows meanwhile, since a chain can be too deep for recursion.
+        old_children = a.children(old) if old else []
+        new_children = b.children(new) if new else []
+        first_child = len(queue)
+        queue += _pair_siblings(old_children, new_children, read)
+        pairs.append(Pair(a=old, b=new, children=tuple(range(first_child, len(queue)))))
     return pairs
 
 
-def _siblings(olds: list[Agent], news: list[Agent], read: ReadBody) -> list[tuple[Agent | None, Agent | None]]:
-    """In the first run's order, then those that came."""
-    kinds: dict[str | None, tuple[list[Agent], list[Agent]]] = defaultdict(lambda: ([], []))
-    for side, agents in enumerate((olds, news)):
-        for agent in agents:
-            kinds[agent.type][side].append(agent)
-    partners = {old.id: new for kind in kinds.values() for old, new in _of_one_type(*kind, read)}
+def _pair_siblings(olds: list[Agent], news: list[Agent], read: ReadBody) -> list[_Sides]:
+    """Return the pairs in the first run's order, and then the agents that only the second run has."""
+    partners: dict[str, Agent] = {}
+    news_by_type = _by_type(news)
+    for name, olds_of_type in _by_type(olds).items():
+        partners |= _partners_of_one_type(olds_of_type, news_by_type[name], read)
     taken = {new.id for new in partners.values()}
-    return [*((old, partners.get(old.id)) for old in olds), *((None, new) for new in news if new.id not in taken)]
+    sides: list[_Sides] = [(old, partners.get(old.id)) for old in olds]
+    sides += [(None, new) for new in news if new.id not in taken]
+    return sides
 
 
-def _of_one_type(olds: list[Agent], news: list[Agent], read: ReadBody) -> Iterator[tuple[Agent, Agent]]:
+def _by_type(agents: list[Agent]) -> defaultdict[str | None, list[Agent]]:
+    groups: defaultdict[str | None, list[Agent]] = defaultdict(list)
+    for agent in agents:
+        groups[agent.type].append(agent)
+    return groups
+
+
+def _partners_of_one_type(olds: list[Agent], news: list[Agent], read: ReadBody) -> dict[str, Agent]:
+    """Return each old agent's partner by the old one's id. The surest evidence is tried first."""
     if len(olds) == len(news) == 1:
-        yield olds[0], news[0]
-        return
-    everyone = [*olds, *news]
-    keys: tuple[Callable[[Agent], Hashable], ...] = (
-        # A spawn that was refused and then repeated must leave its counterpart to the one that ran.
-        lambda agent: (agent.description, agent.prompt_digest, agent.ran),
-        lambda agent: (agent.description, agent.prompt_digest),
-    )
-    for key in keys:
-        same, olds, news = _equal(olds, news, key)
-        yield from same
-    if olds and news:
-        stems = {id(agent): _stems(agent, read) for agent in everyone}
-        users = Counter(stem for its in stems.values() for stem in its)
-        vectors = ([_vector(stems[id(agent)], users, len(everyone)) for agent in side] for side in (olds, news))
-        alike = dict(_most_alike(*vectors))
-        yield from ((olds[old], news[new]) for old, new in alike.items())
-        taken = set(alike.values())
-        olds = [agent for place, agent in enumerate(olds) if place not in alike]
-        news = [agent for place, agent in enumerate(news) if place not in taken]
-        yield from _equal(olds, news, lambda agent: agent.description)[0]
+        return {olds[0].id: news[0]}
+    matching = _Matching(olds, news)
+    # A spawn that was refused and then repeated must leave its counterpart to the one that ran.
+    matching.pair_equal(lambda agent: (agent.description, agent.prompt_digest, agent.ran))
+    matching.pair_equal(lambda agent: (agent.description, agent.prompt_digest))
+    matching.pair_alike(read)
+    matching.pair_equal(lambda agent: agent.description)
+    return matching.partners
 
 
-def _equal(
-    olds: list[Agent], news: list[Agent], key: Callable[[Agent], Hashable]
-) -> tuple[list[tuple[Agent, Agent]], list[Agent], list[Agent]]:
-    """Those with equal keys, paired in order, and the rest of each side."""
-    waiting: dict[Hashable, list[Agent]] = defaultdict(list)
-    for new in reversed(news):
-        waiting[key(new)].append(new)
-    partners = {old.id: same.pop() for old in olds if (same := waiting.get(key(old)))}
-    taken = {new.id for new in partners.values()}
-    return (
-        [(old, partners[old.id]) for old in olds if old.id in partners],
-        [old for old in olds if old.id not in partners],
-        [new for new in news if new.id not in taken],
-    )
+class _Matching:
+    """A matching pairs agents in rounds, each of which sees only those that are still unpaired."""
 
+    def __init__(self, olds: list[Agent], news: list[Agent]) -> None:
+        self.partners: dict[str, Agent] = {}
+        self._everyone = [*olds, *news]
+        self._olds = olds
+        self._news = news
 
-def _stems(agent: Agent, read: ReadBody) -> _Vector:
-    prompt = read(agent.prompt)[:_PROMPT_CHARACTERS] if agent.prompt else ""
-    return {
-        word if word.isdigit() else word.removesuffix("s")[:5]: weight
-        for text, weight in ((prompt, 1), (agent.description, _LABEL_WEIGHT))
-        for word in _WORD.findall(text.lower())
-        if word not in _FILLER
-    }
+    def pair_equal(self, key: Callable[[Agent], Hashable]) -> None:
+        """Pair the agents whose keys are equal, in spawn order."""
+        waiting: dict[Hashable, list[Agent]] = defaultdict(list)
+        for new in reversed(self._news):
+            waiting[key(new)].append(new)
+        for old in self._olds:
+            equals = waiting.get(key(old))
+            if equals:
+                self.partners[old.id] = equals.pop()
+        self._drop_paired()
 
+    def pair_alike(self, read: ReadBody) -> None:
+        """Pair the agents whose tasks have much the same words."""
+        if not self._olds or not self._news:
+            return
+        vectors = task_vectors(self._everyone, read)
+        old_vectors = [vectors[id(agent)] for agent in self._olds]
+        new_vectors = [vectors[id(agent)] for agent in self._news]
+        for old_index, new_index in most_alike(old_vectors, new_vectors).items():
+            self.partners[self._olds[old_index].id] = self._news[new_index]
+        self._drop_paired()
 
-def _vector(stems: _Vector, users: Counter[str], tasks: int) -> _Vector:
-    """Of length 1. A word counts most if just two tasks have it: all share a template, and one alone is wording."""
-    weights = {
-        stem: weight * (math.log((tasks + 1) / users[stem]) if users[stem] > 1 else math.log((tasks + 1) / 2) / 2)
-        for stem, weight in stems.items()
-    }
-    length = math.hypot(*weights.values())
-    return {stem: weight / length for stem, weight in weights.items()}
-
-
-def _most_alike(olds: Sequence[_Vector], news: Sequence[_Vector]) -> Iterator[tuple[int, int]]:
-    """Places in the two lists, the likest pair first. Of equally alike ones, those nearest in spawn order."""
-    users: dict[str, list[int]] = defaultdict(list)
-    for place, vector in enumerate(news):
-        for stem in vector:
-            users[stem].append(place)
-    scored = []
-    for old, vector in enumerate(olds):
-        for place in _shortlist(vector, news, users, old * len(news) // len(olds)):
-            likeness = sum([vector[stem] * news[place][stem] for stem in vector.keys() & news[place].keys()])
-            if likeness >= _ALIKE:
-                scored.append((-round(likeness, 6), abs(old - place), old, place))
-    free_olds, free_news = set(range(len(olds))), set(range(len(news)))
-    for *_, old, place in sorted(scored):
-        if old in free_olds and place in free_news:
-            free_olds.remove(old)
-            free_news.remove(place)
-            yield old, place
-
-
-def _shortlist(vector: _Vector, news: Sequence[_Vector], users: dict[str, list[int]], near: int) -> list[int]:
-    """Each word proposes a few of those that use it, the nearest in spawn order, so the work stays linear."""
-    hints: dict[int, float] = defaultdict(float)
-    for stem in nsmallest(_RAREST, filter(users.__contains__, vector), key=lambda stem: len(users[stem])):
-        places = users[stem]
-        start = max(0, min(bisect_left(places, near) - _PROPOSALS // 2, len(places) - _PROPOSALS))
-        for place in places[start : start + _PROPOSALS]:
-            hints[place] += vector[stem] * news[place][stem]
-    return nsmallest(_SHORTLIST, hints, key=lambda place: (-round(hints[place], 6), abs(place - near)))
+    def _drop_paired(self) -> None:
+        taken = {new.id for new in self.partners.values()}
+        self._olds = [old for old in self._olds if old.id not in self.partners]
+        self._news = [new for new in self._news if new.id not in taken]

@@ -1,4 +1,4 @@
-"""`agenttop diff`."""
+"""This module is the command `agenttop diff`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import click
 from agenttop.cli.common import fail, json_option, place_options, print_json, print_lines, world_of
 from agenttop.cli.json_parts import spend_json
 from agenttop.cli.reading import one_session
-from agenttop.features.diff.comparison import ComparisonRow, RunFigures
+from agenttop.features.diff.comparison import ComparisonRow, RunComparison, RunFigures
 from agenttop.features.diff.reading import compare_sessions
 from agenttop.features.diff.report import diff_report
 from agenttop.model.session import Session
@@ -33,27 +33,30 @@ def diff(a: str, b: str, every_agent: bool, config_dir: str | None, project: str
     except NoSuchSession as error:
         fail(str(error))
     result = compare_sessions(repository, *(one_session(repository, transcript) for transcript in transcripts))
-    if not as_json:
-        now = repository.world.clock()
-        print_lines(lambda width: diff_report(result, width, now, None if every_agent else _MOST_AGENTS))
+    if as_json:
+        print_json(_comparison_json(result))
         return
-    print_json(
-        {
-            "a": _run(result.a, result.total.a),
-            "b": _run(result.b, result.total.b),
-            "by_cause": list(map(_row, result.by_cause)),
-            "by_type": list(map(_row, result.by_type)),
-            "agents": [{"a": pair.a and pair.a.id, "b": pair.b and pair.b.id} for pair in result.pairs],
-            "changes": [
-                {"type": each.type, "what": each.what, "a": ",".join(each.a), "b": ",".join(each.b)}
-                for each in result.changes
-            ],
-            "not_compared": result.not_compared,
-        }
-    )
+    now = repository.world.clock()
+    most_agents = None if every_agent else _MOST_AGENTS
+    print_lines(lambda width: diff_report(result, width, now, most_agents))
 
 
-def _run(session: Session, total: RunFigures) -> dict[str, Any]:
+def _comparison_json(result: RunComparison) -> dict[str, Any]:
+    return {
+        "a": _run_json(result.a, result.total.a),
+        "b": _run_json(result.b, result.total.b),
+        "by_cause": [_row_json(row) for row in result.by_cause],
+        "by_type": [_row_json(row) for row in result.by_type],
+        "agents": [{"a": pair.a and pair.a.id, "b": pair.b and pair.b.id} for pair in result.pairs],
+        "changes": [
+            {"type": change.type, "what": change.what, "a": ",".join(change.a), "b": ",".join(change.b)}
+            for change in result.changes
+        ],
+        "not_compared": result.not_compared,
+    }
+
+
+def _run_json(session: Session, total: RunFigures) -> dict[str, Any]:
     return {
         "id": session.id,
         **spend_json(session.main.subtree),
@@ -64,7 +67,7 @@ def _run(session: Session, total: RunFigures) -> dict[str, Any]:
     }
 
 
-def _row(row: ComparisonRow) -> dict[str, Any]:
+def _row_json(row: ComparisonRow) -> dict[str, Any]:
     return {
         "key": row.key,
         "a": round(row.a.cost, 8),

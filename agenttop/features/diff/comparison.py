@@ -1,4 +1,4 @@
-"""Two runs side by side: did the change help?"""
+"""This module sets the figures of two runs side by side, to show whether a change helped."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from agenttop.features.diff.align import Pair, align
-from agenttop.features.diff.config_differences import ConfigDifference, What, changes
+from agenttop.features.diff.config_differences import ConfigDifference, Setting, config_differences
 from agenttop.features.findings.rules.common import by_cause
 from agenttop.features.profile.profiler import Profiler
 from agenttop.model.agent import Agent
@@ -20,6 +20,8 @@ _NO_TYPE = "unknown"
 
 
 class RunFigures(Record, frozen=True, kw_only=True):
+    """These are one run's figures, for the whole of it or for one cause, type or agent."""
+
     cost: float = 0.0  # The priced part.
     tokens: int = 0
     seconds: float | None = None
@@ -28,7 +30,7 @@ class RunFigures(Record, frozen=True, kw_only=True):
     lower_bound: bool = False
 
     @classmethod
-    def of(cls, spend: Spend, seconds: float | None, agents: int | None = None) -> RunFigures:
+    def from_spend(cls, spend: Spend, seconds: float | None, agents: int | None = None) -> RunFigures:
         return cls(
             cost=spend.priced,
             tokens=spend.tokens.total,
@@ -44,12 +46,16 @@ class RunFigures(Record, frozen=True, kw_only=True):
 
 
 class ComparisonRow(Record, frozen=True, kw_only=True):
+    """A row has both runs' figures for the cause or type that `key` names."""
+
     key: str
     a: RunFigures
     b: RunFigures
 
 
 class RunComparison(Record, frozen=True, kw_only=True):
+    """A comparison is everything that the diff says about the runs A and B."""
+
     a: Session
     b: Session
     total: ComparisonRow
@@ -57,68 +63,81 @@ class RunComparison(Record, frozen=True, kw_only=True):
     by_type: Sequence[ComparisonRow]
     pairs: Sequence[Pair]
     changes: Sequence[ConfigDifference]
-    not_compared: Sequence[What]
+    not_compared: Sequence[Setting]
 
 
 def compare(a: Session, b: Session, profiler: Profiler, read: ReadBody, now: float) -> RunComparison:
-    """The sessions have their words, which the pairing goes by."""
-    found, not_compared = changes(a, b, profiler.preamble)
+    """Compare two sessions. Their texts must be resolved, because agents are paired by their descriptions."""
+    changes, not_compared = config_differences(a, b, profiler.preamble)
+    causes_a = _figures_by_cause(a, profiler.of(a))
+    causes_b = _figures_by_cause(b, profiler.of(b))
+    no_agents = RunFigures(agents=0)
     return RunComparison(
         a=a,
         b=b,
         total=ComparisonRow(key="", a=_total(a, now), b=_total(b, now)),
-        by_cause=_rows(_causes(a, profiler.of(a)), _causes(b, profiler.of(b)), (_no_cause(a), _no_cause(b))),
-        by_type=_rows(_types(a, now), _types(b, now), (RunFigures(agents=0), RunFigures(agents=0))),
+        by_cause=_rows(causes_a, causes_b, _absent_cause(a), _absent_cause(b)),
+        by_type=_rows(_figures_by_type(a, now), _figures_by_type(b, now), no_agents, no_agents),
         pairs=align(a, b, read),
-        changes=found,
+        changes=changes,
         not_compared=not_compared,
     )
 
 
-def _rows(
-    a: Mapping[str, RunFigures], b: Mapping[str, RunFigures], absent: tuple[RunFigures, RunFigures]
-) -> list[ComparisonRow]:
-    rows = (ComparisonRow(key=key, a=a.get(key, absent[0]), b=b.get(key, absent[1])) for key in {**a, **b})
-    return sorted(rows, key=lambda row: (-round(abs(row.b.cost - row.a.cost), 6), -row.a.cost, row.key))
-
-
-def _own(session: Session) -> list[Agent]:
+def own_agents(session: Session) -> list[Agent]:
+    """Return the main conversation and its subagents."""
     return [session.main, *session.subagents]
 
 
+def _rows(
+    a: Mapping[str, RunFigures], b: Mapping[str, RunFigures], absent_in_a: RunFigures, absent_in_b: RunFigures
+) -> list[ComparisonRow]:
+    rows = [ComparisonRow(key=key, a=a.get(key, absent_in_a), b=b.get(key, absent_in_b)) for key in {*a, *b}]
+    return sorted(rows, key=lambda row: (-round(abs(row.b.cost - row.a.cost), 6), -row.a.cost, row.key))
+
+
 def _total(session: Session, now: float) -> RunFigures:
-    """A background agent may outlast the main conversation, and a branch starts after the history that it copies."""
-    timed = [(agent.started, agent.seconds(now) or 0.0) for agent in _own(session) if agent.started is not None]
-    seconds = None
-    if timed:
-        start = session.opened if session.inheritance and session.opened else min(at for at, _ in timed)
-        seconds = max(0.0, max(at + length for at, length in timed) - start)
-    return RunFigures.of(session.main.subtree, seconds, session.spawned)
+    return RunFigures.from_spend(session.main.subtree, _wall_seconds(session, now), session.spawned)
 
 
-def _types(session: Session, now: float) -> dict[str, RunFigures]:
-    return {
-        name: RunFigures.of(
-            Spend.sum(agent.own for agent in agents),
-            sum(agent.seconds(now) or 0.0 for agent in agents),
-            sum(agent.ran for agent in agents),
-        )
-        for name, agents in by_cause(_own(session), lambda agent: agent.type or _NO_TYPE).items()
-    }
+def _wall_seconds(session: Session, now: float) -> float | None:
+    """Return the time from the first start to the last end. A background agent may outlast the main conversation."""
+    starts = []
+    ends = []
+    for agent in own_agents(session):
+        if agent.started is not None:
+            starts.append(agent.started)
+            ends.append(agent.started + (agent.seconds(now) or 0.0))
+    if not starts:
+        return None
+    start = min(starts)
+    if session.inheritance and session.opened:
+        start = session.opened  # A branch starts after the history that it copies.
+    return max(0.0, max(ends) - start)
 
 
-def _no_cause(session: Session) -> RunFigures:
+def _figures_by_type(session: Session, now: float) -> dict[str, RunFigures]:
+    figures = {}
+    for name, agents in by_cause(own_agents(session), lambda agent: agent.type or _NO_TYPE).items():
+        spend = Spend.sum(agent.own for agent in agents)
+        seconds = sum(agent.seconds(now) or 0.0 for agent in agents)
+        figures[name] = RunFigures.from_spend(spend, seconds, agents=sum(agent.ran for agent in agents))
+    return figures
+
+
+def _absent_cause(session: Session) -> RunFigures:
     """What is missing from a run's total may be missing from any cause."""
     return RunFigures(unpriced=session.main.subtree.unpriced, lower_bound=session.main.subtree.lower_bound)
 
 
-def _causes(session: Session, samples: list[Sample]) -> dict[str, RunFigures]:
+def _figures_by_cause(session: Session, samples: list[Sample]) -> dict[str, RunFigures]:
     costs: dict[str, float] = defaultdict(float)
     tokens: dict[str, float] = defaultdict(float)
     for sample in samples:
         costs[sample.cause] += sample.cost
         tokens[sample.cause] += sample.tokens
-    seconds, total = _seconds_by_cause(session), session.main.subtree
+    seconds = _seconds_by_cause(session)
+    total = session.main.subtree
     return {
         cause: RunFigures(
             cost=cost,
@@ -132,21 +151,23 @@ def _causes(session: Session, samples: list[Sample]) -> dict[str, RunFigures]:
 
 
 def _seconds_by_cause(session: Session) -> dict[str, float]:
-    """The time of all agents in writing and in tools. To wait for a child is that child's time."""
+    """Return the time that all agents spent in writing and in tools. A wait for a child is that child's time."""
     spawns = {agent.call_id for agent in session.agents.values()}
-    writing = in_tools = 0.0
-    for agent in _own(session):
+    since = (session.opened or 0.0) if session.inheritance else 0.0
+    writing = 0.0
+    in_tools = 0.0
+    for agent in own_agents(session):
         turns = [request for request in agent.work.requests if request.role == "turn"]
-        writing += _covered((request.asked, request.at) for request in turns if request.asked)
-        since = (session.opened or 0.0) if session.inheritance else 0.0
-        calls = (step for step in agent.work.steps if step.id not in spawns and step.at >= since)
-        in_tools += _covered((step.at, step.ended) for step in calls if step.ended is not None)
+        writing += _seconds_covered((request.asked, request.at) for request in turns if request.asked)
+        calls = [step for step in agent.work.steps if step.id not in spawns and step.at >= since]
+        in_tools += _seconds_covered((step.at, step.ended) for step in calls if step.ended is not None)
     return {"output": writing, "tool": in_tools}
 
 
-def _covered(spans: Iterable[tuple[float, float]]) -> float:
-    """Calls that run side by side count once."""
-    total, reached = 0.0, float("-inf")
+def _seconds_covered(spans: Iterable[tuple[float, float]]) -> float:
+    """Return the length of the spans' union, so that calls that run side by side count once."""
+    total = 0.0
+    reached = float("-inf")
     for start, end in sorted(spans):
         total += max(0.0, end - max(start, reached))
         reached = max(reached, end)

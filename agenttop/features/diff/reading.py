@@ -1,4 +1,4 @@
-"""Two sessions, compared: what the command and the screen both start from."""
+"""This module reads two sessions and compares them, for both the command and the screen."""
 
 from __future__ import annotations
 
