@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from agenttop.features.profile.advice import Advice, Saving
+from agenttop.features.profile.advice import Advice
 from agenttop.features.profile.changes import EVERY_SUBAGENT, Change
+from agenttop.features.profile.savings import Saving
 from agenttop.model.agent import MAIN
 from agenttop.model.types import LIFETIME_SETTINGS
 from agenttop.text import words

@@ -19,11 +19,12 @@ from agenttop.cli.common import (
     world_of,
 )
 from agenttop.cli.reading import When, agent_named, all_option, locate, one_session, sessions_in, since_option
-from agenttop.features.profile.advice import Advice, Forecaster
+from agenttop.features.profile.advice import Advice
 from agenttop.features.profile.cache import ProfileCache
 from agenttop.features.profile.changes import FORMS, CannotForecast, Change, file_for
 from agenttop.features.profile.groups import GROUPINGS, Grouping
 from agenttop.features.profile.json_output import Profiled, profile_json
+from agenttop.features.profile.what_if import WhatIf
 from agenttop.features.usage.grouping import usage_by
 from agenttop.model.session import Session
 from agenttop.model.types import Catalog
@@ -92,9 +93,9 @@ def profile(
     whole = _spend(sessions, start)
     forecast, notes, advice = None, [], Advice()
     if changes:
-        forecaster = Forecaster(sessions, catalog, profiles.profiler)
         try:
-            forecast, notes = whole.priced + forecaster.difference(changes), list(forecaster.reach.notes)
+            found = WhatIf(sessions, catalog, profiles.profiler).forecast(changes)
+            forecast, notes = whole.priced + found.added_dollars, found.notes
         except CannotForecast as error:
             fail(str(error))
     elif not folded:

@@ -1,47 +1,94 @@
-"""An agent's context, request by request."""
+"""This module draws an agent's context as a bar chart, request by request."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 from agenttop.features.profile.misses import is_miss
-from agenttop.features.profile.prompt_layout import size_of
+from agenttop.features.profile.prompt_cost import prompt_size, turns_of
 from agenttop.model.agent import Agent
+from agenttop.model.usage import Request
 from agenttop.text import words
 from agenttop.text.lines import joined, line
 from agenttop.text.styled import Text
 
-_HEIGHT, _AXIS, _WIDEST_BAR = 4, 6, 4
-_MARKS = {"cache-miss": ("✗", "cache miss"), "compaction": ("↓", "compacted")}
+_HEIGHT = 4
+_AXIS_WIDTH = 6
+_WIDEST_BAR = 4
+_BLOCKS = " ▁▂▃▄▅▆▇█"  # A block's index is its height in eighths.
+# A bar's mark is one of these keys, which are also the names of styles, or is empty.
+_GLYPHS = {"cache-miss": "✗", "compaction": "↓"}
+_LEGEND = {"cache-miss": "cache miss", "compaction": "compacted"}
+
+
+class _Bar(NamedTuple):
+    """A bar stands for one turn, or for several if there is no room."""
+
+    tokens: int
+    mark: str
+
+
+class _Cell(NamedTuple):
+    """A cell is what one bar shows in one line."""
+
+    glyph: str
+    style: str
 
 
 def context_chart(agent: Agent, width: int) -> Iterator[Text]:
-    """With more requests than cells, a cell shows the largest of its share, and any mark."""
-    turns = [request for request in agent.work.requests if request.role == "turn" and size_of(request)]
+    """Yield the chart's lines, or nothing if the agent has taken fewer than two turns."""
+    turns = turns_of(agent)
     if len(turns) < 2:
         return
+    marks = _marks(agent, turns)
+    room = max(1, width - _AXIS_WIDTH)
+    bars = _bars(turns, marks, count=min(len(turns), room))
+    bar_width = min(_WIDEST_BAR, room // len(bars))
+    top = max(bar.tokens for bar in bars)
+    axis = {_HEIGHT - 1: words.count(top), 0: "0"}
+    for level in reversed(range(_HEIGHT)):
+        cells = [_Cell(_block(bar.tokens / top, level), bar.mark or "accent") for bar in bars]
+        yield _row(axis.get(level, ""), cells, bar_width)
+    if any(marks):
+        yield _row("", [_Cell(_GLYPHS.get(bar.mark, " "), bar.mark) for bar in bars], bar_width)
+        legend = [(f"{_GLYPHS[mark]} {_LEGEND[mark]} ×{marks.count(mark)}", mark) for mark in _GLYPHS if mark in marks]
+        yield line(" " * _AXIS_WIDTH, joined(legend))
+
+
+def _marks(agent: Agent, turns: list[Request]) -> list[str]:
     compactions = [entry.at for entry in agent.work.trail.entries if entry.kind in ("compaction", "summary")]
     marks = [""]
-    for before, turn in pairwise(turns):
-        is_missed = is_miss(before, turn, size_of(turn))
-        marks.append("compaction" if any(before.at <= at < turn.at for at in compactions) else "cache-miss" * is_missed)
-    count = min(len(turns), max(1, width - _AXIS))
-    shares = [slice(n * len(turns) // count, (n + 1) * len(turns) // count) for n in range(count)]
-    bars = [(max(map(size_of, turns[share])), max(marks[share])) for share in shares]
-    top, cells = max(size for size, _ in bars), min(_WIDEST_BAR, max(1, (width - _AXIS) // count))
+    for previous, turn in pairwise(turns):
+        if any(previous.at <= at < turn.at for at in compactions):
+            marks.append("compaction")
+        elif is_miss(previous, turn, repeated=prompt_size(turn)):
+            marks.append("cache-miss")
+        else:
+            marks.append("")
+    return marks
 
-    def row(axis: str, parts: list[tuple[str, str]]) -> Text:
-        wide = ((mark * max(1, cells - 1) + " " * (cells > 1), style) for mark, style in parts)
-        runs = (("".join(text for text, _ in same), style) for style, same in groupby(wide, key=lambda part: part[1]))
-        return line((f"{axis:>{_AXIS - 1}} ", "muted"), *runs).rstrip()
 
-    for level in reversed(range(_HEIGHT)):
-        eighths = (min(8, max(round(size / top * _HEIGHT * 8) - level * 8, not level)) for size, _ in bars)
-        parts = [(" ▁▂▃▄▅▆▇█"[n], mark or "accent") for n, (_, mark) in zip(eighths, bars, strict=True)]
-        yield row(words.count(top) if level == _HEIGHT - 1 else "" if level else "0", parts)
-    if shown := [name for name in _MARKS if name in marks]:
-        yield row("", [(_MARKS[mark][0] if mark else " ", mark) for _, mark in bars])
-        yield line(
-            " " * _AXIS, joined((f"{_MARKS[name][0]} {_MARKS[name][1]} ×{marks.count(name)}", name) for name in shown)
-        )
+def _bars(turns: list[Request], marks: list[str], count: int) -> list[_Bar]:
+    """With more turns than bars, a bar shows the largest of its share, and any mark."""
+    bars = []
+    for index in range(count):
+        share = slice(index * len(turns) // count, (index + 1) * len(turns) // count)
+        bars.append(_Bar(tokens=max(map(prompt_size, turns[share])), mark=max(marks[share])))
+    return bars
+
+
+def _block(height: float, level: int) -> str:
+    """Return what a bar of that height, from 0 to 1, shows in the line that is `level` above the lowest."""
+    eighths = round(height * _HEIGHT * 8) - level * 8
+    least = 1 if level == 0 else 0  # Even the smallest bar can be seen.
+    return _BLOCKS[min(8, max(eighths, least))]
+
+
+def _row(axis_label: str, cells: list[_Cell], bar_width: int) -> Text:
+    parts = [(f"{axis_label:>{_AXIS_WIDTH - 1}} ", "muted")]
+    filled = max(1, bar_width - 1)  # A gap follows each bar if there is room.
+    for style, alike in groupby(cells, key=lambda cell: cell.style):
+        parts.append(("".join((cell.glyph * filled).ljust(bar_width) for cell in alike), style))
+    return line(*parts).rstrip()

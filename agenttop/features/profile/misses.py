@@ -1,102 +1,164 @@
-"""When a cache was lost, or is about to be. The bill alone tells: no entry is needed."""
+"""This module finds cache misses, and says when the next one is due.
+
+Each turn of an agent starts by repeating what the turn before it sent. That part should be read from the prompt cache,
+which is cheap. If the bill shows that less was read, the turn missed the cache.
+
+`find_miss` is the one place that makes a `Miss`: `is_miss` decides, and `_why_missed` names the reason. The profile
+calls it for every turn (see `samples.py`), and the finding `cache-expired` calls it through `expiries`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from agenttop.cost.prices import Prices
-from agenttop.features.profile.prompt_layout import size_of
+from agenttop.features.profile.prompt_cost import MILLION, cached_size, dollars_above_a_read, prompt_size, turns_of
 from agenttop.model.agent import Agent, Status
 from agenttop.model.profile import Miss, Why
 from agenttop.model.record import Record
-from agenttop.model.usage import Rates, Request, Tokens
+from agenttop.model.usage import Rates, Request
 
-SECONDS = {"5m": 300, "1h": 3600}
-_NEAR_SECONDS = 120
+SECONDS = {"5m": 300, "1h": 3600}  # How long a cache entry of each lifetime lasts after its last use.
+DEFAULT_LIFETIME = "5m"
+
 _SLACK_TOKENS = 100  # A prompt's last few tokens lie past its cache entry.
+_NEAR_SECONDS = 120
+
+
+def find_miss(
+    agent: Agent,
+    previous: Request,
+    request: Request,
+    *,
+    repeated: float,
+    lifetime: str,
+    rates: Rates,
+    is_rewritten: bool = False,
+) -> Miss | None:
+    """Return the miss that `request` paid for, if there was one.
+
+    `repeated` is how many tokens at the start of its prompt the `previous` turn had sent too, and `lifetime` is how
+    long they were cached for. `is_rewritten` says that the transcript shows a change to the prompt in between.
+    """
+    if not is_miss(previous, request, repeated):
+        return None
+    return Miss(
+        agent=agent.id,
+        request=request.id,
+        since=previous.asked,
+        at=request.asked,
+        why=_why_missed(previous, request, lifetime, is_rewritten),
+        cost=dollars_above_a_read(repeated, request.tokens, rates),
+    )
+
+
+def is_miss(previous: Request, request: Request, repeated: float) -> bool:
+    """Say whether the request read fewer tokens than it repeated of what the previous turn had cached."""
+    readable = min(repeated, cached_size(previous))
+    return request.tokens.cache_read < readable - _SLACK_TOKENS
+
+
+def _why_missed(previous: Request, request: Request, lifetime: str, is_rewritten: bool) -> Why:
+    if changes_model(previous, request):
+        return "model"
+    if outlasts_cache(request.asked - previous.asked, lifetime):
+        return "expired"
+    if changes_effort(previous, request):
+        return "effort"
+    if is_rewritten or request.rewritten:
+        return "rewritten"
+    return "unknown"
+
+
+def changes_model(previous: Request, request: Request) -> bool:
+    """Each model has a cache of its own, and so has its fast mode."""
+    return previous.model != request.model or previous.fast != request.fast
+
+
+def changes_effort(previous: Request, request: Request) -> bool:
+    """An effort that is not recorded shows no change."""
+    if not previous.effort or not request.effort:
+        return False
+    return previous.effort != request.effort
+
+
+def outlasts_cache(wait_seconds: float, lifetime: str) -> bool:
+    """Say whether a cache entry of that lifetime expires during such a wait."""
+    return wait_seconds >= SECONDS[lifetime]
+
+
+def lifetime_of(requests: Sequence[Request]) -> str | None:
+    """Return the lifetime of the latest cache entry that these requests wrote."""
+    for request in reversed(requests):
+        if lifetime := _lifetime_written(request):
+            return lifetime
+    return None
+
+
+def lifetimes_after(turns: Sequence[Request]) -> list[str]:
+    """Return the cache's lifetime after each turn. A turn that wrote nothing leaves it as it was."""
+    lifetimes = []
+    lifetime = DEFAULT_LIFETIME
+    for turn in turns:
+        lifetime = _lifetime_written(turn) or lifetime
+        lifetimes.append(lifetime)
+    return lifetimes
+
+
+def _lifetime_written(request: Request) -> str | None:
+    if request.role != "turn":
+        return None
+    # With both in one prompt, the shorter comes last, and so holds the conversation.
+    if request.tokens.cache_write_5m:
+        return "5m"
+    if request.tokens.cache_write_1h:
+        return "1h"
+    return None
+
+
+def expiries(agent: Agent, prices: Prices) -> Iterator[Miss]:
+    """Yield the misses in which the cache had expired and the whole conversation was sent again.
+
+    The bill alone shows these, so the transcript's entries need not be loaded.
+    """
+    turns = turns_of(agent)
+    compacted_at = agent.work.compacted_at or 0
+    for (previous, request), lifetime in zip(pairwise(turns), lifetimes_after(turns), strict=False):
+        if not outlasts_cache(request.asked - previous.asked, lifetime):
+            continue
+        if previous.at < compacted_at <= request.at or prompt_size(request) < prompt_size(previous):
+            continue  # The conversation was cut, and the bill does not tell how much of it was repeated.
+        rates = prices.rates(request)
+        if rates is None:
+            continue
+        miss = find_miss(agent, previous, request, repeated=prompt_size(previous), lifetime=lifetime, rates=rates)
+        if miss and miss.why == "expired":
+            yield miss
 
 
 class Expiry(Record, frozen=True, kw_only=True):
+    """An expiry is the time at which a waiting agent will lose its cache."""
+
     at: float
-    cost: float  # Above a read.
+    cost: float  # The dollars that its next request will then cost above a read.
 
     def is_near(self, now: float) -> bool:
         return self.at - now <= _NEAR_SECONDS
 
 
-def lifetime_of(requests: Sequence[Request]) -> str | None:
-    """Of the latest entry that was written."""
-    return next(filter(None, map(lifetime_written, reversed(requests))), None)
-
-
-def lifetime_written(request: Request) -> str | None:
-    """With both in one prompt, the shorter comes last, and so holds the conversation."""
-    tokens = request.tokens
-    return (
-        None if request.role != "turn" else "5m" if tokens.cache_write_5m else "1h" if tokens.cache_write_1h else None
-    )
-
-
-def paid_up_to(place: float, tokens: Tokens, rates: Rates) -> float:
-    """In millionths of a dollar. A prompt is read, then written for an hour, then for 5 minutes, then not cached."""
-    if place <= tokens.cache_read:
-        return place * rates.cache_read
-    paid, place = tokens.cache_read * rates.cache_read, place - tokens.cache_read
-    if place <= tokens.cache_write_1h:
-        return paid + place * rates.cache_write_1h
-    paid, place = paid + tokens.cache_write_1h * rates.cache_write_1h, place - tokens.cache_write_1h
-    if place <= tokens.cache_write_5m:
-        return paid + place * rates.cache_write_5m
-    return paid + tokens.cache_write_5m * rates.cache_write_5m + (place - tokens.cache_write_5m) * rates.input
-
-
-def above_a_read(kept: float, tokens: Tokens, rates: Rates) -> float:
-    """Dollars, for the start of a prompt that had been sent before."""
-    return max(0.0, paid_up_to(kept, tokens, rates) - kept * rates.cache_read) / 1e6
-
-
-def is_miss(before: Request, request: Request, kept: float) -> bool:
-    return request.tokens.cache_read < min(kept, size_of(before) - before.tokens.input) - _SLACK_TOKENS
-
-
-def why_missed(before: Request, request: Request, lifetime: str, is_rewritten: bool) -> Why:
-    if (before.model, before.fast) != (request.model, request.fast):
-        return "model"
-    if request.asked - before.asked >= SECONDS[lifetime]:
-        return "expired"
-    if changes_effort(before, request):
-        return "effort"
-    return "rewritten" if is_rewritten or request.rewritten else "unknown"
-
-
-def changes_effort(before: Request, request: Request) -> bool:
-    """An effort that is not recorded shows no change."""
-    return bool(before.effort and request.effort) and before.effort != request.effort
-
-
-def expiries(agent: Agent, prices: Prices) -> Iterator[Miss]:
-    """Those after which the whole conversation was sent again."""
-    before, lifetime, compacted_at = None, "5m", agent.work.compacted_at or 0
-    for request in agent.work.requests:
-        if request.role != "turn" or not request.context:
-            continue
-        if before and request.asked - before.asked >= SECONDS[lifetime] and not before.at < compacted_at <= request.at:
-            kept, rates = size_of(before), prices.rates(request)
-            is_expired = why_missed(before, request, lifetime, is_rewritten=False) == "expired"
-            if is_expired and rates and kept <= size_of(request) and is_miss(before, request, kept):
-                cost = above_a_read(kept, request.tokens, rates)
-                yield Miss(
-                    agent=agent.id, request=request.id, since=before.asked, at=request.asked, why="expired", cost=cost
-                )
-        before, lifetime = request, lifetime_written(request) or lifetime
-
-
 def coming_expiry(agent: Agent, prices: Prices) -> Expiry | None:
-    """For one that waits, on a child or a call."""
-    latest, lifetime = agent.work.latest, lifetime_of(agent.work.requests)
-    is_waiting = agent.status is Status.WAITING or (agent.doing and agent.ended is None)
-    if not (is_waiting and latest and lifetime and (rates := prices.rates(latest))):
+    """Return when the agent's cache expires, if the agent is waiting for a child or a call."""
+    is_in_a_call = agent.doing and agent.ended is None
+    if agent.status is not Status.WAITING and not is_in_a_call:
         return None
-    write = rates.cache_write_1h if lifetime == "1h" else rates.cache_write_5m
-    cost = max(0, size_of(latest) - latest.tokens.input) * max(0.0, write - rates.cache_read) / 1e6
+    latest = agent.work.latest
+    lifetime = lifetime_of(agent.work.requests)
+    if latest is None or lifetime is None:
+        return None
+    rates = prices.rates(latest)
+    if rates is None:
+        return None
+    write_rate = rates.cache_write_1h if lifetime == "1h" else rates.cache_write_5m
+    cost = max(0, cached_size(latest)) * max(0.0, write_rate - rates.cache_read) / MILLION
     return Expiry(at=latest.asked + SECONDS[lifetime], cost=cost)

@@ -11,7 +11,7 @@ from pathlib import Path
 from agenttop.claude.definitions import front_matter, json_edit, private_lines
 from agenttop.claude.definitions.definition import MAX_DEFINITION_BYTES
 from agenttop.claude.values import as_dict, cause_of, read_bytes
-from agenttop.features.profile.changes import Change, entries_for
+from agenttop.features.profile.changes import Change, tool_entries
 from agenttop.features.profile.discreet_diff import WouldDisclose, hunks
 from agenttop.model.agent import MAIN
 from agenttop.model.types import LIFETIME_SETTINGS, Catalog
@@ -132,5 +132,5 @@ def _with_lifetime(block: str, value: str, newline: str) -> str:
 
 
 def _tools(change: Change, catalog: Catalog) -> str:
-    listed = ", ".join(entries_for(change.tools, catalog.find(change.type)))
+    listed = ", ".join(tool_entries(change.tools, catalog.find(change.type)))
     return json.dumps(listed, ensure_ascii=False) if re.search(r": | #", listed) else listed

@@ -1,4 +1,4 @@
-"""A session's profile. An agent whose work has not changed since the last one is not laid out again."""
+"""This module is the way into a profile: it lays out each agent's prompts, and prices them as samples."""
 
 from __future__ import annotations
 
@@ -11,39 +11,60 @@ from agenttop.features.profile.waits import with_waits
 from agenttop.model.agent import Agent, Work
 from agenttop.model.entry import Entry
 from agenttop.model.profile import Preamble, ProfileLookups, Sample
+from agenttop.model.record import Record
 from agenttop.model.session import Session
 
 
+class _AgentProfile(Record, frozen=True, kw_only=True):
+    """An agent's layout and samples are kept with the work that they were made from."""
+
+    work: Work
+    layout: PromptLayout
+    samples: list[Sample]
+
+
 class Profiler:
+    """A profiler remembers its results, so an agent whose work has not changed is not laid out again."""
+
     def __init__(self, prices: Prices, lookups: ProfileLookups, since: float = 0.0) -> None:
-        self.prices, self.since, self._lookups = prices, since, lookups
+        self.prices = prices
+        self.since = since
+        self._lookups = lookups
         self._preambles: dict[object, Preamble | None] = {}
-        self._done: dict[tuple[str, str], tuple[Work, PromptLayout, list[Sample]]] = {}
+        self._profiles: dict[tuple[str, str], _AgentProfile] = {}
 
     def of(self, session: Session, agents: Iterable[Agent] | None = None) -> list[Sample]:
-        """Of these agents, or of all."""
-        chosen = session.agents.values() if agents is None else agents
-        working = (agent for agent in chosen if agent.work.requests)
-        return [sample for agent in working for sample in with_waits(session, agent, self.samples(agent))]
+        """Return the samples of these agents, or of all the session's, with whom each expiry waited for."""
+        if agents is None:
+            agents = session.agents.values()
+        samples = []
+        for agent in agents:
+            if agent.work.requests:
+                samples += with_waits(session, agent, self.samples(agent))
+        return samples
 
     def samples(self, agent: Agent) -> list[Sample]:
-        return self._worked_out(agent)[2]
+        return self._profile(agent).samples
 
     def layout(self, agent: Agent) -> PromptLayout:
-        return self._worked_out(agent)[1]
+        return self._profile(agent).layout
 
     def preamble(self, agent: Agent) -> Preamble | None:
-        """None in releases that do not record it."""
+        """Return the agent's tools and system prompt, or None in releases that do not record them."""
         return self.layout(agent).preamble
 
-    def _worked_out(self, agent: Agent) -> tuple[Work, PromptLayout, list[Sample]]:
+    def _profile(self, agent: Agent) -> _AgentProfile:
         path = agent.work.trail.path
-        if (done := self._done.get((path, agent.id))) is None or done[0] is not agent.work:
-            layout = PromptLayout(agent, lambda entry: self._preamble_at(entry, path), self._lookups.specimen)
-            done = self._done[path, agent.id] = agent.work, layout, samples_of(agent, layout, self.prices, self.since)
-        return done
+        profile = self._profiles.get((path, agent.id))
+        if profile is None or profile.work is not agent.work:
+            layout = PromptLayout(agent, lambda entry: self._read_preamble(entry, path), self._lookups.specimen)
+            samples = samples_of(agent, layout, self.prices, self.since)
+            profile = _AgentProfile(work=agent.work, layout=layout, samples=samples)
+            self._profiles[path, agent.id] = profile
+        return profile
 
-    def _preamble_at(self, entry: Entry, path: str) -> Preamble | None:
+    def _read_preamble(self, entry: Entry, path: str) -> Preamble | None:
+        """Many agents have the same preamble, which is read from disk once."""
         key = (entry.digest, entry.length) if entry.digest else (path, entry)
         if key not in self._preambles:
             self._preambles[key] = self._lookups.preamble(entry.ref(path, "text"))

@@ -1,97 +1,110 @@
-"""What lay where in each of an agent's prompts. Sizes come from the bill, and are shared out by characters."""
+"""This module works out what lay where in each of an agent's prompts.
+
+It walks the transcript's entries in order. Each becomes an unsent piece, measured in characters. When a turn sends
+them, its bill says by how many tokens the prompt grew, and those tokens are shared out among the pieces.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from agenttop.claude.tools import AGENT_TOOLS, INSTRUCTIONS, MENTIONED_FILE
+from agenttop.features.profile.pieces import USUAL_CHARACTERS_PER_TOKEN, Piece, share_out, token_density
+from agenttop.features.profile.prompt_cost import prompt_size, turns_of
 from agenttop.model.agent import Agent
 from agenttop.model.entry import Entry
-from agenttop.model.profile import Cause, Preamble
+from agenttop.model.profile import Preamble
 from agenttop.model.text import Ref
 from agenttop.model.usage import Request
 
-_USUAL_CHARACTERS, _MOST_CHARACTERS = 4, 5  # A token. An image's bytes would otherwise crowd out the text beside it.
-_MOST_TOKENS, _FRAMING_TOKENS = 0.75, 60  # A character, and an entry. What is billed beyond that is unexplained.
 _IMAGE_CHARACTERS = 6000
-_LONG_RESULT = 2000  # Bytes.
-_CLASSES = b"".join(
-    b"0" if (each := bytes([n])).isdigit() else b"a" if each.isalpha() or each == b" " else b"." for n in range(256)
-)
-_OPEN = 1 << 60
-
-
-class Piece(Struct, gc=False):
-    cause: Cause
-    part: str
-    entry: Entry | None
-    tokens: float  # Characters, until a request has sent it.
-    start: float = 0.0
-    first: int = 0  # The turns that sent it.
-    end: int = _OPEN
+_LONG_RESULT_BYTES = 2000
+_ROUNDING_TOKENS = 1e-6
 
 
 class PromptLayout:
+    """A layout has the pieces of one agent's prompts. Its turns are known by their indexes in `turns`."""
+
     def __init__(
         self, agent: Agent, preamble_of: Callable[[Entry], Preamble | None], specimen: Callable[[Ref], bytes]
     ) -> None:
         self.turns: list[Request] = []
-        self.kept: list[float] = []  # Of each turn's prompt, how much the turn before had sent.
+        self.repeated: list[float] = []  # For each turn, the tokens at its start that the turn before had sent too.
         self.rewritten: set[int] = set()  # The turns before which something was taken out or changed.
-        self.waited_for: dict[int, Entry] = {}  # Before a turn, the call that returned last.
+        self.waited_for: dict[int, Entry] = {}  # For a turn, the call that returned last before it.
         self.pieces: list[Piece] = []
         self.preamble: Preamble | None = None
-        self.tools = self.head = 0.0  # Tokens of tool definitions; and of those and the system prompt.
-        self._is_copy = agent.kind in ("fork", "side")
-        self._specimen, self._path = specimen, agent.work.trail.path
-        self._long: list[tuple[Piece, Entry]] = []  # The long results among what is unsent.
-        self._live: list[Piece] = []
-        self._size = 0.0
+        self.tools_tokens = 0.0  # The tool definitions.
+        self.head_tokens = 0.0  # The tool definitions and the system prompt.
+
+        self._preamble_of = preamble_of
+        self._specimen = specimen
+        self._path = agent.work.trail.path
+        self._starts_as_a_copy = agent.kind in ("fork", "side")
+
+        # The rest is the state of the walk.
+        self._in_prompt: list[Piece] = []
+        self._prompt_tokens = 0.0
         self._unsent: list[Piece] = []
-        self._carried = 0.0  # The last response, in tokens.
-        self._turn_starts: list[Entry] = []  # The first entry of each turn's response.
+        self._long_results: list[tuple[Piece, Entry]] = []  # These are among the unsent pieces.
+        self._response_tokens = 0.0  # The last response, which the next turn sends back.
+        self._response_starts: list[Entry] = []  # The first entry of each turn's response.
+        self._calls: dict[str, Entry] = {}
         self._preserved: list[Piece] = []  # What a compaction kept of that which had been sent, in tokens.
         self._is_restoring = False  # After a compaction, Claude Code attaches the latest files by itself.
-        self._fold(agent, preamble_of)
+        self._walk(agent)
 
-    def _fold(self, agent: Agent, preamble_of: Callable[[Entry], Preamble | None]) -> None:
-        due = {each.id: each for each in agent.work.requests if each.role == "turn" and size_of(each)}
-        billed, calls = set(due), {}
-        written, unsent = 0, self._unsent
-        for entry in _calls_first(agent.work.trail.entries) if due else ():
-            kind = entry.kind
-            if entry.request:
-                if (request := due.pop(entry.request, None)) is not None:
-                    self._send(request, written)
-                    self._turn_starts.append(entry)
-                    written = 0
-                if kind == "call":
-                    calls[entry.call] = entry
-                if entry.request in billed:
-                    written += entry.size
-                elif entry.size:
-                    unsent.append(Piece("output", "", None, entry.size))
-            elif kind == "setup":
-                self._attach(entry)
-            elif kind == "result":
-                call = self.waited_for[len(self.turns)] = calls.get(entry.call, entry)
-                is_child = call.name in AGENT_TOOLS
-                unsent.append(Piece("child" if is_child else "tool", "" if is_child else call.name, call, entry.size))
-                if entry.size > _LONG_RESULT:
-                    self._long.append((unsent[-1], entry))
-            elif kind == "tools":
-                self._take_preamble(preamble_of(entry))
-            elif kind in ("compaction", "summary"):
-                self._compact(entry)
-            elif kind in ("message", "notice", "command", "interrupt", "aside"):
-                self._hear(entry)
-        for request in due.values():  # No entry names them, as when a copy of them was all that reached the disk.
-            self._send(request, 0)
+    def _walk(self, agent: Agent) -> None:
+        turns_to_come = {turn.id: turn for turn in turns_of(agent)}
+        if not turns_to_come:
+            return
+        billed = set(turns_to_come)
+        response_characters = 0
+        for entry in _calls_first(agent.work.trail.entries):
+            if not entry.request:
+                self._add_input(entry)
+                continue
+            if entry.request in turns_to_come:  # A response starts here, so all before it has been sent.
+                self._send(turns_to_come.pop(entry.request), response_characters)
+                self._response_starts.append(entry)
+                response_characters = 0
+            if entry.kind == "call":
+                self._calls[entry.call] = entry
+            if entry.request in billed:
+                response_characters += entry.size
+            elif entry.size:
+                self._unsent.append(Piece("output", "", None, entry.size))
+        # No entry names these, as when a copy of them was all that reached the disk.
+        for request in turns_to_come.values():
+            self._send(request, response_characters=0)
 
-    def _attach(self, entry: Entry) -> None:
+    def _add_input(self, entry: Entry) -> None:
+        """Take in an entry that the model did not write."""
+        if entry.kind == "setup":
+            self._add_attachment(entry)
+        elif entry.kind == "result":
+            self._add_result(entry)
+        elif entry.kind == "tools":
+            self._add_preamble(self._preamble_of(entry))
+        elif entry.kind in ("compaction", "summary"):
+            self._compact(entry)
+        elif entry.kind in ("message", "notice", "command", "interrupt", "aside"):
+            self._add_message(entry)
+
+    def _add_result(self, result: Entry) -> None:
+        call = self._calls.get(result.call, result)
+        self.waited_for[len(self.turns)] = call
+        if call.name in AGENT_TOOLS:
+            piece = Piece("child", "", call, result.size)
+        else:
+            piece = Piece("tool", call.name, call, result.size)
+        self._unsent.append(piece)
+        if result.size > _LONG_RESULT_BYTES:
+            self._long_results.append((piece, result))
+
+    def _add_attachment(self, entry: Entry) -> None:
         if entry.name == MENTIONED_FILE and entry.path and not self._is_restoring:
             # Older releases do not record what was sent, but the file is most of its row.
             self._unsent.append(Piece("prompt", "", entry, entry.size or entry.length))
@@ -99,7 +112,7 @@ class PromptLayout:
             part = "instructions" if entry.name in INSTRUCTIONS else "system"
             self._unsent.append(Piece("setup", part, entry, entry.size))
 
-    def _hear(self, entry: Entry) -> None:
+    def _add_message(self, entry: Entry) -> None:
         if entry.kind == "message":
             self._is_restoring = False
         if entry.note == "reminder":
@@ -108,17 +121,21 @@ class PromptLayout:
         size = _IMAGE_CHARACTERS if entry.note == "media" else entry.size
         self._unsent.append(Piece("child" if entry.kind == "notice" else "prompt", "", entry, size))
 
-    def _take_preamble(self, preamble: Preamble | None) -> None:
+    def _add_preamble(self, preamble: Preamble | None) -> None:
         if preamble is None or preamble == self.preamble:
             return
-        before, self.preamble = self.preamble, preamble
-        tools, system = _characters(preamble)
-        if self.turns:
+        previous = self.preamble
+        self.preamble = preamble
+        tools = _tool_characters(preamble)
+        system = preamble.system
+        if not self.turns:  # It replaces any preamble that was never sent.
+            self._unsent = [piece for piece in self._unsent if piece.cause != "setup" or piece.entry]
+        else:  # Only its growth is new, and that is known only if the previous one was recorded.
             self.rewritten.add(len(self.turns))
-            tools, system = (tools - _characters(before)[0], system - before.system) if before else (0, 0)
-        else:
-            self._unsent[:] = [piece for piece in self._unsent if piece.cause != "setup" or piece.entry]
-        self._unsent[:0] = Piece("setup", "tools", None, max(0, tools)), Piece("setup", "system", None, max(0, system))
+            previous = previous or preamble
+            tools = max(0, tools - _tool_characters(previous))
+            system = max(0, system - previous.system)
+        self._unsent = [Piece("setup", "tools", None, tools), Piece("setup", "system", None, system), *self._unsent]
 
     def _compact(self, entry: Entry) -> None:
         """A compaction is a boundary and then a summary, but either may be missing."""
@@ -129,18 +146,20 @@ class PromptLayout:
 
     def _drop_conversation(self, compaction: Entry) -> None:
         """Only the head of the prompt stays cached. The messages that the compaction kept are sent anew."""
-        kept_turns = {turn for turn, start in enumerate(self._turn_starts) if _keeps(compaction, start)}
+        kept_turns = {turn for turn, start in enumerate(self._response_starts) if _keeps(compaction, start)}
         self._preserved = [
             replace(piece)
-            for piece in self._live
+            for piece in self._in_prompt
             # A response is first sent in the turn after its own.
-            if _keeps(compaction, piece.entry) or (piece.cause == "output" and piece.first - 1 in kept_turns)
+            if _keeps(compaction, piece.entry) or (piece.cause == "output" and piece.first_turn - 1 in kept_turns)
         ]
         if len(self.turns) - 1 not in kept_turns:
-            self._carried = 0
-        self._unsent[:] = [piece for piece in self._unsent if piece.cause == "setup" or _keeps(compaction, piece.entry)]
-        self._long = [(piece, result) for piece, result in self._long if _keeps(compaction, piece.entry)]
-        self._cut_to(self.head)
+            self._response_tokens = 0
+        self._unsent = [piece for piece in self._unsent if piece.cause == "setup" or _keeps(compaction, piece.entry)]
+        self._long_results = [
+            (piece, result) for piece, result in self._long_results if _keeps(compaction, piece.entry)
+        ]
+        self._cut_to(self.head_tokens)
         self.rewritten.add(len(self.turns))
         self._is_restoring = True
 
@@ -154,64 +173,87 @@ class PromptLayout:
                 piece.tokens *= max(0.0, room) / tokens
         return preserved
 
-    def _send(self, request: Request, written: int) -> None:
-        """`written` is the last response's characters."""
-        size, unsent, turn = size_of(request), self._unsent, len(self.turns)
-        if self._carried and self.turns[-1].lower_bound:
-            self._carried = max(self._carried, written / _USUAL_CHARACTERS)
-        if (growth := size - self._size) >= self._carried:
-            carried = self._carried
-        else:  # Thinking was cleared, results trimmed, or the user went back. The latest is the likeliest to have gone.
-            usual = sum([piece.tokens for piece in unsent]) / _USUAL_CHARACTERS
-            if growth < 0:
-                self._cut_to(max(size - usual, min(size, self.head)))
-                self.rewritten.add(turn)
-                growth = size - self._size
-            carried = max(0.0, growth - usual)
-        self.kept.append(self._size)
+    def _send(self, request: Request, response_characters: int) -> None:
+        """Add a turn, whose prompt gains the last response and the unsent pieces."""
+        size = prompt_size(request)
+        turn = len(self.turns)
+        response_tokens = self._fit_response(size, response_characters)
+        self.repeated.append(self._prompt_tokens)
         self.turns.append(request)
-        # A long result is weighed against the others, or against the prose of a summary.
-        is_weighed = len(self._long) > 1 or turn in self.rewritten
-        for piece, result in self._long if is_weighed else ():
-            piece.tokens *= _density(self._specimen(result.ref(self._path, "output")))
-        self._long.clear()
-        is_lump = not turn and self.preamble is None and not self._is_copy
-        new_tokens = growth - carried
+
+        new_tokens = size - self._prompt_tokens - response_tokens
         preserved = self._take_preserved(new_tokens) if self._preserved else []
         for piece in preserved:
             new_tokens = max(0.0, new_tokens - piece.tokens)
-        left = _share(unsent, new_tokens, is_lump)
-        if is_lump:
-            unsent.insert(0, Piece("setup", "system", None, left))
-        elif left:
-            unsent.append(Piece("prompt" if self._is_copy and not turn else "other", "", None, left))
-        if not turn and not self._is_copy:
-            self.tools = unsent[0].tokens if self.preamble else 0.0
-            self.head = self.tools + unsent[bool(self.preamble)].tokens
-        start = self._size
-        for piece in (*preserved, Piece("output", "", None, carried), *unsent):
-            if piece.tokens:
-                piece.start, piece.first = start, turn
-                start += piece.tokens
-                self._live.append(piece)
-                self.pieces.append(piece)
-        unsent.clear()
+        self._weigh_long_results(turn)
+        self._measure_unsent(new_tokens, turn)
+        self._append_to_prompt([*preserved, Piece("output", "", None, response_tokens), *self._unsent], turn)
+
+        self._unsent.clear()
         self._is_restoring = False
-        self._size, self._carried = size, request.tokens.output
+        self._prompt_tokens = size
+        self._response_tokens = request.tokens.output
+
+    def _fit_response(self, size: int, response_characters: int) -> float:
+        """Return how many tokens of the last response a prompt of this size holds. If it shrank, cut the layout."""
+        response_tokens = self._response_tokens
+        if response_tokens and self.turns[-1].lower_bound:
+            response_tokens = max(response_tokens, response_characters / USUAL_CHARACTERS_PER_TOKEN)
+        if size - self._prompt_tokens >= response_tokens:
+            return response_tokens
+        # Thinking was cleared, results were trimmed, or the user went back. The latest is the likeliest to have gone.
+        unsent_tokens = sum([piece.tokens for piece in self._unsent]) / USUAL_CHARACTERS_PER_TOKEN
+        if size < self._prompt_tokens:
+            self._cut_to(max(size - unsent_tokens, min(size, self.head_tokens)))
+            self.rewritten.add(len(self.turns))
+        return max(0.0, size - self._prompt_tokens - unsent_tokens)
+
+    def _weigh_long_results(self, turn: int) -> None:
+        """A long result is weighed against the others, or against the prose of a summary."""
+        if len(self._long_results) > 1 or turn in self.rewritten:
+            for piece, result in self._long_results:
+                piece.tokens *= token_density(self._specimen(result.ref(self._path, "output")))
+        self._long_results.clear()
+
+    def _measure_unsent(self, tokens: float, turn: int) -> None:
+        """Share the tokens out among the unsent pieces, and add a piece for those that are left."""
+        unsent = self._unsent
+        sends_head = turn == 0 and not self._starts_as_a_copy
+        if sends_head and self.preamble is None:  # Older releases do not record the head, so it is what is left.
+            self.head_tokens = share_out(tokens, unsent, has_unseen_part=True)
+            unsent.insert(0, Piece("setup", "system", None, self.head_tokens))
+            return
+        left = share_out(tokens, unsent, has_unseen_part=False)
+        if left:
+            is_parents_conversation = turn == 0 and self._starts_as_a_copy
+            unsent.append(Piece("prompt" if is_parents_conversation else "other", "", None, left))
+        if sends_head:
+            tools, system = unsent[:2]
+            self.tools_tokens = tools.tokens
+            self.head_tokens = tools.tokens + system.tokens
+
+    def _append_to_prompt(self, pieces: list[Piece], turn: int) -> None:
+        start = self._prompt_tokens
+        for piece in pieces:
+            if piece.tokens:
+                piece.start = start
+                piece.first_turn = turn
+                start += piece.tokens
+                self._in_prompt.append(piece)
+                self.pieces.append(piece)
 
     def _cut_to(self, size: float) -> None:
-        live, turn = self._live, len(self.turns)
-        while live and live[-1].start >= size:
-            live.pop().end = turn
-        if live and (over := live[-1].start + live[-1].tokens - size) > 1e-6:
-            self.pieces.append(replace(live[-1], start=size, tokens=over, end=turn))
-            live[-1].tokens -= over
-        self._size = min(self._size, size)
-
-
-def size_of(request: Request) -> int:
-    """Of the prompt in its last pass. Earlier passes are billed on top."""
-    return min(request.context, request.tokens.prompt)
+        """End all that lies past the prompt's first `size` tokens. A piece that lies across the cut is split."""
+        turn = len(self.turns)
+        while self._in_prompt and self._in_prompt[-1].start >= size:
+            self._in_prompt.pop().end_turn = turn
+        if self._in_prompt:
+            last = self._in_prompt[-1]
+            excess = last.start + last.tokens - size
+            if excess > _ROUNDING_TOKENS:
+                self.pieces.append(replace(last, start=size, tokens=excess, end_turn=turn))
+                last.tokens -= excess
+        self._prompt_tokens = min(self._prompt_tokens, size)
 
 
 def _calls_first(entries: Sequence[Entry]) -> Iterator[Entry]:
@@ -230,35 +272,12 @@ def _calls_first(entries: Sequence[Entry]) -> Iterator[Entry]:
 
 
 def _keeps(compaction: Entry, entry: Entry | None) -> bool:
+    """Say whether the entry is among the rows that the compaction kept word for word."""
     if entry is None or compaction.kept is None or entry.file != compaction.file:
         return False
     first, last = compaction.kept
     return first <= entry.offset <= last
 
 
-def _characters(preamble: Preamble) -> tuple[int, int]:
-    return sum([size for _, size in preamble.tools]), preamble.system
-
-
-def _density(text: bytes) -> float:
-    """Tokens a character, against prose. Figures and marks take several times what words do."""
-    classes = text.translate(_CLASSES)
-    return 1 + (2.5 * classes.count(b"0") + 2 * classes.count(b".")) / max(1, len(text))
-
-
-def _share(pieces: list[Piece], tokens: float, has_unseen_part: bool) -> float:
-    """Turns the pieces' characters into tokens, and returns the tokens that they cannot account for."""
-    largest, characters = tokens * _MOST_CHARACTERS, 0.0
-    for piece in pieces:
-        if piece.tokens > largest and piece.entry and piece.cause != "setup":
-            piece.tokens = largest
-        characters += piece.tokens
-    if not characters:
-        return tokens
-    most = (
-        characters / _USUAL_CHARACTERS if has_unseen_part else characters * _MOST_TOKENS + len(pieces) * _FRAMING_TOKENS
-    )
-    each = min(tokens, most) / characters
-    for piece in pieces:
-        piece.tokens *= each
-    return max(0.0, tokens - most)
+def _tool_characters(preamble: Preamble) -> int:
+    return sum([size for _, size in preamble.tools])

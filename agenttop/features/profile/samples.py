@@ -1,108 +1,176 @@
-"""Prices each piece of a layout by where it lay. What is left of the bill is `other`."""
+"""This module splits an agent's bill into samples, each of which is what one thing cost.
+
+A piece of the prompt pays for its first sending, and for a cache read in each later turn. What a turn paid above that
+is a cache miss. What is left of the bill is `other`.
+"""
 
 from __future__ import annotations
 
 from bisect import bisect_right
 from itertools import accumulate
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from agenttop.cost.prices import Prices
-from agenttop.features.profile.misses import above_a_read, is_miss, lifetime_written, paid_up_to, why_missed
-from agenttop.features.profile.prompt_layout import PromptLayout, size_of
+from agenttop.features.profile.misses import find_miss, lifetimes_after
+from agenttop.features.profile.prompt_cost import MILLION, dollars_above_a_read, prefix_microdollars, prompt_size
+from agenttop.features.profile.prompt_layout import PromptLayout
 from agenttop.model.agent import Agent
 from agenttop.model.entry import Entry
-from agenttop.model.profile import Cause, Miss, Sample
+from agenttop.model.profile import Cause, Sample
 from agenttop.model.usage import Rates, Request
 
 _FREE = Rates(input=0, output=0, cache_read=0, cache_write_5m=0, cache_write_1h=0, searches=0)
-_LEAST = 1e-10  # Dollars. Below this lies only the rounding of floats.
+_LEAST_DOLLARS = 1e-10  # Below this lies only the rounding of floats.
+
+
+class _Account(Struct, gc=False):
+    """An account is a sample that is still being added up."""
+
+    cause: Cause
+    part: str
+    entry: Entry | None
+    at: float
+    cost: float
+    tokens: float
 
 
 class _Accounts:
-    """One for each result or message, each part of the set-up, and the rest of each of the user's turns."""
+    """There is an account for each result or message, for each part of the set-up, and for each cause in the rest of
+    each of the user's turns.
+    """
 
     def __init__(self, agent: Agent) -> None:
-        self._agent, self._told_at = agent, agent.work.told_at if agent.parent is None else ()
-        self._open: dict[object, tuple[Cause, str, Entry | None, float, list[float]]] = {}
+        self._agent_id = agent.id
+        self._user_turn_starts = agent.work.told_at if agent.parent is None else ()
+        self._accounts: dict[object, _Account] = {}
 
-    def add(self, cause: Cause, part: str, entry: Entry | None, at: float, cost: float, tokens: float) -> None:
+    def add(
+        self, cause: Cause, at: float, cost: float, tokens: float, part: str = "", entry: Entry | None = None
+    ) -> None:
+        key: object
         if cause == "setup":
-            key: object = part
+            key = part
             entry = None
+        elif entry:
+            key = id(entry)
+            at = entry.at
         else:
-            key = id(entry) if entry else (cause, bisect_right(self._told_at, at))
-        if (account := self._open.get(key)) is None:
-            self._open[key] = cause, part, entry, entry.at if entry else at, [cost, tokens]
+            key = (cause, bisect_right(self._user_turn_starts, at))
+        account = self._accounts.get(key)
+        if account is None:
+            self._accounts[key] = _Account(cause, part, entry, at, cost, tokens)
         else:
-            account[4][0] += cost
-            account[4][1] += tokens
+            account.cost += cost
+            account.tokens += tokens
 
     def samples(self) -> list[Sample]:
-        agent = self._agent.id
         return [
-            Sample(agent=agent, cause=cause, part=part, entry=entry, at=at, cost=cost, tokens=tokens)
-            for cause, part, entry, at, (cost, tokens) in self._open.values()
-            if cost > _LEAST
+            Sample(
+                agent=self._agent_id,
+                cause=account.cause,
+                part=account.part,
+                entry=account.entry,
+                at=account.at,
+                cost=account.cost,
+                tokens=account.tokens,
+            )
+            for account in self._accounts.values()
+            if account.cost > _LEAST_DOLLARS
         ]
 
 
 def samples_of(agent: Agent, layout: PromptLayout, prices: Prices, since: float) -> list[Sample]:
-    """They add up to the priced cost of its requests from `since` on."""
-
-    def rates_of(request: Request) -> Rates:
-        return (prices.rates(request) if request.cost is not None and request.at >= since else None) or _FREE
-
-    accounts, turns = _Accounts(agent), layout.turns
-    rates = list(map(rates_of, turns))
-    # Where the user's own prices make a read the dearer, no token costs more than was paid for it.
-    reads = [
-        min(each.cache_read, paid_up_to(kept, turn.tokens, each) / kept)
-        if kept > turn.tokens.cache_read
-        else each.cache_read
-        for turn, kept, each in zip(turns, layout.kept, rates, strict=True)
-    ]
-    read_by, sent_by = [0.0, *accumulate(reads)], [0, *accumulate([each is not _FREE for each in rates])]
-    for piece in layout.pieces:
-        first, end, start, size = piece.first, min(piece.end, len(turns)), piece.start, piece.tokens
-        tokens, its = turns[first].tokens, rates[first]
-        cost = paid_up_to(start + size, tokens, its) - paid_up_to(start, tokens, its)
-        cost += size * (read_by[end] - read_by[first + 1])
-        at = turns[first - (piece.cause == "output" and first > 0)].at
-        accounts.add(piece.cause, piece.part, piece.entry, at, cost / 1e6, size * (sent_by[end] - sent_by[first]))
-    sent = {turn.id: paid_up_to(size_of(turn), turn.tokens, its) for turn, its in zip(turns, rates, strict=True)}
-    for request in agent.work.requests:
-        if request.cost is None or request.at < since:
-            continue
-        at, tokens = request.at, request.tokens
-        if request.role != "turn":
-            accounts.add("compaction" if request.compacts else "other", "", None, at, request.cost, tokens.total)
-            continue
-        output = tokens.output * rates_of(request).output
-        accounts.add("output", "", None, at, output / 1e6, tokens.output)
-        if (rest := request.cost - (output + sent.get(request.id, 0)) / 1e6) > _LEAST:
-            accounts.add("other", "", None, at, rest, tokens.prompt - size_of(request))
-    misses = _misses(agent, layout, rates, accounts)
+    """Return samples that add up to the priced cost of the agent's requests from `since` on."""
+    accounts = _Accounts(agent)
+    turn_rates = [_rates(turn, prices, since) for turn in layout.turns]
+    _charge_pieces(accounts, layout, turn_rates)
+    _charge_all_but_prompts(accounts, agent, prices, since)
+    misses = _charge_repeats(accounts, agent, layout, turn_rates)
     return accounts.samples() + misses
 
 
-def _misses(agent: Agent, layout: PromptLayout, rates: list[Rates], accounts: _Accounts) -> list[Sample]:
-    """Their tokens are counted under their causes."""
-    found, turns, lifetime = [], layout.turns, "5m"
-    for turn in range(1, len(turns)):
-        before, request, kept = turns[turn - 1], turns[turn], layout.kept[turn]
-        lifetime = lifetime_written(before) or lifetime
-        if kept <= request.tokens.cache_read or not (cost := above_a_read(kept, request.tokens, rates[turn])):
+def _rates(request: Request, prices: Prices, since: float) -> Rates:
+    """A request that has no price, or came before `since`, counts as free."""
+    if request.cost is None or request.at < since:
+        return _FREE
+    return prices.rates(request) or _FREE
+
+
+def _charge_pieces(accounts: _Accounts, layout: PromptLayout, turn_rates: list[Rates]) -> None:
+    turns = layout.turns
+    # These are running totals, so that the sum over a piece's turns takes one subtraction.
+    read_rates_before = [0.0, *accumulate(map(_read_rate, turns, layout.repeated, turn_rates))]
+    priced_turns_before = [0, *accumulate([rates is not _FREE for rates in turn_rates])]
+    for piece in layout.pieces:
+        first = piece.first_turn
+        end = min(piece.end_turn, len(turns))
+        tokens = turns[first].tokens
+        rates = turn_rates[first]
+        paid = prefix_microdollars(piece.start + piece.tokens, tokens, rates)
+        paid -= prefix_microdollars(piece.start, tokens, rates)
+        paid += piece.tokens * (read_rates_before[end] - read_rates_before[first + 1])
+        billed_tokens = piece.tokens * (priced_turns_before[end] - priced_turns_before[first])
+        at = turns[first].at
+        if piece.cause == "output" and first > 0:
+            at = turns[first - 1].at  # A response is first sent in the turn after its own.
+        accounts.add(piece.cause, at, paid / MILLION, billed_tokens, piece.part, piece.entry)
+
+
+def _read_rate(turn: Request, repeated: float, rates: Rates) -> float:
+    if repeated <= turn.tokens.cache_read:
+        return rates.cache_read
+    # Where the user's own prices make a read the dearer, no token costs more than was paid for it.
+    return min(rates.cache_read, prefix_microdollars(repeated, turn.tokens, rates) / repeated)
+
+
+def _charge_all_but_prompts(accounts: _Accounts, agent: Agent, prices: Prices, since: float) -> None:
+    """Charge each turn's output, the requests that are no turns, and whatever else is on the bill."""
+    for request in agent.work.requests:
+        if request.cost is None or request.at < since:
             continue
-        if not is_miss(before, request, kept):
-            accounts.add("cache-miss", "", None, request.at, cost, 0)
+        tokens = request.tokens
+        if request.role != "turn":
+            accounts.add("compaction" if request.compacts else "other", request.at, request.cost, tokens.total)
             continue
-        miss = Miss(
-            agent=agent.id,
-            request=request.id,
-            since=before.asked,
-            at=request.asked,
-            why=why_missed(before, request, lifetime, turn in layout.rewritten),
-            cost=cost,
-            waited_for=layout.waited_for.get(turn),
+        rates = _rates(request, prices, since)
+        for_output = tokens.output * rates.output
+        accounts.add("output", request.at, for_output / MILLION, tokens.output)
+        size = prompt_size(request)
+        unexplained = request.cost - (for_output + prefix_microdollars(size, tokens, rates)) / MILLION
+        if unexplained > _LEAST_DOLLARS:
+            accounts.add("other", request.at, unexplained, tokens.prompt - size)
+
+
+def _charge_repeats(accounts: _Accounts, agent: Agent, layout: PromptLayout, turn_rates: list[Rates]) -> list[Sample]:
+    """Charge what each turn paid above a read for the tokens that it repeated, and return a sample for each miss.
+
+    These samples have no tokens, because those are counted under the causes that sent them.
+    """
+    samples = []
+    turns = layout.turns
+    lifetimes = lifetimes_after(turns)
+    for index in range(1, len(turns)):
+        request = turns[index]
+        repeated = layout.repeated[index]
+        if repeated <= request.tokens.cache_read:
+            continue
+        cost = dollars_above_a_read(repeated, request.tokens, turn_rates[index])
+        if not cost:
+            continue
+        miss = find_miss(
+            agent,
+            turns[index - 1],
+            request,
+            repeated=repeated,
+            lifetime=lifetimes[index - 1],
+            rates=turn_rates[index],
+            is_rewritten=index in layout.rewritten,
         )
-        found.append(Sample(agent=agent.id, cause="cache-miss", miss=miss, at=miss.at, cost=cost, tokens=0))
-    return found
+        if miss is None:  # The tokens had been sent before, but were never cached.
+            accounts.add("cache-miss", request.at, cost, tokens=0)
+        else:
+            miss = replace(miss, waited_for=layout.waited_for.get(index))
+            samples.append(Sample(agent=agent.id, cause="cache-miss", miss=miss, at=miss.at, cost=cost, tokens=0))
+    return samples

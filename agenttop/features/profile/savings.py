@@ -1,0 +1,30 @@
+"""These are the records that the searches for advice take and return."""
+
+from __future__ import annotations
+
+from agenttop.features.profile.changes import Change
+from agenttop.model.agent import Agent
+from agenttop.model.record import Record
+from agenttop.model.types import AgentType
+
+
+class EditableType(Record, frozen=True, kw_only=True):
+    """This is a type whose definition is the user's to change, with its subagents that made requests."""
+
+    definition: AgentType
+    agents: list[Agent]
+
+
+class Saving(Record, frozen=True, kw_only=True):
+    """A saving is one piece of advice: changes that are made together, and the dollars that they save."""
+
+    changes: tuple[Change, ...]
+    paths: tuple[str, ...]  # The file for each change. It is empty where only a command or a spawn can make it.
+    saves: float  # If no other advice is taken.
+    runs: int = 0  # For tools, how many stored runs finished, and used no other.
+    model: str | None = None  # For a change of model, the one that its alias is taken for.
+
+    @property
+    def same_work(self) -> bool:
+        """Fewer tools can change the work, because the next run may need one that no earlier run did."""
+        return self.changes[0].key == "cacheTtl"

@@ -1,0 +1,57 @@
+"""This module answers "what if?" about some sessions, for `--what-if` and for the searches behind advice."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from agenttop.features.profile.change_scope import ChangeScope
+from agenttop.features.profile.changes import CannotForecast, Change
+from agenttop.features.profile.profiler import Profiler
+from agenttop.features.profile.replay import CacheReplay
+from agenttop.model.record import Record
+from agenttop.model.session import Session
+from agenttop.model.types import Catalog
+
+
+class Forecast(Record, frozen=True, kw_only=True):
+    """A forecast is what some changes would add to the cost, with what it assumes."""
+
+    added_dollars: float
+    notes: list[str]
+
+
+class WhatIf:
+    """This forecasts changes to the same sessions, which it prepares for replay when it is first asked."""
+
+    def __init__(self, sessions: Sequence[Session], catalog: Catalog, profiler: Profiler) -> None:
+        self._sessions = sessions
+        self._profiler = profiler
+        self._scope = ChangeScope(sessions, catalog, profiler.prices)
+        self._savings: dict[tuple[Change, ...], float] = {}
+
+    @cached_property
+    def _replay(self) -> CacheReplay:
+        return CacheReplay(self._sessions, self._profiler)
+
+    def forecast(self, changes: Sequence[Change]) -> Forecast:
+        """Forecast the changes, all made together, or raise CannotForecast."""
+        variants = self._scope.variants(changes)
+        unrecorded = self._replay.unrecorded(variants)
+        if unrecorded:
+            self._scope.note(
+                f"Tools and CLAUDE.md stay as they were in {len(unrecorded)} of the runs, whose set-up is not recorded."
+            )
+        return Forecast(added_dollars=self._replay.difference(variants), notes=self._scope.notes)
+
+    def saves(self, changes: tuple[Change, ...]) -> float:
+        """Return the dollars that the changes would save, or 0 if they have no forecast."""
+        if changes not in self._savings:
+            try:
+                self._savings[changes] = -self.forecast(changes).added_dollars
+            except CannotForecast:
+                self._savings[changes] = 0.0
+        return self._savings[changes]
+
+    def model_meant_by(self, name: str) -> str:
+        return self._scope.aliases.meaning_of(name).model
