@@ -7,13 +7,11 @@ from bisect import bisect_left, bisect_right
 from msgspec.structs import replace
 
 from agenttop.cost.prices import Prices
-from agenttop.features.profile.misses import lifetime_of
+from agenttop.features.profile.misses import DEFAULT_LIFETIME, lifetime_of, outlasts_cache
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.model.shape import CHARACTERS_PER_TOKEN
 from agenttop.model.usage import Request, Spend, Tokens
-
-_HOUR, _FIVE_MINUTES = 3600, 300
 
 
 def main_share(session: Session, run: Agent, prices: Prices) -> Spend | None:
@@ -33,8 +31,10 @@ def main_share(session: Session, run: Agent, prices: Prices) -> Spend | None:
     calls = sum(since <= (child.started or 0.0) < until for child in session.children(parent))
     call = turns[before - 1].tokens.output // max(1, calls)
     taking = turns[max(before, bisect_left(times, run.ended)) :][:1]
-    first, for_an_hour = opening[0], lifetime_of(opening) == "1h"
-    kept = first.tokens.prompt if run.ended - run.started < (_HOUR if for_an_hour else _FIVE_MINUTES) else 0
+    first = opening[0]
+    lifetime = lifetime_of(opening) or DEFAULT_LIFETIME
+    for_an_hour = lifetime == "1h"
+    kept = 0 if outlasts_cache(run.ended - run.started, lifetime) else first.tokens.prompt
     new = first.tokens.prompt - kept + call + sum(ref.size for ref in run.result) // CHARACTERS_PER_TOKEN
     second = Tokens(
         output=sum(request.tokens.output for request in taking) // max(1, calls),
