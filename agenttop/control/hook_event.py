@@ -11,8 +11,10 @@ from agenttop.control.state.folder import state_folder
 
 
 class Event:
+    """An event is one JSON object from Claude Code. A field that is absent or no text counts as empty."""
+
     def __init__(self, data: bytes, config: str | None, project: str | None) -> None:
-        """Raises ValueError if the data is no JSON object. An odd field costs only that field."""
+        """Raise ValueError if the data is no JSON object. `config` and `project` override what it says."""
         self.fields = _json_object(data)
         self.name = self.text("hook_event_name") or "PreToolUse"
         self.tool = self.text("tool_name") or AGENT_TOOL
@@ -25,7 +27,7 @@ class Event:
         self.session = os.path.basename(self.transcript).removesuffix(TRANSCRIPT_SUFFIX)
         self.claude_dir = os.path.expanduser(config or _config_folder_of(self.transcript))
         self.project = project or os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd")
-        self.state = state_folder(self.claude_dir)
+        self.state = state_folder(self.claude_dir)  # It is None where agenttop may not write.
 
     @property
     def may_start_agent(self) -> bool:
@@ -43,6 +45,14 @@ class Event:
     def only_ends_work(self) -> bool:
         """This is true of a call that hands an answer back or shuts a team down."""
         return self.tool in GIVEN_ANYWAY or self.text("tool_input", "message", "type").startswith("shutdown_")
+
+    def caller(self, teammate: str) -> str:
+        """Return the id of the agent that makes the call in this teammate's pane. The main conversation's is empty."""
+        return self.agent or teammate
+
+    def is_main_conversations_own_work(self, teammate: str) -> bool:
+        """Return whether the main conversation makes a call that starts no agent. The guard never refuses that."""
+        return not self.caller(teammate) and not self.may_start_agent
 
     def text(self, *keys: str) -> str:
         """Return the text under these nested keys, or an empty one if something else is there."""
@@ -63,6 +73,7 @@ def _json_object(data: bytes) -> dict[str, object]:
 
 
 def _config_folder_of(transcript: str) -> str:
+    """Return the config folder that holds this transcript, or the usual one if it lies elsewhere."""
     config, projects = os.path.split(os.path.dirname(os.path.dirname(transcript)))
     if projects == PROJECTS_FOLDER:
         return config

@@ -1,4 +1,4 @@
-"""Reads the session itself, through the library. This is the slow part of a hook, and is imported only when needed."""
+"""Reads the session itself. This is the slow part of a hook, so it is imported only when it is needed."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ from agenttop.world import World
 
 
 class Reading:
+    """A reading opens the session that an event comes from, once, when it is first asked about it."""
+
     def __init__(self, event: Event) -> None:
         if not event.transcript:
             raise ValueError("the input has no transcript_path")
@@ -39,7 +41,7 @@ class Reading:
     @property
     def caller(self) -> Agent | None:
         """This is None for the main conversation, and for a subagent that is not on disk yet."""
-        agent = self.event.agent or self.teammate
+        agent = self.event.caller(self.teammate)
         return self.session.agents.get(agent) if agent else None
 
     def is_forked_skill(self, name: str) -> bool:
@@ -67,9 +69,12 @@ class Reading:
     def _subtree_cost(self, top: Agent) -> float:
         if not top.subtree.unpriced:
             return top.subtree.priced
-        agents = (agent for agent in self.session.subtree(top) if agent.own.unpriced)
-        unpriced = (request for agent in agents for request in agent.work.requests if request.cost is None)
-        return top.subtree.priced + sum(map(self.repository.prices.at_the_dearest, unpriced))
+        estimate = 0.0
+        for agent in self.session.subtree(top):
+            if agent.own.unpriced:
+                unpriced = [request for request in agent.work.requests if request.cost is None]
+                estimate += sum(map(self.repository.prices.at_the_dearest, unpriced))
+        return top.subtree.priced + estimate
 
     def _dearest_request(self) -> float:
         at_work = (agent for agent in self.session.agents.values() if agent.ended is None)

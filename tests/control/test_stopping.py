@@ -56,7 +56,7 @@ def age_digest(stage, seconds, took=0.1):
 
 @pytest.mark.parametrize(("cap", "seconds"), [(5, 5), (500, 31)])
 def test_a_slow_reading_is_trusted_no_longer_than_a_fast_one(stage, tree, monkeypatch, cap, seconds):
-    monkeypatch.setattr("agenttop.control.state.digest.Digest.renew_apart", lambda *_, **__: None)
+    monkeypatch.setattr("agenttop.control.state.digest.Digest.renew_in_background", lambda *_, **__: None)
     assert outcome(Guard(max_cost=cap), tree[1]) == ""
     age_digest(stage, seconds, took=3)
     spend(tree[0], cap)
@@ -98,7 +98,7 @@ def test_a_branchs_cap_leaves_its_siblings_alone(tree):
 
 
 def test_far_from_the_cap_it_reads_nothing_and_still_catches_up_in_time(tree, monkeypatch):
-    monkeypatch.setattr("agenttop.control.state.digest.Digest.renew_apart", lambda *_, **__: None)
+    monkeypatch.setattr("agenttop.control.state.digest.Digest.renew_in_background", lambda *_, **__: None)
     readings, spending = [], Reading.spending
     monkeypatch.setattr(Reading, "spending", lambda self: readings.append(1) or spending(self))
     monkeypatch.setattr(

@@ -13,18 +13,19 @@ from agenttop.sessions.store import Store
 _PENDING_SECONDS = 600  # By then a spawn has started, or its process has died.
 
 
-def admit(store: Store, session: Session, call: str, most: int, now: float, faults: list[str]) -> bool:
+def admit(store: Store, session: Session, call: str, limit: int, now: float, faults: list[str]) -> bool:
     """Return whether the spawn fits under the limit, and count it if it does.
 
     The hooks of parallel spawns take turns at the store. What one admitted stays there, as the next may see less.
     """
     is_admitted = False
 
-    def take_turn(kept: bytes | None) -> bytes:
+    def take_turn(stored: bytes | None) -> bytes:
+        """Update the stored times at which calls were admitted, which are by call id."""
         nonlocal is_admitted
-        earlier = msgpack.decode(kept, type=dict[str, float]) if kept else {}
+        earlier = msgpack.decode(stored, type=dict[str, float]) if stored else {}
         admitted = {key: at for key, at in earlier.items() if key != call and at > now - _PENDING_SECONDS}
-        is_admitted = _count(session, admitted, since=min(admitted.values(), default=now)) < most
+        is_admitted = _count(session, admitted, since=min(admitted.values(), default=now)) < limit
         if is_admitted:
             admitted[call] = now
         return msgpack.encode(admitted)
@@ -32,7 +33,7 @@ def admit(store: Store, session: Session, call: str, most: int, now: float, faul
     if store.update("admitted", session.path, take_turn):
         return is_admitted
     faults.append(f"counting without the cache folder: {store.fault}")
-    return _count(session, _starting_before(call, session), since=now) < most
+    return _count(session, _starting_before(call, session), since=now) < limit
 
 
 def _starting_before(call: str, session: Session) -> list[str]:
@@ -43,14 +44,17 @@ def _starting_before(call: str, session: Session) -> list[str]:
 
 
 def _count(session: Session, admitted: Collection[str], since: float) -> int:
+    """Count the subagents that ran, and the admitted calls whose agent has not appeared yet."""
     agents = session.subagents
-    pending = set(admitted) - {agent.call_id for agent in agents if not _is_starting(agent)}
+    begun_calls = {agent.call_id for agent in agents if not _is_starting(agent)}
+    pending = set(admitted) - begun_calls
     # A file that has come since, and names no call yet, is one of the pending.
     arrived = sum(agent.ran and agent.call_id is None and _started(agent) >= since for agent in agents)
     return session.spawned + max(0, len(pending) - arrived)
 
 
 def _is_starting(agent: Agent) -> bool:
+    """Return whether the agent has been asked for, and has not written anything yet."""
     return not agent.ran and agent.kind == "subagent" and agent.status in (*ACTIVE, "lost")
 
 

@@ -18,7 +18,7 @@ from agenttop.control.guard.health import Health, health_of
 from agenttop.control.guard.trial import try_hook
 from agenttop.control.install.editing import edit, prepare_for_our_path, settings_files
 from agenttop.control.install.entries import commands_in, hook_for, with_guard
-from agenttop.control.state import seen
+from agenttop.control.state import guard_marks
 from agenttop.control.state.orders import standing
 from agenttop.model.guard import Guard
 from agenttop.model.stop_orders import lack_of_guard
@@ -89,8 +89,8 @@ def uninstall(shared: bool, config_dir: str | None, project: str | None) -> None
     if not _edit(dict.fromkeys(files), shared):
         click.echo(one_line(f"{files[-1]} needs no change."))
     settings = world.definitions().settings()
-    still_used = {seen.folder_for(file.path) for file in settings.guard_files}
-    for folder in {seen.folder_for(str(path)) for path in files} - still_used:
+    still_used = {guard_marks.folder_for(file.path) for file in settings.guard_files}
+    for folder in {guard_marks.folder_for(str(path)) for path in files} - still_used:
         shutil.rmtree(folder, ignore_errors=True)
     _tell_of(list(settings.guards))
 
@@ -156,9 +156,9 @@ def _health_lines(health: Health, settings: Settings, folder: Path) -> list[str]
 
 
 def _make_room_for_marks(target: Path) -> None:
-    folder = seen.folder_for(str(target))
+    folder = guard_marks.folder_for(str(target))
     try:
-        seen.prepare(folder)
+        guard_marks.prepare(folder)
     except OSError as error:
         say(f"agenttop may not notice calls that the guard misses, since it cannot write {folder}: {cause_of(error)}")
 

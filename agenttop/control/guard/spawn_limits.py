@@ -13,7 +13,7 @@ from agenttop.model.types import DEFAULT_TYPE
 def broken_limit(guard: Guard, reading: Reading, faults: list[str]) -> str | None:
     """Return the reason why the spawn is refused, if there is one."""
     # One check that cannot be made does not cancel the others. The count comes last, since it admits the spawn.
-    for check in (_off_the_list, _too_deep, _one_too_many):
+    for check in (_check_allowlist, _check_depth, _check_count):
         try:
             if reason := check(guard, reading, faults):
                 return reason
@@ -22,7 +22,7 @@ def broken_limit(guard: Guard, reading: Reading, faults: list[str]) -> str | Non
     return None
 
 
-def _off_the_list(guard: Guard, reading: Reading, _: list[str]) -> str | None:
+def _check_allowlist(guard: Guard, reading: Reading, _: list[str]) -> str | None:
     event = reading.event
     if not guard.allowlists or not event.agent_type:
         return None
@@ -30,14 +30,15 @@ def _off_the_list(guard: Guard, reading: Reading, _: list[str]) -> str | None:
     child = event.text("tool_input", "subagent_type") or DEFAULT_TYPE
     caller = catalog.find(event.agent_type)
     # Of a teammate, Claude Code gives the name. Only the session tells its type, and the usual pass does not read that.
-    if not (caller and caller.allows(child)) and reading.caller and reading.caller.kind == "teammate":
+    is_allowed = caller is not None and caller.allows(child)
+    if not is_allowed and reading.caller and reading.caller.kind == "teammate":
         caller = catalog.find(reading.caller.type or "")
     if caller is None or caller.declared is None or caller.allows(child):
         return None
     return f"{caller.name} may spawn only {', '.join(caller.declared)}, not {child}."
 
 
-def _too_deep(guard: Guard, reading: Reading, _: list[str]) -> str | None:
+def _check_depth(guard: Guard, reading: Reading, _: list[str]) -> str | None:
     if guard.max_depth is None:
         return None
     depth = _callers_depth(reading) + 1
@@ -52,7 +53,7 @@ def _callers_depth(reading: Reading) -> int:
     return 1 if reading.event.agent else 0  # A subagent that is not on disk yet is at least at depth 1.
 
 
-def _one_too_many(guard: Guard, reading: Reading, faults: list[str]) -> str | None:
+def _check_count(guard: Guard, reading: Reading, faults: list[str]) -> str | None:
     if guard.max_agents is None:
         return None
     call = reading.event.call or os.urandom(8).hex()

@@ -1,7 +1,5 @@
 """Keeps what a hook needs of a session, as of the last time that the session was read. It holds no transcript text."""
 
-from __future__ import annotations
-
 import json
 import math
 import os
@@ -30,11 +28,18 @@ class Digest(Generic[Summary]):
     """A digest caches one summary of a session, which is a named tuple of JSON values, in a small file."""
 
     def __init__(
-        self, state: str | None, kind: str, transcript: str, record: Callable[..., Summary], make: Callable[[], Summary]
+        self,
+        state: str | None,
+        kind: str,
+        transcript: str,
+        summary_class: Callable[..., Summary],
+        make: Callable[[], Summary],
     ) -> None:
-        """`record` is the summary's class, and `make` reads the session. With no state folder, nothing is kept."""
-        self._path = os.path.join(state, "sessions", f"{name_for(transcript)}.{kind}") if state else ""
-        self._record = record
+        """Load the digest of that kind. `make` reads the session. With no state folder, nothing is kept."""
+        self._path = ""
+        if state:
+            self._path = os.path.join(state, "sessions", f"{name_for(transcript)}.{kind}")
+        self._summary_class = summary_class
         self._make = make
         self._header = _Header()
         self.summary: Summary | None = None
@@ -54,6 +59,7 @@ class Digest(Generic[Summary]):
         if self.summary is None:
             return math.inf
         try:
+            # Each call appends one byte, so that hooks can count in parallel without a lock.
             calls = append(f"{self._path}.calls", b".") - self._header.calls_before
         except OSError:
             return math.inf
@@ -73,33 +79,33 @@ class Digest(Generic[Summary]):
                     sweep(os.path.dirname(self._path))
         return self.summary
 
-    def renew_apart(self, wait: bool) -> None:
+    def renew_in_background(self, wait: bool) -> None:
         """Renew it in a process of its own, which goes on if this one is cancelled. Only one does so at a time."""
         if not (self._path and hasattr(os, "fork")):
             self.renew()
             return
-        busy = f"{self._path}.busy"
-        if not wait and _is_recent(busy):
+        busy_mark = f"{self._path}.busy"
+        if not wait and _is_recent(busy_mark):
             return
         try:
-            write(busy, b"")
+            write(busy_mark, b"")
             child = os.fork()
         except OSError:
             self.renew()
             return
-        if not child:
-            self._renew_and_exit(busy)
+        if child == 0:
+            self._renew_and_exit(busy_mark)
         if wait:
             os.waitpid(child, 0)
             self._load()
 
-    def _renew_and_exit(self, busy: str) -> None:
+    def _renew_and_exit(self, busy_mark: str) -> None:
         try:
             os.setsid()
             for stream in (0, 1, 2):  # Claude Code waits until a hook's output is closed.
                 os.dup2(os.open(os.devnull, os.O_RDWR), stream)
             self.renew()
-            os.unlink(busy)
+            os.unlink(busy_mark)
         finally:
             os._exit(0)
 
@@ -108,7 +114,7 @@ class Digest(Generic[Summary]):
         with suppress(ValueError, TypeError):
             file_format, header, summary = json.loads(read(self._path))
             if file_format == _FORMAT:
-                self.summary = self._record(*summary)
+                self.summary = self._summary_class(*summary)
                 self._header = _Header(*header)
 
 

@@ -1,4 +1,4 @@
-"""Where the files lie, and how they are written. To import platformdirs would take a third of a hook's time."""
+"""Finds, reads and writes the state folder's files. To import platformdirs would take a third of a hook's time."""
 
 from __future__ import annotations
 
@@ -12,20 +12,29 @@ _REPLACE_TRIES = 50
 
 
 def state_folder(config: str) -> str | None:
-    """None if it lies under Claude Code's config folder, where agenttop never writes."""
+    """Return the state folder, or None if it lies under Claude Code's config folder, where agenttop never writes."""
+    folder = _systems_state_folder()
+    if _comparable(folder).startswith(_comparable(config)):
+        return None
+    return folder
+
+
+def _systems_state_folder() -> str:
     if sys.platform == "win32":
-        folder = os.path.join(
-            os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/AppData/Local"), "agenttop", "State"
-        )
-    else:
-        chosen = os.environ.get("XDG_STATE_HOME", "")
-        folder = os.path.join(chosen if os.path.isabs(chosen) else os.path.expanduser("~/.local/state"), "agenttop")
-    inner, outer = (os.path.normcase(os.path.realpath(each)) + os.sep for each in (folder, config))
-    return None if inner.startswith(outer) else folder
+        base = os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/AppData/Local")
+        return os.path.join(base, "agenttop", "State")
+    base = os.environ.get("XDG_STATE_HOME", "")
+    if not os.path.isabs(base):
+        base = os.path.expanduser("~/.local/state")
+    return os.path.join(base, "agenttop")
+
+
+def _comparable(folder: str) -> str:
+    return os.path.normcase(os.path.realpath(folder)) + os.sep
 
 
 def stamp_of(path: str) -> list[int]:
-    """Changes when the file or folder does."""
+    """Return numbers that change when the file or folder does. There are none if it is missing."""
     try:
         status = os.stat(path)
     except OSError:
@@ -34,13 +43,14 @@ def stamp_of(path: str) -> list[int]:
 
 
 def name_for(text: str) -> str:
-    """A file's name that no text can lead out of its folder."""
-    plain = "".join([each for each in text[-60:] if each.isascii() and each.isalnum()])
-    return f"{plain}-{crc32(text.encode(errors='surrogatepass')):08x}"
+    """Return a file name that stands for the text, and that cannot lead out of its folder."""
+    readable = "".join([char for char in text[-60:] if char.isascii() and char.isalnum()])
+    checksum = crc32(text.encode(errors="surrogatepass"))
+    return f"{readable}-{checksum:08x}"
 
 
 def read(path: str) -> bytes:
-    """Empty if there is no such file."""
+    """Return the file's content, which is empty if it cannot be read."""
     try:
         with open(path, "rb") as file:
             return file.read()
@@ -49,19 +59,24 @@ def read(path: str) -> bytes:
 
 
 def write(path: str, data: bytes) -> None:
-    """A reader sees all of it or none. Raises OSError."""
-    append(passing := f"{path}.{os.getpid()}.new", data)
-    for _ in range(_REPLACE_TRIES if sys.platform == "win32" else 0):
+    """Replace the file, so that a reader sees all of the data or none. This raises OSError."""
+    temporary = f"{path}.{os.getpid()}.new"
+    append(temporary, data)
+    retries = _REPLACE_TRIES if sys.platform == "win32" else 0
+    for _ in range(retries):
         try:
-            return os.replace(passing, path)
+            os.replace(temporary, path)
+            return
         except PermissionError:  # Windows replaces no file that another process is reading.
             time.sleep(0.01)
-    return os.replace(passing, path)
+    os.replace(temporary, path)
 
 
 def append(path: str, data: bytes) -> int:
-    """Returns the file's size. Raises OSError."""
-    if not os.path.isdir(folder := os.path.dirname(path)):
+    """Add to a file that only the user can read, and return its new size. This raises OSError."""
+    folder = os.path.dirname(path)
+    if not os.path.isdir(folder):
+        # `makedirs` gives its mode only to the last folder.
         os.makedirs(os.path.dirname(folder), 0o700, exist_ok=True)
         os.makedirs(folder, 0o700, exist_ok=True)
     with open(path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
@@ -70,6 +85,7 @@ def append(path: str, data: bytes) -> int:
 
 
 def names_in(folder: str) -> list[str]:
+    """Return the names of the folder's files, but not of those that are still being written."""
     try:
         return [name for name in os.listdir(folder) if not name.endswith(".new")]
     except OSError:
@@ -77,7 +93,7 @@ def names_in(folder: str) -> list[str]:
 
 
 def sweep(folder: str) -> None:
-    """Raises OSError."""
+    """Delete the folder's old files. This raises OSError."""
     for entry in os.scandir(folder):
         if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
             os.unlink(entry.path)

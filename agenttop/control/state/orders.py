@@ -1,7 +1,5 @@
 """Keeps the user's orders to stop an agent and all below it. Each is a file."""
 
-from __future__ import annotations
-
 import json
 import os
 from typing import NamedTuple
@@ -10,12 +8,14 @@ from agenttop.control.state.folder import name_for, names_in, read, sweep, write
 
 
 class Order(NamedTuple):
+    """An order stops one agent of a session, and all below it."""
+
     session: str
     agent: str
     below: list[str]  # After /clear these go on in a session that does not know their parents.
 
     def reaches(self, session: str, ancestry: list[str]) -> bool:
-        """`ancestry` is an agent of that session and those above it, ending with the main conversation."""
+        """Return whether it stops an agent of that session. `ancestry` goes from that agent up to the main one."""
         if session == self.session and self.agent in ancestry:
             return True
         # Other sessions have a main conversation too, and can have a teammate of the same NAME@TEAM.
@@ -24,13 +24,13 @@ class Order(NamedTuple):
 
 
 def give(state: str, session: str, agent: str, below: list[str]) -> None:
-    """Raises OSError."""
+    """Store an order. This raises OSError."""
     write(_path(state, session, agent), json.dumps(Order(session, agent, below)).encode())
     sweep(_folder(state))
 
 
 def lift(state: str, session: str, agent: str) -> None:
-    """Raises OSError."""
+    """Delete an order. This raises OSError."""
     os.unlink(_path(state, session, agent))
 
 
@@ -40,13 +40,14 @@ def standing(state: str) -> list[Order]:
     for name in names_in(_folder(state)):
         try:
             session, agent, below = json.loads(read(os.path.join(_folder(state), name)))
-            found.append(Order(str(session), str(agent), [str(each) for each in below]))
+            found.append(Order(str(session), str(agent), [str(descendant) for descendant in below]))
         except (ValueError, TypeError):
             continue
     return found
 
 
 def ordered_in(state: str | None, session: str) -> frozenset[str]:
+    """Return the ids of this session's agents that have an order of their own."""
     if not state:
         return frozenset()
     return frozenset(order.agent for order in standing(state) if order.session == session)

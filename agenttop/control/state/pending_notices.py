@@ -8,7 +8,7 @@ from agenttop.control.state.folder import append, name_for, read
 
 
 def leave(state: str, session: str, listener: str, reason: str) -> None:
-    """Raises OSError."""
+    """Keep the reason until the listener's next call. This raises OSError."""
     append(_path(state, session, listener), f"{reason}\n".encode(errors="replace"))
 
 

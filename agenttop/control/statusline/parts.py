@@ -1,4 +1,4 @@
-"""The slow part of the status line: what it says of a session. Agents go by type, which is no transcript text."""
+"""Sums a session up for the status line, which is slow. Agents go by type, which is no transcript text."""
 
 from __future__ import annotations
 
@@ -7,52 +7,81 @@ from agenttop.control.hook_event import Event
 from agenttop.control.session_reading import Reading
 from agenttop.control.state.folder import stamp_of
 from agenttop.control.statusline.summary import StatusSummary
+from agenttop.cost.prices import Prices
 from agenttop.features.findings.diagnose import problems
 from agenttop.features.findings.examine import examine
 from agenttop.features.profile.misses import coming_expiry
-from agenttop.model.agent import ACTIVE, WENT_WRONG, Status
+from agenttop.model.agent import ACTIVE, WENT_WRONG, Agent, Status
 from agenttop.model.finding import Finding
 from agenttop.model.session import Session
 from agenttop.model.tally import burn_rate
 from agenttop.sessions.bodies import LABELS_ONLY
 from agenttop.text import words
 
-_WORTH_A_WORD = 0.01  # Dollars, for a cache.
-_MOST_WATCHED = 64
+_LEAST_EXPIRY_DOLLARS = 0.01
+_MOST_WATCHED = 64  # This many agents' transcripts are checked for changes on each call.
+_MOST_NAME_CHARS = 24
 
 
 def status_parts(event: Event) -> StatusSummary:
+    """Read the session, and return what the line says of it."""
     reading = Reading(event)
+    # These stamps come before the reading, so that a change during it outdates the summary.
     watched = {path: stamp_of(path) for path in (event.transcript, subagents_folder(event.transcript))}
-    session, repository = reading.session, reading.repository
-    world, now = repository.world, repository.world.clock()
-    findings = examine(repository, world, session, LABELS_ONLY).findings
+    session = reading.session
+    repository = reading.repository
     at_work = [agent for agent in session.subagents if agent.status in ACTIVE]
-    watched |= {path: stamp_of(path) for agent in at_work[-_MOST_WATCHED:] if (path := agent.work.trail.path)}
-    expiries = filter(None, (coming_expiry(agent, repository.prices) for agent in (session.main, *at_work)))
-    rate = burn_rate(session, now)
-    idle = f"{words.plural(session.spawned, 'agent')}, none at work" if session.spawned else ""
+    for agent in at_work[-_MOST_WATCHED:]:
+        if path := agent.work.trail.path:
+            watched[path] = stamp_of(path)
+
+    findings = examine(repository, repository.world, session, LABELS_ONLY).findings
+    rate = burn_rate(session, repository.world.clock())
+    parts = {"agents": "", "depth": "", "cost": "$0.00", "rate": "", "problem": _worst_problem(session, findings)}
+    if at_work:
+        parts["agents"] = f"● {len(at_work)} at work"
+        parts["depth"] = f"depth {max(agent.depth for agent in at_work)}"
+    elif session.spawned:
+        parts["agents"] = f"{words.plural(session.spawned, 'agent')}, none at work"
+    if session.last_at or watched[event.transcript]:
+        parts["cost"] = words.cost(session.main.subtree)
+    if rate:
+        parts["rate"] = f"{words.dollars(rate)}/min"
     return StatusSummary(
-        parts={
-            "agents": f"● {len(at_work)} at work" if at_work else idle,
-            "depth": f"depth {max(agent.depth for agent in at_work)}" if at_work else "",
-            "cost": words.cost(session.main.subtree) if session.last_at or watched[event.transcript] else "$0.00",
-            "rate": f"{words.dollars(rate)}/min" if rate else "",
-            "problem": _worst(session, findings),
-        },
-        expiries=sorted((each.at, words.dollars(each.cost)) for each in expiries if each.cost >= _WORTH_A_WORD),
+        parts=parts,
+        expiries=_coming_expiries([session.main, *at_work], repository.prices),
         watched=watched,
-        ages=bool(at_work or rate),
+        is_outdated_by_time=bool(at_work or rate),
     )
 
 
-def _worst(session: Session, findings: list[Finding]) -> str:
-    if not (serious := problems(session, findings)[0]):
+def _coming_expiries(agents: list[Agent], prices: Prices) -> list[tuple[float, str]]:
+    expiries = []
+    for agent in agents:
+        expiry = coming_expiry(agent, prices)
+        if expiry and expiry.cost >= _LEAST_EXPIRY_DOLLARS:
+            expiries.append((expiry.at, words.dollars(expiry.cost)))
+    return sorted(expiries)
+
+
+def _worst_problem(session: Session, findings: list[Finding]) -> str:
+    """Describe the most urgent problem, and count the other agents that have one."""
+    troubled, _ = problems(session, findings)
+    if not troubled:
         return ""
-    agent, more = session.agents[serious[0]], f" +{len(serious) - 1}" * (len(serious) > 1)
-    name = (agent.type or "an agent")[:24]
-    if agent.status is Status.ASKING or agent.may_be_asking:
-        return f"? {name} {'may be asking' if agent.may_be_asking else 'asks'}{more}"
+    worst = _describe_problem(session.agents[troubled[0]], findings)
+    if len(troubled) > 1:
+        return f"{worst} +{len(troubled) - 1}"
+    return worst
+
+
+def _describe_problem(agent: Agent, findings: list[Finding]) -> str:
+    name = (agent.type or "an agent")[:_MOST_NAME_CHARS]
+    if agent.may_be_asking:
+        return f"? {name} may be asking"
+    if agent.status is Status.ASKING:
+        return f"? {name} asks"
     if agent.status in WENT_WRONG:
-        return f"✗ {name} {agent.status}{more}"
-    return f"△ {next(each.rule for each in findings if each.agent == agent.id)}{more}"
+        return f"✗ {name} {agent.status}"
+    rule = next(finding.rule for finding in findings if finding.agent == agent.id)
+    return f"△ {rule}"

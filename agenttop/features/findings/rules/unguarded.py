@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from agenttop.control.state import seen
+from agenttop.control.state import guard_marks
 from agenttop.features.findings.rules.common import RuleInput, finding
 from agenttop.model.agent import Agent
 from agenttop.model.finding import Finding
@@ -44,11 +44,11 @@ def _failed_hooks(session: Session, file: GuardFile) -> int:
 
 def _unmarked_calls(session: Session, file: GuardFile) -> int:
     """Counts the calls that came after the guard's last mark for this session."""
-    folder = seen.folder_for(file.path)
-    prepared_at = seen.prepared_at(folder)
+    folder = guard_marks.folder_for(file.path)
+    prepared_at = guard_marks.prepared_at(folder)
     if prepared_at is None:
         return 0  # The guard has nowhere to leave marks, so their absence says nothing.
-    marked_at = seen.marked_at(folder, session.id)
+    marked_at = guard_marks.marked_at(folder, session.id)
     if marked_at is None and not _started_under(session, file):
         return 0
     since = max(prepared_at, file.changed_at)
@@ -65,7 +65,7 @@ def _started_under(session: Session, file: GuardFile) -> bool:
         return False
     start = PurePath(session.cwd)
     here = os.path.dirname(os.path.dirname(file.path))
-    projects = map(PurePath, filter(None, [here, seen.prepared_in(seen.folder_for(file.path))]))
+    projects = map(PurePath, filter(None, [here, guard_marks.prepared_in(guard_marks.folder_for(file.path))]))
     return any(start == project or (file.reaches_below and project in start.parents) for project in projects)
 
 

@@ -1,4 +1,4 @@
-"""When the guard last saw a call of each session.
+"""Marks when the guard last saw a call of each session.
 
 The marks lie beside the settings file that has the hook, and not in the state folder. A Claude Code in a container has
 a state folder of its own, but it shares the project with whoever watches it.
@@ -16,30 +16,34 @@ _RECEIPT = "installed-in"
 
 
 def folder_for(settings_file: str) -> str:
+    """Return the folder for the marks of the guard that this settings file installs."""
     return os.path.join(os.path.dirname(settings_file), FOLDER_NAME)
 
 
 def prepare(folder: str) -> None:
-    """Makes the folder, which git ignores, and notes the project's path as it is seen from here. Raises OSError."""
+    """Make the folder, which git ignores, and note the project's path as seen from here. This raises OSError."""
     os.makedirs(folder, exist_ok=True)
     project = os.path.dirname(os.path.dirname(folder))
     for name, content in ((".gitignore", b"*\n"), (_RECEIPT, os.fsencode(project))):
-        if not os.path.lexists(path := os.path.join(folder, name)):
+        path = os.path.join(folder, name)
+        if not os.path.lexists(path):
             with open(path, "xb") as file:
                 file.write(content)
 
 
 def prepared_at(folder: str) -> float | None:
+    """Return when `guard install` made the folder, or None if it has not."""
     return _changed_at(os.path.join(folder, _RECEIPT))
 
 
 def prepared_in(folder: str) -> str:
+    """Return the project's path as `guard install` saw it, or an empty one."""
     path = os.path.join(folder, _RECEIPT)
     return read(path).decode(errors="replace") if os.path.isfile(path) else ""
 
 
 def mark(project: str, session: str) -> None:
-    """Leaves a mark in each folder that `guard install` made, in the project or above it. It makes no folder."""
+    """Leave a mark in each folder that `guard install` made, in the project or above it. This makes no folder."""
     place = os.path.abspath(project)
     while True:
         path = _mark_path(os.path.join(place, SETTINGS_FOLDER, FOLDER_NAME), session)
@@ -55,6 +59,7 @@ def mark(project: str, session: str) -> None:
 
 
 def marked_at(folder: str, session: str) -> float | None:
+    """Return when the guard last saw a call of this session, or None if it never has."""
     return _changed_at(_mark_path(folder, session))
 
 

@@ -1,0 +1,44 @@
+"""Builds the answers that the guard gives Claude Code."""
+
+from contextlib import suppress
+
+from agenttop.control.guard.caps_and_orders import Stop
+from agenttop.control.hook_event import Event
+from agenttop.control.spending import MAIN
+from agenttop.control.state import pending_notices
+
+Answer = dict[str, object]  # The JSON that Claude Code reads. An empty one lets the call through.
+
+MARK = "agenttop guard"  # Every message starts with this.
+_UNFINISHED = "Whatever they reported is unfinished. Do not start that work again unless the user asks."
+
+
+def deny(reason: str) -> Answer:
+    """Refuse this one call. The agent reads the reason, and goes on."""
+    decision = {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": "deny",
+        "permissionDecisionReason": f"{MARK}: {reason}",
+    }
+    return {"hookSpecificOutput": decision}
+
+
+def stop_agent(event: Event, stop: Stop) -> Answer:
+    """Refuse the call, end the agent that made it, and leave a notice for the agent that has to hear of that."""
+    if event.state:
+        with suppress(OSError):
+            pending_notices.leave(event.state, stop.session, stop.listener, stop.reason)
+    # A denial alone would let the agent go on, and `continue` alone would let the call run.
+    return {"continue": False, "stopReason": f"{MARK}: {stop.reason}", **deny(stop.reason)}
+
+
+def report_stopped_agents(event: Event) -> Answer:
+    """Let the call through, and tell its agent and the user of any notice that `stop_agent` left for that agent."""
+    if not event.state:
+        return {}
+    reasons = pending_notices.take(event.state, event.session, event.agent or MAIN)
+    if not reasons:
+        return {}
+    news = f"{MARK} stopped subagents: {reasons[-1]}"
+    context = {"hookEventName": event.name, "additionalContext": f"{news} {_UNFINISHED}"}
+    return {"systemMessage": news, "hookSpecificOutput": context}
