@@ -1,10 +1,12 @@
-"""The user's own settings for agenttop: `config.toml`."""
+"""Reads `config.toml`, which holds the user's own settings for agenttop."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from agenttop.claude.values import cause_of, read_small
 from agenttop.model.finding import RULES
@@ -12,6 +14,10 @@ from agenttop.model.record import Record
 from agenttop.model.usage import Rates
 
 FILE_NAME = "config.toml"
+_MOST_BYTES = 1 << 20
+_Dollars = Annotated[float, msgspec.Meta(ge=0, lt=1e9)]
+# A cache rate that the user leaves out is this many times the input rate.
+_USUAL_CACHE_FACTORS = {"cache_read": 0.1, "cache_write_5m": 1.25, "cache_write_1h": 2}
 _PRICE_FORM = 'a price is a table [prices."MODEL"], with input and output in dollars per million tokens'
 
 
@@ -20,6 +26,8 @@ class ConfigError(Exception):
 
 
 class Config(Record, frozen=True, kw_only=True):
+    """These are the settings, by their keys in the file."""
+
     ignore: frozenset[str] = frozenset()
     bell: bool = True
     budget: float | None = None  # Dollars a session.
@@ -27,9 +35,10 @@ class Config(Record, frozen=True, kw_only=True):
 
 
 def load_config(folder: Path) -> Config:
+    """Return the settings in this folder, or the defaults if it has no such file. This raises ConfigError."""
     path = folder / FILE_NAME
     try:
-        text = read_small(path, 1 << 20)
+        text = read_small(path, _MOST_BYTES)
         import tomllib  # Most users have no such file.
 
         return _checked(tomllib.loads(text))
@@ -40,36 +49,45 @@ def load_config(folder: Path) -> Config:
 
 
 def _checked(content: Mapping[str, Any]) -> Config:
-    _only(content, Config.__struct_fields__, "")
-    ignore = content.get("ignore", [])
-    if not isinstance(ignore, list) or not all(isinstance(rule, str) for rule in ignore):
-        raise ValueError('ignore must be a list of rule names, such as ["cycle"]')
-    if unknown := set(ignore) - RULES.keys():
+    """Return the settings in a parsed file. This raises ValueError."""
+    _refuse_unknown_keys(content, Config.__struct_fields__, prefix="")
+    ignore = _convert(
+        content.get("ignore", []), frozenset[str], 'ignore must be a list of rule names, such as ["cycle"]'
+    )
+    if unknown := ignore.difference(RULES):
         raise ValueError(f"ignore names no such rule: {', '.join(sorted(unknown))}")
-    if not isinstance(bell := content.get("bell", True), bool):
-        raise ValueError("bell must be true or false, without quotes")
-    if not isinstance(prices := content.get("prices", {}), dict):
-        raise ValueError(_PRICE_FORM)
-    budget = _dollars(content.get("budget", 0), "budget") or None
+    bell = _convert(content.get("bell", True), bool, "bell must be true or false, without quotes")
+    prices = _convert(content.get("prices", {}), dict[str, Any], _PRICE_FORM)
+    budget = _dollars(content.get("budget", 0), "budget")
     rates = {model: _rates(model, table) for model, table in prices.items()}
-    return Config(ignore=frozenset(ignore), bell=bell, budget=budget, prices=rates)
+    return Config(ignore=ignore, bell=bell, budget=budget or None, prices=rates)
 
 
-def _rates(model: str, table: object) -> Rates:
-    if not isinstance(table, dict) or not {"input", "output"} <= table.keys():
-        raise ValueError(f"{model}: {_PRICE_FORM}")
-    _only(table, Rates.__struct_fields__, f"prices.{model}.")
-    given = {name: _dollars(value, f"prices.{model}.{name}") for name, value in table.items()}
-    usual = {"cache_read": 0.1, "cache_write_5m": 1.25, "cache_write_1h": 2}
-    return Rates(**{name: given["input"] * times for name, times in usual.items()} | given)
+def _rates(model: str, value: object) -> Rates:
+    wrong_form = f"{model}: {_PRICE_FORM}"
+    table = _convert(value, dict[str, Any], wrong_form)
+    if "input" not in table or "output" not in table:
+        raise ValueError(wrong_form)
+    _refuse_unknown_keys(table, Rates.__struct_fields__, prefix=f"prices.{model}.")
+    rates = {name: _dollars(rate, f"prices.{model}.{name}") for name, rate in table.items()}
+    for name, factor in _USUAL_CACHE_FACTORS.items():
+        rates.setdefault(name, rates["input"] * factor)
+    return Rates(**rates)
 
 
-def _dollars(value: object, name: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 1e9:
-        raise ValueError(f"{name} must be a number of dollars, such as 2.5, without quotes")
-    return float(value)
+def _dollars(value: object, key: str) -> float:
+    return float(_convert(value, _Dollars, f"{key} must be a number of dollars, such as 2.5, without quotes"))
 
 
-def _only(table: Mapping[str, Any], keys: tuple[str, ...], where: str) -> None:
-    if unknown := [key for key in table if key not in keys]:
-        raise ValueError(f"unknown key {where}{unknown[0]}: the keys are {', '.join(keys)}")
+def _convert(value: object, expected_type: Any, advice: str) -> Any:
+    """Return the value as that type. Values are converted singly, as msgspec's own message would name no model."""
+    try:
+        return msgspec.convert(value, expected_type)
+    except msgspec.ValidationError:
+        raise ValueError(advice) from None
+
+
+def _refuse_unknown_keys(table: Mapping[str, Any], known: tuple[str, ...], prefix: str) -> None:
+    for key in table:
+        if key not in known:
+            raise ValueError(f"unknown key {prefix}{key}: the keys are {', '.join(known)}")

@@ -1,4 +1,4 @@
-"""agenttop's own folders. None lies under Claude Code's config folder."""
+"""Finds agenttop's own folders. None lies under Claude Code's config folder."""
 
 from __future__ import annotations
 

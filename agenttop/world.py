@@ -1,4 +1,4 @@
-"""Everything outside the program that it depends on, so that tests and the demo can hand in their own."""
+"""Holds all that the program needs from outside itself, so that tests and the demo can hand in their own."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 
 class World(Struct, frozen=True, kw_only=True):
+    """A world is the folders, the clock, the process probe and the user's settings that one run works with."""
+
     claude_dir: Path
     folder: Path  # The project, or a folder inside it.
     is_folder_named: bool = False  # Otherwise it is only where agenttop was started.
@@ -38,13 +40,14 @@ class World(Struct, frozen=True, kw_only=True):
 
     @classmethod
     def here(cls, config: str | None, project: str | None, options: Config) -> World:
+        """Return this machine's world. `config` and `project` are the values of --config-dir and --project."""
         home = Path.home()
         config = config or configured_folder()
         return cls(
             claude_dir=Path(os.path.abspath(os.path.expanduser(config))),
-            folder=_real(project or "."),
+            folder=_real_path(project or "."),
             is_folder_named=bool(project),
-            home=_real(str(home)),
+            home=_real_path(str(home)),
             options=options,
             cache=cache_folder(),
             state=state_folder(os.path.expanduser(config)),
@@ -52,18 +55,19 @@ class World(Struct, frozen=True, kw_only=True):
 
     @property
     def root(self) -> Path:
-        """The project's."""
+        """This is the project's root folder."""
         return project_root(self.claude_dir, self.folder, self.home)
 
     def is_in_config(self, path: Path) -> bool:
-        """agenttop never writes there."""
+        """Return whether the path lies under Claude Code's config folder, where agenttop never writes."""
         return path.resolve().is_relative_to(self.claude_dir.resolve())
 
     def definitions(self) -> CatalogLoader:
+        """Return a loader of the project's agent types and settings. It is imported late, as few commands need it."""
         from agenttop.claude.definitions.catalog import CatalogLoader, managed_folder
 
         return CatalogLoader(self.claude_dir, self.folder, self.home, self.managed or managed_folder())
 
 
-def _real(path: str) -> Path:
+def _real_path(path: str) -> Path:
     return Path(os.path.realpath(os.path.expanduser(path)))

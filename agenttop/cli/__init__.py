@@ -1,1 +1,1 @@
-"""The command line: one module a command, imported when it is called."""
+"""These modules find the command that was asked for, and hold what the commands share."""

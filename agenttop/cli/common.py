@@ -1,4 +1,4 @@
-"""Options and output that the commands share."""
+"""Holds the options and the ways of printing that the commands share."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 PIPE_WIDTH = 120
+_MOST_DOLLARS = 1e9
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 ignore_option = click.option(
@@ -34,6 +35,7 @@ session_argument = click.argument("session", required=False)
 
 
 def place_options(command: Command) -> Command:
+    """Give a command --config-dir and --project."""
     config = click.option("--config-dir", metavar="DIR", help="Default: $CLAUDE_CONFIG_DIR, else ~/.claude.")
     project = click.option(
         "--project", metavar="DIR", help="Whose sessions and definitions. Default: the session's folder, else this one."
@@ -42,8 +44,9 @@ def place_options(command: Command) -> Command:
 
 
 def dollars(text: str) -> float:
-    """An option's type."""
-    if not 0 < (amount := float(str(text).removeprefix("$"))) < 1e9:
+    """Parse an option's amount of money. Click turns the ValueError into a usage message."""
+    amount = float(str(text).removeprefix("$"))
+    if not 0 < amount < _MOST_DOLLARS:
         raise ValueError("it must be above 0")
     return amount
 
@@ -52,15 +55,18 @@ budget_option = click.option("--budget", type=dollars, metavar="DOLLARS", help="
 
 
 def say(message: str) -> None:
+    """Print a message to the standard error."""
     click.echo(f"agenttop: {one_line(message)}", err=True)
 
 
 def fail(message: str) -> NoReturn:
+    """Print a message to the standard error, and exit with 1."""
     say(message)
     sys.exit(1)
 
 
 def world_of(config_dir: str | None, project: str | None) -> World:
+    """Return this machine's world for those options, or fail with the cause."""
     try:
         return World.here(config_dir, project, load_config(preferences_folder()))
     except FileNotFoundError:
@@ -70,7 +76,10 @@ def world_of(config_dir: str | None, project: str | None) -> World:
 
 
 def project_settings_folder(world: World, named: bool) -> Path:
-    """The project's `.claude`, for a command that writes there."""
+    """Return the project's `.claude` for a command that writes there, or fail where it must not.
+
+    With `named`, the project is the folder at hand, and not the root above it.
+    """
     root = world.folder if named else world.root
     if not root.is_dir():
         fail(f"{root} is no folder")
@@ -82,7 +91,7 @@ def project_settings_folder(world: World, named: bool) -> Path:
 
 
 def print_json(document: dict[str, Any]) -> None:
-    """ASCII only, so that no control character in a transcript reaches a terminal."""
+    """Print the document in ASCII, so that no control character in a transcript reaches a terminal."""
     document = {"schema": 1, **document}
     try:
         data = orjson.dumps(document, option=orjson.OPT_APPEND_NEWLINE)
@@ -94,6 +103,7 @@ def print_json(document: dict[str, Any]) -> None:
 
 
 def _json_escapes(error: UnicodeError) -> tuple[str, int]:
+    """Return JSON's escapes for the characters that ASCII lacks, and the place at which encoding goes on."""
     assert isinstance(error, UnicodeEncodeError)
     return json.encoder.encode_basestring_ascii(error.object[error.start : error.end])[1:-1], error.end
 

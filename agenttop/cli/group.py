@@ -38,6 +38,8 @@ _DEFAULT = "watch"
 
 
 class _Commands(click.Group):
+    """This group imports a command only when it is called, and takes any other first word for a session."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -63,7 +65,7 @@ class _Commands(click.Group):
 
 
 def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
-    """Of an option that takes one value, click would keep the last and drop the others in silence."""
+    """Refuse an option that takes one value and is given twice. Click would keep the last in silence."""
     command = ctx.command
     try:
         _, rest, given = command.make_parser(ctx).parse_args(list(args))
@@ -73,8 +75,10 @@ def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
         takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag or option.count)
         if takes_one and given.count(option) > 1:
             raise click.UsageError(f"{option.opts[0]} takes one value, so give it only once.", ctx)
-    if isinstance(command, click.Group) and rest and (inner := command.get_command(ctx, rest[0])):
-        _refuse_repeats(click.Context(inner, ctx, rest[0]), rest[1:])
+    if isinstance(command, click.Group) and rest:
+        inner = command.get_command(ctx, rest[0])
+        if inner:
+            _refuse_repeats(click.Context(inner, ctx, rest[0]), rest[1:])
 
 
 @click.group(

@@ -1,4 +1,4 @@
-"""The pieces of JSON that several commands print."""
+"""Builds the pieces of JSON that several commands print."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ _EPOCH = datetime(1970, 1, 1)
 
 
 def iso(at: float | None) -> str | None:
+    """Return a time in ISO 8601, in UTC."""
     if at is None:
         return None
     return (_EPOCH + timedelta(seconds=at)).isoformat("T", "milliseconds") + "Z"
@@ -31,4 +32,5 @@ def spend_json(spend: Spend) -> dict[str, Any]:
 
 
 def finding_json(finding: Finding, *place: str) -> dict[str, Any]:
+    """Return the finding, with those of its fields that `place` names to say where it stands."""
     return {field: getattr(finding, field) for field in ("rule", "severity", "message", "fix", *place)}

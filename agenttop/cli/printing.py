@@ -1,4 +1,4 @@
-"""Lines to the standard output. A pipe gets their plain text, and does not wait for rich."""
+"""Prints lines to the standard output. A pipe gets their plain text, and does not wait for rich."""
 
 from __future__ import annotations
 
@@ -21,17 +21,19 @@ def print_report(report: Callable[[int], Iterable[Text]], pipe_width: int) -> No
 
 
 def _print_styled(report: Callable[[int], Iterable[Text]], pipe_width: int | None) -> None:
+    """Print with colours. On a terminal, where `pipe_width` is None, lines that are too long are wrapped."""
     from rich.segment import Segment, Segments
 
     from agenttop.themes.palettes import TERMINAL
 
     console = TERMINAL.console(width=pipe_width)
-    width, end = console.width, Segment.line()
+    width = console.width
+    newline = Segment.line()
     segments: list[Segment] = []
     for line in map(Text.rstrip, report(width)):
         if pipe_width or (line.cell_len <= width and is_narrow(line.plain)):
-            segments += (*line.render(console), end)
+            segments += (*line.render(console), newline)
         else:
-            wrapped = Segment.split_and_crop_lines(console.render(line), width, pad=False)
-            segments += (segment for each in wrapped for segment in each)
+            for row in Segment.split_and_crop_lines(console.render(line), width, pad=False):
+                segments += row
     console.print(Segments(segments), crop=False)

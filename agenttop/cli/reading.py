@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from typing import NamedTuple
 
 import click
 
@@ -20,16 +21,26 @@ from agenttop.sessions.reader import Progress
 from agenttop.sessions.repository import SessionRepository
 from agenttop.world import World
 
-_QUIET_SECONDS = 0.5
+_QUIET_SECONDS = 0.5  # A reading that ends sooner shows no progress.
+_REDRAW_SECONDS = 0.1
 
-_UNITS = {"m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
+_UNIT_SECONDS = {"m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 
 When = Callable[[float], float]  # A time, given what time it is now.
 
 
+class Located(NamedTuple):
+    """This is a session's main transcript, with the world of its project and a repository to open it in."""
+
+    repository: SessionRepository
+    world: World
+    transcript: str
+
+
 def _when(text: str) -> When:
+    """Parse the value of --since, which is a span back from now or a local day."""
     if span := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([mhdw])", text.strip().lower()):
-        return lambda now: max(0.0, now - float(span[1]) * _UNITS[span[2]])
+        return lambda now: max(0.0, now - float(span[1]) * _UNIT_SECONDS[span[2]])
     try:
         day = datetime.strptime(text.strip(), "%Y-%m-%d")
     except ValueError:
@@ -43,17 +54,21 @@ since_option = click.option(
 )
 
 
-def locate(session: str | None, config_dir: str | None, project: str | None) -> tuple[SessionRepository, World, str]:
+def locate(session: str | None, config_dir: str | None, project: str | None) -> Located:
+    """Find the session that a command's arguments name, or fail with the cause."""
     repository = SessionRepository(world_of(config_dir, project))
     try:
         transcript = repository.find(session)
     except NoSuchSession as error:
         fail(str(error))
-    return (
-        repository,
-        repository.world_of(transcript, None if session and not project else repository.world),
-        transcript,
-    )
+    return Located(repository, world_for(repository, transcript, session, project), transcript)
+
+
+def world_for(repository: SessionRepository, transcript: str, session: str | None, project: str | None) -> World:
+    """Return the world in which to judge a session. A named one brings its own project, unless --project is given."""
+    if session and not project:
+        return repository.world_of(transcript, None)
+    return repository.world_of(transcript, repository.world)
 
 
 def one_session(repository: SessionRepository, transcript: str) -> Session:
@@ -71,6 +86,7 @@ def sessions_in(repository: SessionRepository, everywhere: bool) -> list[Session
 
 
 def agent_named(session: Session, start: str) -> Agent:
+    """Return the agent with this id, or the only one whose id starts so. Otherwise, fail."""
     found = [agent for key, agent in session.agents.items() if key.startswith(start)]
     if start not in session.agents and len(found) != 1:
         fail(f"{len(found)} agents of session {session.id[:8]} have an id that starts with {start!r}")
@@ -79,13 +95,15 @@ def agent_named(session: Session, start: str) -> Agent:
 
 @contextmanager
 def _progress(what: str) -> Iterator[Progress | None]:
+    """Yield a function that shows progress on a terminal, or None if there is no terminal. Wipe it at the end."""
     due = time.monotonic() + _QUIET_SECONDS
     shown = ""
 
     def show(share: float) -> None:
         nonlocal due, shown
         if time.monotonic() > due:
-            due, shown = time.monotonic() + 0.1, f"Reading {what}: {min(share, 1):4.0%}"
+            due = time.monotonic() + _REDRAW_SECONDS
+            shown = f"Reading {what}: {min(share, 1):4.0%}"
             click.echo(f"\r{shown}", err=True, nl=False)
 
     try:

@@ -1,4 +1,4 @@
-"""`agenttop guard install`, `uninstall` and `status`. The hook itself starts in `__main__`, without click."""
+"""Defines `agenttop guard install`, `uninstall` and `status`. The hook itself starts in `__main__`, without click."""
 
 from __future__ import annotations
 
@@ -19,12 +19,13 @@ from agenttop.control.guard.trial import try_hook
 from agenttop.control.install.editing import edit, prepare_for_our_path, settings_files
 from agenttop.control.install.entries import commands_in, hook_for, with_guard
 from agenttop.control.state import guard_marks
-from agenttop.control.state.orders import standing
+from agenttop.control.state.orders import Order, standing
 from agenttop.model.guard import Guard
 from agenttop.model.stop_orders import lack_of_guard
 from agenttop.model.types import Settings
 from agenttop.sessions.repository import SessionRepository
 from agenttop.text.safe import one_line
+from agenttop.world import World
 
 shared_option = click.option(
     "--shared", is_flag=True, help="In .claude/settings.json, to commit. Needs agenttop-guard on PATH."
@@ -52,31 +53,41 @@ def install(shared: bool, config_dir: str | None, project: str | None, **given: 
 
     With no limit, it only carries out `agenttop stop` and `x` on the screen.
     """
-    limits, world = Guard(**given), world_of(config_dir, project)
+    limits = Guard(**given)
+    world = world_of(config_dir, project)
     files = settings_files(world, shared)
     # Without --project it goes in the repository's file, and replaces one of ours in this folder's.
-    target, *narrower = files[:1] if project is not None else reversed(files)
+    if project is not None:
+        files = files[:1]
+    *narrower, target = files
     if not shared:
         prepare_for_our_path(target)
     entry = hook_for(limits, shared)
-    if not _edit({target: entry, **dict.fromkeys(narrower)}, shared):
+    if not _edit({target: entry, **dict.fromkeys(reversed(narrower))}, shared):
         click.echo(one_line(f"{target} needs no change."))
     _make_room_for_marks(target)
+    _confirm_installed(world, target, limits, entry["command"], shared)
+
+
+def _confirm_installed(world: World, target: Path, limits: Guard, command: str, shared: bool) -> None:
+    """Read the hook back from the settings and run it once. Say where it holds, or fail with why it does not."""
     settings = world.definitions().settings()
     if off := settings.hooks_off:
         fail(f"the guard does not hold: {off.value} in {off.path} turns it off. Remove that setting")
     ours = Guard.parse(limits.limits)
-    written = [hook for hook in settings.hooks if (hook.guard, hook.command) == (ours, entry["command"])]
+    written = [hook for hook in settings.hooks if hook.guard == ours and hook.command == command]
     if not written:
         fail(f"the guard does not hold: {target} cannot be read as settings. See `agenttop lint`")
     trial = try_hook(written[0], world.root)
     if not trial.runs:
         fail(f"the guard does not hold: the hook {trial.account}")
     folder = target.parent.parent
-    extent = f"{folder} or below" if (folder / ".git").is_dir() and not shared else folder
+    extent = str(folder)
+    if (folder / ".git").is_dir() and not shared:
+        extent += " or below"
     click.echo(one_line(f"The hook {trial.account}. It is set for `claude` sessions started in {extent}."))
     click.echo("If Claude Code does not run it, `agenttop guard status` will say so after the first tool call.")
-    _tell_of([each for each in settings.guards if each != ours])
+    _mention_other_guards([other for other in settings.guards if other != ours])
 
 
 @guard.command()
@@ -92,7 +103,7 @@ def uninstall(shared: bool, config_dir: str | None, project: str | None) -> None
     still_used = {guard_marks.folder_for(file.path) for file in settings.guard_files}
     for folder in {guard_marks.folder_for(str(path)) for path in files} - still_used:
         shutil.rmtree(folder, ignore_errors=True)
-    _tell_of(list(settings.guards))
+    _mention_other_guards(list(settings.guards))
 
 
 @guard.command()
@@ -104,24 +115,35 @@ def status(config_dir: str | None, project: str | None, as_json: bool) -> None:
     repository = SessionRepository(world)
     settings = world.definitions().settings()
     health = health_of(repository, settings)
-    ours = set(map(session_id, repository.project().transcripts()))
-    orders = [order for order in standing(world.state) if order[0] in ours] if world.state else []
+    orders = _projects_orders(repository)
     if as_json:
-        off = settings.hooks_off and {"setting": settings.hooks_off.value, "path": settings.hooks_off.path}
-        print_json(
-            {
-                "guards": _guards_json(health),
-                "faults": health.faults,
-                "hooks_off": off,
-                "orders": [{"session": session, "agent": agent} for session, agent, _ in orders],
-            }
-        )
+        print_json(_status_json(health, settings, orders))
     else:
         lines = _health_lines(health, settings, world.folder)
-        lines += [f"Order: agenttop stop {agent} {session[:8]} (--lift ends it)" for session, agent, _ in orders]
+        lines += [f"Order: agenttop stop {order.agent} {order.session[:8]} (--lift ends it)" for order in orders]
         click.echo("\n".join(map(one_line, lines)))
     if health.is_broken:
         sys.exit(1)
+
+
+def _projects_orders(repository: SessionRepository) -> list[Order]:
+    state = repository.world.state
+    if not state:
+        return []
+    sessions = set(map(session_id, repository.project().transcripts()))
+    return [order for order in standing(state) if order.session in sessions]
+
+
+def _status_json(health: Health, settings: Settings, orders: list[Order]) -> dict[str, object]:
+    hooks_off = None
+    if settings.hooks_off:
+        hooks_off = {"setting": settings.hooks_off.value, "path": settings.hooks_off.path}
+    return {
+        "guards": _guards_json(health),
+        "faults": health.faults,
+        "hooks_off": hooks_off,
+        "orders": [{"session": order.session, "agent": order.agent} for order in orders],
+    }
 
 
 def _guards_json(health: Health) -> list[dict[str, object]]:
@@ -149,10 +171,11 @@ def _health_lines(health: Health, settings: Settings, folder: Path) -> list[str]
             lines.append(f"Install agenttop with `uv tool install` or `pipx install`, and run: {again}")
     if not settings.hooks:
         lines.append(f"No guard is in force in {folder}.")
-    if (settings.hooks or not health.faults) and (lack := lack_of_guard(settings)):
+    lack = lack_of_guard(settings)
+    if lack and (settings.hooks or not health.faults):
         lines.append(lack)
     lines += health.faults
-    return lines + [f"{each.path}: {each.reason}" for each in settings.unreadable]
+    return lines + [f"{file.path}: {file.reason}" for file in settings.unreadable]
 
 
 def _make_room_for_marks(target: Path) -> None:
@@ -164,14 +187,19 @@ def _make_room_for_marks(target: Path) -> None:
 
 
 def _edit(hooks: dict[Path, dict[str, Any] | None], shared: bool) -> bool:
-    """Whether anything changed. Only our own lines are shown, since the rest of a file can hold secrets."""
-    changed = edit({path: partial(with_guard, hook=hook, shared=shared) for path, hook in hooks.items()})
-    for path, (old, new) in changed.items():
-        lines = [f"{sign} {each}" for sign, text in (("-", old), ("+", new)) for each in commands_in(text, shared)]
-        click.echo("\n".join(map(one_line, [str(path), *lines])))
-    return bool(changed)
+    """Give each file its hook, or none, and return whether anything changed.
+
+    Only our own lines are shown, since the rest of a file can hold secrets.
+    """
+    changes = edit({path: partial(with_guard, hook=hook, shared=shared) for path, hook in hooks.items()})
+    for path, change in changes.items():
+        lines = [str(path)]
+        lines += [f"- {command}" for command in commands_in(change.old, shared)]
+        lines += [f"+ {command}" for command in commands_in(change.new, shared)]
+        click.echo("\n".join(map(one_line, lines)))
+    return bool(changes)
 
 
-def _tell_of(others: list[Guard]) -> None:
+def _mention_other_guards(others: list[Guard]) -> None:
     for other in others:
         click.echo(one_line(f"Another hook here runs the guard, and was left as it is: {shlex.join(other.limits)}"))

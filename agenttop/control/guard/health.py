@@ -1,4 +1,4 @@
-"""What `guard status` and `doctor` can see of whether the installed guard works."""
+"""Finds out whether the installed guard works, for `guard status` and `doctor`."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ _ADVICE = "If the hook runs here, look for an invalid value in that file with `/
 
 
 class Health(Record, frozen=True, kw_only=True):
+    """Health is the result of trying file installed hook, and of looking for other signs of trouble."""
+
     trials: list[tuple[Hook, Trial]]
     faults: list[str]  # Those that no trial shows, as sentences.
 
@@ -24,14 +26,17 @@ class Health(Record, frozen=True, kw_only=True):
 def health_of(repository: SessionRepository, settings: Settings) -> Health:
     trials = [(hook, try_hook(hook, repository.world.root)) for hook in settings.hooks]
     faults = _switched_off(settings)
-    if not faults and (missed := _missed_in_newest_session(repository, settings)):
-        faults.append(missed)
+    if not faults:
+        missed = _missed_in_newest_session(repository, settings)
+        if missed:
+            faults.append(missed)
     return Health(trials=trials, faults=faults)
 
 
 def _switched_off(settings: Settings) -> list[str]:
+    """Return a sentence for file guard that stands in a settings file, but that Claude Code will not run."""
     in_force = {hook.path for hook in settings.hooks}
-    unreadable = {each.path for each in settings.unreadable}
+    unreadable = {file.path for file in settings.unreadable}
     faults = []
     for file in settings.guard_files:
         if file.path in in_force:
@@ -54,4 +59,6 @@ def _missed_in_newest_session(repository: SessionRepository, settings: Settings)
     except NoSuchSession:
         return None
     missed = missed_by_guard(session, settings)
-    return missed and f"{missed} That was in the newest session, {session.id[:8]}. {_ADVICE}"
+    if not missed:
+        return None
+    return f"{missed} That was in the newest session, {session.id[:8]}. {_ADVICE}"

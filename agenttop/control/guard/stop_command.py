@@ -1,4 +1,4 @@
-"""`agenttop stop`."""
+"""Defines `agenttop stop`, which gives or lifts an order that the guard carries out."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from agenttop.claude.values import cause_of
 from agenttop.cli.common import fail, json_option, place_options, print_json, session_argument
 from agenttop.cli.reading import agent_named, locate, one_session
 from agenttop.control.state import orders
+from agenttop.model.agent import Agent
+from agenttop.model.session import Session
 from agenttop.model.stop_orders import NO_FOLDER, lack_of_guard, lack_of_id, order_over, stopping
 from agenttop.sessions.text_resolver import TextResolver
 from agenttop.text import words
@@ -29,28 +31,50 @@ def stop(
     """
     repository, world, transcript = locate(session, config_dir, project)
     run = TextResolver().of(one_session(repository, transcript))
-    top = agent_named(run, agent) if agent.strip() else fail("name an agent")
-    if world.state is None or (obstacle := lack_of_id(top)):
-        fail(NO_FOLDER if world.state is None or not obstacle else obstacle)
-    at_work, ordered = sorted(stopping(run, [top.id])), orders.ordered_in(world.state, run.id)
-    if lift and top.id not in ordered:
-        over = order_over(run, top, ordered)
-        fail(f"its order is that of {over.id}: lift that one" if over else f"there is no order to stop {top.id}")
-    try:
-        orders.lift(world.state, run.id, top.id) if lift else orders.give(world.state, run.id, top.id, at_work)
-    except OSError as error:
-        fail(f"cannot write in {world.state}: {cause_of(error)}")
-    if as_json:
-        print_json({"session": run.id, "agent": top.id, "ordered": not lift, "stopping": [] if lift else at_work})
-    elif lift:
-        click.echo(one_line(f'Lifted the order to stop "{top.description}".'))
-    else:
-        who = f'"{top.description}" and all below it' if top.parent else "every subagent"
-        click.echo(
-            one_line(f"Ordered {who} to stop at the next tool call: {words.plural(len(at_work), 'agent')} at work.")
-        )
-        click.echo(
-            f"That holds for what it spawns later too, until `agenttop stop {one_line(top.id)} {run.id[:8]} --lift`."
-        )
-    if not lift and (lack := lack_of_guard(world.definitions().settings())):
+    if not agent.strip():
+        fail("name an agent")
+    top = agent_named(run, agent)
+    if world.state is None:
+        fail(NO_FOLDER)
+    if obstacle := lack_of_id(top):
+        fail(obstacle)
+
+    if lift:
+        _lift_order(world.state, run, top, as_json)
+        return
+    _give_order(world.state, run, top, as_json)
+    if lack := lack_of_guard(world.definitions().settings()):
         fail(f"the order stands, but nothing carries it out yet. {lack}")
+
+
+def _give_order(state: str, run: Session, top: Agent, as_json: bool) -> None:
+    at_work = sorted(stopping(run, [top.id]))
+    try:
+        orders.give(state, run.id, top.id, at_work)
+    except OSError as error:
+        fail(f"cannot write in {state}: {cause_of(error)}")
+    if as_json:
+        print_json({"session": run.id, "agent": top.id, "ordered": True, "stopping": at_work})
+        return
+    who = f'"{top.description}" and all below it' if top.parent else "every subagent"
+    count = words.plural(len(at_work), "agent")
+    click.echo(one_line(f"Ordered {who} to stop at the next tool call: {count} at work."))
+    click.echo(
+        one_line(f"That holds for what it spawns later too, until `agenttop stop {top.id} {run.id[:8]} --lift`.")
+    )
+
+
+def _lift_order(state: str, run: Session, top: Agent, as_json: bool) -> None:
+    ordered = orders.ordered_in(state, run.id)
+    if top.id not in ordered:
+        if ancestor := order_over(run, top, ordered):
+            fail(f"its order is that of {ancestor.id}: lift that one")
+        fail(f"there is no order to stop {top.id}")
+    try:
+        orders.lift(state, run.id, top.id)
+    except OSError as error:
+        fail(f"cannot write in {state}: {cause_of(error)}")
+    if as_json:
+        print_json({"session": run.id, "agent": top.id, "ordered": False, "stopping": []})
+    else:
+        click.echo(one_line(f'Lifted the order to stop "{top.description}".'))

@@ -24,11 +24,14 @@ _MOST_ERROR_CHARS = 200
 
 
 class Trial(Record, frozen=True):
+    """A trial says whether a hook runs, and how that is known."""
+
     runs: bool | None  # None if the hook was not tried.
     account: str  # What was seen, as the rest of a sentence that starts with "The hook".
 
 
 def try_hook(hook: Hook, project: Path) -> Trial:
+    """Run the hook once, unless its command may be a stranger's."""
     words = plain_words(hook.command) if hook.args is None else [hook.command, *hook.args]
     if hook.lost_program:
         return Trial(False, f"cannot run, since {hook.lost_program} has gone")
@@ -54,12 +57,13 @@ def _is_trusted_python(program: Path, project: Path) -> bool:
 
 
 def _lasting_path() -> str:
-    """Returns the PATH without what `uvx` put on it for this one command, which Claude Code will not have."""
+    """Return the PATH without what `uvx` put on it for this one command, which Claude Code will not have."""
     folders = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
     return os.pathsep.join(folder for folder in folders if not is_in_a_cache(Path(folder)))
 
 
 def _fault_of(command: list[str]) -> str | None:
+    """Return what went wrong when the command was offered a spawn, or None if it refused that."""
     try:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             result = _offer_a_spawn(command, Path(scratch))
@@ -80,7 +84,7 @@ def _fault_of(command: list[str]) -> str | None:
 
 
 def _offer_a_spawn(command: list[str], scratch: Path) -> subprocess.CompletedProcess[str]:
-    """Everything that the hook reads or writes for this call lies in the scratch folder."""
+    """Run the hook with no room for a subagent. All that it reads or writes lies in the scratch folder."""
     transcript = scratch / "claude" / PROJECTS_FOLDER / "trial" / f"trial{TRANSCRIPT_SUFFIX}"
     transcript.parent.mkdir(parents=True)
     prompt = {"type": "user", "uuid": "1", "timestamp": "2025-01-01T00:00:00Z", "message": {"content": "A trial."}}

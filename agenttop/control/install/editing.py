@@ -1,10 +1,11 @@
-"""What `guard install` and `statusline install` share."""
+"""Holds the steps that `guard install` and `statusline install` share."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
@@ -17,18 +18,25 @@ from agenttop.text.safe import one_line
 from agenttop.world import World
 
 
+class Change(NamedTuple):
+    """A change holds a file's text from before and after an edit."""
+
+    old: str
+    new: str
+
+
 def settings_files(world: World, shared: bool) -> list[Path]:
-    """The files that a session started in this folder reads, the narrowest first."""
+    """Return the files that a session started in this folder reads, the narrowest first."""
     project_settings_folder(world, named=True)  # Fails where we must not write.
-    every = world.definitions().settings_files()
-    files = [every.shared] if shared else every.local
+    all_files = world.definitions().settings_files()
+    files = [all_files.shared] if shared else all_files.local
     if world.is_in_config(files[0]):
         fail(f"{files[0].resolve()} is under Claude Code's config folder, where agenttop never writes")
     return [path for path in files if not world.is_in_config(path)]
 
 
 def prepare_for_our_path(target: Path) -> None:
-    """Fails unless this Python's path will stay valid, and will stay out of git once it is in that file."""
+    """Fail unless this Python's path will stay valid, and will stay out of git once it is in that file."""
     if is_in_a_cache(Path(sys.executable).parent):
         fail(
             f"nothing was installed: this agenttop runs from a cache ({sys.prefix}), and would stop working when that "
@@ -42,15 +50,17 @@ def prepare_for_our_path(target: Path) -> None:
         click.echo(one_line(f"Added {target.name} to {excludes}, since it holds a path of this machine."))
 
 
-def edit(edits: Mapping[Path, Callable[[str], str]]) -> dict[Path, tuple[str, str]]:
-    """Returns the old and new text of each that changed. None is written unless all can be edited."""
-    texts = {}
+def edit(edits: Mapping[Path, Callable[[str], str]]) -> dict[Path, Change]:
+    """Apply each edit to its file's text, and return the changes. No file is written unless all can be edited."""
+    changes = {}
     try:
-        for path, change in edits.items():
-            if (new := change(old := read_text(path))) != old:
-                texts[path] = old, new
-        for path, (_, new) in texts.items():
-            write_atomically(path.resolve(), new)
+        for path, apply_edit in edits.items():
+            old = read_text(path)
+            new = apply_edit(old)
+            if new != old:
+                changes[path] = Change(old, new)
+        for path, change in changes.items():
+            write_atomically(path.resolve(), change.new)
     except (OSError, ValueError, RecursionError) as error:
         fail(f"{path} was left as it is: {cause_of(error)}")
-    return texts
+    return changes

@@ -20,6 +20,8 @@ _MATCHERS = {"PreToolUse": "*", "PostToolUse": "Agent|Task|Skill|Workflow|TaskOu
 
 
 class _Installed(NamedTuple):
+    """This is one of our hooks, which stands in the settings at `hooks[event][group]["hooks"][place]`."""
+
     event: str
     group: int
     place: int
@@ -29,29 +31,36 @@ class _Installed(NamedTuple):
 
 
 def hook_for(guard: Guard, shared: bool) -> Json:
-    """A shared one has no path of this machine in it."""
+    """Return the settings entry that runs this guard. A shared one has no path of this machine in it."""
     start = [SHARED_PROGRAM] if shared else [*program(), "guard"]
     words = [*start, *guard.limits]
-    # PowerShell, which Windows may run it in, cannot parse a quoted path. With `args` there is no shell.
-    needs_no_shell = _is_on_windows(words[0])
-    command = {"command": words[0], "args": words[1:]} if needs_no_shell else {"command": shlex.join(words)}
-    return {"type": "command", **command, "timeout": TIMEOUT_SECONDS}
+    if _is_on_windows(words[0]):
+        # PowerShell, which Windows may run it in, cannot parse a quoted path. With `args` there is no shell.
+        return {"type": "command", "command": words[0], "args": words[1:], "timeout": TIMEOUT_SECONDS}
+    return {"type": "command", "command": shlex.join(words), "timeout": TIMEOUT_SECONDS}
 
 
 def commands_in(text: str, shared: bool) -> list[str]:
-    """Of the hooks that we wrote. Raises ValueError."""
-    return list({shlex.join(hook.words): None for hook in _installed(text, shared)})
+    """Return the distinct commands of the hooks that we wrote. This raises ValueError."""
+    commands = [shlex.join(hook.words) for hook in _installed(text, shared)]
+    return list(dict.fromkeys(commands))
 
 
 def with_guard(text: str, hook: Json | None, shared: bool) -> str:
-    """The settings with that as the only hook of ours, or with none. Raises ValueError."""
+    """Return the settings with that as the only hook of ours, or with none. This raises ValueError."""
     ours = list(_installed(text, shared))
-    if [(each.event, each.matcher, each.entry) for each in ours] == [(*pair, hook) for pair in _MATCHERS.items()]:
+    present = [(old.event, old.matcher, old.entry) for old in ours]
+    wanted = [(event, matcher, hook) for event, matcher in _MATCHERS.items()]
+    if present == wanted:
         return text
-    for each in reversed(ours):
-        text = _without(text, each)
-    for event, matcher in _MATCHERS.items() if hook else ():
-        text = _with(or_empty(text), event, {**({"matcher": matcher} if matcher else {}), "hooks": [hook]})
+    for old in reversed(ours):  # The last goes first, so that the others keep their places.
+        text = _without_hook(text, old)
+    if hook is None:
+        return text
+    for event, matcher in _MATCHERS.items():
+        group: Json = {"matcher": matcher} if matcher else {}
+        group["hooks"] = [hook]
+        text = _with_group(or_empty(text), event, group)
     return text
 
 
@@ -59,15 +68,28 @@ def is_our_status_line(command: str) -> bool:
     return after_program(plain_words(command)) == ["statusline"]
 
 
-def with_status_line(text: str, wanted: bool) -> str:
-    """One that is not ours stays. Raises ValueError."""
-    command, settings = _status_line_command() if wanted else "", parsed(text)
+def with_status_line(text: str) -> str:
+    """Return the settings with our status line, unless they have the user's own. This raises ValueError."""
+    command = _status_line_command()
+    settings = parsed(text)
     if "statusLine" not in settings:
         line = {"type": "command", "command": command, "refreshInterval": _REFRESH_SECONDS}
-        return appended(or_empty(text), (), line, key="statusLine") if wanted else text
-    if not is_our_status_line(as_str(as_dict(settings["statusLine"]).get("command"))):
-        return text
-    return replaced(text, ("statusLine", "command"), command) if wanted else removed(text, ("statusLine",))
+        return appended(or_empty(text), (), line, key="statusLine")
+    if _has_our_status_line(settings):
+        return replaced(text, ("statusLine", "command"), command)
+    return text
+
+
+def without_status_line(text: str) -> str:
+    """Return the settings without our status line. The user's own stays. This raises ValueError."""
+    if _has_our_status_line(parsed(text)):
+        return removed(text, ("statusLine",))
+    return text
+
+
+def _has_our_status_line(settings: Json) -> bool:
+    line = as_dict(settings.get("statusLine"))
+    return is_our_status_line(as_str(line.get("command")))
 
 
 def _is_on_windows(python: str) -> bool:
@@ -75,7 +97,7 @@ def _is_on_windows(python: str) -> bool:
 
 
 def _status_line_command() -> str:
-    """Unlike a hook, it cannot have `args`. Raises ValueError."""
+    """Return the command as one text, since a status line cannot have `args`. This raises ValueError."""
     words = [*program(), "statusline"]
     try:
         return for_both_shells(words) if _is_on_windows(words[0]) else shlex.join(words)
@@ -83,22 +105,26 @@ def _status_line_command() -> str:
         raise ValueError(f"{error}. Install agenttop in a folder with a plainer name") from error
 
 
-def _with(text: str, event: str, group: Json) -> str:
-    if "hooks" not in (settings := parsed(text)):
+def _with_group(text: str, event: str, group: Json) -> str:
+    settings = parsed(text)
+    if "hooks" not in settings:
         return appended(text, (), {event: [group]}, key="hooks")
     if event not in settings["hooks"]:
         return appended(text, ("hooks",), [group], key=event)
     return appended(text, ("hooks", event), group)
 
 
-def _without(text: str, hook: _Installed) -> str:
-    """What held only this hook goes with it."""
-    hooks, groups = parsed(text)["hooks"], ("hooks", hook.event)
-    if len(hooks[hook.event][hook.group]["hooks"]) > 1:
-        return removed(text, (*groups, hook.group, "hooks", hook.place))
-    if len(hooks[hook.event]) > 1:
-        return removed(text, (*groups, hook.group))
-    return removed(text, groups if len(hooks) > 1 else ("hooks",))
+def _without_hook(text: str, hook: _Installed) -> str:
+    """Remove the hook, and with it any group, event or `hooks` object that held nothing else."""
+    events = parsed(text)["hooks"]
+    groups = events[hook.event]
+    if len(groups[hook.group]["hooks"]) > 1:
+        return removed(text, ("hooks", hook.event, hook.group, "hooks", hook.place))
+    if len(groups) > 1:
+        return removed(text, ("hooks", hook.event, hook.group))
+    if len(events) > 1:
+        return removed(text, ("hooks", hook.event))
+    return removed(text, ("hooks",))
 
 
 def _installed(text: str, shared: bool) -> Iterator[_Installed]:
@@ -113,11 +139,13 @@ def _installed(text: str, shared: bool) -> Iterator[_Installed]:
 
 
 def _is_ours(words: list[str], shared: bool) -> bool:
-    return limits_in(words) is not None and shared == (after_program(words) is None)
+    """Return whether we wrote this command, and for the kind of file at hand."""
+    is_shared_form = after_program(words) is None
+    return limits_in(words) is not None and is_shared_form == shared
 
 
 def limits_in(words: list[str]) -> Guard | None:
-    """Returns None unless some release of `hook_for` can have written these words. Any other command is the user's."""
+    """Return the limits if some release of `hook_for` can have written these words. Any other is the user's."""
     rest = after_program(words) or []
     if words[:1] == [SHARED_PROGRAM]:
         arguments = words[1:]

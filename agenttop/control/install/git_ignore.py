@@ -10,9 +10,12 @@ from pathlib import Path
 
 
 def keep_out_of_git(path: Path) -> Path | None:
-    """Returns the list of ignored files, if the path had to be added to it. Raises OSError or ValueError."""
-    folder = next(each for each in path.parents if each.is_dir())
-    if not shutil.which("git") or (top := _git(folder, "rev-parse", "--show-toplevel")) is None:
+    """Return git's list of ignored files, if the path had to be added. This raises OSError or ValueError."""
+    folder = next(parent for parent in path.parents if parent.is_dir())
+    if not shutil.which("git"):
+        return None
+    top = _git(folder, "rev-parse", "--show-toplevel")
+    if top is None:
         return None
     root = Path(top).resolve()
     name = path.relative_to(root).as_posix()
@@ -36,7 +39,7 @@ def _is_ignored(root: Path, name: str) -> bool:
 
 
 def _git(folder: Path, *arguments: str) -> str | None:
-    """Returns what git printed, or None if it failed."""
+    """Return what git printed, or None if it failed."""
     command = ["git", "-c", "core.fsmonitor=false", *arguments]
     result = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     return None if result.returncode else os.fsdecode(result.stdout).rstrip("\r\n")

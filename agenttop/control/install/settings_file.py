@@ -9,36 +9,45 @@ import shlex
 import shutil
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from agenttop.claude.shells import for_both_shells
 from agenttop.claude.values import Json, as_dict, open_regular
 
+_ABSOLUTE_PATH = r"(?:[A-Za-z]:)?/"
 _AFTER_PYTHON = ["-P", "-m", "agenttop"]
 
 
 def program() -> list[str]:
-    """By full path, since Claude Code's PATH may lack us. -P keeps the project's own modules out of the import path."""
+    """Return the words that start agenttop.
+
+    They name Python by its full path, since Claude Code's PATH may lack us. -P keeps the project's own modules out of
+    the import path.
+    """
     return [Path(sys.executable).as_posix(), *_AFTER_PYTHON]
 
 
 def after_program(words: list[str]) -> list[str] | None:
-    """None unless they start as `program` does, for any Python."""
-    return words[4:] if words[1:4] == _AFTER_PYTHON and re.match(r"(?:[A-Za-z]:)?/", words[0]) else None
+    """Return the words that follow those of `program`, for any Python, or None if they start otherwise."""
+    end = 1 + len(_AFTER_PYTHON)
+    if words[1:end] == _AFTER_PYTHON and re.match(_ABSOLUTE_PATH, words[0]):
+        return words[end:]
+    return None
 
 
 def plain_words(command: str) -> list[str]:
-    """Empty for a command with anything in it but words."""
-    try:
+    """Return the command's words, or none if it has anything else in it, such as a pipe or a variable."""
+    with suppress(ValueError):
         words = shlex.split(command)
-        return words if words and (command == shlex.join(words) or command == for_both_shells(words)) else []
-    except ValueError:
-        return []
+        if words and (command == shlex.join(words) or command == for_both_shells(words)):
+            return words
+    return []
 
 
 def read_text(path: Path) -> str:
-    """Raises OSError or ValueError."""
+    """Return the file's text, which is empty if there is no such file. This raises OSError or ValueError."""
     try:
         with open(open_regular(path)[0], "rb") as file:
             return file.read().decode()
@@ -47,26 +56,27 @@ def read_text(path: Path) -> str:
 
 
 def or_empty(text: str) -> str:
+    """Return the text, or an empty JSON object in place of a blank one."""
     return text if text.strip("\ufeff \t\r\n") else "{}\n"
 
 
 def parsed(text: str) -> Json:
-    """Raises ValueError."""
-    settings = json.loads(
-        text.removeprefix("\ufeff").strip(" \t\r\n") or "{}", object_pairs_hook=_without_repeats, parse_constant=_refuse
-    )
+    """Return the settings. This raises ValueError for a text that an edit could damage."""
+    content = text.removeprefix("\ufeff").strip(" \t\r\n") or "{}"
+    settings = json.loads(content, object_pairs_hook=_without_repeats, parse_constant=_refuse_constant)
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
     if not isinstance(hooks, dict) or not all(isinstance(groups, list) for groups in hooks.values()):
         raise ValueError("it must be an object, in which hooks is an object of lists")
     return as_dict(settings)
 
 
-def _refuse(word: str) -> None:
+def _refuse_constant(word: str) -> None:
     raise ValueError(f"{word} is not JSON")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
-    if len(found := dict(pairs)) < len(pairs):
+    found = dict(pairs)
+    if len(found) < len(pairs):
         keys = [key for key, _ in pairs]
         raise ValueError(f"the key {max(keys, key=keys.count)} is given twice, and one would be lost")
     return found

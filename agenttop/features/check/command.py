@@ -1,4 +1,4 @@
-"""`agenttop check`."""
+"""Defines `agenttop check`."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ import click
 from msgspec.structs import asdict, replace
 
 from agenttop.cli.common import dollars, json_option, place_options, print_json, say, session_argument, world_of
-from agenttop.cli.reading import one_session
+from agenttop.cli.reading import one_session, world_for
 from agenttop.features.check.breaches import Breach, Limits, breaches, whole_cost
 from agenttop.features.findings.examine import examine
 from agenttop.model.agent import Status
-from agenttop.model.finding import LINT_RULES, RUN_RULES, SEVERITIES
+from agenttop.model.finding import LINT_RULES, RUN_RULES, SEVERITIES, Finding
 from agenttop.model.session import Session
 from agenttop.model.text import Texts
 from agenttop.sessions.bodies import ALL_TEXTS, LABELS_ONLY
@@ -22,15 +22,16 @@ from agenttop.sessions.repository import SessionRepository
 from agenttop.sessions.text_resolver import TextResolver
 from agenttop.text import words
 from agenttop.text.safe import one_line
+from agenttop.world import World
 
 _STATUSES = [status.value for status in Status]
 _WORDS = [*_STATUSES, *RUN_RULES, *SEVERITIES]
 _BY_DEFAULT = ("failed", "lost", "stopped")
 
 
-def _words(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
-    """A word that could match nothing would pass every run."""
-    found = tuple(word.strip().lower() for each in given for word in each.split(","))
+def _parse_fail_on(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the words of --fail-on. An unknown one is refused, since it would let every run pass."""
+    found = tuple(word.strip().lower() for value in given for word in value.split(","))
     for word in found:
         if word in LINT_RULES:
             raise click.BadParameter(f"{word!r} is about definitions and not runs: `agenttop lint` checks it")
@@ -49,7 +50,7 @@ def _words(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tup
 @click.option(
     "--fail-on",
     multiple=True,
-    callback=_words,
+    callback=_parse_fail_on,
     metavar="WHAT,…",
     help=f"Statuses, rules or severities. Default: {','.join(_BY_DEFAULT)}.",
 )
@@ -72,30 +73,35 @@ def check(
     texts = ALL_TEXTS if content else LABELS_ONLY
     repository = SessionRepository(world_of(config_dir, project))
     try:
-        found, passed = _judge(repository, session, project, limits, texts)
+        transcript = repository.find(session)
     except NoSuchSession as error:
-        found, passed = [Breach(limit="session", message=str(error))], ""
-    if as_json:
-        print_json({"breaches": [asdict(breach) for breach in found]})
-    elif found:
-        click.echo("\n".join(one_line(f"{breach.limit}: {breach.message}") for breach in found))
+        _print_breaches([Breach(limit="session", message=str(error))], as_json)
+        sys.exit(1)
+
+    run = TextResolver(texts).of(one_session(repository, transcript))
+    findings = []
+    if set(limits.fail_on).difference(_STATUSES):  # Only rules and severities need the findings.
+        world = world_for(repository, transcript, session, project)
+        findings = _findings(repository, world, run, limits, texts)
+    found = breaches(run, findings, limits)
+    if found or as_json:
+        _print_breaches(found, as_json)
     else:
-        say(passed)
+        say(f"session {run.id[:8]} passes: {_figures(run)}")
     sys.exit(1 if found else 0)
 
 
-def _judge(
-    repository: SessionRepository, name: str | None, project: str | None, limits: Limits, texts: Texts
-) -> tuple[list[Breach], str]:
-    """With what to say if there is none."""
-    transcript = repository.find(name)
-    session, findings = TextResolver(texts).of(one_session(repository, transcript)), []
-    if set(limits.fail_on).difference(_STATUSES):
-        world = repository.world_of(transcript, None if name and not project else repository.world)
-        # A rule that is asked for by name counts, even if the config file turns it off.
-        options = replace(world.options, ignore=world.options.ignore.difference(limits.fail_on))
-        findings = examine(repository, replace(world, options=options), session, texts).findings
-    return breaches(session, findings, limits), f"session {session.id[:8]} passes: {_figures(session)}"
+def _findings(repository: SessionRepository, world: World, run: Session, limits: Limits, texts: Texts) -> list[Finding]:
+    """Return the run's findings. A rule that is asked for by name counts, even if the config file turns it off."""
+    options = replace(world.options, ignore=world.options.ignore.difference(limits.fail_on))
+    return examine(repository, replace(world, options=options), run, texts).findings
+
+
+def _print_breaches(found: list[Breach], as_json: bool) -> None:
+    if as_json:
+        print_json({"breaches": [asdict(breach) for breach in found]})
+    else:
+        click.echo("\n".join(one_line(f"{breach.limit}: {breach.message}") for breach in found))
 
 
 def _figures(session: Session) -> str:

@@ -1,4 +1,4 @@
-"""`agenttop usage`."""
+"""Defines `agenttop usage`."""
 
 from __future__ import annotations
 
@@ -32,18 +32,24 @@ def usage(
     titles = _titles(past, rows) if by == "session" else {}
     total = Spend.sum(rows.values())
     if as_json:
-        documents = [
-            {"key": key, **({"title": titles[key]} if titles else {}), **spend_json(spend)}
-            for key, spend in rows.items()
-        ]
-        print_json({"total": spend_json(total), "by": by, "rows": documents, "skipped": sum(s.skipped for s in past)})
+        documents = [_row_json(key, spend, titles) for key, spend in rows.items()]
+        skipped = sum(session.skipped for session in past)
+        print_json({"total": spend_json(total), "by": by, "rows": documents, "skipped": skipped})
         return
     from agenttop.features.usage.report import usage_report
 
-    past = [each for each in past if (each.last_at or start) >= start]
-    names = {str(key): f"{str(key)[:8]} {title}" for key, title in titles.items()}
-    names = project_names(map(str, rows)) if by == "project" else names
+    past = [session for session in past if (session.last_at or start) >= start]
+    if by == "project":
+        names = project_names(map(str, rows))
+    else:
+        names = {str(key): f"{str(key)[:8]} {title}" for key, title in titles.items()}
     print_lines(lambda width: usage_report(by, rows, names, total, past, everywhere, width))
+
+
+def _row_json(key: Key, spend: Spend, titles: dict[Key, str]) -> dict[str, object]:
+    if titles:
+        return {"key": key, "title": titles[key], **spend_json(spend)}
+    return {"key": key, **spend_json(spend)}
 
 
 def _titles(sessions: Iterable[Session], shown: Container[Key]) -> dict[Key, str]:

@@ -1,4 +1,4 @@
-"""Spend across sessions."""
+"""Adds up spend across sessions, in one row for each type, model, depth, session, project or day."""
 
 from __future__ import annotations
 
@@ -20,32 +20,68 @@ Key = str | int
 def usage_by(
     sessions: Iterable[Session], by: str, since: float, zone: tzinfo | None, root_of: Callable[[str | None], str] = str
 ) -> dict[Key, Spend]:
-    """Days and depths in order, the rest with the costliest first."""
-    day: Callable[[float], str] = cache(lambda n: datetime.fromtimestamp(n * _QUARTER_HOUR, zone).date().isoformat())
-
-    def parts(session: Session, agent: Agent) -> Iterator[tuple[Key, Spend]]:
-        key = agent.depth if by == "depth" else session.id if by == "session" else agent.type or "unknown"
-        key = root_of(session.cwd) if by == "project" else key
-        if not since and by not in ("model", "day"):
-            yield from [(key, agent.own)] * bool(agent.work.models or agent.own.lower_bound)
-            return
-
-        def key_of(model: str, at: float) -> Key:
-            return model if by == "model" else day(at // _QUARTER_HOUR) if by == "day" else key
-
-        groups: dict[Key, list[Request]] = {}
-        for request in agent.work.requests:
-            if request.at >= since:
-                groups.setdefault(key_of(request.model, request.at), []).append(request)
-        yield from ((place, Spend.of(requests)) for place, requests in groups.items())
-        lacks_a_file = agent.own.lower_bound and not any(request.lower_bound for request in agent.work.requests)
-        if lacks_a_file and (agent.started or 0) >= since:
-            yield key_of("unknown", agent.started or 0), _NOT_ON_DISK
-
+    """Return each row's spend. Days and depths come in order, and other rows with the costliest first."""
+    grouping = _Grouping(by, since, zone, root_of)
     spends: dict[Key, list[Spend]] = {}
     for session in sessions:
         for agent in session.agents.values():
-            for key, spend in () if agent.inherited else parts(session, agent):
+            if agent.inherited:
+                continue
+            for key, spend in grouping.shares(session, agent):
                 spends.setdefault(key, []).append(spend)
     rows = [(key, Spend.sum(spends[key])) for key in sorted(spends)]
-    return dict(rows if by in ("day", "depth") else sorted(rows, key=lambda row: -row[1].priced))
+    if by not in ("day", "depth"):
+        rows.sort(key=lambda row: -row[1].priced)
+    return dict(rows)
+
+
+class _Grouping:
+    """A grouping says which rows an agent's spend belongs to."""
+
+    def __init__(self, by: str, since: float, zone: tzinfo | None, root_of: Callable[[str | None], str]) -> None:
+        self._by = by
+        self._since = since
+        self._zone = zone
+        self._root_of = root_of
+        self._day_of = cache(self._day_of_quarter_hour)  # To format a date for every request would be slow.
+
+    def shares(self, session: Session, agent: Agent) -> Iterator[tuple[Key, Spend]]:
+        """Yield each row that the agent has spent in, with what it spent there."""
+        agents_key = self._agents_key(session, agent)
+        if self._since or self._by in ("model", "day"):
+            yield from self._shares_by_request(agent, agents_key)
+        elif agent.work.models or agent.own.lower_bound:
+            yield agents_key, agent.own  # The total spares unpacking the requests.
+
+    def _shares_by_request(self, agent: Agent, agents_key: Key) -> Iterator[tuple[Key, Spend]]:
+        groups: dict[Key, list[Request]] = {}
+        for request in agent.work.requests:
+            if request.at >= self._since:
+                key = self._requests_key(request.model, request.at, agents_key)
+                groups.setdefault(key, []).append(request)
+        for key, requests in groups.items():
+            yield key, Spend.of(requests)
+
+        lacks_a_file = agent.own.lower_bound and not any(request.lower_bound for request in agent.work.requests)
+        started = agent.started or 0
+        if lacks_a_file and started >= self._since:
+            yield self._requests_key("unknown", started, agents_key), _NOT_ON_DISK
+
+    def _agents_key(self, session: Session, agent: Agent) -> Key:
+        if self._by == "depth":
+            return agent.depth
+        if self._by == "session":
+            return session.id
+        if self._by == "project":
+            return self._root_of(session.cwd)
+        return agent.type or "unknown"
+
+    def _requests_key(self, model: str, at: float, agents_key: Key) -> Key:
+        if self._by == "model":
+            return model
+        if self._by == "day":
+            return self._day_of(at // _QUARTER_HOUR)
+        return agents_key
+
+    def _day_of_quarter_hour(self, number: float) -> str:
+        return datetime.fromtimestamp(number * _QUARTER_HOUR, self._zone).date().isoformat()
