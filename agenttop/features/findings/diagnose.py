@@ -1,18 +1,51 @@
-"""A run's findings, and the agents worth a look."""
+"""Runs the rules over a session, and picks the agents that are worth a look."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from agenttop.cost.prices import Prices
-from agenttop.features.findings.rules import collisions, missing_tools, notes, sources, unguarded, warnings, waste
-from agenttop.features.findings.rules.common import RuleInput
+from agenttop.features.findings.rules import (
+    against_settings,
+    collisions,
+    duplicate_work,
+    missing_tools,
+    notes,
+    runaway,
+    sources,
+    stuck,
+    unguarded,
+    waste,
+)
+from agenttop.features.findings.rules.common import Family, RuleInput
 from agenttop.model.agent import WENT_WRONG, Status
 from agenttop.model.finding import Finding
 from agenttop.model.session import Session
 from agenttop.model.shape import ran
 from agenttop.model.text import Texts
 from agenttop.model.types import Catalog, DepthLimit
+
+# Findings come in this order, which has the warnings first.
+_RULES = (
+    *unguarded.RULES,
+    *runaway.RULES,
+    *against_settings.RULES,
+    *duplicate_work.RULES,
+    *stuck.RULES,
+    *missing_tools.RULES,
+    *waste.RULES,
+    *collisions.RULES,
+    *sources.RULES,
+    *notes.RULES,
+)
+
+
+class Problems(NamedTuple):
+    """These are the ids of the agents that are worth a look, the most urgent first."""
+
+    serious: tuple[str, ...]  # They ask, went wrong or have a warning.
+    noted: tuple[str, ...]  # They have only a note.
 
 
 def diagnose(
@@ -24,9 +57,9 @@ def diagnose(
     texts: Texts,
     ignored: Collection[str] = (),
 ) -> list[Finding]:
-    """Warnings first."""
+    """Return the findings of every rule that is not ignored, the warnings first."""
     agents = ran(session.agents.values())
-    families = [(agent, its) for agent in agents if agent.children and (its := ran(session.children(agent)))]
+    families = [Family(agent, ran(session.children(agent))) for agent in agents if agent.children]
     evidence = RuleInput(
         session=session,
         catalog=catalog,
@@ -35,29 +68,21 @@ def diagnose(
         now=now,
         texts=texts,
         subagents=agents[1:],
-        families=families,
+        families=[family for family in families if family.children],
     )
     found: list[Finding] = []
-    for rule in (
-        *unguarded.RULES,
-        *warnings.RULES,
-        *missing_tools.RULES,
-        *waste.RULES,
-        *collisions.RULES,
-        *sources.RULES,
-        *notes.RULES,
-    ):
+    for rule in _RULES:
         found += rule(evidence)
     return [finding for finding in found if finding.rule not in ignored]
 
 
-def problems(session: Session, findings: Sequence[Finding]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Ids of who asks, what went wrong and who has a warning; and of those that have only a note."""
+def problems(session: Session, findings: Sequence[Finding]) -> Problems:
     agents = session.agents.values()
     asking = [agent.id for agent in agents if agent.status is Status.ASKING or agent.may_be_asking]
     wrong = [agent for agent in agents if agent.status in WENT_WRONG]
     # A parent that was lost while it waited says less than the child that it waited for.
     wrong.sort(key=lambda agent: agent.status is Status.LOST and bool(agent.children))
-    warned = (finding.agent for finding in findings if finding.agent and finding.severity != "note")
+    warned = [finding.agent for finding in findings if finding.agent and finding.severity != "note"]
     serious = dict.fromkeys([*asking, *(agent.id for agent in wrong), *warned])
-    return tuple(serious), tuple({f.agent: None for f in findings if f.agent and f.agent not in serious})
+    noted = dict.fromkeys(finding.agent for finding in findings if finding.agent and finding.agent not in serious)
+    return Problems(tuple(serious), tuple(noted))

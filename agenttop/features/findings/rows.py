@@ -1,7 +1,8 @@
-"""Findings as marks and as text."""
+"""Shows findings as marks and as text."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from agenttop.model.finding import SEVERITIES, Finding, Severity
@@ -14,12 +15,16 @@ _PLACES_SHOWN = 4
 
 
 def worst_mark(findings: Iterable[Finding]) -> Text:
-    severities = {finding.severity for finding in findings}
-    return line(next(((SEVERITY_MARKS[each], each) for each in SEVERITIES if each in severities), None))
+    """Return the mark of the gravest finding, or an empty text."""
+    present = {finding.severity for finding in findings}
+    for severity in SEVERITIES:
+        if severity in present:
+            return line((SEVERITY_MARKS[severity], severity))
+    return line()
 
 
 def row_marks(findings: Iterable[Finding]) -> dict[str | None, Text]:
-    """By agent. A warning marks every agent that it is about, and a note only the first."""
+    """Return each agent's gravest mark. A warning marks every agent that it is about, and a note only the first."""
     marks: dict[str | None, Text] = {}
     for finding in sorted(findings, key=lambda finding: -SEVERITIES.index(finding.severity)):
         about = (finding.agent,) if finding.severity == "note" else (finding.agent, *finding.others)
@@ -28,19 +33,23 @@ def row_marks(findings: Iterable[Finding]) -> dict[str | None, Text]:
 
 
 def totals(findings: Sequence[Finding]) -> Text:
-    numbers = {each: sum(finding.severity == each for finding in findings) for each in SEVERITIES}
-    return joined(((words.plural(number, each), each) for each, number in numbers.items() if number), ", ")
+    """Return the number of findings of each severity, in words."""
+    counts = Counter(finding.severity for finding in findings)
+    parts = [(words.plural(counts[severity], severity), severity) for severity in SEVERITIES if counts[severity]]
+    return joined(parts, ", ")
 
 
 def findings_report(findings: Sequence[Finding], place: Callable[[Finding], str]) -> Iterator[Text]:
-    """Findings that say the same thing are said once, with their places."""
+    """Yield the printed lines. Findings that say the same thing are said once, with their places."""
     groups: dict[tuple[str, ...], list[Finding]] = {}
     for finding in findings:
         groups.setdefault((finding.rule, finding.severity, finding.message, finding.fix), []).append(finding)
     for same in groups.values():
         first = same[0]
         yield line((f"{first.severity}[{first.rule}]", first.severity), " ", first.message)
-        yield from (line("  ", (place(finding), "accent")) for finding in same[:_PLACES_SHOWN])
+        for finding in same[:_PLACES_SHOWN]:
+            yield line("  ", (place(finding), "accent"))
         if len(same) > _PLACES_SHOWN:
             yield line((f"  and {len(same) - _PLACES_SHOWN} more; --json lists them", "muted"))
-        yield from (line(("  fix: ", "muted"), first.fix), line())
+        yield line(("  fix: ", "muted"), first.fix)
+        yield line()

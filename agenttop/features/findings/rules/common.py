@@ -1,9 +1,9 @@
-"""What the rules about a run share: their input, and one finding for one cause."""
+"""Holds what the rules share: their input, and the means to make one finding for one cause."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from agenttop.cost.prices import Prices
 from agenttop.model.agent import Agent
@@ -16,7 +16,16 @@ from agenttop.model.types import AgentType, Catalog, DepthLimit
 Cause = TypeVar("Cause", bound=Hashable)
 
 
+class Family(NamedTuple):
+    """A family is a parent with those of its children that ran."""
+
+    parent: Agent
+    children: Sequence[Agent]
+
+
 class RuleInput(Record, frozen=True, kw_only=True):
+    """This is all that a rule may look at."""
+
     session: Session
     catalog: Catalog
     limit: DepthLimit
@@ -24,7 +33,7 @@ class RuleInput(Record, frozen=True, kw_only=True):
     now: float
     texts: Texts
     subagents: Sequence[Agent]  # Those that ran.
-    families: Sequence[tuple[Agent, Sequence[Agent]]]  # Each parent, with its children that ran.
+    families: Sequence[Family]
 
     def definition(self, agent: Agent) -> AgentType | None:
         return self.catalog.find(agent.type) if agent.type and agent.type != "main" else None
@@ -34,7 +43,7 @@ class RuleInput(Record, frozen=True, kw_only=True):
 
 
 def finding(rule: str, agents: Sequence[Agent], message: str, fix: str) -> Finding:
-    """It stands on the first agent, and names the others."""
+    """Return a finding that stands on the first agent, and names the others."""
     others = tuple(agent.id for agent in agents[1:])
     return Finding(
         rule=rule, severity=RULES[rule].severity, message=message, fix=fix, agent=agents[0].id, others=others
@@ -42,6 +51,7 @@ def finding(rule: str, agents: Sequence[Agent], message: str, fix: str) -> Findi
 
 
 def by_cause(agents: Iterable[Agent], cause: Callable[[Agent], Cause | None]) -> dict[Cause, list[Agent]]:
+    """Group the agents by their cause, and leave out those for which that is None."""
     groups: dict[Cause, list[Agent]] = {}
     for agent in agents:
         if (key := cause(agent)) is not None:
@@ -50,5 +60,9 @@ def by_cause(agents: Iterable[Agent], cause: Callable[[Agent], Cause | None]) ->
 
 
 def and_others(agents: Sequence[object]) -> str:
+    """Return a sentence to append that counts all agents but the first. It is empty if there is only one."""
     more = len(agents) - 1
-    return f" The same goes for {more} other agent{'s' * (more > 1)}." if more else ""
+    if more == 0:
+        return ""
+    noun = "agents" if more > 1 else "agent"
+    return f" The same goes for {more} other {noun}."

@@ -1,4 +1,4 @@
-"""The warning for a call to a tool that an agent's definition lacks. Such an agent often answers all the same."""
+"""Warns of a call to a tool that an agent's definition lacks. Such an agent often answers all the same."""
 
 from __future__ import annotations
 
@@ -42,16 +42,19 @@ def _refused_tools(agent: Agent, evidence: RuleInput) -> list[str]:
 
 
 def _may_lack(definition: AgentType | None, tool: str) -> bool:
-    """The same refusal has other causes: the depth limit, a server that is down, or a name that the model made up."""
+    """Return whether the definition can be why the tool was refused.
+
+    The same refusal has other causes: the depth limit, a server that is down, or a name that the model made up.
+    """
     if definition is None or definition.scope == "session":
         return tool not in AGENT_TOOLS
-    if _names(definition.disallowed, tool):
+    if _is_listed(definition.disallowed, tool):
         return True
-    return definition.tools is not None and not _names(definition.tools, tool)
+    return definition.tools is not None and not _is_listed(definition.tools, tool)
 
 
-def _names(entries: tuple[str, ...], tool: str) -> bool:
-    """An entry can be a pattern, or an MCP server, which stands for all of its tools."""
+def _is_listed(entries: tuple[str, ...], tool: str) -> bool:
+    """Return whether an entry covers the tool. It can be a pattern, or an MCP server with all of its tools."""
     tool = tool_of(tool)
     return any(fnmatchcase(tool, entry) or tool.startswith(f"{entry}__") for entry in map(tool_of, entries))
 
@@ -60,7 +63,7 @@ def _fix(definition: AgentType | None, tool: str) -> str:
     if definition is None or definition.path is None or definition.scope not in ("project", "user"):
         return f"Give the job to a type that has {tool}, or do not ask for work that needs it."
     file = PurePath(definition.path).name
-    if _names(definition.disallowed, tool):
+    if _is_listed(definition.disallowed, tool):
         return f"Take {tool} out of disallowedTools in {file}, or do not ask for work that needs it."
     return f"Add {tool} to tools in {file}, or do not ask for work that needs it."
 

@@ -1,4 +1,4 @@
-"""Calls that an installed guard did not see. Too many causes exist to list them, so the rule goes by the effect."""
+"""Warns of calls that an installed guard did not see. The causes are too many to list, so it goes by the effect."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def guard_not_running(evidence: RuleInput) -> Iterator[Finding]:
 
 
 def missed_by_guard(session: Session, settings: Settings) -> str | None:
-    """Returns a sentence about the calls that the guard missed, or None if it is not known to have missed any."""
+    """Return a sentence about the calls that the guard missed, or None if it is not known to have missed any."""
     for file in settings.guard_files:
         count = max(_unmarked_calls(session, file), _failed_hooks(session, file))
         if count:
@@ -37,13 +37,13 @@ def missed_by_guard(session: Session, settings: Settings) -> str | None:
 
 
 def _failed_hooks(session: Session, file: GuardFile) -> int:
-    """Counts the calls for which Claude Code itself recorded that the hook failed."""
+    """Count the calls for which Claude Code itself recorded that the hook failed."""
     agents = (agent for agent in session.agents.values() if not agent.inherited)
     return sum(at > file.changed_at for agent in agents for at in agent.work.guard_failed_at)
 
 
 def _unmarked_calls(session: Session, file: GuardFile) -> int:
-    """Counts the calls that came after the guard's last mark for this session."""
+    """Count the calls that came after the guard's last mark for this session."""
     folder = guard_marks.folder_for(file.path)
     prepared_at = guard_marks.prepared_at(folder)
     if prepared_at is None:
@@ -53,14 +53,17 @@ def _unmarked_calls(session: Session, file: GuardFile) -> int:
         return 0
     since = max(prepared_at, file.changed_at)
     opened = session.opened or 0.0
-    since = opened if opened > since else since + _RELOAD_SECONDS
+    if opened > since:
+        since = opened
+    else:
+        since += _RELOAD_SECONDS
     if marked_at is not None:
         since = max(since, marked_at + _CLOCK_SECONDS)
     return sum(_calls_since(agent, since) for agent in session.agents.values())
 
 
 def _started_under(session: Session, file: GuardFile) -> bool:
-    """Says whether the session read that file. In a container the project has the path that the installer saw."""
+    """Say whether the session read that file. In a container the project has the path that the installer saw."""
     if not session.cwd:
         return False
     start = PurePath(session.cwd)

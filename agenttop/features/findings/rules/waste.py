@@ -1,4 +1,4 @@
-"""Money that bought nothing."""
+"""Warns of money that bought nothing."""
 
 from __future__ import annotations
 
@@ -9,27 +9,36 @@ from agenttop.features.profile.misses import SECONDS, expiries
 from agenttop.features.profile.waits import awaited
 from agenttop.model.finding import Finding
 
-REAL_SHARE, REAL_DOLLARS = 0.1, 0.05
+# The warning needs a loss of at least this share of the run, and this many dollars.
+REAL_SHARE = 0.1
+REAL_DOLLARS = 0.05
+_NAMED_FRACTION = 20  # An agent is named if it lost at least a twentieth of the worst loss.
 
 
 def cache_expired(evidence: RuleInput) -> Iterator[Finding]:
+    """Warn if prompt caches that expired during waits cost a real part of the run."""
     session = evidence.session
-    if (whole := session.main.subtree.priced) < REAL_DOLLARS:
+    whole = session.main.subtree.priced
+    if whole < REAL_DOLLARS:
         return
-    slow = (
+    long_lived = (
         agent for agent in session.agents.values() if (agent.work.last_at or 0) - (agent.started or 0) >= SECONDS["5m"]
     )
-    misses = sorted((miss for agent in slow for miss in expiries(agent, evidence.prices)), key=lambda miss: -miss.cost)
-    if (lost := sum([miss.cost for miss in misses])) < max(REAL_DOLLARS, REAL_SHARE * whole):
-        return
-    worst, below = misses[0], awaited(session, misses[0])
-    message = f"Its cache expired while it waited {(worst.at - worst.since) // 60:,.0f} minutes"
-    message += f' for "{below.description}"' if below else ""
-    message += f". To send it all again cost ${worst.cost:,.2f}"
-    message += (
-        f". {len(misses):,} expiries cost ${lost:,.2f} in all" * (len(misses) > 1) + f": {lost / whole:.0%} of the run."
+    misses = sorted(
+        (miss for agent in long_lived for miss in expiries(agent, evidence.prices)), key=lambda miss: -miss.cost
     )
-    agents = {miss.agent: session.agents[miss.agent] for miss in misses if miss.cost >= worst.cost / 20}
+    lost = sum(miss.cost for miss in misses)
+    if lost < max(REAL_DOLLARS, REAL_SHARE * whole):
+        return
+    worst = misses[0]
+    message = f"Its cache expired while it waited {(worst.at - worst.since) // 60:,.0f} minutes"
+    if child := awaited(session, worst):
+        message += f' for "{child.description}"'
+    message += f". To send it all again cost ${worst.cost:,.2f}"
+    if len(misses) > 1:
+        message += f". {len(misses):,} expiries cost ${lost:,.2f} in all"
+    message += f": {lost / whole:.0%} of the run."
+    agents = {miss.agent: session.agents[miss.agent] for miss in misses if miss.cost >= worst.cost / _NAMED_FRACTION}
     fix = "Shorten the wait, or see with `agenttop profile` ($ on the screen) whether an hour's cache would pay."
     yield finding("cache-expired", list(agents.values()), message, fix)
 
