@@ -9,6 +9,8 @@ from rich.theme import Theme
 
 
 class Palette(NamedTuple):
+    """One theme's colours, as rich writes them."""
+
     name: str
     dark: bool
     background: str
@@ -24,10 +26,11 @@ class Palette(NamedTuple):
     magenta: str
     cursor: str
     blurred_cursor: str
-    linked: str
-    code: str
+    linked: str  # The style of rows that belong to the row selected in the other pane.
+    code: str  # The theme for syntax highlighting.
 
     def styles(self) -> dict[str, str]:
+        """Return rich's style for each name that a line can use."""
         on_colour = "black" if self.background == "default" else self.background
         return {
             "muted": self.muted,
@@ -83,7 +86,7 @@ class Palette(NamedTuple):
         }
 
     def console(self, **options: Any) -> Console:
-        """A console that takes no string for markup."""
+        """Return a console that knows these styles, and takes no string for markup."""
         return Console(theme=Theme(self.styles()), markup=False, emoji=False, highlight=False, **options)
 
 

@@ -37,6 +37,7 @@ def _theme(palette: Palette) -> Theme:
     )
 
 
+# The terminal theme keeps the user's own colours, so it builds on Textual's ANSI theme.
 _ANSI = BUILTIN_THEMES["ansi-dark"]
 _ANSI_EDGES = {"border": "ansi_blue", "border-blurred": "ansi_bright_black", "scrollbar": "ansi_bright_black"}
 THEMES = (

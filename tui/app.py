@@ -36,13 +36,15 @@ _FIRST_FRAME_SECONDS = 0.25
 
 
 class AgentTop(CompatApp):
+    """Owns the main screen and the board, and passes the reader thread's frames to the main screen."""
+
     TITLE = "agenttop"
     CSS_PATH = STYLESHEET
     ALLOW_SELECT = False  # Textual raises when a selection starts on a toast that is going.
     BINDINGS = [Binding("ctrl+z", "suspend_process", show=False)]
 
     class FrameReady(Message):
-        """It carries no frame: while an editor holds the event loop up, a queue of frames would fill the memory."""
+        """A frame has come. The message lacks it, or a queue of them would fill memory while an editor is open."""
 
         def can_replace(self, message: Message) -> bool:
             return isinstance(message, type(self))
@@ -51,26 +53,30 @@ class AgentTop(CompatApp):
         super().__init__()
         self._preferences = preferences
         self._may_run_command = False
-        self._latest: Frame | None = None
+        self._latest_frame: Frame | None = None
         self._has_frame = threading.Event()
         self._world = world
         # Each screen is imported and made when it is first wanted, and then kept.
         self.main: MainScreen | None = None
         self.board: BoardScreen | None = None
-        self._home = self._make_board() if on_board else self._make_main(transcript)
+        self._first_screen = self._make_board() if on_board else self._make_main(transcript)
+        self._set_up_themes()
+
+    def _set_up_themes(self) -> None:
+        """Replace Textual's themes with ours, and choose the one that the user chose last."""
         built_in = list(self.available_themes)
         for theme in THEMES:
             self.register_theme(theme)
-        self.theme = load_theme(preferences)
+        self.theme = load_theme(self._preferences)
         for name in built_in:
             self.unregister_theme(name)
         self.stylesheet.set_variables(self.get_css_variables())
-        self._styled_as = self.theme
+        self._styled_theme = self.theme
 
     def refresh_css(self, animate: bool = True) -> None:
-        """To set the first theme asks for this too, which would parse every stylesheet a second time."""
-        if self.theme != self._styled_as:
-            self._styled_as = self.theme
+        """Restyle only for a new theme. Setting the first theme asks too, which would parse all CSS twice."""
+        if self.theme != self._styled_theme:
+            self._styled_theme = self.theme
             super().refresh_css(animate)
 
     def get_driver_class(self) -> type[Driver]:
@@ -81,7 +87,7 @@ class AgentTop(CompatApp):
         return TerminalDriver
 
     def get_default_screen(self) -> Screen[None]:
-        return self._home
+        return self._first_screen
 
     def _make_main(self, transcript: str | None) -> MainScreen:
         from agenttop.live.monitor import Monitor
@@ -98,10 +104,13 @@ class AgentTop(CompatApp):
         return self.board
 
     def on_load(self) -> None:
-        self.board.start_reading() if self.board else self._start_reading()
+        if self.board:
+            self.board.start_reading()
+        else:
+            self._start_reading()
 
     def _start_reading(self) -> None:
-        """With the first frame in hand, the screen is laid out and painted once."""
+        """Start the reader and wait briefly for its first frame, so that the screen is painted only once."""
         self.monitor.start()
         self._has_frame.wait(_FIRST_FRAME_SECONDS)
         self.on_agent_top_frame_ready()
@@ -126,14 +135,14 @@ class AgentTop(CompatApp):
         await super().on_event(event)
 
     def _receive(self, frame: Frame) -> None:
-        """Called on the reader thread. Frames that the screen had no time for are passed over."""
-        self._latest = frame
+        """Take a frame from the reader thread. Frames that the screen had no time for are passed over."""
+        self._latest_frame = frame
         self._has_frame.set()
         self.post_message(self.FrameReady())
 
     def on_agent_top_frame_ready(self) -> None:
-        if self.main and self._latest is not None:
-            self.main.feed.show(self._latest)
+        if self.main and self._latest_frame is not None:
+            self.main.feed.show(self._latest_frame)
 
     async def run_action(
         self,
@@ -147,38 +156,52 @@ class AgentTop(CompatApp):
         return await super().run_action(action, default_namespace, namespaces)
 
     def action_board(self, afresh: bool) -> None:
-        """Otherwise as it was left."""
+        """Go to the board, either afresh or as the user left it."""
         if self.main is None or self.screen is not self.main:
             return
-        if (board := self.board) is None:
-            self.install_screen(board := self._make_board(), "board")
+        board = self.board
+        if board is None:
+            board = self._make_board()
+            self.install_screen(board, "board")
             board.start_reading()
         if afresh:
             board.start_afresh()
-        board.current = session.path if (session := self.main.state.session) else None
+        session = self.main.state.session
+        board.current = session.path if session else None
         self._go_to(board)
 
     def on_board_screen_left(self, event: BoardScreen.Left) -> None:
         if self.screen is not self.board:
-            return None
-        if (main := self.main) and event.transcript:
-            main.feed.open(event.transcript, pinned=True)
-        elif event.transcript:
-            self.install_screen(main := self._make_main(event.transcript), "main")
+            return
+        if event.transcript:
+            self._open_from_board(event.transcript)
+        if self.main:
+            self._go_to(self.main)
+        else:
+            self.exit()
+
+    def _open_from_board(self, transcript: str) -> None:
+        main = self.main
+        if main:
+            main.feed.open(transcript, pinned=True)
+        else:
+            main = self._make_main(transcript)
+            self.install_screen(main, "main")
             self._start_reading()
             self.call_after_refresh(self.monitor.go_on)
-        if main is None:
-            return self.exit()
-        if event.transcript:
-            main.change(from_board=True)
-        return self._go_to(main)
+        main.change(from_board=True)
 
     def _go_to(self, screen: Screen[None]) -> None:
-        self.pop_screen() if screen is self._home else self.push_screen(screen)
+        """The screen that the app started on stays at the bottom of the stack, and the other goes on top."""
+        if screen is self._first_screen:
+            self.pop_screen()
+        else:
+            self.push_screen(screen)
 
     def action_next_theme(self) -> None:
         names = [theme.name for theme in THEMES]
-        self._choose_theme(names[(names.index(self.theme) + 1) % len(names)])
+        next_index = (names.index(self.theme) + 1) % len(names)
+        self._choose_theme(names[next_index])
 
     def _choose_theme(self, name: str) -> None:
         self.theme = name
@@ -193,19 +216,21 @@ class AgentTop(CompatApp):
             self.push_screen(SteadyPalette())  # With no id, since the last one may still be closing.
 
     def _run_once(self, command: Callable[[], object]) -> None:
-        """The palette asks again for each enter that it had queued."""
+        """Run only the first command of a palette, which asks again for each enter that it had queued."""
         if self._may_run_command:
             self._may_run_command = False
             self.call_next(command)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for title, detail, command in self._commands(screen):
-            yield SystemCommand(title, detail, partial(self._run_once, command))
-
-    def _commands(self, screen: Screen[Any]) -> Iterable[tuple[str, str, Callable[[], object]]]:
+        """Offer the main screen's keys, but for those that move, and the themes."""
         if screen is self.main:
             for group in keys.GROUPS.keys() - {"Move"}:
-                for key in (key for key in keys.GROUPS[group] if key.id != "palette"):
-                    yield f"{group}: {key.help}", f"key: {key.shown}", partial(screen.run_action, key.action)
+                for key in keys.GROUPS[group]:
+                    if key.id != "palette":
+                        run = partial(screen.run_action, key.action)
+                        yield self._command(f"{group}: {key.help}", f"key: {key.shown}", run)
         for theme in THEMES:
-            yield f"Theme: {theme.name}", "", partial(self._choose_theme, theme.name)
+            yield self._command(f"Theme: {theme.name}", "", partial(self._choose_theme, theme.name))
+
+    def _command(self, title: str, detail: str, run: Callable[[], object]) -> SystemCommand:
+        return SystemCommand(title, detail, partial(self._run_once, run))

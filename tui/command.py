@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 
 def screen_options(command: Command) -> Command:
+    """Add the options that every command with a screen has."""
     bell = click.option("--bell/--no-bell", default=None, help="Ring for a permission prompt, a runaway or the budget.")
     return budget_option(bell(ignore_option(command)))
 
@@ -43,23 +44,28 @@ def screen_options(command: Command) -> Command:
 @click.pass_context
 def watch(ctx: click.Context, /, everywhere: bool, budget: float | None, bell: bool | None, **shared: Any) -> None:
     """Open the live screen (the default). With no terminal, print the tree."""
-    place = shared["config_dir"], shared["project"]
+    config_dir = shared["config_dir"]
+    project = shared["project"]
     if everywhere and shared["session"]:
         raise click.UsageError("--all shows every session, so it takes no SESSION")
     if everywhere and shared["as_json"]:
         from agenttop.features.board.command import sessions
 
-        ctx.invoke(sessions, everywhere=True, config_dir=place[0], project=place[1], as_json=True)
+        ctx.invoke(sessions, everywhere=True, config_dir=config_dir, project=project, as_json=True)
         return
     if everywhere and not has_terminal():
-        _print_board(_with_options(world_of(*place), budget, bell, shared["ignore"]))
+        _print_board(_with_options(world_of(config_dir, project), budget, bell, shared["ignore"]))
         return
     if shared["as_json"] or not has_terminal():
         from agenttop.features.tree.command import tree
 
         ctx.invoke(tree, budget=budget, **shared)
         return
-    world, transcript = locate(shared["session"], *place)[1:] if shared["session"] else (world_of(*place), None)
+    if shared["session"]:
+        _, world, transcript = locate(shared["session"], config_dir, project)
+    else:
+        world = world_of(config_dir, project)
+        transcript = None
     app = screen_for(world, transcript, budget, bell, shared["ignore"], everywhere)
     app.run()
     sys.exit(app.return_code or 0)
@@ -70,7 +76,8 @@ def _print_board(world: World) -> None:
     from agenttop.features.board.report import board_report
 
     repository = SessionRepository(world)
-    if (board := BoardBuilder(repository).board(sessions_in(repository, everywhere=True))).rows:
+    board = BoardBuilder(repository).board(sessions_in(repository, everywhere=True))
+    if board.rows:
         print_lines(lambda width: board_report(board, world.clock(), world.zone, width))
     else:
         say(f"no session in {projects_folder(world.claude_dir)}")
@@ -88,6 +95,7 @@ def screen_for(
     ignore: tuple[str, ...],
     on_board: bool = False,
 ) -> AgentTop:
+    """Return the app, with the interpreter tuned so that reading never holds up a key."""
     from agenttop.tui.app import AgentTop
 
     # The event loop gives up the interpreter at every system call, and would wait 5 ms each time to get it back.
@@ -98,6 +106,7 @@ def screen_for(
 
 
 def _with_options(world: World, budget: float | None, bell: bool | None, ignore: tuple[str, ...]) -> World:
+    """Return the world with the command line's options laid over those of the config file."""
     saved = world.options
     options = replace(
         saved,

@@ -16,28 +16,33 @@ from agenttop.text.safe import one_line
 from agenttop.tui.windows_command import windows_command
 
 _WINDOWS = os.name == "nt"
+_DEFAULT_EDITOR = "notepad" if _WINDOWS else "vi"
+_DEFAULT_PAGER = "more.com" if _WINDOWS else "less -+F"
 # The terminal is sent a third more than this, and tmux drops a sequence of over a megabyte in silence.
 _MOST_COPIED_KB = 750
 
 
 def editor_command(editor: str, path: str, line: int) -> list[str]:
+    """Return the command that opens a file at a line, in this editor's own syntax."""
     command = _split(editor)
     name = PurePath(command[0]).stem.lower()
     if name in ("code", "code-insiders", "codium", "cursor", "windsurf"):
         return [*command, "--goto", f"{path}:{line}"]
     if name in ("subl", "zed", "hx"):
         return [*command, f"{path}:{line}"]
-    return [*command, path] if name in ("notepad", "open") else [*command, f"+{line}", path]
+    if name in ("notepad", "open"):
+        return [*command, path]
+    return [*command, f"+{line}", path]
 
 
 def edit(app: App[Any], path: str, line: int) -> None:
-    editor = _chosen("VISUAL", "EDITOR") or ("notepad" if _WINDOWS else "vi")
+    editor = _first_set("VISUAL", "EDITOR") or _DEFAULT_EDITOR
     _run(app, "EDITOR", lambda: editor_command(editor, path, line), None)
 
 
 def page(app: App[Any], text: str) -> None:
-    """Through a pipe, so that no copy of a transcript is left on disk."""
-    pager = _chosen("PAGER") or ("more.com" if _WINDOWS else "less -+F")
+    """Show text in the pager. It goes through a pipe, so that no copy of a transcript is left on disk."""
+    pager = _first_set("PAGER") or _DEFAULT_PAGER
     _run(app, "PAGER", lambda: _split(pager), f"{text}\n".encode())
 
 
@@ -51,13 +56,18 @@ def copy(app: App[Any], text: str) -> None:
 
 
 def copy_line(app: App[Any], text: str) -> None:
-    """It is shown too, for a terminal that passes nothing on."""
-    app.copy_to_clipboard(text := one_line(text))
+    """Copy one line and show it too, for a terminal that passes nothing on to the clipboard."""
+    text = one_line(text)
+    app.copy_to_clipboard(text)
     app.notify(f"Copied: {text}", timeout=4, markup=False)
 
 
-def _chosen(*variables: str) -> str:
-    return next(filter(None, (os.environ.get(name, "").strip() for name in variables)), "")
+def _first_set(*variables: str) -> str:
+    """Return the first of these environment variables that is not blank."""
+    for name in variables:
+        if value := os.environ.get(name, "").strip():
+            return value
+    return ""
 
 
 def _split(command: str) -> list[str]:
@@ -65,6 +75,7 @@ def _split(command: str) -> list[str]:
 
 
 def _run(app: App[Any], variable: str, command: Callable[[], list[str]], stdin: bytes | None) -> None:
+    """Lend the terminal to a program. `command` is called in here, so that a bad quote in it is reported."""
     failure: Exception | None = None
     try:
         with app.suspend():

@@ -21,38 +21,46 @@ _READING_SECONDS = 20  # After a key, the user is taken to be reading for this l
 
 
 class FrameReceiver:
+    """Puts the reader thread's frames, and the time, into the view state."""
+
     def __init__(
         self, owner: StateOwner, world: World, monitor: Monitor, agents: AgentsView, finder: SearchController
     ) -> None:
-        self._owner, self._world, self._monitor = owner, world, monitor
-        self._agents, self._finder = agents, finder
+        self._owner = owner
+        self._world = world
+        self._monitor = monitor
+        self._agents = agents
+        self._finder = finder
         self._alarm = Alarm(world.options.budget)
-        self._touched_at = float("-inf")
+        self._last_input_at = float("-inf")
         self._ticker: Timer | None = None
-        self._first: Frame | None = None
+        self._early_frame: Frame | None = None  # One that came before the screen was mounted.
 
     def start(self) -> None:
         self._ticker = self._owner.set_interval(1, self._tick, pause=True)
-        if first := self._first:
-            self._first = None
-            self.show(first)
+        if frame := self._early_frame:
+            self._early_frame = None
+            self.show(frame)
 
     def note_input(self) -> None:
-        self._touched_at = time.monotonic()
+        self._last_input_at = time.monotonic()
 
     def open(self, transcript: str, pinned: bool) -> None:
+        """Switch to another session. A pinned one does not give way to a newer one."""
         self._finder.set("")
         self._owner.change(way_back=(), pinned=pinned, replay_at=None, playing=False)
         self._monitor.open(transcript)
 
     def show(self, frame: Frame) -> None:
+        """Show a frame, or switch to the newer session that it announces."""
         state = self._owner.state
         if self._ticker is None:
-            self._first = frame
-        if self._ticker is None or frame is state.frame or not self._owner.is_attached:
+            self._early_frame = frame
             return
-        is_news = frame.newer != (state.frame and state.frame.newer)
-        if is_news and frame.newer and not state.pinned and not self._is_reading():
+        if frame is state.frame or not self._owner.is_attached:
+            return
+        known_newer = state.frame.newer if state.frame else None
+        if frame.newer and frame.newer != known_newer and self._may_switch_session():
             self.open(frame.newer, pinned=False)
             return
         if self._alarm.is_due(frame) and self._world.options.bell:
@@ -63,32 +71,47 @@ class FrameReceiver:
         self.follow_newest()
 
     def follow_newest(self) -> None:
+        """While `f` is on, move the cursor to the agent that was active last."""
         state = self._owner.state
         if state.following and state.session:
-            self._agents.reveal(max(state.session.agents.values(), key=lambda agent: agent.work.last_at or 0).id)
+            newest = max(state.session.agents.values(), key=lambda agent: agent.work.last_at or 0)
+            self._agents.reveal(newest.id)
 
     def _tick(self) -> None:
         if frame := self._owner.state.frame:
             self._publish(frame)
 
     def _publish(self, frame: Frame) -> None:
-        now = frame.replay.now(self._world.clock()) if frame.replay else self._world.clock()
+        """Put the frame and the time in the view state. The clock ticks only while that changes something."""
         if frame.failure:
             now = self._owner.state.now
+        elif frame.replay:
+            now = frame.replay.now(self._world.clock())
+        else:
+            now = self._world.clock()
         assert self._ticker is not None
-        self._ticker.resume() if _changes_with_time(frame, now) else self._ticker.pause()
+        if _changes_with_time(frame, now):
+            self._ticker.resume()
+        else:
+            self._ticker.pause()
         self._owner.change(frame=frame, now=now)
 
-    def _is_reading(self) -> bool:
+    def _may_switch_session(self) -> bool:
+        """A newer session takes the screen only if the user neither chose this one nor is reading it."""
         state = self._owner.state
-        views = state.zoomed or state.timeline or state.replay_at is not None or state.find.query or state.report
-        busy = views or state.tab != FIRST_TAB or not self._owner.is_active
-        return bool(busy) or time.monotonic() - self._touched_at < _READING_SECONDS
+        if state.pinned or not self._owner.is_active:
+            return False
+        if state.zoomed or state.timeline or state.report or state.find.query:
+            return False
+        if state.replay_at is not None or state.tab != FIRST_TAB:
+            return False
+        return time.monotonic() - self._last_input_at >= _READING_SECONDS
 
 
 def _changes_with_time(frame: Frame, now: float) -> bool:
     session = frame.session
     if session is None or frame.failure or not session.liveness.live:
         return False
-    is_burning = now - (session.last_at or 0) <= BURN_WINDOW_SECONDS
-    return is_burning or any(status in ACTIVE for tally in frame.levels.values() for status, _ in tally.statuses)
+    if now - (session.last_at or 0) <= BURN_WINDOW_SECONDS:
+        return True  # The rate of spending is still falling.
+    return any(status in ACTIVE for tally in frame.levels.values() for status, _ in tally.statuses)

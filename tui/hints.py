@@ -2,70 +2,121 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
+
+from agenttop.live.frame import Frame
 from agenttop.model.agent import ACTIVE
 from agenttop.text import words
 from agenttop.tui import keys
+from agenttop.tui.reports.table import REPORTS
 from agenttop.widgets.key_bar import Hint, KeyBar
 from agenttop.widgets.tabs import TABS
-from agenttop.widgets.view_state import FIRST_TAB, Bound, ViewState
+from agenttop.widgets.view_state import FIRST_TAB, Bound, OpenReport, ViewState
 
-_OF_REPORTS = {
-    "profile": ["toggle", "regroup", "next_pane"],
-    "files": ["toggle", "next_pane"],
-    "trace": ["next_pane"],
-    "matches": ["trace"],
-}
+_OTHER_TABS = [name for name in TABS if name != FIRST_TAB]
+_MOST_QUERY_CHARS = 20
 
 
 class HintBar(KeyBar, Bound):
+    """The key bar of the main screen, which follows the view state."""
+
     def watch_state(self, state: ViewState) -> None:
         self.update(hints_for(state))
 
 
+@dataclass
+class _Offer:
+    """Ids of keys, the most useful first, and the labels that differ from those in the table of keys."""
+
+    ids: list[str]
+    labels: dict[str, str] = field(default_factory=dict)
+
+
 def hints_for(state: ViewState) -> list[Hint]:
-    labels = {"external": "edit"} if state.file_to_edit else {}
-    tabs = [name for name in TABS if name != FIRST_TAB]
-    if (frame := state.frame) is None:
-        ids = []
-    elif report := state.report:
-        ids = ["open", *_OF_REPORTS[report.name], "back", *["next"] * (not report.phrase), "external"]
-        labels |= {"external": "edit" if report.name == "profile" else "pager", "next": "next agent"}
-        labels |= {"open": "trace"} if report.name == "trace" and not report.phrase else {}
-    elif state.find.query:
-        ids = ["find", "next_match", "matches", "trace", "back", "previous_match"]
-        labels |= {"find": f"{state.find.query[:20]}: {state.found}", "back": "clear"}
-    elif state.focus == "feed":
-        ids = ["open", "next_pane", "back"]
-    elif state.focus == "activity":
-        ids = ["open", "back", "whole", "find", "copy", "external"]
-    elif state.focus == "text":
-        ids = ["back", *["previous", "next"] * (state.open_step is not None), *["trace"] * (state.tab == "result")]
-        ids += ["find", "copy", "external", *([] if state.at_types else tabs)]
-    elif frame.replay:
-        ids = ["play", "step_on", "step_back", "seek_on", "seek_back", "replay"]
-        labels["play"] = "pause" if state.playing else "play"
-    elif state.at_types:
-        ids = ["next_pane", "toggle", "open", "external", "sessions"]
-    else:
-        agents = frame.session.agents.values() if frame.session else ()
-        walk = (len(frame.problems), "problem") if frame.problems else (len(frame.noted), "note")
-        has_failed = not walk[0] and any(agent.work.failed_calls for agent in agents)
-        is_busy = frame.session is not None and frame.session.main.status in ACTIVE
-        ids = ["problem"] * bool(walk[0] or has_failed) + ["timeline"] * bool(frame.timeline) + ["profile"]
-        ids += [
-            *["follow"] * is_busy,
-            *["stop"] * (is_busy and bool(frame.graph.catalog.settings.hooks)),
-            *["trace"] * (state.tab == "result"),
-            *tabs,
-            "files",
-            "find",
-            "by_depth",
-            "open",
-            "sort",
-        ]
-        ids += [*["timeline"] * (not frame.timeline), "sessions", "next_pane", "hide_types"]
-        labels["problem"] = "failed calls" if has_failed else words.plural(*walk)
-        labels["timeline"] = "tree" if frame.timeline else "timeline"
-    if frame and frame.replay and "replay" not in ids:
-        ids[1:1] = ["step_on", "replay"]
-    return keys.hints(*ids, "help", "quit", **labels)
+    offer = _offer_for(state)
+    if state.file_to_edit:
+        offer.labels.setdefault("external", "edit")
+    if state.frame and state.frame.replay and "replay" not in offer.ids:
+        offer.ids.insert(1, "step_on")
+        offer.ids.insert(2, "replay")
+    return keys.hints(*offer.ids, "help", "quit", **offer.labels)
+
+
+def _offer_for(state: ViewState) -> _Offer:
+    if state.frame is None:
+        return _Offer([])
+    if state.report:
+        return _in_report(state.report)
+    if state.find.query:
+        labels = {"find": f"{state.find.query[:_MOST_QUERY_CHARS]}: {state.found}", "back": "clear"}
+        return _Offer(["find", "next_match", "matches", "trace", "back", "previous_match"], labels)
+    if state.focus == "feed":
+        return _Offer(["open", "next_pane", "back"])
+    if state.focus == "activity":
+        return _Offer(["open", "back", "whole", "find", "copy", "external"])
+    if state.focus == "text":
+        return _in_text(state)
+    if state.frame.replay:
+        labels = {"play": "pause" if state.playing else "play"}
+        return _Offer(["play", "step_on", "step_back", "seek_on", "seek_back", "replay"], labels)
+    if state.at_types:
+        return _Offer(["next_pane", "toggle", "open", "external", "sessions"])
+    return _in_tree(state, state.frame)
+
+
+def _in_report(report: OpenReport) -> _Offer:
+    entry = REPORTS[report.name]
+    ids = ["open", *entry.key_ids, "back"]
+    labels = {"external": entry.external_label}
+    if not report.phrase:
+        ids.append("next")
+        labels["next"] = "next agent"
+        labels["open"] = entry.open_label
+    ids.append("external")
+    return _Offer(ids, labels)
+
+
+def _in_text(state: ViewState) -> _Offer:
+    ids = ["back"]
+    if state.open_step is not None:
+        ids += ["previous", "next"]
+    if state.tab == "result":
+        ids.append("trace")
+    ids += ["find", "copy", "external"]
+    if not state.at_types:
+        ids += _OTHER_TABS
+    return _Offer(ids)
+
+
+def _in_tree(state: ViewState, frame: Frame) -> _Offer:
+    ids = []
+    labels = {}
+    if problem_label := _problem_label(frame):
+        ids.append("problem")
+        labels["problem"] = problem_label
+    if frame.timeline:
+        ids.append("timeline")
+        labels["timeline"] = "tree"
+    ids.append("profile")
+    if frame.session and frame.session.main.status in ACTIVE:
+        ids.append("follow")
+        if frame.graph.catalog.settings.hooks:
+            ids.append("stop")
+    if state.tab == "result":
+        ids.append("trace")
+    ids += [*_OTHER_TABS, "files", "find", "by_depth", "open", "sort"]
+    if not frame.timeline:
+        ids.append("timeline")
+    ids += ["sessions", "next_pane", "hide_types"]
+    return _Offer(ids, labels)
+
+
+def _problem_label(frame: Frame) -> str | None:
+    """Say what `!` would go to first, if anything."""
+    if frame.problems:
+        return words.plural(len(frame.problems), "problem")
+    if frame.noted:
+        return words.plural(len(frame.noted), "note")
+    if frame.session and any(agent.work.failed_calls for agent in frame.session.agents.values()):
+        return "failed calls"
+    return None

@@ -11,9 +11,11 @@ from agenttop.widgets.tabs import TABS
 
 
 class Key(NamedTuple):
+    """One key: what it does, and how the key bar and the help name it."""
+
     id: str
-    keys: str  # Textual's names.
-    shown: str
+    keys: str  # Textual's names, with commas between.
+    shown: str  # How the key is written for users.
     action: str
     label: str  # For the key bar.
     help: str
@@ -97,8 +99,10 @@ KEYS = {key.id: key for group in GROUPS.values() for key in group}
 
 
 def bindings(*ids: str) -> list[BindingType]:
+    """Return Textual's bindings for these keys."""
     return [Binding(KEYS[name].keys, KEYS[name].action, KEYS[name].help, show=False, id=name) for name in ids]
 
 
 def hints(*ids: str, **labels: str) -> list[Hint]:
+    """Return the key bar's entries for these keys. A keyword gives that key another label."""
     return [Hint(KEYS[name].shown, labels.get(name, KEYS[name].label), KEYS[name].action) for name in ids]

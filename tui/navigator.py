@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from agenttop.model.agent import WENT_WRONG
+from collections.abc import Sequence
+
+from agenttop.model.agent import WENT_WRONG, Agent
 from agenttop.model.session import Session
 from agenttop.text.items import Place
 from agenttop.tui.state import StateOwner
@@ -12,13 +14,19 @@ from agenttop.widgets.view_state import FIRST_TAB, OpenReport, Problem
 
 
 class Navigator:
+    """Moves the inspector to agents, steps and problems."""
+
     def __init__(self, owner: StateOwner, agents: AgentsView, inspector: Inspector) -> None:
-        self._owner, self._agents, self._inspector = owner, agents, inspector
+        self._owner = owner
+        self._agents = agents
+        self._inspector = inspector
 
     def go_to(self, place: Place, back_to: OpenReport | Place | None = None, opens_step: bool = True) -> None:
+        """Show a place in the zoomed inspector. `back_to` is where `esc` then leads."""
         state = self._owner.state
-        if state.session is None or (agent := state.session.agents.get(place.agent)) is None:
+        if state.session is None or place.agent not in state.session.agents:
             return
+        agent = state.session.agents[place.agent]
         self._agents.reveal(agent.id)
         index = agent.work.trail.step_at(place.step) if place.step else None
         way_back = (*state.way_back, back_to) if back_to else state.way_back
@@ -38,19 +46,22 @@ class Navigator:
         self._owner.change()
 
     def enter_step(self) -> None:
-        """A spawn leads to its child, and any other step opens."""
-        state, step = self._owner.state, self._inspector.activity.step
-        below = state.session.children(state.agent) if state.session and state.agent else []
-        if (
-            state.agent
-            and step
-            and step.id
-            and (child := next((each for each in below if each.call_id == step.id), None))
-        ):
-            here = Place(agent=state.agent.id, tab="activity", step=step.body)
-            self.go_to(Place(agent=child.id, tab="activity" if child.work.trail.count else FIRST_TAB), back_to=here)
-        else:
+        """Follow the selected spawn to its child, or open any other step."""
+        agent = self._owner.state.agent
+        step = self._inspector.activity.step
+        child = self._child_spawned_by(step.id) if step and step.id else None
+        if agent is None or step is None or child is None:
             self.open_step()
+            return
+        here = Place(agent=agent.id, tab="activity", step=step.body)
+        tab = "activity" if child.work.trail.count else FIRST_TAB
+        self.go_to(Place(agent=child.id, tab=tab), back_to=here)
+
+    def _child_spawned_by(self, call_id: str) -> Agent | None:
+        state = self._owner.state
+        if state.session is None or state.agent is None:
+            return None
+        return next((child for child in state.session.children(state.agent) if child.call_id == call_id), None)
 
     def open_step(self) -> None:
         self._owner.change(open_step=self._inspector.activity.index)
@@ -58,36 +69,48 @@ class Navigator:
         self._owner.change(zoomed=True)
 
     def turn_step(self, direction: int) -> None:
+        """Open the next or the previous step."""
         state = self._owner.state
         if state.agent and state.open_step is not None:
-            self._owner.change(open_step=max(0, min(state.open_step + direction, len(state.agent.work.steps) - 1)))
+            last = len(state.agent.work.steps) - 1
+            self._owner.change(open_step=max(0, min(state.open_step + direction, last)))
 
     def next_problem(self) -> Problem | None:
-        """Agents that ask or went wrong, then findings, then failed calls."""
-        frame, last = self._owner.state.frame, self._owner.state.problem
+        """Return where `!` goes next: agents that ask or went wrong, then findings, then failed calls."""
+        frame = self._owner.state.frame
+        last = self._owner.state.problem
         if frame is None or frame.session is None:
             return None
-        walks = {
-            "problem": [(agent, None) for agent in frame.problems],
-            "note": [(agent, None) for agent in frame.noted],
-        }
-        every = [Problem(kind, *stop, n + 1, len(walk)) for kind, walk in walks.items() for n, stop in enumerate(walk)]
-        if not every or (last and (last.step is not None or last.agent == every[-1].agent)):
-            calls = _failed_calls(frame.session)
-            every += (Problem("failed call", *stop, n + 1, len(calls)) for n, stop in enumerate(calls))
-        here = next(
-            (n for n, each in enumerate(every) if last and (each.agent, each.step) == (last.agent, last.step)), -1
-        )
-        return every[(here + 1) % len(every)] if every else None
+        problems = _agent_problems("problem", frame.problems) + _agent_problems("note", frame.noted)
+        # Failed calls take long to list, so that waits until the user has got to them.
+        if not problems or _has_reached_calls(last, problems):
+            problems += _failed_calls(frame.session)
+        if not problems:
+            return None
+        for index, problem in enumerate(problems):
+            if last and problem.agent == last.agent and problem.step == last.step:
+                return problems[(index + 1) % len(problems)]
+        return problems[0]
 
 
-def _failed_calls(session: Session) -> list[tuple[str, int]]:
-    """A spawn whose agent went wrong has had its turn."""
-    seen = {agent.call_id for agent in session.agents.values() if agent.status in WENT_WRONG}
+def _has_reached_calls(last: Problem | None, agent_problems: list[Problem]) -> bool:
+    return last is not None and (last.step is not None or last.agent == agent_problems[-1].agent)
+
+
+def _agent_problems(kind: str, agents: Sequence[str]) -> list[Problem]:
+    return [Problem(kind, agent, None, number, len(agents)) for number, agent in enumerate(agents, 1)]
+
+
+def _failed_calls(session: Session) -> list[Problem]:
+    """List the failed calls, but for spawns whose agent went wrong: those have had their turn."""
+    visited = {agent.call_id for agent in session.agents.values() if agent.status in WENT_WRONG}
+    calls = []
+    for agent in session.agents.values():
+        if not agent.work.failed_calls:
+            continue
+        for index, step in enumerate(agent.work.steps):
+            if step.error and not step.cancelled and step.id not in visited:
+                calls.append((agent.id, index))
     return [
-        (agent.id, index)
-        for agent in session.agents.values()
-        if agent.work.failed_calls
-        for index, step in enumerate(agent.work.steps)
-        if step.error and not step.cancelled and step.id not in seen
+        Problem("failed call", agent_id, index, number, len(calls)) for number, (agent_id, index) in enumerate(calls, 1)
     ]

@@ -10,36 +10,49 @@ from agenttop.widgets.inspector import Inspector
 
 
 class ShareController:
+    """Carries out `y`, `i`, `I` and `e`."""
+
     def __init__(self, owner: StateOwner, inspector: Inspector, reporter: ReportController) -> None:
-        self._owner, self._inspector, self._reporter = owner, inspector, reporter
+        self._owner = owner
+        self._inspector = inspector
+        self._reporter = reporter
 
     async def copy(self) -> None:
         external.copy(self._owner.app, await self._text_shown())
 
     def copy_id(self, as_command: bool) -> None:
-        app, state = self._owner.app, self._owner.state
-        if (session := state.session) and as_command:
-            external.copy_line(app, resume_command(session.id, session.cwd))
-        elif session and (agent := session.agents.get(self._agent_at_the_cursor() or "")):
-            external.copy_line(app, agent.id if agent.parent else session.id)
+        """Copy the selected agent's id, or the command that resumes the session."""
+        session = self._owner.state.session
+        if session is None:
+            return
+        if as_command:
+            external.copy_line(self._owner.app, resume_command(session.id, session.cwd))
+        elif agent := session.agents.get(self._agent_at_the_cursor() or ""):
+            external.copy_line(self._owner.app, agent.id if agent.parent else session.id)
 
     def _agent_at_the_cursor(self) -> str | None:
-        state, view = self._owner.state, self._reporter.view
-        if state.report and view:
-            return item.place.agent if (item := view.item) and item.place else state.report.root
-        return state.agent_row
+        state = self._owner.state
+        view = self._reporter.view
+        if state.report is None or view is None:
+            return state.agent_row
+        if view.item and view.item.place:
+            return view.item.place.agent
+        return state.report.root
 
     async def open_outside(self) -> None:
+        """Open the selected file in the editor, or else the text on show in the pager."""
         self._owner.change()  # The cursor may have only just moved.
-        app, state = self._owner.app, self._owner.state
-        report = self._reporter.view if state.report else None
-        if report and (item := report.item) and item.file:
-            external.edit(app, item.file, 1)
-        elif not report and (place := state.file_to_edit):
-            external.edit(app, *place)
+        app = self._owner.app
+        view = self._reporter.open_view
+        definition = self._owner.state.file_to_edit
+        if view and view.item and view.item.file:
+            external.edit(app, view.item.file, 1)
+        elif view is None and definition:
+            external.edit(app, *definition)
         else:
             external.page(app, await self._text_shown())
 
     async def _text_shown(self) -> str:
-        report = self._reporter.view if self._owner.state.report else None
-        return report.text_shown() if report else await self._inspector.text_shown()
+        if view := self._reporter.open_view:
+            return view.text_shown()
+        return await self._inspector.text_shown()

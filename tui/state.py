@@ -12,44 +12,63 @@ from agenttop.widgets.view_state import ViewState
 
 
 class StateOwner(SteadyScreen[None]):
+    """A screen that holds the view state, and is the only one to replace it."""
+
     state = var(ViewState(), init=False)
 
     def observed(self) -> dict[str, Any]:
-        """The fields that are not chosen but come about, such as the focus and the row under a cursor."""
+        """Return the fields that are not chosen but come about, such as the focus and the row under a cursor."""
         return {}
 
     def change(self, **fields: Any) -> None:
-        """The only way to a new state. Every bound widget has drawn it when this returns."""
-        # Drawing can move a cursor, as when its row has gone.
-        while (state := changed(self.state, self.observed() | fields)) is not self.state:
-            self.state, fields = state, {}
+        """Change these fields, which is the only way to a new state. Every bound widget has drawn it on return."""
+        state = changed(self.state, self.observed() | fields)
+        while state is not self.state:
+            self.state = state
+            # Drawing can move a cursor, as when its row has gone.
+            state = changed(self.state, self.observed())
 
     def watch_state(self, before: ViewState, state: ViewState) -> None:
-        classes = _classes(state)
-        if classes != _classes(before):
+        classes = _css_classes(state)
+        if classes != _css_classes(before):
             self.update_classes(classes)
 
 
 def changed(state: ViewState, fields: dict[str, Any]) -> ViewState:
-    """The same record if nothing differs."""
-    news = {
-        name: value
-        for name, value in fields.items()
-        if value is not getattr(state, name) and (name == "frame" or value != getattr(state, name))
-    }
-    if news.get("focus") in ("agents", "types"):
-        news["source"] = news["focus"]
-    if news.get("focus", "report") != "report" and "report" not in fields and state.report:
-        news["report"] = None
-    if news.get("zoomed") is False and "way_back" not in fields:
-        news["way_back"] = ()
-    if "open_step" not in fields and news.keys() & {"agent_row", "source", "tab"}:
-        news["open_step"] = None
-    return replace(state, **news) if news else state
+    """Return the state with these fields and what follows from them, or the same record if nothing differs."""
+    changes = {name: value for name, value in fields.items() if _differs(state, name, value)}
+    if not changes:
+        return state
+    if changes.get("focus") in ("agents", "types"):
+        changes["source"] = changes["focus"]
+    # A field that the caller names wins over one that only follows.
+    for name, value in _consequences(changes).items():
+        if name not in fields:
+            changes[name] = value
+    return replace(state, **changes)
 
 
-def _classes(state: ViewState) -> dict[str, bool]:
-    """For the stylesheet. Nothing reads them back."""
+def _differs(state: ViewState, name: str, value: object) -> bool:
+    current = getattr(state, name)
+    if value is current:
+        return False
+    return name == "frame" or value != current  # To compare two frames would walk every agent.
+
+
+def _consequences(changes: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields that these changes reset."""
+    reset: dict[str, Any] = {}
+    if "focus" in changes and changes["focus"] != "report":
+        reset["report"] = None
+    if changes.get("zoomed") is False:
+        reset["way_back"] = ()
+    if changes.keys() & {"agent_row", "source", "tab"}:
+        reset["open_step"] = None
+    return reset
+
+
+def _css_classes(state: ViewState) -> dict[str, bool]:
+    """Return the CSS classes that the state turns on and off. Nothing reads them back."""
     return {
         "zoomed": state.zoomed,
         "reporting": state.report is not None,

@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 from agenttop.control.state import orders
+from agenttop.live.frame import Frame
 from agenttop.live.monitor import Monitor
+from agenttop.model.agent import Agent
+from agenttop.model.session import Session
 from agenttop.model.stop_orders import NO_FOLDER, lack_of_guard, lack_of_id, order_over, stopping
 from agenttop.text import words
 from agenttop.text.safe import one_line
@@ -12,53 +18,82 @@ from agenttop.tui.state import StateOwner
 from agenttop.world import World
 
 
-def stop_or_lift(owner: StateOwner, monitor: Monitor, world: World) -> None:
-    def tell(message: str) -> None:
-        owner.notify(one_line(message), timeout=8, markup=False)
+class StopAction:
+    """Asks the user to confirm, and then gives or lifts a stop order."""
 
-    if world.is_demo:
-        tell("In a real session, x stops the selected agent and all below it. The demo runs to its end.")
-        return
-    state_folder = world.state
-    owner.change()  # The cursor may have only just moved.
-    state = owner.state
-    frame, session, agent = state.frame, state.session, state.agent
-    if (
-        frame is None
-        or session is None
-        or agent is None
-        or state.at_types
-        or state.report
-        or state.focus == "feed"
-        or frame.replay
-    ):
-        tell("To stop an agent, select it in the live tree.")
-        return
-    over = order_over(session, agent, frame.orders)
-    ended = None if session.liveness.live else "This session has ended, so nothing in it runs."
-    obstacle = None if over else lack_of_guard(frame.graph.catalog.settings) or ended or lack_of_id(agent)
-    if obstacle or state_folder is None:
-        tell(obstacle or NO_FOLDER)
-        return
-    top, below = over or agent, stopping(session, {agent.id}) - {agent.id}
+    def __init__(self, owner: StateOwner, monitor: Monitor, world: World) -> None:
+        self._owner = owner
+        self._monitor = monitor
+        self._world = world
 
-    def act(is_confirmed: bool | None) -> None:
-        try:
-            if is_confirmed and over:
-                orders.lift(state_folder, session.id, over.id)
-            elif is_confirmed:
-                orders.give(state_folder, session.id, agent.id, sorted(below))
-        except OSError as error:
-            tell(f"The order cannot be changed: {error}")
-        monitor.refresh()
+    def run(self) -> None:
+        if self._world.is_demo:
+            self._tell("In a real session, x stops the selected agent and all below it. The demo runs to its end.")
+            return
+        self._owner.change()  # The cursor may have only just moved.
+        state = self._owner.state
+        is_in_tree = not (state.at_types or state.report or state.focus == "feed")
+        if is_in_tree and state.frame and state.session and state.agent and not state.frame.replay:
+            self._stop_or_lift(state.frame, state.session, state.agent)
+        else:
+            self._tell("To stop an agent, select it in the live tree.")
 
-    whom = f'"{top.description}" and all below it' if top.parent else "every subagent of this session"
-    if over:
-        question = f"Lift the order to stop {whom}?", "Those that have stopped stay so, unless they are resumed."
-    else:
-        at_work = words.plural(len(stopping(session, {agent.id})), "agent")
-        question = (
-            f"Stop {whom}?",
-            f"{at_work} at work. Each stops at its next call, as does any later one, until x lifts the order.",
+    def _stop_or_lift(self, frame: Frame, session: Session, agent: Agent) -> None:
+        under_order = order_over(session, agent, frame.orders)
+        obstacle = None if under_order else _obstacle_to_stopping(frame, session, agent)
+        if obstacle:
+            self._tell(obstacle)
+        elif self._world.state is None:
+            self._tell(NO_FOLDER)
+        elif under_order:
+            self._ask_to_lift(self._world.state, session, under_order)
+        else:
+            self._ask_to_stop(self._world.state, session, agent)
+
+    def _ask_to_stop(self, folder: str, session: Session, agent: Agent) -> None:
+        at_work = stopping(session, {agent.id})
+        count = words.plural(len(at_work), "agent")
+        question = ConfirmScreen(
+            f"Stop {_branch_name(agent)}?",
+            f"{count} at work. Each stops at its next call, as does any later one, until x lifts the order.",
+            verb="stop",
         )
-    owner.app.push_screen(ConfirmScreen(*question, verb="lift" if over else "stop"), act)
+        below = sorted(at_work - {agent.id})
+        self._confirm(question, partial(orders.give, folder, session.id, agent.id, below))
+
+    def _ask_to_lift(self, folder: str, session: Session, agent: Agent) -> None:
+        question = ConfirmScreen(
+            f"Lift the order to stop {_branch_name(agent)}?",
+            "Those that have stopped stay so, unless they are resumed.",
+            verb="lift",
+        )
+        self._confirm(question, partial(orders.lift, folder, session.id, agent.id))
+
+    def _confirm(self, question: ConfirmScreen, change_order: Callable[[], object]) -> None:
+        def on_answer(is_confirmed: bool | None) -> None:
+            if is_confirmed:
+                try:
+                    change_order()
+                except OSError as error:
+                    self._tell(f"The order cannot be changed: {error}")
+            self._monitor.refresh()
+
+        self._owner.app.push_screen(question, on_answer)
+
+    def _tell(self, message: str) -> None:
+        self._owner.notify(one_line(message), timeout=8, markup=False)
+
+
+def _obstacle_to_stopping(frame: Frame, session: Session, agent: Agent) -> str | None:
+    """Say why an order would have no effect, if it would have none."""
+    if reason := lack_of_guard(frame.graph.catalog.settings):
+        return reason
+    if not session.liveness.live:
+        return "This session has ended, so nothing in it runs."
+    return lack_of_id(agent)
+
+
+def _branch_name(top: Agent) -> str:
+    if top.parent:
+        return f'"{top.description}" and all below it'
+    return "every subagent of this session"

@@ -16,12 +16,13 @@ from textual.app import App
 from agenttop.tui.compat import CompatDriver
 
 _FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
-_LOOK_EVERY = 0.5
+_POLL_SECONDS = 0.5
 _GRACE_SECONDS = 5.0
+_KILLED_BY_SIGNAL = 128  # Shells add the signal's number to this for the exit code.
 
 
-class _Output:
-    """Textual's writer thread dies of an error, and the app then blocks on its queue."""
+class _QuietOutput:
+    """Swallows errors of writing. Textual's writer thread dies of one, and the app then blocks on its queue."""
 
     def __init__(self, stream: IO[str]) -> None:
         self._stream = stream
@@ -36,10 +37,12 @@ class _Output:
 
 
 class TerminalDriver(CompatDriver):
+    """A driver that ends the app cleanly on a signal or a lost terminal, and by force if that fails."""
+
     def __init__(self, app: App[Any], **options: Any) -> None:
         super().__init__(app, **options)
         # Textual draws on stderr, even where that leads to a file.
-        self.draw_on(_Output(sys.stderr if os.isatty(2) else sys.stdout))
+        self.draw_on(_QuietOutput(sys.stderr if os.isatty(2) else sys.stdout))
         self._holds_terminal = False
         self._exit_code: int | None = None
         for number in (signal.SIGTERM, signal.SIGHUP, *_FROM_KEYBOARD):
@@ -50,7 +53,7 @@ class TerminalDriver(CompatDriver):
     def _on_signal(self, number: int, _: object) -> None:
         # While a pager or an editor has the terminal, ctrl+c is meant for it.
         if not self.is_lent_out or number not in _FROM_KEYBOARD:
-            self._end(128 + number)
+            self._end(_KILLED_BY_SIGNAL + number)
 
     def _end(self, code: int) -> None:
         if self._exit_code is None:
@@ -58,11 +61,14 @@ class TerminalDriver(CompatDriver):
             self.exit_app(code)
 
     def _keep_watch(self) -> None:
-        """No SIGHUP comes from a terminal that is not the controlling one, and Textual reads its end in a loop."""
+        """Watch for the terminal's loss, and force an exit that takes too long.
+
+        No SIGHUP comes from a terminal that is not the controlling one, and Textual reads its end in a loop.
+        """
         while self._exit_code is None:
-            time.sleep(_LOOK_EVERY)
+            time.sleep(_POLL_SECONDS)
             if self.input_tty and not os.isatty(self.fileno):
-                self._end(128 + signal.SIGHUP)
+                self._end(_KILLED_BY_SIGNAL + signal.SIGHUP)
         time.sleep(_GRACE_SECONDS)
         # The event loop is held up: by an open editor, or by a terminal that takes no output.
         if self._holds_terminal and self.attrs_before:
@@ -91,4 +97,4 @@ class TerminalDriver(CompatDriver):
             self._holds_terminal = False
 
     def on_input_lost(self) -> None:
-        self._end(128 + signal.SIGHUP)
+        self._end(_KILLED_BY_SIGNAL + signal.SIGHUP)

@@ -1,1 +1,1 @@
-"""Each module here fills one full-screen report."""
+"""The full-screen reports. `table.py` lists them and says how to add one."""

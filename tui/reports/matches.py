@@ -2,65 +2,82 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cache, partial
 
 from agenttop.features.tree.search import Hit, Search
 from agenttop.live.frame import Frame
 from agenttop.model.agent import Agent
-from agenttop.model.session import Session
 from agenttop.sessions.bodies import read_body, read_excerpt
 from agenttop.text import words
 from agenttop.text.items import Item, Place
 from agenttop.text.lines import fit, joined, line
 from agenttop.text.styled import Text
+from agenttop.tui.reports.table import PageRequest
 from agenttop.widgets.report_view import Listing, ReportPage
-from agenttop.widgets.view_state import OpenReport
 from agenttop.world import World
 
-_BEFORE, _AFTER = 16, 200  # Characters.
+_CHARS_BEFORE = 16
+_CHARS_AFTER = 200
+_MOST_NAME_WIDTH = 32
+_PLACE_WIDTH = 8
 
 
 class MatchesReport:
-    def __init__(self, world: World, frame: Frame, session: Session) -> None:
-        self._zone, self._search = world.zone, Search("", read_body)
+    """Lists a search's matches. While the phrase stays the same, only new texts are searched."""
 
-    def __call__(self, frame: Frame, session: Session, report: OpenReport, is_wanted: Callable[[], bool]) -> ReportPage:
-        if self._search.query != report.phrase:
-            self._search = Search(report.phrase, read_body)
-        self._search.look_inside(session, is_wanted)
-        hits = sorted(
-            ((_time(session.agents[hit.agent], hit), hit) for hit in self._search.hits(session)),
-            key=lambda pair: pair[0],
-        )
-        title = joined([f'"{report.phrase}"', words.plural(len(hits), "match", "matches"), ("in time order", "muted")])
-        items = [self._item(session.agents[hit.agent], hit, at) for at, hit in hits]
+    def __init__(self, world: World, frame: Frame) -> None:
+        self._zone = world.zone
+        self._search = Search("", read_body)
+
+    def page(self, request: PageRequest) -> ReportPage:
+        phrase = request.report.phrase
+        agents = request.session.agents
+        if self._search.query != phrase:
+            self._search = Search(phrase, read_body)
+        self._search.look_inside(request.session, request.is_wanted)
+        hits = sorted(self._search.hits(request.session), key=lambda hit: _written_at(agents[hit.agent], hit))
+        title = joined([f'"{phrase}"', words.plural(len(hits), "match", "matches"), ("in time order", "muted")])
+        items = [self._item(agents[hit.agent], hit) for hit in hits]
         return ReportPage(Listing(title=lambda _: title, items=items, empty=[line(("Nothing matches.", "muted"))]))
 
-    def _item(self, agent: Agent, hit: Hit, at: float) -> Item:
-        step = None if hit.step is None else agent.work.steps[hit.step]
-        where = (step.tool or step.kind) if step else "its row" if hit.tab == "overview" else hit.tab
-        found, pattern = cache(partial(_words_around, self._search, agent, hit)), self._search.pattern
+    def _item(self, agent: Agent, hit: Hit) -> Item:
+        body = None
+        if hit.step is not None:
+            step = agent.work.steps[hit.step]
+            body = step.body
+            where = step.tool or step.kind
+        elif hit.tab == "overview":
+            where = "its row"
+        else:
+            where = hit.tab
+        # The text is read only when its row is first drawn.
+        excerpt = cache(partial(_words_around, self._search, agent, hit))
+        pattern = self._search.pattern
 
         def draw(_: str, width: int) -> Text:
-            name = fit(line(agent.description), min(32, width // 4))
-            start = line((words.clock(at, self._zone), "muted"), " ", name, " ", fit(line((where, "strong")), 8), " ")
-            return line(start, line(found()).highlighted(pattern, "match"))
+            when = (words.clock(_written_at(agent, hit), self._zone), "muted")
+            name = fit(line(agent.description), min(_MOST_NAME_WIDTH, width // 4))
+            place = fit(line((where, "strong")), _PLACE_WIDTH)
+            return line(when, " ", name, " ", place, " ", line(excerpt()).highlighted(pattern, "match"))
 
-        return Item(id=repr(hit), draw=draw, place=Place(agent=agent.id, tab=hit.tab, step=step.body if step else None))
+        return Item(id=repr(hit), draw=draw, place=Place(agent=agent.id, tab=hit.tab, step=body))
 
 
-def _time(agent: Agent, hit: Hit) -> float:
+def _written_at(agent: Agent, hit: Hit) -> float:
     if hit.step is not None:
         return agent.work.steps[hit.step].at
-    return (agent.ended or agent.work.last_at if hit.tab == "result" else agent.started) or 0.0
+    if hit.tab == "result":
+        return agent.ended or agent.work.last_at or 0.0
+    return agent.started or 0.0
 
 
 def _words_around(search: Search, agent: Agent, hit: Hit) -> str:
+    """Return the first match with the words around it, or a summary if the match is in no text."""
     for text in map(read_body, search.texts_of(agent, hit)):
         if match := search.pattern.search(text):
-            start = max(0, match.start() - _BEFORE)
-            return "…" * bool(start) + " ".join(text[start : match.end() + _AFTER].split())
+            start = max(0, match.start() - _CHARS_BEFORE)
+            excerpt = " ".join(text[start : match.end() + _CHARS_AFTER].split())
+            return f"…{excerpt}" if start else excerpt
     if hit.step is not None:
         return agent.work.steps[hit.step].in_words(read_excerpt).summary
     return " · ".join([agent.type or "", agent.status, *agent.work.models])

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cache
+from functools import partial
 from pathlib import Path
 
 from agenttop.features.profile.advice import Advice, Forecaster
@@ -19,64 +18,70 @@ from agenttop.sessions.repository import SessionRepository
 from agenttop.text import words
 from agenttop.text.lines import first_that_fits, joined, line
 from agenttop.text.styled import Text
+from agenttop.tui.reports.table import PageRequest
 from agenttop.widgets.report_view import Listing, ReportPage
-from agenttop.widgets.view_state import OpenReport
 from agenttop.world import World
 
 _MOST_ROWS = 200
 
 
 class ProfileReport:
-    """Of one session. What has not changed since the last frame is not worked out again."""
+    """Profiles one session. What has not changed since the last frame is not worked out again."""
 
-    def __init__(self, world: World, frame: Frame, session: Session) -> None:
-        self._world, self._profiler = world, Profiler(frame.prices, GAUGES)
-        self._advised: tuple[Frame, Advice] | None = None
+    def __init__(self, world: World, frame: Frame) -> None:
+        self._world = world
+        self._profiler = Profiler(frame.prices, GAUGES)
+        self._advice: Advice | None = None
+        self._advised_frame: Frame | None = None
+        self._others: list[Session] | None = None
 
-        @cache
-        def others() -> list[Session]:
-            repository = SessionRepository(world)
-            is_ours = session.path in repository.project().transcripts()
-            return list(
-                other_sessions(repository, world if is_ours else repository.world_of(session.path), {session.path})
-            )
+    def page(self, request: PageRequest) -> ReportPage:
+        return ReportPage(upper=self._costs(request), lower=self._savings(request), has_icicle=True)
 
-        self._others = others
-
-    def __call__(self, frame: Frame, session: Session, report: OpenReport, _: Callable[[], bool]) -> ReportPage:
-        root = session.agents.get(report.root, session.main)
+    def _costs(self, request: PageRequest) -> Listing:
+        """Return the upper list: what the subtree cost, in the chosen grouping."""
+        session = request.session
+        root = request.root
+        grouping = request.report.by
         samples = [(session, sample) for sample in self._profiler.of(session, session.subtree(root))]
-        whole = session.main.subtree.priced
-        if self._advised is None or self._advised[0] is not frame:
-            forecaster = Forecaster([session], frame.graph.catalog, self._profiler)
-            self._advised = frame, forecaster.advice(whole, self._others)
-        advice = self._advised[1]
 
         def title(width: int) -> Text:
             start = [f"Why {words.cost(root.subtree)}", root.description if root.parent else None]
-            every = joined(((each, "tab" if each == report.by else "muted") for each in GROUPINGS), " ")
-            return first_that_fits((joined([*start, line(("by ", "muted"), by)]) for by in (every, report.by)), width)
+            all_groupings = joined(((name, "tab" if name == grouping else "muted") for name in GROUPINGS), " ")
+            choices = (joined([*start, line(("by ", "muted"), by)]) for by in (all_groupings, grouping))
+            return first_that_fits(choices, width)
 
-        def try_title(width: int) -> Text:
-            parts = ["Try", "whole run" if root.parent else None, (together_words(advice, whole), "done")]
-            return first_that_fits(
-                [
-                    joined([*parts, ("shares and savings are estimates", "muted")]),
-                    joined([*parts, ("estimates", "muted")]),
-                ],
-                width,
-            )
+        items = ProfileItems(samples, read_excerpt, _MOST_ROWS).by(grouping, _MOST_ROWS)
+        return Listing(title=title, items=items, empty=[line(("Nothing with a price has been billed.", "muted"))])
 
-        return ReportPage(
-            upper=Listing(
-                title=title,
-                items=ProfileItems(samples, read_excerpt, _MOST_ROWS).by(report.by, _MOST_ROWS),
-                empty=[line(("Nothing with a price has been billed.", "muted"))],
-            ),
-            lower=Listing(
-                title=try_title,
-                items=advice_items(advice, lambda path: words.short_path(path, Path(frame.project), self._world.home)),
-                empty=[line((NOTHING_PAYS, "muted"))],
-            ),
-            has_icicle=True,
-        )
+    def _savings(self, request: PageRequest) -> Listing:
+        """Return the lower list: what would make the whole run cheaper."""
+        advice = self._advice_for(request.frame, request.session)
+        total = request.session.main.subtree.priced
+
+        def title(width: int) -> Text:
+            start = ["Try", "whole run" if request.root.parent else None, (together_words(advice, total), "done")]
+            notes = ("shares and savings are estimates", "estimates")
+            return first_that_fits((joined([*start, (note, "muted")]) for note in notes), width)
+
+        def short_path(path: str) -> str:
+            return words.short_path(path, Path(request.frame.project), self._world.home)
+
+        return Listing(title=title, items=advice_items(advice, short_path), empty=[line((NOTHING_PAYS, "muted"))])
+
+    def _advice_for(self, frame: Frame, session: Session) -> Advice:
+        if self._advice is None or self._advised_frame is not frame:
+            forecaster = Forecaster([session], frame.graph.catalog, self._profiler)
+            self._advice = forecaster.advice(session.main.subtree.priced, partial(self._other_sessions, session))
+            self._advised_frame = frame
+        return self._advice
+
+    def _other_sessions(self, session: Session) -> list[Session]:
+        """Return the other sessions of this session's project. They are read once, and only if advice needs them."""
+        if self._others is None:
+            repository = SessionRepository(self._world)
+            world = self._world
+            if session.path not in repository.project().transcripts():
+                world = repository.world_of(session.path)
+            self._others = list(other_sessions(repository, world, {session.path}))
+        return self._others

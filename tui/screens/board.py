@@ -26,6 +26,8 @@ _FIRST_BOARD_SECONDS = 0.25
 
 
 class BoardScreen(SteadyScreen[None]):
+    """Lists the sessions, with a filter that takes whatever the user types."""
+
     AUTO_FOCUS = "Input"
     BINDINGS = [
         *keys.bindings("down", "up", "page_down", "page_up", "back"),
@@ -36,13 +38,15 @@ class BoardScreen(SteadyScreen[None]):
     ]
 
     class Left(Message):
-        """For that session, or with None for the one on show."""
+        """The user leaves the board for this transcript, or with None for the session behind the board."""
 
         def __init__(self, transcript: str | None) -> None:
             super().__init__()
             self.transcript = transcript
 
     class Read(Message):
+        """The reader thread has a new board. A later message replaces one that is still queued."""
+
         def can_replace(self, message: Message) -> bool:
             return isinstance(message, type(self))
 
@@ -51,27 +55,35 @@ class BoardScreen(SteadyScreen[None]):
         self._world = world
         self.current: str | None = None  # The session behind the board.
         self.monitor = BoardMonitor(world, self._receive)
-        self._latest = self._board = Board()
-        self._has_board, self._is_whole = threading.Event(), asyncio.Event()
-        self._everywhere = self._stays_on_top = True
-        self.view, self._find = SessionsView(), FindBar("type to filter")
-        self._header, self._details = BoardHeader(world.zone), BoardDetails(world.home)
-        self._pane, self._keys = Pane(self.view, id="board"), KeyBar()
+        self._board = Board()  # The one on show.
+        self._latest = self._board  # The one that the reader thread made last.
+        self._has_board = threading.Event()
+        self._all_read = asyncio.Event()
+        self._shows_all_projects = True
+        self._holds_first_row = True  # Whether the cursor waits on the first row.
+
+        self.view = SessionsView()
+        self._find_bar = FindBar("type to filter")
+        self._header = BoardHeader(world.zone)
+        self._details = BoardDetails(world.home)
+        self._pane = Pane(self.view, id="board")
+        self._key_bar = KeyBar()
 
     def start_reading(self) -> None:
-        """With the live sessions in hand, the screen is laid out and painted once."""
+        """Start the reader and wait briefly for the live sessions, so that the screen is painted only once."""
         self.monitor.start()
         self._has_board.wait(_FIRST_BOARD_SECONDS)
         self._board = self._latest
 
     def start_afresh(self) -> None:
-        """With all projects, no filter, and the cursor on the session that needs the user most."""
-        self._everywhere = self._stays_on_top = True
+        """Go back to all projects, no filter, and the cursor on the session that needs the user most."""
+        self._shows_all_projects = True
+        self._holds_first_row = True
         if self.is_mounted:
-            self._find.input.value = ""
+            self._find_bar.input.value = ""
 
     def compose(self) -> ComposeResult:
-        yield from (self._header, self._pane, self._details, self._find, self._keys)
+        yield from (self._header, self._pane, self._details, self._find_bar, self._key_bar)
 
     def on_mount(self) -> None:
         self._ticker = self.set_interval(1, self._tick)
@@ -82,64 +94,77 @@ class BoardScreen(SteadyScreen[None]):
     def on_screen_resume(self) -> None:
         self._ticker.resume()
         self._draw()
-        self._is_whole.clear()
+        self._all_read.clear()
         self.call_after_refresh(self.monitor.show, self.current)
         self.run_worker(self._settle(), exclusive=True)
 
     def on_screen_suspend(self) -> None:
         self._ticker.pause()
         self.monitor.hide()
-        self._is_whole.set()
+        self._all_read.set()
 
     async def _settle(self) -> None:
         """While the rows are still coming, the cursor waits on the first. From then on it keeps its row."""
-        await self._is_whole.wait()
-        self._stays_on_top = False
+        await self._all_read.wait()
+        self._holds_first_row = False
 
     def _receive(self, board: Board) -> None:
-        """Called on the reader thread. Boards that the screen had no time for are passed over."""
+        """Take a board from the reader thread. Boards that the screen had no time for are passed over."""
         self._latest = board
         self._has_board.set()
         if self.is_running:
             self.post_message(self.Read())
 
     def on_board_screen_read(self) -> None:
-        before, self._board = self._board, self._latest
+        before = self._board
+        self._board = self._latest
         # The session on show rings for itself.
-        is_news = _asking(self._board) - _asking(before) - {self.current}
-        if is_news and before.is_whole and self._world.options.bell:
+        newly_asking = _asking(self._board) - _asking(before) - {self.current}
+        if newly_asking and before.is_whole and self._world.options.bell:
             self.app.bell()
         self._draw()
         if (self._board.is_whole and self._board.here is not None) or self._board.failure:
-            self._is_whole.set()
+            self._all_read.set()
 
     def _draw(self) -> None:
-        board, now = self._board, self._world.clock()
-        rows = [row for row in board.rows if self._everywhere or row.path in (board.here or ())]
-        terms = self._find.input.value.casefold().split()
+        board = self._board
+        now = self._world.clock()
+        rows = self._rows_in_scope()
+        terms = self._find_bar.input.value.casefold().split()
         shown = [row for row in rows if _matches(row, terms)] if terms else rows
-        layout = layout_for(rows, board.windows, self.view.row_width, self._everywhere)
-        lack = "No session matches." if rows else "No session here." if board.is_whole else "Looking…"
-        self.view.placeholder = [line((lack, "muted"))]
+        layout = layout_for(rows, board.windows, self.view.row_width, self._shows_all_projects)
+        self.view.placeholder = [line((_why_empty(board, rows), "muted"))]
         self.view.update(shown, layout, now)
-        if self._stays_on_top:
+        if self._holds_first_row:
             self.view.move_to(0)
-        self._find.report(f"{board.unread} still to read" if board.unread else f"{len(shown)} of {len(rows)}")
-        scope = "all projects" if self._everywhere else "this project"
+        self._find_bar.report(f"{board.unread} still to read" if board.unread else f"{len(shown)} of {len(rows)}")
+        scope = "all projects" if self._shows_all_projects else "this project"
         self._pane.entitle(joined(["Sessions", (scope, "note")]), board_heads(layout))
         self._header.update(board, rows, now)
         self.on_tree_view_changed()
-        self._keys.update(self._hints(bool(terms)), kept=1)
+        self._key_bar.update(self._hints(bool(terms)), kept=1)
+
+    def _rows_in_scope(self) -> list[SessionSummary]:
+        if self._shows_all_projects:
+            return list(self._board.rows)
+        in_project = self._board.here or ()
+        return [row for row in self._board.rows if row.path in in_project]
 
     def _hints(self, is_filtered: bool) -> list[Hint]:
-        other = Hint("tab", "this project" if self._everywhere else "all projects", "widen")
-        ways = [*keys.hints("back"), other, Hint("^d", "compare", "compare")]
-        if not self.current:
-            ways = [*keys.hints(*["back"] * is_filtered, back="clear"), other]
-        return [*keys.hints("open"), *ways, Hint("^c", "quit", "app.quit")]
+        hints = keys.hints("open")
+        if self.current:
+            hints += keys.hints("back")
+        elif is_filtered:
+            hints += keys.hints("back", back="clear")
+        hints.append(Hint("tab", "this project" if self._shows_all_projects else "all projects", "widen"))
+        if self.current:
+            hints.append(Hint("^d", "compare", "compare"))
+        hints.append(Hint("^c", "quit", "app.quit"))
+        return hints
 
     def _tick(self) -> None:
-        self.view.tick(now := self._world.clock())
+        now = self._world.clock()
+        self.view.tick(now)
         self._header.tick(now)
         self.on_tree_view_changed()
 
@@ -154,14 +179,14 @@ class BoardScreen(SteadyScreen[None]):
         self.view.move_to(0)
 
     def on_mouse_down(self) -> None:
-        self._stays_on_top = False
+        self._holds_first_row = False
 
     def action_navigate(self, move: str) -> None:
-        self._stays_on_top = False
+        self._holds_first_row = False
         self.view.navigate(move)
 
     def action_widen(self) -> None:
-        self._everywhere = not self._everywhere
+        self._shows_all_projects = not self._shows_all_projects
         self._draw()
 
     def action_compare(self) -> None:
@@ -183,10 +208,18 @@ class BoardScreen(SteadyScreen[None]):
     on_input_submitted = on_tree_view_chosen = action_open
 
     def action_back(self) -> None:
-        if self._find.input.value and not self.current:
-            self._find.input.value = ""
+        if self._find_bar.input.value and not self.current:
+            self._find_bar.input.value = ""
         else:
             self.post_message(self.Left(None))
+
+
+def _why_empty(board: Board, rows_in_scope: list[SessionSummary]) -> str:
+    if rows_in_scope:
+        return "No session matches."
+    if board.is_whole:
+        return "No session here."
+    return "Looking…"
 
 
 def _matches(row: SessionSummary, terms: list[str]) -> bool:
@@ -195,4 +228,5 @@ def _matches(row: SessionSummary, terms: list[str]) -> bool:
 
 
 def _asking(board: Board) -> set[str | None]:
+    """Return the transcripts of the sessions that wait for permission."""
     return {row.path for row in board.rows if row.state == "asking"}

@@ -13,6 +13,8 @@ from agenttop.widgets.text_view import TextView
 
 
 class ConfirmScreen(SteadyScreen[bool]):
+    """Asks for a yes or a no, and is dismissed with the answer."""
+
     BINDINGS = [
         Binding("y,enter", "answer(True)", show=False),
         Binding("n,escape,q,ctrl+c", "answer(False)", show=False),
@@ -20,10 +22,12 @@ class ConfirmScreen(SteadyScreen[bool]):
 
     def __init__(self, question: str, detail: str, verb: str) -> None:
         super().__init__()
-        self._lines, self._verb = [line((question, "strong")), line((detail, "muted"))], verb
+        self._lines = [line((question, "strong")), line((detail, "muted"))]
+        self._verb = verb
 
     def compose(self) -> ComposeResult:
-        yield from (Pane(TextView(), id="confirm"), KeyBar())
+        yield Pane(TextView(), id="confirm")
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self.query_one(Pane).entitle(line(self._verb.capitalize()))

@@ -18,34 +18,39 @@ from agenttop.world import World
 
 
 class DiffScreen(SteadyScreen[None]):
-    """The session that began first is A, so that the answer is about the later one."""
+    """Compares two sessions. The one that began first is A, so that the answer is about the later one."""
 
     BINDINGS = keys.bindings("down", "up", "top", "bottom", "page_down", "page_up", "toggle", "back", "quit")
 
     class Compared(Message):
+        """The comparison, which is made in a thread, is ready."""
+
         def __init__(self, page: Page) -> None:
             super().__init__()
             self.page = page
 
     def __init__(self, world: World, transcripts: tuple[str, str]) -> None:
         super().__init__()
-        self._world, self._transcripts = world, transcripts
-        self._view, self._keys = TextView(), KeyBar()
+        self._world = world
+        self._transcripts = transcripts
+        self._view = TextView()
+        self._key_bar = KeyBar()
         self._pane = Pane(self._view, id="diff")
 
     def compose(self) -> ComposeResult:
-        yield from (self._pane, self._keys)
+        yield from (self._pane, self._key_bar)
 
     def on_mount(self) -> None:
         self._pane.entitle(line("From the earlier session to the later"))
-        self._keys.update(keys.hints("down", "back", "quit", down="scroll"))
+        self._key_bar.update(keys.hints("down", "back", "quit", down="scroll"))
         self._view.show("waiting", None, lambda _: [line(("Comparing…", "muted"))])
         self.run_worker(self._compare, thread=True)
 
     def _compare(self) -> None:
         repository = SessionRepository(self._world)
-        a, b = sorted(map(repository.open, self._transcripts), key=lambda session: session.opened or 0.0)
-        diff, now = compare_sessions(repository, a, b), self._world.clock()
+        earlier, later = sorted(map(repository.open, self._transcripts), key=lambda session: session.opened or 0.0)
+        diff = compare_sessions(repository, earlier, later)
+        now = self._world.clock()
         self.post_message(self.Compared(lambda width: diff_report(diff, width, now)))
 
     def on_diff_screen_compared(self, event: Compared) -> None:

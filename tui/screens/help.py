@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
@@ -19,7 +20,7 @@ from agenttop.widgets.pages.blocks import Block, heading
 from agenttop.widgets.pane import Pane
 from agenttop.widgets.text_view import TextView
 
-_COLUMN = 37
+_COLUMN_WIDTH = 37
 _STATUSES = {
     Status.RUNNING: "on a request or a call",
     Status.WAITING: "only its children work",
@@ -43,6 +44,8 @@ _FIGURES = {
 
 
 class HelpScreen(SteadyScreen[None]):
+    """Shows the help as one text that scrolls."""
+
     BINDINGS = keys.bindings(*(key.id for key in keys.GROUPS["Move"]), "back", "help", "quit")
 
     def compose(self) -> ComposeResult:
@@ -71,13 +74,16 @@ def _page(width: int) -> Iterator[Block]:
     sections["Status"] = [line(fit(status_word(status), 10), meaning) for status, meaning in _STATUSES.items()]
     sections["Figures"] = [line((word.ljust(6), "strong"), meaning) for word, meaning in _FIGURES.items()]
     for title, entries in sections.items():
-        yield from (heading(title, width), *_in_columns(entries, width), Text())
+        yield heading(title, width)
+        yield from _in_columns(entries, width)
+        yield Text()
     yield heading("Types", width)
     yield from (line((mark, style), " ", meaning) for mark, (style, meaning) in MARKS.items())
 
 
 def _in_columns(entries: Sequence[Text], width: int) -> Iterator[Text]:
-    height = -(-len(entries) // max(1, width // _COLUMN))
+    """Lay the entries out downwards, in as many columns as fit."""
+    height = math.ceil(len(entries) / max(1, width // _COLUMN_WIDTH))
     columns = [entries[start : start + height] for start in range(0, len(entries), height)]
     for row in zip_longest(*columns, fillvalue=Text()):
-        yield line(*(fit(entry, min(_COLUMN, width)) for entry in row))
+        yield line(*(fit(entry, min(_COLUMN_WIDTH, width)) for entry in row))

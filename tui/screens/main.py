@@ -9,7 +9,6 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 from textual.widgets import Input
 
-from agenttop.claude.layout import projects_folder
 from agenttop.live.frame import Frame
 from agenttop.live.monitor import Monitor
 from agenttop.model.agent import MAIN
@@ -43,27 +42,35 @@ from agenttop.world import World
 
 if TYPE_CHECKING:
     from agenttop.widgets.icicle_view import IcicleView
-    from agenttop.widgets.report_view import ReportView
+
+_NEXT_ORDER = {None: "cost", "cost": "time", "time": None}  # None is the order of spawning.
 
 
 class MainScreen(StateOwner):
+    """Shows one session. Each `action_` method is a key of `keys.py`, and most hand over to a controller."""
+
     AUTO_FOCUS = "#agents"
     BINDINGS = keys.bindings(*keys.KEYS)
 
     def __init__(self, world: World, monitor: Monitor, pinned: bool) -> None:
         super().__init__()
         self.set_reactive(StateOwner.state, ViewState(now=world.clock(), pinned=pinned))
-        self._world, self.monitor = world, monitor
-        around = RenderContext(
+        self._world = world
+        self.monitor = monitor
+
+        context = RenderContext(
             read=read_body, excerpt=read_excerpt, zone=world.zone, project=world.folder, home=world.home
         )
-        self.types, self.agents = TypesView(), AgentsView(around, projects_folder(world.claude_dir))
-        self.inspector, self._find_bar, self._panes = Inspector(around), BoundFindBar(), Panes(self.types, self.agents)
-        self.finder, self.replayer = (
-            SearchController(self, self.agents, self.inspector),
-            ReplayController(self, monitor),
-        )
-        self._navigator, self._latest = Navigator(self, self.agents, self.inspector), FeedPane(around)
+        self.types = TypesView()
+        self.agents = AgentsView(context, world.claude_dir / "projects")
+        self.inspector = Inspector(context)
+        self._find_bar = BoundFindBar()
+        self._panes = Panes(self.types, self.agents)
+        self._feed_pane = FeedPane(context)
+
+        self.finder = SearchController(self, self.agents, self.inspector)
+        self.replayer = ReplayController(self, monitor)
+        self._navigator = Navigator(self, self.agents, self.inspector)
         self.reporter = ReportController(self, world, self.agents, self._navigator)
         self._sharer = ShareController(self, self.inspector, self.reporter)
         self.feed = FrameReceiver(self, world, monitor, self.agents, self.finder)
@@ -74,17 +81,21 @@ class MainScreen(StateOwner):
 
     def compose(self) -> ComposeResult:
         self._fit_width()  # Once there are widgets, each would be styled again.
-        top = Header(self._world.options.budget), Banner(), ReplayBar(self._world.zone)
         rows = (
-            *top,
+            Header(self._world.options.budget),
+            Banner(),
+            ReplayBar(self._world.zone),
             self._panes,
             DepthStrip(id="depths"),
             GuardLine(id="guard"),
         )
-        below, hints = (self.inspector, self._latest), HintBar()
+        below = (self.inspector, self._feed_pane)
+        hints = HintBar()
         for widget in (*rows, *below, hints, self.types, self.agents, self._find_bar):
             widget.data_bind(StateOwner.state)
-        yield from (*rows, Horizontal(*below, id="below"), hints)
+        yield from rows
+        yield Horizontal(*below, id="below")
+        yield hints
 
     def on_mount(self) -> None:
         self.feed.start()
@@ -99,8 +110,14 @@ class MainScreen(StateOwner):
         self.set_class(self.app.size.width >= FEED_FROM, "wide")
 
     def observed(self) -> dict[str, Any]:
-        views: dict[Widget | None, Focus] = {self.agents: "agents", self.types: "types", self._find_bar.input: "find"}
-        views |= {self.inspector.text: "text", self.inspector.activity: "activity", self._latest.view: "feed"}
+        views: dict[Widget | None, Focus] = {
+            self.agents: "agents",
+            self.types: "types",
+            self._find_bar.input: "find",
+            self.inspector.text: "text",
+            self.inspector.activity: "activity",
+            self._feed_pane.view: "feed",
+        }
         if report := self.reporter.view:
             views |= dict.fromkeys((report.upper, report.lower, report.text), "report")
         return {
@@ -123,47 +140,60 @@ class MainScreen(StateOwner):
     # Moving and inspecting
 
     def focus_on(self, view: Widget, **fields: Any) -> None:
+        """Focus a view, and change these fields of the state."""
         self.set_focus(view)
         self.change(**fields)
 
-    def _to_agents(self, **fields: Any) -> None:
+    def _return_to_agents(self, **fields: Any) -> None:
+        """Leave the types or a report for the tree of agents, and change these fields of the state."""
         if self.focused is self.types or self.state.report:
             self.set_focus(self.agents)
         self.change(source="agents", following=False, **fields)
 
     def action_navigate(self, move: str) -> None:
         if move in ("left", "right") and self.state.focus == "text" and self.state.open_step is not None:
-            return self._navigator.turn_step(1 if move == "right" else -1)
+            self._navigator.turn_step(1 if move == "right" else -1)
+            return
         if move == "right" and self.focused is self.inspector.activity:
-            return self._navigator.open_step()
+            self._navigator.open_step()
+            return
         view = self.focused if isinstance(self.focused, TreeView | TextView) else self.agents
         if self.state.following and view is self.agents:
             self.change(following=False)
         # The state follows by message, so that the cursor is painted before the inspector works.
-        return view.navigate(move)
+        view.navigate(move)
 
     def action_scroll_inspector(self, move: str) -> None:
-        (self._report.text if self._report else self.inspector.view).navigate(move)
+        if report := self.reporter.open_view:
+            report.text.navigate(move)
+        else:
+            self.inspector.view.navigate(move)
 
     def action_pane(self, step: int) -> None:
-        order: list[Widget] = [
-            self.agents,
-            *([] if self.state.timeline or self.state.hides_types else [self.types]),
-            self.inspector.view,
-        ]
-        order += [self._latest.view] * (self.app.size.width >= FEED_FROM)
-        order = self._report.views if self._report else order
-        here = next((index for index, view in enumerate(order) if view is self.focused), 0)
-        self.focus_on(order[(here + step) % len(order)], zoomed=False)
+        order = self._tab_order()
+        index = order.index(self.focused) if self.focused in order else 0
+        self.focus_on(order[(index + step) % len(order)], zoomed=False)
+
+    def _tab_order(self) -> list[Widget]:
+        """Return the views on show, in the order in which `tab` visits them."""
+        if report := self.reporter.open_view:
+            return report.views
+        order: list[Widget] = [self.agents]
+        if not (self.state.timeline or self.state.hides_types):
+            order.append(self.types)
+        order.append(self.inspector.view)
+        if self.app.size.width >= FEED_FROM:
+            order.append(self._feed_pane.view)
+        return order
 
     def action_tab(self, tab: str) -> None:
         if self.state.source == "types" and self.state.session:
             # A type has no prompt or result, but its first instance has.
             linked = (row.id for row in self.agents.rows if self.agents.is_linked(row))
             self.agents.reveal(next(linked, self.agents.cursor or MAIN))
-            self._to_agents()
+            self._return_to_agents()
         if self.state.report:
-            self._to_agents()
+            self._return_to_agents()
         self.change(tab=tab, open_step=None, whole=False)
 
     def action_whole(self) -> None:
@@ -176,10 +206,11 @@ class MainScreen(StateOwner):
         self.action_tab(event.tab)
 
     async def action_open(self) -> None:
+        feed = self._feed_pane.view
         if self.state.report:
             await self.reporter.follow()
-        elif self.focused is self._latest.view and (item := self._latest.view.item) and item.place:
-            self._navigator.go_to(item.place)
+        elif self.focused is feed and feed.item and feed.item.place:
+            self._navigator.go_to(feed.item.place)
         elif self.focused is self.inspector.activity:
             self._navigator.enter_step()
         else:
@@ -201,10 +232,6 @@ class MainScreen(StateOwner):
 
     # Reports
 
-    @property
-    def _report(self) -> ReportView | None:
-        return self.reporter.view if self.state.report else None
-
     async def action_report(self, name: str) -> None:
         await self.reporter.toggle(name)
 
@@ -212,7 +239,10 @@ class MainScreen(StateOwner):
         self.reporter.regroup()
 
     def action_neighbour(self, step: int) -> None:
-        self.reporter.move_root(step) if self.state.report else self._navigator.turn_step(step)
+        if self.state.report:
+            self.reporter.move_root(step)
+        else:
+            self._navigator.turn_step(step)
 
     async def action_trace(self) -> None:
         await self.reporter.trace()
@@ -229,15 +259,15 @@ class MainScreen(StateOwner):
         self.change(by_depth=not self.state.by_depth)
 
     def action_hide_types(self) -> None:
-        self._to_agents(hides_types=not self.state.hides_types)
+        self._return_to_agents(hides_types=not self.state.hides_types)
 
     def action_stop(self) -> None:
-        from agenttop.tui.stop_action import stop_or_lift  # Kept off the first frame.
+        from agenttop.tui.stop_action import StopAction  # Kept off the first frame.
 
-        stop_or_lift(self, self.monitor, self._world)
+        StopAction(self, self.monitor, self._world).run()
 
     def action_sort(self) -> None:
-        self.change(order={None: "cost", "cost": "time", "time": None}[self.state.order])
+        self.change(order=_NEXT_ORDER[self.state.order])
 
     def action_follow(self) -> None:
         self.change(following=not self.state.following)
@@ -248,18 +278,23 @@ class MainScreen(StateOwner):
         self.monitor.show_timeline(self.state.timeline)
 
     def action_problem(self) -> None:
-        if (problem := self._navigator.next_problem()) is None:
+        problem = self._navigator.next_problem()
+        if problem is None:
             self.notify("No problem, finding or failed call.", timeout=2)
             return
         self.finder.set("")
         self.agents.reveal(problem.agent)
-        self._to_agents(problem=problem, tab=FIRST_TAB if problem.step is None else "activity", open_step=problem.step)
+        tab = FIRST_TAB if problem.step is None else "activity"
+        self._return_to_agents(problem=problem, tab=tab, open_step=problem.step)
 
     # Find
 
     async def action_find(self) -> None:
         in_text = self.focused is self.inspector.view
-        self.change(following=False) if in_text else self._to_agents()
+        if in_text:
+            self.change(following=False)
+        else:
+            self._return_to_agents()
         self.finder.start(in_text)
         if not self._find_bar.is_attached:  # Kept off the first frame.
             await self.mount(self._find_bar)
@@ -308,7 +343,7 @@ class MainScreen(StateOwner):
     def action_help(self) -> None:
         from agenttop.tui.screens.help import HelpScreen
 
-        # One for good: Textual's caches hold on to the lines of every screen that it has closed.
+        # One screen is reused, since Textual's caches hold on to the lines of every screen that it has closed.
         if not self.app.is_screen_installed("help"):
             self.app.install_screen(HelpScreen(), "help")
         self.app.push_screen("help")

@@ -32,6 +32,8 @@ class SteadyScreen(Screen[Result]):
 
 
 class _SteadyList(CommandList):
+    """The palette's list of commands, which ignores a click on a row that has gone."""
+
     def on_click(self, event: events.Click) -> None:
         """Textual raises for a click on a row that typing has taken away since it was painted."""
         if event.style.meta.get("option", -1) >= self.option_count:
@@ -39,5 +41,8 @@ class _SteadyList(CommandList):
 
 
 class SteadyPalette(CompatPalette, SteadyScreen[None]):
+    """The command palette, made proof against input that comes late or twice."""
+
     def compose(self) -> ComposeResult:
-        return (_SteadyList() if isinstance(widget, CommandList) else widget for widget in super().compose())
+        for widget in super().compose():
+            yield _SteadyList() if isinstance(widget, CommandList) else widget

@@ -7,6 +7,7 @@ from agenttop.live.frame import frame_of
 from agenttop.model.types import Catalog, DepthLimit
 from agenttop.sessions.bodies import read_body
 from agenttop.themes.palettes import DARK
+from agenttop.tui.reports.table import PageRequest
 from agenttop.tui.reports.trace import TraceReport
 from agenttop.widgets.pages.blocks import as_text, lay_out
 from agenttop.widgets.pages.marks import marked_result
@@ -79,20 +80,22 @@ def test_the_result_sums_up_its_marks_and_underlines_them(stage):
 
 def test_a_result_offers_marks_then_claims_then_lines_and_each_can_be_traced(stage):
     child = child_of(stage).use("Grep", "src/pool.py: 1200", pattern="size").answer(ANSWER)
-    session, sheets = stage.read(), TraceReport(None, None, None)
+    session = stage.read()
+    report = TraceReport(None, None)
 
-    def sheet(phrase):
-        return sheets(
+    def page(phrase):
+        request = PageRequest(
             frame_of(None, Catalog(), DepthLimit(None, "")),
             session,
             OpenReport(name="trace", root=child.id, phrase=phrase),
             lambda: True,
         )
+        return report.page(request)
 
-    phrases = [item.phrase for item in sheet("").upper.items]
+    phrases = [item.phrase for item in page("").upper.items]
     assert phrases == ["45 seconds", "src/pool.py", "1,200", "45 seconds", "Nothing else stood out"]
-    assert all(sheet(phrase).upper.items for phrase in phrases)
-    traced = sheet("1,200")
+    assert all(page(phrase).upper.items for phrase in phrases)
+    traced = page("1,200")
     (origin,) = traced.upper.items
     assert session.agents[child.id].work.trail.step_at(origin.place.step) == 1
     assert origin.children()[0].place.tab == "result"
