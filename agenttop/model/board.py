@@ -1,4 +1,4 @@
-"""Every session at one moment, each as a row."""
+"""The board shows every session at one moment, each as a row."""
 
 from typing import Literal
 
@@ -10,45 +10,47 @@ State = Literal["asking", "working", "idle", "recent", "failed", "lost", "ended"
 
 
 class SessionSummary(Record, frozen=True, kw_only=True):
-    """How one session stands."""
+    """A summary says how one session stands."""
 
-    path: str
+    path: str  # Its main transcript.
     id: str
-    cwd: str
+    cwd: str  # The folder where it began.
     title: str
-    project: str = ""
-    branch_of: str = ""
+    project: str = ""  # The project that it counts towards.
+    branch_of: str = ""  # The session that it was branched from.
     state: State
     live: bool
-    doing: str = ""  # What it asks for, is at, or failed of.
-    since: float  # When that began. For one that has ended, when it last wrote.
+    doing: str = ""  # What it asks for, works on, or failed of.
+    since: float  # When that began. For a session that has ended, it is when it last wrote.
     started: float
-    running: int  # Subagents at work,
-    agents: int  # of so many.
-    went_wrong: int
-    warnings: tuple[str, ...] = ()  # The rules, for a live session.
+    running: int  # How many subagents are at work.
+    agents: int  # How many subagents ran.
+    went_wrong: int  # How many subagents failed, were lost or were refused.
+    warnings: tuple[str, ...] = ()  # The names of the rules that warn of a live session.
     spend: Spend
     rate: float = 0.0  # Dollars a minute.
-    pane: str = ""
-    today: Spend = Spend()
-    week: Spend = Spend()
-    shares: tuple[float, ...] = ()  # Of all the spend in each of the board's windows.
+    pane: str = ""  # Its pane in tmux, such as `%3`.
+    today: Spend = Spend()  # The part of `spend` that fell today.
+    week: Spend = Spend()  # The part of `spend` that fell in the week.
+    shares: tuple[float, ...] = ()  # Its share of all the spend in each of the board's windows.
 
 
 class LimitWindow(Record, frozen=True, kw_only=True):
-    """One of a subscription's limits."""
+    """A window is the period of one of a subscription's limits."""
 
     name: str
-    percent: float
+    percent: float  # How much of the limit is used.
     resets_at: float | None
-    read_at: float
-    types: tuple[tuple[str, float], ...] = ()  # Each one's share of the spend in it, the largest first.
+    read_at: float  # When Claude Code reported these figures.
+    types: tuple[tuple[str, float], ...] = ()  # Each agent type with its share of the spend, the largest first.
 
 
 class Board(Record, frozen=True, kw_only=True):
-    rows: tuple[SessionSummary, ...] = ()  # Those that need the user first.
+    """This is all that the board shows. It fills up while the sessions are read."""
+
+    rows: tuple[SessionSummary, ...] = ()  # Those that need the user come first.
     windows: tuple[LimitWindow, ...] = ()
-    here: frozenset[str] | None = None  # The paths of this project's, once the first rows are on show.
-    unread: int = 0  # Sessions that are in no row yet.
+    here: frozenset[str] | None = None  # The paths of this project's sessions, once the first rows are on show.
+    unread: int = 0  # How many sessions are in no row yet.
     is_whole: bool = False  # All have been read and examined.
     failure: str | None = None  # Why the reader stopped.

@@ -1,4 +1,4 @@
-"""What entered an agent's context, in order. Its steps, calls and files are views of that."""
+"""Entries record what entered an agent's context, in order. Its steps, calls and files are views of them."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from agenttop.model.record import Record
 from agenttop.model.text import Excerpt, Part, ReadExcerpt, Ref
 
+# The model writes the first kinds of entry, and is given the second.
 _Written = Literal["text", "thinking", "call"]
 _Heard = Literal["message", "command", "notice", "result", "interrupt", "halt", "summary", "aside", "setup", "tools"]
 # A mark is nothing that a model sees, but part of the order. A "shell-edit" names a file that a shell call changed,
@@ -21,26 +22,29 @@ NEVER = sys.maxsize  # The index of an entry that does not come.
 
 
 class Entry(Record, frozen=True, kw_only=True):
+    """An entry is one thing in an agent's transcript, such as a message, a call or a result, without its text."""
+
     kind: EntryKind
-    at: float
-    offset: int  # Of its row.
-    length: int
-    size: int = 0  # As in `Ref`.
-    block: int = 0
-    call: str = ""
-    # Of what was written, the stop reason. Of a result, "error", "cancelled" or "guarded".
-    # Of a message, "hidden" or "warm-up". Of an aside, "reminder" or "media".
+    at: float  # When it was written.
+    offset: int  # Where its row starts in the transcript, in bytes.
+    length: int  # The length of that row, in bytes.
+    size: int = 0  # The size of its text: in characters, or for a call and its result in bytes of JSON.
+    block: int = 0  # Which of the row's content blocks it is.
+    call: str = ""  # The id of the tool call that it is, or that it belongs to.
+    # The note depends on the kind. What the model wrote has its stop reason. A result may have "error", "cancelled"
+    # or "guarded", a message "hidden" or "warm-up", and an aside "reminder" or "media".
     note: str = ""
-    request: str = ""  # The response that wrote it.
+    request: str = ""  # The id of the response that wrote it.
     name: str = ""  # The tool, or the kind of set-up.
     digest: int = 0  # Equal for equal messages, calls or tool definitions, in any process.
-    action: Action = ""
-    path: str = ""  # The file that the action is on, or that was attached: absolute.
+    action: Action = ""  # What a call does, where its tool tells.
+    path: str = ""  # The absolute path of the file that the action is on, or that was attached.
     file: str = ""  # The transcript, if it is not the agent's first.
-    kept: tuple[int, int] | None = None  # Of a compaction, the offsets of the first and the last row that it kept.
-    back_to: int = 0  # Of a rewind, the offset of the first row that it dropped.
+    kept: tuple[int, int] | None = None  # For a compaction, the offsets of the first and the last row that it kept.
+    back_to: int = 0  # For a rewind, the offset of the first row that it dropped.
 
     def ref(self, path: str, part: Part) -> Ref:
+        """Return where a part of its text lies. `path` is the agent's first transcript."""
         return Ref(
             path=self.file or path, offset=self.offset, length=self.length, part=part, size=self.size, block=self.block
         )
@@ -69,24 +73,26 @@ StepKind = Literal["message", "notice", "text", "thinking", "call", "error", "in
 
 
 class Step(Record, frozen=True, kw_only=True):
-    """One message or tool call. A call is open until it has an `output`."""
+    """A step is one message or tool call, as the user sees it. A call is open until it has an `output`."""
 
     kind: StepKind
     at: float
-    body: Ref
-    summary: str = ""  # Our own words, or after `in_words` an excerpt; and so is `error`.
-    digest: int = 0
+    body: Ref  # The message, or the call's input.
+    summary: str = ""  # This and `error` hold our own words, until `in_words` puts excerpts there.
+    digest: int = 0  # It is equal for equal messages or calls.
     tool: str = ""
-    id: str = ""
-    ended: float | None = None
+    id: str = ""  # The id of the call.
+    ended: float | None = None  # When the result came.
     output: Ref | None = None
-    error: str = ""
+    error: str = ""  # It is empty unless the call failed.
     cancelled: bool = False  # It never ran, because a call beside it failed.
     guarded: bool = False  # It never ran, because our guard refused it.
 
     @classmethod
     def of(cls, entry: Entry, path: str, result: Entry | None = None) -> Self:
+        """Make the step for an entry in the transcript at `path`. A call that has ended comes with its result."""
         kind, part, summary = _STEPS[entry.kind]
+        result_note = result.note if result else ""
         return cls(
             kind=kind,
             at=entry.at,
@@ -97,16 +103,18 @@ class Step(Record, frozen=True, kw_only=True):
             id=entry.call,
             ended=result.at if result else None,
             output=result.ref(path, "output") if result else None,
-            error="error" if result and result.note else "",
-            cancelled=result is not None and result.note == "cancelled",
-            guarded=result is not None and result.note == "guarded",
+            error="error" if result_note else "",
+            cancelled=result_note == "cancelled",
+            guarded=result_note == "guarded",
         )
 
     def in_words(self, excerpt: ReadExcerpt) -> Self:
+        """Return the step with excerpts of the transcript as its summary and error."""
         error = excerpt(self.output) if self.error and self.output else Excerpt()
         return replace(self, summary=self.summary or excerpt(self.body), error=error or self.error)
 
 
+# These kinds of entry are steps. Each has its kind of step, the part that is its body, and any fixed summary.
 _STEPS: dict[EntryKind, tuple[StepKind, Part, str]] = {
     "message": ("message", "message", ""),
     "notice": ("notice", "notices", ""),
@@ -119,19 +127,27 @@ _STEPS: dict[EntryKind, tuple[StepKind, Part, str]] = {
 }
 
 
+def _is_step(entry: Entry) -> bool:
+    if entry.kind in ("text", "thinking"):
+        return entry.size != 0
+    return entry.kind in _STEPS
+
+
 class Trail:
-    """One agent's entries. Those of a stored session are fetched when they are first asked for."""
+    """A trail holds one agent's entries. Those of a stored session are fetched when they are first asked for."""
 
     def __init__(self, path: str, source: str | None, count: int, fetch: Callable[[], Sequence[Entry]]) -> None:
-        self.path, self.count, self._fetch = path, count, fetch
-        self.source = source  # Whose entries in that file these are the first of. None if they were put together.
+        self.path = path
+        # The trail is the first `count` entries of this owner in the file. It is None if they were put together.
+        self.source = source
+        self.count = count
+        self._fetch = fetch
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Trail) or (self.path, self.source, self.count) != (
-            other.path,
-            other.source,
-            other.count,
-        ):
+        """Compare without fetching the entries, where the file and the count settle what they are."""
+        if not isinstance(other, Trail):
+            return False
+        if (self.path, self.source, self.count) != (other.path, other.source, other.count):
             return False
         return self.source is not None or self.entries == other.entries
 
@@ -142,17 +158,20 @@ class Trail:
     @cached_property
     def steps(self) -> tuple[Step, ...]:
         results = self._results()
-        shown = (e for e in self.entries if e.kind in _STEPS and (e.size or e.kind not in ("text", "thinking")))
-        return tuple(Step.of(entry, self.path, results.get(entry.call)) for entry in shown)
+        return tuple(Step.of(entry, self.path, results.get(entry.call)) for entry in self.entries if _is_step(entry))
 
     def step_at(self, ref: Ref) -> int | None:
-        """The step that has a text in that block."""
-        place = ref.path, ref.offset, ref.block
-        texts = ((index, text) for index, step in enumerate(self.steps) for text in (step.body, step.output) if text)
-        return next((index for index, text in texts if (text.path, text.offset, text.block) == place), None)
+        """Return the index of the step that has a text in the same block as `ref`."""
+        place = (ref.path, ref.offset, ref.block)
+        for index, step in enumerate(self.steps):
+            for text in (step.body, step.output):
+                if text and (text.path, text.offset, text.block) == place:
+                    return index
+        return None
 
     def files(self, action: Action) -> list[str]:
-        return list({call.path: None for call, _ in self.file_calls() if call.action == action})
+        """Return the files that the agent read, or that it changed, each once."""
+        return list(dict.fromkeys(call.path for call, _ in self.file_calls() if call.action == action))
 
     def file_calls(self) -> list[tuple[Entry, Entry]]:
         """Return the reads and the edits that stand, each with its result. A shell call comes once for each file."""
@@ -174,6 +193,7 @@ class Trail:
         return found
 
     def _results(self) -> dict[str, Entry]:
+        """Map each call's id to its first result."""
         return {entry.call: entry for entry in reversed(self.entries) if entry.kind == "result" and entry.call}
 
 

@@ -1,4 +1,4 @@
-"""The variables in Claude Code's settings that change what a transcript's figures mean."""
+"""Some variables in Claude Code's settings change what a transcript's figures mean."""
 
 from collections.abc import Callable
 
@@ -6,9 +6,11 @@ from agenttop.model.record import Record
 
 
 class Environment(Record, frozen=True, kw_only=True):
+    """An environment says who serves a session's models, and how large their context windows are."""
+
     endpoint: str = ""  # Only the scheme and the host, since the rest of an address may hold a secret.
-    no_long_window: bool = False
-    window: int | None = None  # For the models that Claude Code does not know.
+    no_long_window: bool = False  # The window of a million tokens is turned off.
+    window: int | None = None  # The user's window in tokens, for the models that Claude Code does not know.
     never_compacts: bool = False  # Then `window` holds for every model.
 
 

@@ -1,4 +1,4 @@
-"""Something that the user should know about a definition or a run."""
+"""A finding is something that the user should know about a definition or a run."""
 
 from __future__ import annotations
 
@@ -11,18 +11,22 @@ SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 
 class Finding(Record, frozen=True, kw_only=True):
-    rule: str
+    """A finding about a run names an agent, and one about a definition names a type or a file."""
+
+    rule: str  # Its key in `RULES`.
     severity: Severity
-    message: str
-    fix: str
-    agent: str | None = None
-    type: str | None = None
-    path: str | None = None
+    message: str  # What is wrong.
+    fix: str  # What the user can do about it.
+    agent: str | None = None  # The id of the agent that it is about.
+    type: str | None = None  # The name of the agent type that it is about.
+    path: str | None = None  # The definition or settings file, in which `line` counts from 1.
     line: int | None = None
     others: tuple[str, ...] = ()  # Further agents with the same cause.
 
 
 class Rule(Record, frozen=True):
+    """A rule is one kind of finding. Its meaning is written for users."""
+
     severity: Severity
     meaning: str
 
@@ -91,4 +95,5 @@ RULES = LINT_RULES | RUN_RULES
 
 
 def in_order(findings: list[Finding]) -> list[Finding]:
+    """Sort findings so that the most severe come first."""
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))

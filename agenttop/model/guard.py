@@ -1,4 +1,7 @@
-"""The guard's limits, and their form on a command line. The hook imports this on every call, so it is no `Record`."""
+"""This module holds the guard's limits, and their form on a command line.
+
+The hook imports it on every call, so it uses no `Record`, which would load msgspec.
+"""
 
 from __future__ import annotations
 
@@ -11,27 +14,34 @@ SHARED_PROGRAM = "agenttop-guard"
 _COMMAND = r"""(?:^|[\s/\\"'])agenttop(?:(?:\.exe)?["']? +guard|-guard(?:\.exe)?["']?)(?!\S)([^;&|<>]*)"""
 _COUNTS = ("--max-depth", "--max-agents")
 _DOLLARS = ("--max-cost", "--max-branch-cost")
+_FOLDERS = ("--config-dir", "--project")
+_MAX_COUNT_DIGITS = 9
 
 
 class Guard(NamedTuple):
-    allowlists: bool = False
+    """A guard is the options that the hook runs with. A limit of None is no limit."""
+
+    allowlists: bool = False  # An agent may spawn only the types that its `Agent(...)` names.
     max_depth: int | None = None
-    max_agents: int | None = None
-    max_cost: float | None = None
-    max_branch_cost: float | None = None
+    max_agents: int | None = None  # The most subagents in one session.
+    max_cost: float | None = None  # The most dollars for the session.
+    max_branch_cost: float | None = None  # The most dollars for one child of the main conversation, with all below it.
     config_dir: str | None = None
     project: str | None = None
 
     @classmethod
     def parse(cls, arguments: Sequence[str]) -> Guard:
-        """Raises ValueError. A usual parser would exit with 2, which to Claude Code is a refusal."""
+        """Read the options, or raise ValueError.
+
+        A usual parser would exit with 2, which to Claude Code is a refusal.
+        """
         given: dict[str, Any] = {}
         words = iter(arguments)
         for word in words:
             option, equals, value = word.partition("=")
             if word == "--allowlists":
                 given["allowlists"] = True
-            elif option in (*_COUNTS, *_DOLLARS, "--config-dir", "--project"):
+            elif option in (*_COUNTS, *_DOLLARS, *_FOLDERS):
                 given[_field(option)] = _value(option, value if equals else next(words, ""))
             else:
                 raise ValueError(f"no such option: {word}")
@@ -47,27 +57,36 @@ class Guard(NamedTuple):
 
     @property
     def limits(self) -> list[str]:
-        """As arguments."""
+        """These are the limits as arguments for a command line."""
         words = ["--allowlists"] if self.allowlists else []
         for option in (*_COUNTS, *_DOLLARS):
-            if (value := getattr(self, _field(option))) is not None:
-                words += option, f"{value:f}".rstrip("0").rstrip(".")
+            value = getattr(self, _field(option))
+            if value is not None:
+                words += [option, f"{value:f}".rstrip("0").rstrip(".")]
         return words
 
 
 def _field(option: str) -> str:
-    return option[2:].replace("-", "_")
+    return option.removeprefix("--").replace("-", "_")
 
 
-def _value(option: str, text: str) -> object:
-    if option not in (*_COUNTS, *_DOLLARS):
+def _value(option: str, text: str) -> str | int | float:
+    if option in _FOLDERS:
         return text
-    digits = text.removeprefix("$").replace(".", "", 1) if option in _DOLLARS else text
-    if not (digits.isascii() and digits.isdigit()) or (option in _COUNTS and len(digits) > 9):
-        raise ValueError(f"{option} needs a number, not {text!r}")
-    return float(text.removeprefix("$")) if option in _DOLLARS else int(text)
+    if option in _DOLLARS:
+        amount = text.removeprefix("$")
+        if _is_digits(amount.replace(".", "", 1)):
+            return float(amount)
+    elif _is_digits(text) and len(text) <= _MAX_COUNT_DIGITS:
+        return int(text)
+    raise ValueError(f"{option} needs a number, not {text!r}")
+
+
+def _is_digits(text: str) -> bool:
+    return text.isascii() and text.isdigit()
 
 
 def guard_arguments(command: str) -> str | None:
-    """What follows `agenttop guard` in a hook's command, or None if it runs something else."""
-    return match[1] if (match := re.search(_COMMAND, command)) else None
+    """Return what follows `agenttop guard` in a hook's command, or None if it runs something else."""
+    match = re.search(_COMMAND, command)
+    return match[1] if match else None

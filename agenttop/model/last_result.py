@@ -1,4 +1,4 @@
-"""A cache of one, for work that most frames would repeat."""
+"""This is a cache of one value, for work that most frames would repeat."""
 
 from __future__ import annotations
 
@@ -9,13 +9,15 @@ Value = TypeVar("Value")
 
 
 class LastResult(Generic[Value]):
-    """Unlike `lru_cache`, it only compares its key, and need not hash a whole catalog."""
+    """It remembers the last value. Unlike `lru_cache`, it only compares its key, and need not hash a whole catalog."""
 
     def __init__(self) -> None:
-        self._kept: tuple[object, Value] | None = None
+        self._last: tuple[object, Value] | None = None
 
     def get(self, key: object, make: Callable[[], Value]) -> Value:
-        kept = self._kept
-        value = kept[1] if kept is not None and kept[0] == key else make()
-        self._kept = key, value  # The newer of two equal keys is the one that the next call will match by identity.
+        """Return the last value if its key was equal to this one, and else make a new one."""
+        last = self._last
+        value = last[1] if last is not None and last[0] == key else make()
+        # The newer of two equal keys is the one that the next call will match by identity.
+        self._last = (key, value)
         return value

@@ -1,4 +1,4 @@
-"""Dollars by cause."""
+"""A profile splits a session's dollars by their cause. These are its records."""
 
 from collections.abc import Callable
 from typing import Literal
@@ -8,9 +8,9 @@ from agenttop.model.record import Record
 from agenttop.model.text import Ref
 
 Cause = Literal["setup", "prompt", "tool", "child", "output", "cache-miss", "compaction", "other"]
-Why = Literal["expired", "model", "effort", "rewritten", "unknown"]
+Why = Literal["expired", "model", "effort", "rewritten", "unknown"]  # Why a cache was missed.
 
-CAUSES: dict[Cause, str] = {
+CAUSES: dict[Cause, str] = {  # Each cause has the name that users see.
     "setup": "set-up",
     "prompt": "prompts",
     "tool": "tool results",
@@ -23,48 +23,51 @@ CAUSES: dict[Cause, str] = {
 
 
 class Preamble(Record, frozen=True, kw_only=True):
-    """What a prompt starts with. Sizes are in characters."""
+    """A preamble is what every prompt starts with: the tools and the system prompt. Sizes are in characters."""
 
-    tools: tuple[tuple[str, int], ...]
-    system: int
-    system_digest: int
+    tools: tuple[tuple[str, int], ...]  # Each tool's name, with the size of its definition.
+    system: int  # The size of the system prompt.
+    system_digest: int  # It is equal for equal system prompts.
 
 
 class ProfileLookups(Record, frozen=True, kw_only=True):
-    """What a profile has to look up in a transcript."""
+    """These functions read what a profile has to look up in a transcript."""
 
     preamble: Callable[[Ref], Preamble | None]
-    specimen: Callable[[Ref], bytes]  # From the midst of a long result.
+    specimen: Callable[[Ref], bytes]  # It returns some bytes from the midst of a long result.
 
 
 class Miss(Record, frozen=True, kw_only=True):
-    """A request that paid again for what the one before it had cached."""
+    """A miss is a request that paid again for what the one before it had cached."""
 
-    agent: str
-    request: str
+    agent: str  # The id of the agent that made the request.
+    request: str  # The id of the request.
     since: float  # When the cache was last used.
     at: float
     why: Why
     cost: float
-    waited_for: Entry | None = None  # A call.
+    waited_for: Entry | None = None  # The tool call that the agent waited for meanwhile.
     below: str | None = None  # The agent furthest down that took up most of the wait.
 
 
 class Sample(Record, frozen=True, kw_only=True):
-    """What one thing cost one agent: its first sending, and every later reading."""
+    """A sample is what one thing cost one agent: its first sending, and every later reading."""
 
     agent: str
     cause: Cause
-    part: str = ""
-    entry: Entry | None = None  # Of a result, its call.
-    miss: Miss | None = None
-    at: float  # When it entered.
+    part: str = ""  # What it is within its cause, such as the name of a tool.
+    entry: Entry | None = None  # The thing itself. For a result, it is the call.
+    miss: Miss | None = None  # It is set if the cause is a cache miss.
+    at: float  # When it entered the context.
     cost: float
-    tokens: float  # That it was billed for, over all requests.
+    tokens: float  # The tokens that it was billed for, over all requests.
 
     @property
     def call(self) -> str | None:
-        return (self.entry and self.entry.call) or None
+        """This is the id of the tool call that it comes from."""
+        if self.entry is None:
+            return None
+        return self.entry.call or None
 
     @property
     def path(self) -> str:

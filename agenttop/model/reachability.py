@@ -1,4 +1,4 @@
-"""Which types lead to which, along declared edges."""
+"""This module works out which agent types lead to which, along the children that they declare."""
 
 from __future__ import annotations
 
@@ -10,33 +10,42 @@ Graph = Mapping[str, Sequence[str]]
 
 
 class Reachability:
-    """A set of types is the bits of an integer, since thousands of types can each lead to all the others."""
+    """It answers which types lie below a type, at any depth.
+
+    A set of types is the bits of an integer, since thousands of types can each lead to all the others.
+    """
 
     def __init__(self, children: Graph) -> None:
         self._bits = {name: 1 << number for number, name in enumerate(children)}
+        # The types of a group all lead to one another. Each group comes after those below it.
+        self.groups = _groups(children)
         self._below: dict[str, int] = {}
-        self.groups = _groups(children)  # Of types that all lead to one another. Each comes after those below it.
         for group in self.groups:
-            named = {child for name in group for child in children[name]}
-            below = _union(self._bits[child] | self._below.get(child, 0) for child in named)
+            declared = {child for name in group for child in children[name]}
+            below = _union(self._bits[child] | self._below.get(child, 0) for child in declared)
             self._below |= dict.fromkeys(group, below)
-        onward = {name: 0 if self.leads(name, name) else self._below[name] for name in children}
-        self._indirect = {name: _union(map(onward.__getitem__, its)) for name, its in children.items()}
+        self._indirect = {name: self._below_any(declared) for name, declared in children.items()}
 
     def leads(self, start: str, end: str) -> bool:
+        """Say whether `end` can run somewhere below `start`."""
         return bool(self._below[start] & self._bits[end])
 
     def below(self, start: str) -> list[str]:
-        digits = f"{self._below[start]:b}"[::-1]
+        """Return the types that can run somewhere below this one."""
+        digits = reversed(f"{self._below[start]:b}")
         return [name for name, digit in zip(self._bits, digits, strict=False) if digit == "1"]
 
     def size(self, start: str) -> int:
-        """With the type itself."""
+        """Count this type and those below it."""
         return (self._below[start] | self._bits[start]).bit_count()
 
     def is_indirect(self, parent: str, child: str) -> bool:
-        """Listed for the sake of `claude --agent`, and really a grandchild or deeper."""
+        """Say whether a child is listed for the sake of `claude --agent`, and is really a grandchild or deeper."""
         return bool(self._indirect.get(parent, 0) & self._bits.get(child, 0))
+
+    def _below_any(self, names: Iterable[str]) -> int:
+        """Return the types below any of these. One on a cycle is left out, since it would lie below itself."""
+        return _union(self._below[name] for name in names if not self.leads(name, name))
 
 
 def _union(sets: Iterable[int]) -> int:
@@ -44,27 +53,34 @@ def _union(sets: Iterable[int]) -> int:
 
 
 def _groups(children: Graph) -> list[list[str]]:
-    """The strongly connected components, by Kosaraju's two searches."""
+    """Return the strongly connected components, by Kosaraju's two searches."""
     parents: dict[str, list[str]] = {name: [] for name in children}
-    for name, its in children.items():
-        for child in its:
+    for name, declared in children.items():
+        for child in declared:
             parents[child].append(name)
     seen: set[str] = set()
-    order = [name for start in children for name in _search(parents, start, seen)]
+    order: list[str] = []
+    for start in children:
+        order += _search(parents, start, seen)
     seen.clear()
-    return [group for start in reversed(order) if (group := _search(children, start, seen))]
+    groups = [_search(children, start, seen) for start in reversed(order)]
+    return [group for group in groups if group]
 
 
 def _search(graph: Graph, start: str, seen: set[str]) -> list[str]:
-    """What is not yet seen from there, each after all that it leads to."""
+    """Visit what is not yet seen from `start`, depth first. Each name is returned after all that it leads to."""
     if start in seen:
         return []
     seen.add(start)
-    finished, stack = [], [(start, iter(graph[start]))]
+    finished = []
+    stack = [(start, iter(graph[start]))]
     while stack:
-        if (name := next((name for name in stack[-1][1] if name not in seen), None)) is None:
-            finished.append(stack.pop()[0])
+        name, neighbours = stack[-1]
+        unseen = next((neighbour for neighbour in neighbours if neighbour not in seen), None)
+        if unseen is None:
+            stack.pop()
+            finished.append(name)
         else:
-            seen.add(name)
-            stack.append((name, iter(graph[name])))
+            seen.add(unseen)
+            stack.append((unseen, iter(graph[unseen])))
     return finished

@@ -1,4 +1,4 @@
-"""Whom a stop order reaches."""
+"""This module says which agents a stop order reaches, and why one cannot be given."""
 
 from __future__ import annotations
 
@@ -12,36 +12,37 @@ NO_FOLDER = "No order can be kept: agenttop's state folder lies under Claude Cod
 
 
 def stopping(session: Session, ordered: Iterable[str]) -> frozenset[str]:
-    """The subagents that are under an order, and still at work."""
-    tops = filter(None, map(session.agents.get, ordered))
-    return frozenset(each.id for top in tops for each in session.subtree(top) if each.parent and each.status in ACTIVE)
+    """Return the ids of the subagents that are under an order, and still at work."""
+    found: set[str] = set()
+    for top in filter(None, map(session.agents.get, ordered)):
+        found.update(agent.id for agent in session.subtree(top) if agent.parent and agent.status in ACTIVE)
+    return frozenset(found)
 
 
 def order_over(session: Session, agent: Agent, ordered: Set[str]) -> Agent | None:
-    """The highest agent whose order reaches this one."""
-    return next((each for each in session.path_to(agent) if each.id in ordered), None)
+    """Return the highest agent whose order reaches this one."""
+    return next((above for above in session.path_to(agent) if above.id in ordered), None)
 
 
 def lack_of_guard(settings: Settings) -> str | None:
+    """Explain why no guard would carry out an order, or return None if one would."""
     if any(hook.stops for hook in settings.hooks):
         return None
-    if off := settings.hooks_off:
-        return f"Stopping needs the guard, and {off.value} in {off.path} turns it off."
+    if switch := settings.hooks_off:
+        return f"Stopping needs the guard, and {switch.value} in {switch.path} turns it off."
     if not settings.hooks:
         return "Stopping needs the guard. In the project, run: agenttop guard install"
     hook = settings.hooks[-1]
-    fault = (
-        f"cannot run, since {hook.lost_program} has gone"
-        if hook.lost_program
-        else "sees only spawns, so it stops no agent at work"
-    )
-    return f"This guard {fault}. In the project, run: {' '.join(['agenttop guard install', *hook.guard.limits])}"
+    if hook.lost_program:
+        fault = f"cannot run, since {hook.lost_program} has gone"
+    else:
+        fault = "sees only spawns, so it stops no agent at work"
+    command = " ".join(["agenttop guard install", *hook.guard.limits])
+    return f"This guard {fault}. In the project, run: {command}"
 
 
 def lack_of_id(agent: Agent) -> str | None:
-    """Until it has a file, an agent goes by a name that the guard would not know it by."""
-    return (
-        "It has not begun, or left no transcript. Stop its parent instead."
-        if agent.parent and not agent.work.trail.path
-        else None
-    )
+    """Explain why an order cannot name this agent. Until it has a file, the guard would not know it by our id."""
+    if agent.parent and not agent.work.trail.path:
+        return "It has not begun, or left no transcript. Stop its parent instead."
+    return None

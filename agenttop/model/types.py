@@ -1,4 +1,4 @@
-"""Agent types, and the settings that bear on them."""
+"""These records hold the agent types, and the settings that bear on them."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from agenttop.model.guard import Guard
 from agenttop.model.reachability import Reachability
 from agenttop.model.record import Record
 
-# "session": on no disk that we can see, but a session listed it or ran it.
+# Scopes are in order of precedence. A "session" type is on no disk that we can see, but a session listed or ran it.
 Scope = Literal["managed", "project", "user", "plugin", "built-in", "session"]
 
 DEFAULT_TYPE = "general-purpose"
@@ -34,77 +34,86 @@ KNOWN_KEYS = (
 
 @lru_cache(maxsize=4096)
 def loose(name: str) -> str:
-    """Claude Code matches type names ignoring case and separators."""
+    """Return a type's name as Claude Code matches it, ignoring case and separators."""
     return re.sub(r"[\s_-]", "", name).lower()
 
 
 def tool_of(entry: str) -> str:
-    """The tool that an entry such as `Bash(git *)` is about. Task is Agent's earlier name."""
+    """Return the tool that an entry such as `Bash(git *)` is about. Task is Agent's earlier name."""
     name = entry.partition("(")[0] or entry
     return "Agent" if name == "Task" else name
 
 
 class AgentType(Record, frozen=True, kw_only=True):
+    """An agent type is what one definition says, or what we know of a type that is built in."""
+
     name: str
     description: str
-    scope: Scope
-    path: str | None = None
-    model: str | None = None
-    tools: tuple[str, ...] | None = None  # None where it inherits every tool.
-    disallowed: tuple[str, ...] = ()  # Whole tools, since a denied pattern takes all of its tool.
+    scope: Scope  # Where it is defined.
+    path: str | None = None  # The definition's file.
+    model: str | None = None  # The model or alias, as written.
+    # The entries of `tools` that are not denied. It is None where it inherits every tool.
+    tools: tuple[str, ...] | None = None
+    disallowed: tuple[str, ...] = ()  # These are whole tools, since a denied pattern takes all of its tool.
     can_spawn: bool = True
     declared: tuple[str, ...] | None = None  # The names in its Agent(...), or None for any.
-    body: str = ""
+    body: str = ""  # Its system prompt.
     lines: Mapping[str, int] = {}  # Where each key of the front matter stands.
     source: str = ""  # The agents folder that it was found under.
     cancels_spawning: str | None = None  # The entry of `disallowedTools` that takes away more than was meant.
     omits_claude_md: bool = False
     cut_at: int | None = None  # The line on which three dashes ended the front matter early.
-    compact_window: int | None = None
-    listed_tools: tuple[str, ...] | None = None  # As Claude Code's list of types has them, which overlooks patterns.
+    compact_window: int | None = None  # Its `autoCompactWindow`, in tokens.
+    listed_tools: tuple[str, ...] | None = None  # Its tools in Claude Code's list of types, which overlooks patterns.
     lost_to_patterns: tuple[str, ...] = ()  # Tools of which it was meant to lose only some calls.
     options: Mapping[str, str] = {}  # Its effort, maxTurns and experimental.cacheTtl, as written.
 
     def allows(self, child: str) -> bool:
+        """Say whether its `Agent(...)` lets it spawn a type."""
         return self.declared is None or loose(child) in map(loose, self.declared)
 
 
 class Skipped(Record, frozen=True, kw_only=True):
-    """A file that Claude Code passes over in silence."""
+    """This is a file that Claude Code passes over in silence."""
 
     path: str
     reason: str
     fix: str
     line: int = 1
-    meant_as_agent: bool = True
+    meant_as_agent: bool = True  # It is false for notes that are kept among the definitions.
 
 
 class Setting(Record, frozen=True):
+    """A setting is a value with the path of the file that gives it."""
+
     value: str
     path: str
 
 
 class Hook(Record, frozen=True, kw_only=True):
+    """A hook is one entry in a settings file that runs our guard."""
+
     guard: Guard
-    path: str
-    sees_every_call: bool  # Else it can refuse a spawn, but stop no agent.
+    path: str  # The settings file.
+    sees_every_call: bool  # Otherwise it can refuse a spawn, but stop no agent.
     lost_program: str | None = None  # The path that it runs, if nothing is there.
     needs_path: bool = False  # It names agenttop with no folder.
     command: str = ""
-    args: tuple[str, ...] | None = None  # None if a shell runs the command.
+    args: tuple[str, ...] | None = None  # It is None if a shell runs the command.
 
     @property
     def stops(self) -> bool:
+        """This is true if it can stop an agent at work."""
         return self.sees_every_call and not self.lost_program
 
 
 def is_on(value: object) -> bool:
-    """Claude Code takes any of these for a variable that is a switch."""
+    """Say whether Claude Code takes a variable's value for a switch that is on."""
     return str(value).strip().lower() in ("1", "true", "yes", "on")
 
 
 class GuardFile(Record, frozen=True, kw_only=True):
-    """A settings file that names the guard, whether or not Claude Code can use it."""
+    """This is a settings file that names the guard, whether or not Claude Code can use it."""
 
     path: str
     changed_at: float
@@ -112,22 +121,24 @@ class GuardFile(Record, frozen=True, kw_only=True):
 
 
 class Settings(Record, frozen=True, kw_only=True):
-    env: Mapping[str, Setting] = {}
-    denied: Mapping[str, str] = {}  # A loose type name, or "*" for all, to the file that denies it.
-    available_models: tuple[str, ...] | None = None
-    main_agent: Setting | None = None
-    plugins: Mapping[str, bool] = {}
-    unreadable: tuple[Skipped, ...] = ()
+    """These are the settings in force in one project, merged from all its settings files."""
+
+    env: Mapping[str, Setting] = {}  # Only the variables named in this module, since others may hold secrets.
+    denied: Mapping[str, str] = {}  # It maps a loose type name, or "*" for all, to the file that denies it.
+    available_models: tuple[str, ...] | None = None  # It is None where any model may be used.
+    main_agent: Setting | None = None  # The type that runs as the main conversation.
+    plugins: Mapping[str, bool] = {}  # Whether each plugin is enabled.
+    unreadable: tuple[Skipped, ...] = ()  # The settings files that cannot be read.
     hooks: tuple[Hook, ...] = ()  # The guards in force.
     guard_files: tuple[GuardFile, ...] = ()
-    status_lines: tuple[Setting, ...] = ()  # Each one's command. The last is in force.
-    compact_window: int | None = None
+    status_lines: tuple[Setting, ...] = ()  # The command of each status line. The last is in force.
+    compact_window: int | None = None  # The user's `autoCompactWindow`, in tokens.
     environment: Environment = Environment()
     hooks_off: Setting | None = None  # The key that turns the user's hooks off.
-    lifetimes: Mapping[str, Setting] = {}  # By key.
+    lifetimes: Mapping[str, Setting] = {}  # The cache lifetimes, by their keys in `LIFETIME_SETTINGS`.
     local_file: str = ""  # Where a setting for this user and project goes.
-    user_file: str = ""
-    managed_files: tuple[str, ...] = ()
+    user_file: str = ""  # Where a setting for all of this user's projects goes.
+    managed_files: tuple[str, ...] = ()  # The files of an administrator's settings that were read.
 
     @property
     def guards(self) -> tuple[Guard, ...]:
@@ -135,52 +146,61 @@ class Settings(Record, frozen=True, kw_only=True):
 
     @property
     def forces_model(self) -> bool:
-        """Then neither a call nor a definition chooses a subagent's model."""
+        """If this is true, neither a call nor a definition chooses a subagent's model."""
         return self._is_on(FORCE_VARIABLE)
 
     def lifetime_rule(self, is_main: bool) -> tuple[str, Setting] | None:
-        """The variable or key that decides a cache's lifetime, whatever a definition says."""
+        """Return the variable or key that decides a cache's lifetime whatever a definition says, with its setting."""
         if self._is_on(SHORT_CACHE_VARIABLE):
             return SHORT_CACHE_VARIABLE, self.env[SHORT_CACHE_VARIABLE]
-        given = (
-            (name, self.env.get(name) or self.lifetimes.get(name))
-            for name in (LIFETIME_VARIABLES[is_main], LIFETIME_SETTINGS[is_main])
-        )
-        return next(((name, each) for name, each in given if each and each.value in ("5m", "1h")), None)
+        for name in (LIFETIME_VARIABLES[is_main], LIFETIME_SETTINGS[is_main]):
+            setting = self.env.get(name) or self.lifetimes.get(name)
+            if setting and setting.value in ("5m", "1h"):
+                return name, setting
+        return None
 
     def _is_on(self, variable: str) -> bool:
         return variable in self.env and is_on(self.env[variable].value)
 
     def denier(self, name: str) -> str | None:
+        """Return the settings file that forbids spawning this type, if one does."""
         return self.denied.get(loose(name)) or self.denied.get("*")
 
 
 class DepthLimit(Record, frozen=True):
+    """This says how deep Claude Code lets agents nest."""
+
     depth: int | None  # None where nothing bounds it.
-    source: str
+    source: str  # Where the limit comes from, in words for the user.
 
 
 class Catalog(Struct, frozen=True, kw_only=True, dict=True):
-    """The types in force in one project, and the files that lost out."""
+    """A catalog holds the types in force in one project, and the files that lost out."""
 
     types: tuple[AgentType, ...] = ()
-    shadowed: tuple[AgentType, ...] = ()
+    shadowed: tuple[AgentType, ...] = ()  # These lost to a definition of the same name.
     skipped: tuple[Skipped, ...] = ()
     settings: Settings = field(default_factory=Settings)
     has_claude_md: bool = False
 
     @cached_property
     def _by_name(self) -> dict[str, AgentType]:
-        return {loose(each.name): each for each in reversed(self.types)} | {each.name: each for each in self.types}
+        by_loose_name = {loose(agent_type.name): agent_type for agent_type in reversed(self.types)}
+        by_exact_name = {agent_type.name: agent_type for agent_type in self.types}
+        return by_loose_name | by_exact_name
 
     def find(self, name: str) -> AgentType | None:
+        """Return the type with exactly this name, or else the first that matches it loosely."""
         return self._by_name.get(name) or self._by_name.get(loose(name))
 
     @cached_property
     def children(self) -> dict[str, tuple[str, ...]]:
-        """The declared children that exist."""
-        found = {each.name: map(self.find, each.declared or ()) for each in self.types}
-        return {name: tuple({child.name: None for child in its if child}) for name, its in found.items()}
+        """This maps each type's name to those of its declared children that exist."""
+        children = {}
+        for parent in self.types:
+            existing = filter(None, map(self.find, parent.declared or ()))
+            children[parent.name] = tuple(dict.fromkeys(child.name for child in existing))
+        return children
 
     @cached_property
     def reach(self) -> Reachability:

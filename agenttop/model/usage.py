@@ -1,4 +1,4 @@
-"""Tokens and dollars."""
+"""These records count tokens and dollars."""
 
 from array import array
 from collections.abc import Callable, Iterable
@@ -9,13 +9,13 @@ from agenttop.model.record import Record
 
 
 class Tokens(Record, frozen=True):
-    """Disjoint counts."""
+    """No token is in more than one of these counts."""
 
-    input: int = 0
+    input: int = 0  # The prompt's tokens that were neither read from the cache nor written to it.
     output: int = 0
     cache_read: int = 0
-    cache_write_5m: int = 0
-    cache_write_1h: int = 0
+    cache_write_5m: int = 0  # These were written to a cache that lasts five minutes.
+    cache_write_1h: int = 0  # These were written to a cache that lasts an hour.
 
     @property
     def total(self) -> int:
@@ -23,7 +23,7 @@ class Tokens(Record, frozen=True):
 
     @property
     def prompt(self) -> int:
-        """Everything that was sent to the model, cached or not."""
+        """This is everything that was sent to the model, cached or not."""
         return self.input + self.cache_read + self.cache_write_5m + self.cache_write_1h
 
     @classmethod
@@ -39,7 +39,7 @@ class Tokens(Record, frozen=True):
 
 
 class Request(Record, frozen=True, kw_only=True):
-    """One response of a model, and what it was billed for."""
+    """A request is one response of a model, with what it was billed for."""
 
     id: str
     model: str
@@ -47,16 +47,16 @@ class Request(Record, frozen=True, kw_only=True):
     tokens: Tokens
     asked: float = 0.0  # When it was given its input.
     context: int = 0  # The size of the prompt, in the last of its passes.
-    cost: float | None = None
+    cost: float | None = None  # It is None if the model has no known price.
     lower_bound: bool = False  # Some of its counts never reached the disk.
-    # "extra": billed inside another response, as an advisor is. "aside": a call that is no turn, such as a compaction.
+    # An "extra" is billed inside another response, as an advisor is. An "aside" is no turn, such as a compaction.
     role: Literal["turn", "extra", "aside"] = "turn"
-    fast: bool = False
-    us_only: bool = False
-    searches: int = 0
-    echo: int = 0  # For a gateway's response: equal in a replay of it, though the id is not.
-    compacts: bool = False
-    effort: str = ""
+    fast: bool = False  # It ran in fast mode, which costs more.
+    us_only: bool = False  # It was served only in the US, which costs more.
+    searches: int = 0  # How many web searches it was billed for.
+    echo: int = 0  # A gateway's response keeps this digest in a replay, though it gets a new id.
+    compacts: bool = False  # The call is a compaction.
+    effort: str = ""  # The reasoning effort, where that is recorded.
     rewritten: bool = False  # The API said that the tools, the system prompt or an earlier message had changed.
     route: str = ""  # Where the model's name does not tell who billed it: a Bedrock id, or an endpoint's address.
     ended_uncounted: bool = False  # It came to its end with no token count at all.
@@ -66,27 +66,30 @@ Pricer = Callable[[Request], float | None]
 
 
 class Bill:
-    """One agent's requests. Those of a stored session are unpacked when they are first asked for."""
+    """A bill holds one agent's requests. Those of a stored session are unpacked when they are first asked for."""
 
     __slots__ = ("_checksums", "_requests")
 
     def __init__(
         self, requests: tuple[Request, ...] | Callable[[], tuple[Request, ...]], checksums: bytes = b""
     ) -> None:
-        self._requests, self._checksums = requests, checksums
+        self._requests = requests
+        self._checksums = checksums
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Bill) and self.requests == other.requests
 
     @property
     def requests(self) -> tuple[Request, ...]:
-        if not isinstance(requests := self._requests, tuple):
-            requests = self._requests = requests()
+        requests = self._requests
+        if not isinstance(requests, tuple):
+            requests = requests()
+            self._requests = requests
         return requests
 
     @property
     def checksums(self) -> bytes:
-        """Four bytes for each id, to find the few sessions that may share one."""
+        """These are four bytes for each request's id, to find the few sessions that may share one."""
         if not self._checksums:
             self._checksums = array("I", [crc32(request.id.encode()) for request in self.requests]).tobytes()
         return self._checksums
@@ -96,19 +99,26 @@ NO_BILL = Bill(())
 
 
 class Spend(Record, frozen=True, kw_only=True):
-    requests: int = 0
+    """A spend is the total of some requests."""
+
+    requests: int = 0  # How many there are, without those that were billed inside another.
     tokens: Tokens = Tokens()
-    priced: float = 0.0
-    unpriced: bool = False
-    lower_bound: bool = False
+    priced: float = 0.0  # The dollars for those whose model has a price.
+    unpriced: bool = False  # Some request's model has no price.
+    lower_bound: bool = False  # Some request's counts never reached the disk, so the truth may be more.
 
     @property
     def cost(self) -> float | None:
+        """This is the whole cost, or None if some of it has no price."""
         return None if self.unpriced else self.priced
 
     @classmethod
     def of(cls, requests: Iterable[Request]) -> Self:
-        count, tokens, priced, unpriced, short = 0, [], 0.0, False, False
+        count = 0
+        tokens = []
+        priced = 0.0
+        unpriced = False
+        lower_bound = False
         for request in requests:
             tokens.append(request.tokens)
             if request.role != "extra":
@@ -118,12 +128,16 @@ class Spend(Record, frozen=True, kw_only=True):
             else:
                 priced += request.cost
             if request.lower_bound:
-                short = True
-        return cls(requests=count, tokens=Tokens.sum(tokens), priced=priced, unpriced=unpriced, lower_bound=short)
+                lower_bound = True
+        return cls(requests=count, tokens=Tokens.sum(tokens), priced=priced, unpriced=unpriced, lower_bound=lower_bound)
 
     @classmethod
     def sum(cls, parts: Iterable[Self]) -> Self:
-        count, tokens, priced, unpriced, short = 0, [], 0.0, False, False
+        count = 0
+        tokens = []
+        priced = 0.0
+        unpriced = False
+        lower_bound = False
         for part in parts:
             tokens.append(part.tokens)
             count += part.requests
@@ -131,12 +145,12 @@ class Spend(Record, frozen=True, kw_only=True):
             if part.unpriced:
                 unpriced = True
             if part.lower_bound:
-                short = True
-        return cls(requests=count, tokens=Tokens.sum(tokens), priced=priced, unpriced=unpriced, lower_bound=short)
+                lower_bound = True
+        return cls(requests=count, tokens=Tokens.sum(tokens), priced=priced, unpriced=unpriced, lower_bound=lower_bound)
 
 
 class Rates(Record, frozen=True, kw_only=True):
-    """Dollars per million tokens, and per thousand web searches."""
+    """Rates are in dollars per million tokens, and per thousand web searches."""
 
     input: float
     output: float
