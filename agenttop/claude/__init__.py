@@ -1,1 +1,1 @@
-"""The only code that knows Claude Code's files."""
+"""This package holds what agenttop knows of Claude Code: its files, its tools and its quirks."""

@@ -1,8 +1,9 @@
-"""What a call is about, and how its input and output are best read, by tool."""
+"""This module says what a tool call is about, and how its input and output are best shown."""
 
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -14,7 +15,8 @@ from agenttop.model.passage import Code, Passage, Printed, Prose, Question, Rema
 from agenttop.model.paths import within
 from agenttop.model.text import ReadBody
 
-_PROSE = {
+# For these tools, one argument holds Markdown.
+_PROSE_ARGUMENTS = {
     **dict.fromkeys(AGENT_TOOLS, "prompt"),
     "ExitPlanMode": "plan",
     "SendMessage": "message",
@@ -22,92 +24,175 @@ _PROSE = {
 }
 _ANSWER_IN_PROSE = ("WebFetch", "Skill")
 _SHOWN_AS_CHANGE = ("old_string", "new_string", "edits", "content", "new_source")
+_SCRIPT_SUFFIXES = {"Bash": ".sh", "PowerShell": ".ps1"}
+
+
+class CallPassages(NamedTuple):
+    """This is a call, split up for showing."""
+
+    arguments: Json  # Only those that need no more than a line.
+    input: list[Passage]
+    output: list[Passage]
 
 
 def subject_of(tool: str, arguments: Json, cwd: str) -> str:
-    """Never empty."""
-    if tool == "TodoWrite" and (tasks := _tasks(arguments)):
-        now = next((task.text for state in ("doing", "open") for task in tasks if task.state == state), "")
-        return f"{sum(task.state == 'done' for task in tasks)} of {len(tasks)} done{now and ': '}{now}"
-    if tool == "AskUserQuestion" and (asked := " ".join(each.text for each in _questions(arguments, {}, "")).strip()):
-        return asked
-    if tool == "TaskUpdate" and arguments:
-        return " ".join(f"#{value}" if name == "taskId" else str(value) for name, value in arguments.items())
-    texts = (value for value in (*map(arguments.get, SUBJECTS), *arguments.values()) if isinstance(value, str))
-    if text := next(filter(str.strip, texts), ""):
-        return within(cwd, text)
-    return ", ".join(f"{name}: {_plain(value)}" for name, value in arguments.items()) or "(no arguments)"
+    """Return what a call is about, such as its file or its command. It is never empty."""
+    if subject := _special_subject(tool, arguments):
+        return subject
+    for value in (*map(arguments.get, SUBJECTS), *arguments.values()):
+        if isinstance(value, str) and value.strip():
+            return within(cwd, value)
+    return ", ".join(f"{name}: {_abridged(value)}" for name, value in arguments.items()) or "(no arguments)"
 
 
-def passages_of(step: Step, read: ReadBody) -> tuple[Json, list[Passage], list[Passage]]:
-    """The arguments that need no more than a line, then its input, then its output."""
-    tool, arguments = step.tool, arguments_of(step, read)
-    path = as_str(arguments.get("file_path"))
-
-    def but(*names: str) -> Json:
-        return {name: value for name, value in arguments.items() if name not in names}
-
-    if tool in AGENT_TOOLS and step.output and not step.error:
-        output: list[Passage] = [Prose(read(replace(step.output, part="answer")))]
-        return but("prompt"), [Prose(as_str(arguments.get("prompt")))], output
-    text = output_of(step, read)
-    output = [Printed(text)] if step.error or tool not in _ANSWER_IN_PROSE else [Prose(text)]
-    receipt = output if step.error else []  # That it worked is all that the output says.
-    if ACTIONS.get(tool) == "change" and (edit := edit_of(step, read)):
-        is_new_text = edit.content is not None and not edit.before and edit.hunks is None and not edit.is_cell
-        return (
-            but(*_SHOWN_AS_CHANGE),
-            [Code(text=edit.content or "", path=path, first=1) if is_new_text else edit],
-            receipt,
-        )
-    if tool == "Read" and not step.error and (found := numbered(text))[1]:
-        first, lines, rest = found
-        code = Code(text="\n".join(lines), path=path, first=first)
-        return arguments, [], [code, Remark(rest)] if rest else [code]
-    if tool in ("Bash", "PowerShell") and (command := as_str(arguments.get("command"))):
-        return but("command"), [Code(text=command, path=".sh" if tool == "Bash" else ".ps1")], output
-    if tool == "TodoWrite" and (tasks := _tasks(arguments)):
-        return but("todos"), [Tasks(tasks)], receipt
+def _special_subject(tool: str, arguments: Json) -> str:
+    """Return the subject for a tool of which no one argument says enough, or else an empty text."""
+    if tool == "TodoWrite":
+        return _progress(_tasks(arguments))
     if tool == "AskUserQuestion":
-        questions = _questions(arguments, as_dict(record_of(step, read).get("answers")), "" if step.error else text)
-        if questions:
-            return but("questions", "answers"), [*questions], [] if all(each.answer for each in questions) else output
-    if tool in _PROSE and (prose := as_str(arguments.get(_PROSE[tool]))):
-        return but(_PROSE[tool]), [Prose(prose)], output
-    return arguments, [], output
+        return " ".join(question.text for question in _questions(arguments, {}, "")).strip()
+    if tool == "TaskUpdate":
+        return " ".join(f"#{value}" if name == "taskId" else str(value) for name, value in arguments.items())
+    return ""
+
+
+def _progress(tasks: list[Task]) -> str:
+    if not tasks:
+        return ""
+    done = sum(task.state == "done" for task in tasks)
+    progress = f"{done} of {len(tasks)} done"
+    for state in ("doing", "open"):
+        for task in tasks:
+            if task.state == state:
+                return f"{progress}: {task.text}"
+    return progress
+
+
+def passages_of(step: Step, read: ReadBody) -> CallPassages:
+    """Split a call into passages, in the way that suits its tool."""
+    arguments = arguments_of(step, read)
+    if step.tool in AGENT_TOOLS and step.output and not step.error:
+        prompt = Prose(as_str(arguments.get("prompt")))
+        answer = Prose(read(replace(step.output, part="answer")))
+        return CallPassages(_without(arguments, "prompt"), [prompt], [answer])
+    text = output_of(step, read)
+    is_prose = step.tool in _ANSWER_IN_PROSE and not step.error
+    plain = CallPassages(arguments, [], [Prose(text) if is_prose else Printed(text)])
+    if ACTIONS.get(step.tool) == "change":
+        return _show_change(step, plain, read)
+    if step.tool == "Read" and not step.error:
+        return _show_file(plain, text)
+    if step.tool in _SCRIPT_SUFFIXES:
+        return _show_command(step, plain)
+    if step.tool == "TodoWrite":
+        return _show_tasks(step, plain)
+    if step.tool == "AskUserQuestion":
+        return _show_questions(step, plain, text, read)
+    if step.tool in _PROSE_ARGUMENTS:
+        return _show_prose(plain, _PROSE_ARGUMENTS[step.tool])
+    return plain
+
+
+# Each of the following improves on the plain form of a call, and returns that if the call lacks what it needs.
+
+
+def _show_change(step: Step, plain: CallPassages, read: ReadBody) -> CallPassages:
+    edit = edit_of(step, read)
+    if edit is None:
+        return plain
+    change: Passage = edit
+    if edit.content is not None and not edit.before and edit.hunks is None and not edit.is_cell:
+        # There is nothing to compare the new text with.
+        change = Code(text=edit.content, path=as_str(plain.arguments.get("file_path")), first=1)
+    return CallPassages(_without(plain.arguments, *_SHOWN_AS_CHANGE), [change], _output_if_failed(step, plain))
+
+
+def _show_file(plain: CallPassages, text: str) -> CallPassages:
+    first, lines, remark = numbered(text)
+    if not lines:
+        return plain
+    output: list[Passage] = [Code(text="\n".join(lines), path=as_str(plain.arguments.get("file_path")), first=first)]
+    if remark:
+        output.append(Remark(remark))
+    return CallPassages(plain.arguments, [], output)
+
+
+def _show_command(step: Step, plain: CallPassages) -> CallPassages:
+    command = as_str(plain.arguments.get("command"))
+    if not command:
+        return plain
+    code = Code(text=command, path=_SCRIPT_SUFFIXES[step.tool])
+    return CallPassages(_without(plain.arguments, "command"), [code], plain.output)
+
+
+def _show_tasks(step: Step, plain: CallPassages) -> CallPassages:
+    tasks = _tasks(plain.arguments)
+    if not tasks:
+        return plain
+    return CallPassages(_without(plain.arguments, "todos"), [Tasks(tasks)], _output_if_failed(step, plain))
+
+
+def _show_questions(step: Step, plain: CallPassages, text: str, read: ReadBody) -> CallPassages:
+    answers = as_dict(record_of(step, read).get("answers"))
+    questions = _questions(plain.arguments, answers, "" if step.error else text)
+    if not questions:
+        return plain
+    output = [] if all(question.answer for question in questions) else plain.output
+    return CallPassages(_without(plain.arguments, "questions", "answers"), [*questions], output)
+
+
+def _show_prose(plain: CallPassages, name: str) -> CallPassages:
+    prose = as_str(plain.arguments.get(name))
+    if not prose:
+        return plain
+    return CallPassages(_without(plain.arguments, name), [Prose(prose)], plain.output)
+
+
+def _output_if_failed(step: Step, plain: CallPassages) -> list[Passage]:
+    """The output of some tools only says that the call worked, which is not worth showing."""
+    return plain.output if step.error else []
+
+
+def _without(arguments: Json, *names: str) -> Json:
+    return {name: value for name, value in arguments.items() if name not in names}
 
 
 def _tasks(arguments: Json) -> list[Task]:
-    return [
-        Task(text=text, state="done" if status == "completed" else "doing" if status == "in_progress" else "open")
-        for each in map(as_dict, as_list(arguments.get("todos")))
-        for text, status in [(as_str(each.get("content")), each.get("status"))]
-        if text
-    ]
+    tasks = []
+    for item in map(as_dict, as_list(arguments.get("todos"))):
+        text = as_str(item.get("content"))
+        if not text:
+            continue
+        if item.get("status") == "completed":
+            tasks.append(Task(text=text, state="done"))
+        elif item.get("status") == "in_progress":
+            tasks.append(Task(text=text, state="doing"))
+        else:
+            tasks.append(Task(text=text, state="open"))
+    return tasks
 
 
 def _questions(arguments: Json, answers: Json, output: str) -> list[Question]:
-    """Where no answers are recorded, the output quotes each after its question."""
-
-    def answer(question: str) -> str:
-        quoted = re.match(r'(.*?)"(?:, "|\. |\.?$)', output.partition(f'"{question}"="')[2], re.S)
-        return as_str(answers.get(question)) or (quoted[1] if quoted else "")
-
-    return [
-        Question(
-            text=text,
-            options=[
-                (as_str(option.get("label")), as_str(option.get("description")))
-                for option in map(as_dict, as_list(each.get("options")))
-            ],
-            answer=answer(text),
-        )
-        for each in map(as_dict, as_list(arguments.get("questions")))
-        if (text := as_str(each.get("question")))
-    ]
+    questions = []
+    for item in map(as_dict, as_list(arguments.get("questions"))):
+        text = as_str(item.get("question"))
+        if not text:
+            continue
+        offered = map(as_dict, as_list(item.get("options")))
+        options = [(as_str(option.get("label")), as_str(option.get("description"))) for option in offered]
+        answer = as_str(answers.get(text)) or _quoted_answer(text, output)
+        questions.append(Question(text=text, options=options, answer=answer))
+    return questions
 
 
-def _plain(value: object) -> str:
+def _quoted_answer(question: str, output: str) -> str:
+    """Where no answers are recorded, the output quotes each as `"question"="answer"`."""
+    after_question = output.partition(f'"{question}"="')[2]
+    match = re.match(r'(.*?)"(?:, "|\. |\.?$)', after_question, re.S)
+    return match[1] if match else ""
+
+
+def _abridged(value: object) -> str:
     import reprlib
 
     return reprlib.repr(value)

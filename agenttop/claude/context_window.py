@@ -1,4 +1,4 @@
-"""An agent's context window, which is Claude Code's and not the price list's, and when it is compacted."""
+"""This module gives an agent's context window as Claude Code sees it, not the price list, and when it is compacted."""
 
 from __future__ import annotations
 
@@ -8,13 +8,20 @@ from agenttop.cost import model_names
 from agenttop.model.agent import Agent
 from agenttop.model.environment import Environment
 
-USUAL_WINDOW, LONG_WINDOW = 200_000, 1_000_000
+USUAL_WINDOW = 200_000
+LONG_WINDOW = 1_000_000
+_LONG_MARK = "[1m]"  # A model's name ends in this to ask for the long window.
+# From these releases on, a model has the long window without the mark.
+_OPUS_LONG_SINCE = (4, 7)
+_OTHERS_LONG_SINCE = (5,)
 _WINDOW_ON_AN_API_KEY = 400_000  # What a long window counts as, for compaction.
 _RESERVE = 33_000  # Compaction starts this far below the window.
 
 
 def context_window(agent: Agent) -> int | None:
-    if (latest := agent.work.latest) is None:
+    """Return the window in tokens, or None before the agent's first response."""
+    latest = agent.work.latest
+    if latest is None:
         return None
     window = _window(latest.model, agent.work.requested_model or "", agent.work.environment)
     if window >= LONG_WINDOW:
@@ -25,28 +32,46 @@ def context_window(agent: Agent) -> int | None:
 
 
 def context_size(agent: Agent) -> int | None:
-    """None after a compaction, until the next response tells, and where a gateway reports no usage."""
-    latest, compacted_at = agent.work.latest, agent.work.compacted_at
+    """Return the tokens in the context. That is None just after a compaction, and where a gateway reports no usage."""
+    latest = agent.work.latest
     if latest is None or not latest.context:
         return None
-    return latest.context if compacted_at is None or compacted_at < latest.at else None
+    compacted_at = agent.work.compacted_at
+    if compacted_at is not None and compacted_at >= latest.at:
+        return None
+    return latest.context
 
 
 def context_fill(agent: Agent) -> float | None:
-    window, size = context_window(agent), context_size(agent)
-    return size / window if window and size is not None else None
+    """Return the share of the window that is in use."""
+    window = context_window(agent)
+    size = context_size(agent)
+    if not window or size is None:
+        return None
+    return size / window
 
 
 def compaction_point(agent: Agent, chosen_window: int | None, on_api_key: bool) -> int | None:
-    """The size at which Claude Code compacts. `chosen_window` is the user's `autoCompactWindow`."""
-    window, latest = context_window(agent), agent.work.latest
+    """Return the size at which Claude Code compacts. `chosen_window` is the user's `autoCompactWindow`."""
+    window = context_window(agent)
+    latest = agent.work.latest
     if window is None or latest is None:
         return None
-    usual = _WINDOW_ON_AN_API_KEY if on_api_key and _is_long_by_itself(latest.model) else window
+    usual = window
+    if on_api_key and _is_long_by_itself(latest.model):
+        usual = _WINDOW_ON_AN_API_KEY
     point = max(min(chosen_window or usual, window) - _RESERVE, _RESERVE)
-    # A turn that followed a larger one with no compaction shows that something we cannot see has raised it.
-    since = (r for r in agent.work.requests if r.role == "turn" and r.at > (agent.work.compacted_at or 0))
-    return window - _RESERVE if any(r is not latest and r.context > point + _RESERVE for r in since) else point
+    if _went_on_beyond(agent, point + _RESERVE):  # Something that we cannot see has raised the point.
+        return window - _RESERVE
+    return point
+
+
+def _went_on_beyond(agent: Agent, size: int) -> bool:
+    """Say whether a turn larger than this was followed by another, with no compaction since."""
+    compacted_at = agent.work.compacted_at or 0
+    latest = agent.work.latest
+    turns = (request for request in agent.work.requests if request.role == "turn" and request.at > compacted_at)
+    return any(turn is not latest and turn.context > size for turn in turns)
 
 
 @cache
@@ -61,10 +86,15 @@ def _window(model: str, asked: str, environment: Environment) -> int:
 
 
 def _is_long(model: str, asked: str) -> bool:
-    is_marked = "[1m]" in model.lower() or ("[1m]" in asked.lower() and model_names.may_be_same(asked, model))
-    return is_marked or _is_long_by_itself(model)
+    if _LONG_MARK in model.lower():
+        return True
+    if _LONG_MARK in asked.lower() and model_names.may_be_same(asked, model):
+        return True
+    return _is_long_by_itself(model)
 
 
 def _is_long_by_itself(model: str) -> bool:
-    release = model_names.release(model) if model_names.is_claude(model) else ()
-    return release >= ((4, 7) if model_names.family(model) == "opus" else (5,))
+    if not model_names.is_claude(model):
+        return False
+    since = _OPUS_LONG_SINCE if model_names.family(model) == "opus" else _OTHERS_LONG_SINCE
+    return model_names.release(model) >= since

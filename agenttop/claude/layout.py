@@ -1,4 +1,7 @@
-"""Where Claude Code keeps a project's sessions, and a session's files. It looks at names, and opens nothing."""
+"""This module knows where Claude Code keeps a project's sessions and their files.
+
+It looks at names, and opens nothing.
+"""
 
 from __future__ import annotations
 
@@ -7,15 +10,22 @@ import re
 import unicodedata
 from pathlib import Path
 
-from agenttop.claude.file_names import PROJECTS_FOLDER, REGISTRY_FOLDER, TRANSCRIPT_SUFFIX
+from agenttop.claude.file_names import (
+    AGENT_FILE_PREFIX,
+    INSTRUCTIONS_FILE,
+    PROJECTS_FOLDER,
+    REGISTRY_FOLDER,
+    SETTINGS_FOLDER,
+    TRANSCRIPT_SUFFIX,
+)
 from agenttop.claude.shells import for_both_shells
 from agenttop.model.agent import MAIN
 from agenttop.model.paths import is_windows
 from agenttop.model.record import Record
 
-SIDE_QUESTIONS = ("aside_question-", "acompact-")  # Ids of agents whose files replay their parent.
+SIDE_QUESTIONS = ("aside_question-", "acompact-")  # Agents whose ids start so have files that replay their parent.
 MODEL_CALLS = "calls.jsonl.record"
-SIDECAR = ".meta.json"
+SIDECAR = ".meta.json"  # This file lies beside a subagent's transcript, and says how it was spawned.
 
 _IN_WORKTREE = re.compile(r"[/\\]\.claude[/\\]worktrees[/\\].*")
 _SLUG_CHARS = 200
@@ -23,10 +33,10 @@ _SUBAGENT_FOLDER_DEPTH = 4
 
 
 class ProjectListing(Record, frozen=True, kw_only=True):
-    """What lies directly in a project's folder."""
+    """This is what lies directly in a project's folder."""
 
-    mains: list[str]
-    flat: list[str]  # 2.0.x keeps subagents beside the main transcripts; their rows say whose they are.
+    mains: list[str]  # The main transcripts.
+    flat: list[str]  # Release 2.0 keeps subagents beside the main transcripts. Their rows say whose they are.
     nested: list[str]  # The names of the sessions that have a folder.
 
 
@@ -60,14 +70,18 @@ def outside_worktree(folder: str) -> str:
 
 
 def slug(folder: str) -> str:
-    """The start of a project's folder name: a longer one is cut and given a hash."""
+    """Return the start of the name that Claude Code gives a project's folder. A longer one is cut and given a hash."""
     text = unicodedata.normalize("NFC", folder)
-    # JavaScript counts a character beyond the BMP as two.
-    return re.sub(r"[^a-zA-Z0-9]", lambda match: "--" if ord(match[0]) > 0xFFFF else "-", text)[:_SLUG_CHARS]
+    return re.sub(r"[^a-zA-Z0-9]", _dashes, text)[:_SLUG_CHARS]
+
+
+def _dashes(character: re.Match[str]) -> str:
+    """JavaScript counts a character beyond the Basic Multilingual Plane as two."""
+    return "--" if ord(character[0]) > 0xFFFF else "-"
 
 
 def folders_up(folder: Path, home: Path) -> list[Path]:
-    """The folder and its parents: up to the repository root, or with none to just below the home folder."""
+    """Return the folder and its parents, up to the repository's root, or with none to just below the home folder."""
     chain = [folder]
     for parent in folder.parents:
         if os.path.exists(chain[-1] / ".git") or home in (parent, folder) or parent == parent.parent:
@@ -77,16 +91,19 @@ def folders_up(folder: Path, home: Path) -> list[Path]:
 
 
 def project_root(config: Path, folder: Path, home: Path) -> Path:
+    """Return the repository's root, or else the nearest folder upwards that shows signs of Claude Code."""
     chain = folders_up(folder, home)
     if os.path.exists(chain[-1] / ".git"):
         return chain[-1]
-    for each in chain:
-        if any(map(os.path.exists, (each / ".claude", each / "CLAUDE.md", config / "projects" / slug(str(each))))):
-            return each
+    for place in chain:
+        signs = (place / SETTINGS_FOLDER, place / INSTRUCTIONS_FILE, projects_folder(config) / slug(str(place)))
+        if any(map(os.path.exists, signs)):
+            return place
     return folder
 
 
 def entries(folder: str | Path) -> list[os.DirEntry[str]]:
+    """List a folder. One that cannot be read is empty."""
     try:
         with os.scandir(folder) as found:
             return list(found)
@@ -95,9 +112,9 @@ def entries(folder: str | Path) -> list[os.DirEntry[str]]:
 
 
 def project_folders(config: Path) -> list[str]:
-    """A folder with several names comes once."""
-    found = sorted(entries(config / "projects"), key=lambda entry: (entry.is_symlink(), entry.name))
-    real = os.path.realpath(config / "projects")
+    """Return the folders of all projects. A folder that links give several names comes once."""
+    found = sorted(entries(projects_folder(config)), key=lambda entry: (entry.is_symlink(), entry.name))
+    real = os.path.realpath(projects_folder(config))
     by_target: dict[str, str] = {}
     for entry in found:
         if not entry.is_symlink() and entry.is_dir():
@@ -108,7 +125,7 @@ def project_folders(config: Path) -> list[str]:
 
 
 def checkout_of(folder: str) -> str:
-    """Equal for a project's folder and those of the worktrees that Claude Code makes in it."""
+    """Return a key that is equal for a project's folder and those of the worktrees that Claude Code makes in it."""
     return os.path.normcase(_name(folder)).partition("--claude-worktrees-")[0]
 
 
@@ -116,9 +133,9 @@ def list_folder(path: str) -> ProjectListing:
     folder = ProjectListing(mains=[], flat=[], nested=[])
     for entry in entries(path):
         name = entry.name
-        if not name.endswith(".jsonl"):
+        if not name.endswith(TRANSCRIPT_SUFFIX):
             folder.nested.append(name)
-        elif name.startswith("agent-"):
+        elif name.startswith(AGENT_FILE_PREFIX):
             folder.flat.append(entry.path)
         elif ".orphaned-" not in name and ".superseded-" not in name:
             folder.mains.append(entry.path)
@@ -126,43 +143,50 @@ def list_folder(path: str) -> ProjectListing:
 
 
 def session_id(transcript: str) -> str:
-    return _name(transcript).removesuffix(".jsonl")
+    return _name(transcript).removesuffix(TRANSCRIPT_SUFFIX)
 
 
 def resume_command(session: str, folder: str | None) -> str:
-    """Claude Code finds a session only from the folder where it began."""
+    """Return a shell command that resumes a session. Claude Code finds it only from the folder where it began."""
     import shlex
 
     resume = ["claude", "--resume", session]
-    if folder and is_windows(folder):
+    if not folder:
+        return shlex.join(resume)
+    if is_windows(folder):
         try:  # The PowerShell that comes with Windows has no &&.
             return "; ".join(map(for_both_shells, (["cd", folder.replace("\\", "/")], resume)))
         except ValueError:
             return "claude --resume"
-    return (f"cd {shlex.quote(folder)} && " if folder else "") + shlex.join(resume)
+    return f"cd {shlex.quote(folder)} && {shlex.join(resume)}"
 
 
 def agent_of(path: str) -> str:
+    """Return the id of the agent that a transcript or a sidecar belongs to."""
     name = _name(path)
-    return name.removeprefix("agent-").partition(".")[0] if name.startswith("agent-") else MAIN
+    if not name.startswith(AGENT_FILE_PREFIX):
+        return MAIN
+    return name.removeprefix(AGENT_FILE_PREFIX).partition(".")[0]
 
 
 def name_in_pane(agent: str) -> str:
-    """The id of a teammate in a pane of its own is `NAME@TEAM`. Empty for any other agent."""
+    """Return the name of a teammate in a pane of its own, whose id is `NAME@TEAM`. Any other agent has none."""
     return agent.partition("@")[0] if "@" in agent else ""
 
 
 def is_subagent_file(path: str) -> bool:
     name = _name(path)
-    return (name.startswith("agent-") and name.endswith((".jsonl", SIDECAR))) or name == MODEL_CALLS
+    if name == MODEL_CALLS:
+        return True
+    return name.startswith(AGENT_FILE_PREFIX) and name.endswith((TRANSCRIPT_SUFFIX, SIDECAR))
 
 
 def subagents_folder(transcript: str) -> str:
-    return f"{transcript.removesuffix('.jsonl')}{os.sep}subagents"
+    return f"{session_folder(transcript)}{os.sep}subagents"
 
 
 def subagent_files(folder: str, depth: int = 0) -> list[str]:
-    """Transcripts and sidecars, those of workflows included."""
+    """Return the transcripts and sidecars in a folder of subagents, those of workflows included."""
     found = []
     for entry in entries(folder):
         if is_subagent_file(entry.name):
@@ -173,9 +197,14 @@ def subagent_files(folder: str, depth: int = 0) -> list[str]:
 
 
 def workflow_run(path: str) -> str:
-    parts = path.rsplit(os.sep, 3)
-    return parts[2] if len(parts) == 4 and parts[1] == "workflows" and parts[2] != "subagents" else ""
+    """Return the run's id for a file in `workflows/RUN/`, and else an empty text."""
+    match path.rsplit(os.sep, 3):
+        case [_, "workflows", run, _] if run != "subagents":
+            return run
+        case _:
+            return ""
 
 
 def _name(path: str) -> str:
+    """Return a path's last part. This is faster than `os.path.basename`, and runs for every file."""
     return path.rpartition(os.sep)[2]

@@ -1,7 +1,7 @@
-"""Tells whether Claude Code writes a session to disk.
+"""This module tells whether Claude Code writes a session to disk.
 
-With `--no-session-persistence` or `CLAUDE_CODE_SKIP_PROMPT_HISTORY` it does not, but its hooks still get a
-transcript's path. A session that is resumed in that way has a transcript, which no longer grows.
+With `--no-session-persistence` or `CLAUDE_CODE_SKIP_PROMPT_HISTORY` it does not, but its hooks still get a transcript's
+path. A session that is resumed in that way has a transcript, which no longer grows.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import time
 
-from agenttop.claude.layout import agent_of, subagent_files, subagents_folder
+from agenttop.claude.layout import agent_of, is_transcript, subagent_files, subagents_folder
 
 # Claude Code writes its rows about a tenth of a second late, so a session's first hook can run before any is on disk.
 _PATIENCE_SECONDS = 5.0
@@ -42,4 +42,4 @@ def _has_own_file(transcript: str, agent: str) -> bool:
     if not agent:
         return False
     files = subagent_files(subagents_folder(transcript))
-    return any(path.endswith(".jsonl") and agent_of(path) == agent for path in files)
+    return any(is_transcript(path) and agent_of(path) == agent for path in files)

@@ -1,4 +1,4 @@
-"""Claude Code's tools, by what they mean to us."""
+"""These are Claude Code's tools and attachments, grouped by what they mean to us."""
 
 from __future__ import annotations
 
@@ -11,10 +11,12 @@ AGENT_TOOL = "Agent"
 SKILL_TOOL = "Skill"
 MESSAGE_TOOL = "SendMessage"
 MCP_PREFIX = "mcp__"
-AGENT_TOOLS = ("Agent", "Task")
-SPAWN_TOOLS = frozenset({*AGENT_TOOLS, "Skill", "Workflow"})
-STARTING_TOOLS = SPAWN_TOOLS | {"SendMessage"}  # Which wakes a finished agent.
-POLL_TOOLS = ("TaskOutput", "AgentOutputTool")
+
+AGENT_TOOLS = (AGENT_TOOL, "Task")  # Task is Agent's earlier name.
+SPAWN_ENTRY_PATTERN = r"(?:Agent|Task)(?:\((.*)\))?"  # It matches `Agent` or `Agent(a, b)` in a list of tools.
+SPAWN_TOOLS = frozenset({*AGENT_TOOLS, SKILL_TOOL, "Workflow"})  # A call of these can make a new agent.
+STARTING_TOOLS = SPAWN_TOOLS | {MESSAGE_TOOL}  # A message wakes a finished agent.
+POLL_TOOLS = ("TaskOutput", "AgentOutputTool")  # These fetch what a task in the background has produced.
 SHELL_TOOLS = ("Bash", "PowerShell")
 HAND_BACK_TOOL = "SubagentHandback"
 NO_SUCH_TOOL = "No such tool available"  # The answer to a call of a tool that the agent was not given.
@@ -26,15 +28,15 @@ ACTIONS: dict[str, Action] = {
     "NotebookEdit": "change",
     HAND_BACK_TOOL: "answer",
 }
-LOOK_ONLY = ("Read", "Grep", "Glob", "LS", "WebFetch", "WebSearch", "TodoWrite")
-WAIT_BY_DESIGN = ("AskUserQuestion", "ExitPlanMode", "TaskOutput", "Monitor")
-# The argument that best says what a call is about.
+LOOK_ONLY = ("Read", "Grep", "Glob", "LS", "WebFetch", "WebSearch", "TodoWrite")  # These change no file.
+WAIT_BY_DESIGN = ("AskUserQuestion", "ExitPlanMode", "TaskOutput", "Monitor")  # A long call of these is no stall.
+# The first of these arguments that a call has says best what it is about.
 _FILES = ("file_path", "notebook_path")
 SUBJECTS = (*_FILES, "command", "pattern", "query", "url", "subject", "description", "skill", "summary", "path")
 # An agent has these where its mode calls for them, whatever its definition lists.
 GIVEN_ANYWAY = (HAND_BACK_TOOL, "StructuredOutput")
 MEMORY_TOOLS = ("Write", "Edit", "Read")  # What `memory` adds to a definition's list.
-# Kinds of set-up: those that hold CLAUDE.md, and the lists that an agent is given only with a tool.
+# These kinds of attachment hold CLAUDE.md.
 INSTRUCTIONS = ("instructions", "nested_memory")
 MENTIONED_FILE = "file"  # The attachment for a file that the user named with @.
 FILE_ATTACHMENTS = (MENTIONED_FILE, "directory", "edited_text_file", "selected_lines_in_ide")
@@ -49,8 +51,11 @@ SENT_ATTACHMENTS = frozenset(
         *("plan_mode", "plan_mode_exit", "plan_file_reference", "relevant_memories"),
     }
 )
+# An agent is given each of these lists only if it has the tool.
 LISTS_OF_TOOLS = {"skill_listing": "Skill", "agent_listing_delta": "Agent", "deferred_tools_delta": "ToolSearch"}
-SEARCH_TOOLS, NOTHING_FOUND_BYTES = ("Grep", "Glob"), len('"No matches found"')
+
+SEARCH_TOOLS = ("Grep", "Glob")
+NOTHING_FOUND_BYTES = len('"No matches found"')  # The result of a search that found nothing is no longer than this.
 ANSWERING_TOOLS = frozenset({"StructuredOutput", MESSAGE_TOOL})  # An agent can give its answer in a call of these.
 FETCHING_TOOLS = ("Read", "Grep", "Glob", "Bash", "WebFetch")  # What these return is news, even if it was asked for.
 KNOWN_TOOLS = (

@@ -1,1 +1,1 @@
-"""Prices, and the one count of a response."""
+"""This package prices responses, and sees that each is counted once."""

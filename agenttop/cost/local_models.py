@@ -1,4 +1,4 @@
-"""Tells a model that runs on the user's own hardware, and so has no cloud price."""
+"""This module recognises a model that runs on the user's own hardware, and so has no cloud price."""
 
 import re
 
@@ -16,9 +16,11 @@ def runs_locally(model: str, endpoint: str) -> bool:
 
 
 def _is_nearby(endpoint: str) -> bool:
+    """Say whether the endpoint is on this machine or in a private network."""
     from ipaddress import ip_address  # Most sessions never need it.
 
-    if not (host := endpoint.partition("://")[2]):
+    host = endpoint.partition("://")[2]
+    if not host:
         return False
     try:
         return not ip_address(host).is_global

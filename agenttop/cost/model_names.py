@@ -1,4 +1,4 @@
-"""Aliases such as `sonnet`, and the model ids that they stand for."""
+"""This module compares models' names: aliases such as `sonnet`, and the ids that they stand for."""
 
 from __future__ import annotations
 
@@ -9,14 +9,24 @@ from functools import cache
 FAMILIES = ("haiku", "sonnet", "opus", "fable")  # The cheapest first.
 OPEN_ALIASES = ("inherit", "default", "best", "opusplan")  # These name no one family.
 ALIASES = (*FAMILIES, *OPEN_ALIASES)
+_ALIASES_THAT_ALLOW_ANY = ("best", "opusplan")  # In `availableModels`, we cannot tell what these leave out.
 
-_CLAUDE = re.compile(
-    r"claude[-_.](?:(?P<before>[a-z]+)[-_.](?P<release>\d(?:[-_.]\d\d?)?)|(?P<early>\d(?:[-_.]\d)?)[-_.](?P<after>[a-z]+))"
-    r"(?:[-_.@:](?:\d{8}|\d{4}-\d\d-\d\d|latest|default|thinking|beta|v\d|0))*$"
+_CLAUDE_ID = re.compile(
+    r"""
+    claude[-_.]
+    (?: (?P<family>[a-z]+) [-_.] (?P<release>\d(?:[-_.]\d\d?)?)              # As in claude-opus-4-1.
+      | (?P<early_release>\d(?:[-_.]\d)?) [-_.] (?P<early_family>[a-z]+)     # As in claude-3-5-haiku.
+    )
+    (?: [-_.@:] (?:\d{8}|\d{4}-\d\d-\d\d|latest|default|thinking|beta|v\d|0) )* $  # These do not change the model.
+    """,
+    re.VERBOSE,
 )
+# A release's numbers have one or two digits. That leaves out a date, and Bedrock's ending of `v1:0`.
+_RELEASE_NUMBER = re.compile(r"(?<![\dv:])\d{1,2}(?!\d)")
 
 
 def bare(model: str) -> str:
+    """Return the name in lower case, without a mark such as `[1m]`."""
     return re.sub(r"\[\w+\]$", "", model.strip().lower())
 
 
@@ -29,34 +39,45 @@ def is_claude(model: str) -> bool:
 
 
 def family(model: str | None) -> str | None:
+    """Return the family, such as "opus", or None if the name does not tell."""
     name = bare(model or "")
-    return None if name in OPEN_ALIASES else next((each for each in FAMILIES if each in name), None)
+    if name in OPEN_ALIASES:
+        return None
+    return next((known for known in FAMILIES if known in name), None)
 
 
 @cache
 def may_be_same(first: str, second: str) -> bool:
-    """False only where the two names certainly mean different models."""
-    families = family(first), family(second)
-    if None in families:
+    """Return False only where the two names certainly mean different models."""
+    if family(first) is None or family(second) is None:
         return True
-    releases = [release(name) for name in (first, second)]
-    return families[0] == families[1] and all(a == b for a, b in zip(*releases, strict=False))
+    if family(first) != family(second):
+        return False
+    # An alias has no release, and so matches each release of its family.
+    return all(one == other for one, other in zip(release(first), release(second), strict=False))
 
 
 def is_available(model: str, available: Iterable[str] | None) -> bool:
+    """Return False only where the `availableModels` setting certainly leaves the model out."""
     if available is None or family(model) is None:
         return True
-    return any((family(each) or bare(each) in OPEN_ALIASES[2:]) and may_be_same(model, each) for each in available)
+    comparable = (name for name in available if family(name) or bare(name) in _ALIASES_THAT_ALLOW_ANY)
+    return any(may_be_same(model, name) for name in comparable)
 
 
 def release(model: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"(?<![\dv:])\d{1,2}(?!\d)", bare(model).rpartition("claude")[2])))
+    """Return the numbers of a model's release, such as (4, 1). An alias has none."""
+    after_maker = bare(model).rpartition("claude")[2]
+    return tuple(map(int, _RELEASE_NUMBER.findall(after_maker)))
 
 
 def canonical(model: str) -> str | None:
-    """The maker's own id, without a date, for any gateway's spelling of a Claude model."""
-    if (match := _CLAUDE.search(bare(model))) is None:
+    """Return the maker's own id, without a date, for any gateway's spelling of a Claude model."""
+    match = _CLAUDE_ID.search(bare(model))
+    if match is None:
         return None
-    name, number = match["before"] or match["after"], re.sub(r"[._]", "-", match["release"] or match["early"])
-    number = number.removesuffix("-0")
-    return f"claude-{number}-{name}" if number[0] < "4" else f"claude-{name}-{number}"
+    name = match["family"] or match["early_family"]
+    number = re.sub(r"[._]", "-", match["release"] or match["early_release"]).removesuffix("-0")
+    if number[0] < "4":  # Until Claude 4, the number came first.
+        return f"claude-{number}-{name}"
+    return f"claude-{name}-{number}"

@@ -1,4 +1,7 @@
-"""A model's list prices through time, from genai-prices. That is slow to import, so what it says is kept."""
+"""This module gets a model's list prices through time from the genai-prices package.
+
+That package is slow to import, so an extract of what it says of Claude's models lies beside this file.
+"""
 
 from __future__ import annotations
 
@@ -21,20 +24,28 @@ if TYPE_CHECKING:
 
 EXTRACT = os.path.join(os.path.dirname(__file__), "claude_prices.json")
 
-Tiers = tuple[tuple[int, Rates], ...]  # Rates above a prompt size, the highest first. Empty where none is known.
+# Each tier is a prompt size with the rates above it, the highest first. There are none where no price is known.
+Tiers = tuple[tuple[int, Rates], ...]
+ANY_SIZE = -1  # The lowest tier starts here.
+
+# Where the list has no price for a cache write, that costs so many times the input's.
+_WRITE_5M_FACTOR = 1.25
+_WRITE_1H_FACTOR = 2
 
 
 class Period(Record, frozen=True, kw_only=True):
+    """A period has the prices from one time on, at the usual speed and in fast mode."""
+
     since: float
     usual: Tiers
     fast: Tiers
 
 
-Schedule = tuple[Period, ...]  # The latest first. Empty for an unknown model.
+Schedule = tuple[Period, ...]  # The latest period comes first. An unknown model has none.
 
 
 class Extract(msgspec.Struct, frozen=True, kw_only=True):
-    """What one release of genai-prices says of Claude's models. `make prices` writes it."""
+    """The extract holds what one release of genai-prices says of Claude's models. `make prices` writes it."""
 
     release: str
     day: str
@@ -42,28 +53,35 @@ class Extract(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def package_file() -> str:
-    """Changes with the list."""
+    """Return a file of genai-prices that changes with the list, without importing the package."""
     spec = find_spec("genai_prices")
-    return (spec and spec.origin) or ""
+    if spec is None:
+        return ""
+    return spec.origin or ""
 
 
 def list_day() -> str:
-    """The list has no date of its own. This is when the extract was made, or else when the list was installed."""
-    return _read_extract().day if _extract() else date.fromtimestamp(os.path.getmtime(package_file())).isoformat()
+    """Return when the extract was made, or else when the list was installed. The list has no date of its own."""
+    if _extract():
+        return _read_extract().day
+    return date.fromtimestamp(os.path.getmtime(package_file())).isoformat()
 
 
 def extracted(name: str) -> Schedule | None:
-    """None if genai-prices has to be asked."""
-    return None if is_on_bedrock(name) else _extract().get(canonical(name) or "")
+    """Return a model's prices from the extract, or None if genai-prices has to be asked."""
+    if is_on_bedrock(name):
+        return None
+    return _extract().get(canonical(name) or "")
 
 
 def claude_schedules() -> dict[str, Schedule]:
+    """Return the prices of all Claude's models, by canonical id."""
     return _extract() or resolve_claude()
 
 
 @cache
 def _extract() -> dict[str, Schedule]:
-    """Empty unless that very release is installed."""
+    """Return the extract's prices, or none unless the release that it was made from is the one installed."""
     extract = _read_extract()
     packages = os.path.dirname(os.path.dirname(package_file()))
     return extract.schedules if os.path.isdir(f"{packages}/genai_prices-{extract.release}.dist-info") else {}
@@ -75,27 +93,47 @@ def _read_extract() -> Extract:
 
 
 def resolve_claude() -> dict[str, Schedule]:
+    """Ask genai-prices for the prices of all Claude's models."""
     from genai_prices.data_snapshot import get_snapshot
 
-    models = (model for provider in get_snapshot().providers if provider.id == "anthropic" for model in provider.models)
-    return {name: resolve(name) for model in models if (name := canonical(model.id))}
+    schedules = {}
+    for provider in get_snapshot().providers:
+        if provider.id != "anthropic":
+            continue
+        for model in provider.models:
+            if name := canonical(model.id):
+                schedules[name] = resolve(name)
+    return schedules
 
 
 def resolve(name: str, endpoint: str = "") -> Schedule:
-    if (model := _model(name, endpoint)) is None:
+    """Ask genai-prices for one model's prices."""
+    model = _listed_model(name, endpoint)
+    if model is None:
         return ()
-    dated = (*(model.prices if isinstance(model.prices, list) else ()), *(model.price_variants or ()))
-    days = {date(1970, 1, 1), *filter(None, (getattr(each.constraint, "start_date", None) for each in dated))}
-    periods = []
-    for start in (datetime(day.year, day.month, day.day, tzinfo=UTC) for day in sorted(days, reverse=True)):
-        usual, fast = model.get_prices(start), model.get_prices(start, {"speed": "fast"})
-        # Fast mode costs more, so where the list gives the same price it does not know.
-        periods.append(Period(since=start.timestamp(), usual=_tiers(usual), fast=() if fast == usual else _tiers(fast)))
-    return tuple(periods)
+    return tuple(_period(model, day) for day in sorted(_days_of_change(model), reverse=True))
+
+
+def _days_of_change(model: ModelInfo) -> set[date]:
+    dated_prices = model.prices if isinstance(model.prices, list) else []
+    days = {date(1970, 1, 1)}
+    for price in (*dated_prices, *(model.price_variants or ())):
+        if day := getattr(price.constraint, "start_date", None):
+            days.add(day)
+    return days
+
+
+def _period(model: ModelInfo, day: date) -> Period:
+    start = datetime(day.year, day.month, day.day, tzinfo=UTC)
+    usual = model.get_prices(start)
+    fast = model.get_prices(start, {"speed": "fast"})
+    # Fast mode costs more, so where the list gives the same price it does not know.
+    fast_tiers = () if fast == usual else _tiers(fast)
+    return Period(since=start.timestamp(), usual=_tiers(usual), fast=fast_tiers)
 
 
 def _where_to_look(name: str, endpoint: str) -> list[tuple[str, str]]:
-    """Each place is a name and a provider. With no provider, the list goes by the model's maker."""
+    """Return pairs of a name and a provider to try. With no provider, the list goes by the model's maker."""
     from genai_prices.data_snapshot import get_snapshot
 
     if is_on_bedrock(name):
@@ -105,10 +143,12 @@ def _where_to_look(name: str, endpoint: str) -> list[tuple[str, str]]:
     for provider in get_snapshot().providers:
         if provider.id != "anthropic" and re.match(provider.api_pattern, endpoint):
             return [(name, provider.id)]
-    return [] if runs_locally(name, endpoint) else [(name, "anthropic"), (name, "")]
+    if runs_locally(name, endpoint):
+        return []
+    return [(name, "anthropic"), (name, "")]
 
 
-def _model(name: str, endpoint: str) -> ModelInfo | None:
+def _listed_model(name: str, endpoint: str) -> ModelInfo | None:
     from genai_prices.data_snapshot import get_snapshot
 
     for reference, provider in _where_to_look(bare(name), endpoint):
@@ -122,35 +162,48 @@ def _model(name: str, endpoint: str) -> ModelInfo | None:
 
 def _same_release(name: str, listed: str) -> bool:
     """The price list matches by prefix, which would give a future claude-opus-5-9 the price of claude-opus-5."""
+    wanted = _release_numbers(name)
+    found = _release_numbers(listed)
+    return not wanted or not found or wanted == found
 
-    def release(text: str) -> list[str]:
-        found = re.search(r"claude-[a-z]+((?:[-.]\d{1,2}(?!\d))+)", text)
-        return [number for number in re.findall(r"\d+", found[1]) if number != "0"] if found else []
 
-    return not release(listed) or not release(name) or release(name) == release(listed)
+def _release_numbers(name: str) -> list[str]:
+    match = re.search(r"claude-[a-z]+((?:[-.]\d{1,2}(?!\d))+)", name)
+    if match is None:
+        return []
+    return [number for number in re.findall(r"\d+", match[1]) if number != "0"]
 
 
 def _tiers(listed: Any) -> Tiers:
-    kinds = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
-    prices = {kind: getattr(listed, f"{kind}_mtok") for kind in kinds}
-    if prices["input"] is None or prices["output"] is None:
+    """Convert the list's prices, in which each kind of token can have tiers of its own."""
+    if listed.input_mtok is None or listed.output_mtok is None:
         return ()
-    starts = {-1, *(tier.start for each in prices.values() for tier in getattr(each, "tiers", ()))}
-    return tuple((start, _rates_above(start, prices, listed)) for start in sorted(starts, reverse=True))
+    starts = {ANY_SIZE}
+    for kind in ("input", "output", "cache_read", "cache_write", "cache_write_1h"):
+        price = getattr(listed, f"{kind}_mtok")
+        starts.update(tier.start for tier in getattr(price, "tiers", ()))
+    return tuple((start, _rates_above(start, listed)) for start in sorted(starts, reverse=True))
 
 
-def _rates_above(start: int, prices: dict[str, Any], listed: Any) -> Rates:
-    def rate(kind: str, times_input: float = 1) -> float:
-        if (price := prices[kind]) is None:
-            return rate("input") * times_input
-        reached = [tier.price for tier in getattr(price, "tiers", ()) if tier.start <= start]
-        return float(reached[-1] if reached else getattr(price, "base", price))
-
-    return Rates(
-        input=rate("input"),
-        output=rate("output"),
-        cache_read=rate("cache_read"),
-        cache_write_5m=rate("cache_write", 1.25),
-        cache_write_1h=rate("cache_write_1h", 2),
-        **({"searches": float(listed.web_searches_kcount)} if listed.web_searches_kcount else {}),
+def _rates_above(start: int, listed: Any) -> Rates:
+    input_rate = _rate_above(start, listed.input_mtok)
+    rates = Rates(
+        input=input_rate,
+        output=_rate_above(start, listed.output_mtok),
+        cache_read=_rate_above(start, listed.cache_read_mtok, default=input_rate),
+        cache_write_5m=_rate_above(start, listed.cache_write_mtok, default=input_rate * _WRITE_5M_FACTOR),
+        cache_write_1h=_rate_above(start, listed.cache_write_1h_mtok, default=input_rate * _WRITE_1H_FACTOR),
     )
+    if listed.web_searches_kcount:
+        return msgspec.structs.replace(rates, searches=float(listed.web_searches_kcount))
+    return rates
+
+
+def _rate_above(start: int, price: Any, default: float = 0.0) -> float:
+    """In the list, a price is missing, or a number, or a base with tiers."""
+    if price is None:
+        return default
+    reached = [tier.price for tier in getattr(price, "tiers", ()) if tier.start <= start]
+    if reached:
+        return float(reached[-1])
+    return float(getattr(price, "base", price))

@@ -1,4 +1,4 @@
-"""Tells a session whose API reports no usage, as some gateways do, from one with an odd response."""
+"""This module tells a session whose API reports no usage, as some gateways do, from one with an odd response."""
 
 from __future__ import annotations
 
