@@ -32,7 +32,7 @@ class SearchController:
         query = query.strip()
         self._search = None
         if query and not find.in_text:
-            self._search = Search(query, self._inspector.around.read)
+            self._search = Search(query, self._inspector.render_context.read)
         pattern = pattern_of(query) if query else None
         self._narrow(replace(find, query=query, pattern=pattern, hit=None))
 

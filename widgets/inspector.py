@@ -44,7 +44,7 @@ class Inspector(Pane, Bound):
         super().__init__(self.text, self.activity, id="inspector")
         self.view: TextView | ActivityView = self.text
         self.activity.display = False
-        self.around = context
+        self.render_context = context
         self._subtrees: Subtrees | None = None
         self._tabs = Text()
 
@@ -58,14 +58,14 @@ class Inspector(Pane, Bound):
 
         agent = self.state.agent
         if agent and self.state.shows_whole:
-            return partial(transcript, agent, self.around, whole=True)
+            return partial(transcript, agent, self.render_context, whole=True)
         if self.view is self.activity and self.activity.step:
-            return partial(step_in_full, self.activity.step, self.around)
+            return partial(step_in_full, self.activity.step, self.render_context)
         return self.text.page
 
     def watch_state(self, before: ViewState, state: ViewState) -> None:
         if state.frame and (not before.frame or before.frame.project != state.frame.project):
-            self.around = self.around._replace(project=Path(state.frame.project))
+            self.render_context = self.render_context._replace(project=Path(state.frame.project))
         self.text.pattern = state.find.pattern
         self.activity.pattern = state.find.pattern
         is_new_step = state.agent_row != before.agent_row or state.open_step != before.open_step
@@ -108,7 +108,7 @@ class Inspector(Pane, Bound):
             session=session,
             agent=agent,
             subtrees=self._subtrees,
-            context=self.around,
+            context=self.render_context,
         )
         if content := TABS[self.state.tab].content(inspected):
             self._show((session.path, agent.id, self.state.tab, content.part), content.version, content.page)
@@ -121,7 +121,7 @@ class Inspector(Pane, Bound):
 
         self._plain_title(node.label)
         version = (node, frame.graph.records.get(node.label), frame.lint)
-        self._show(("type", node.label), version, lambda width: definition(frame, node, self.around, width))
+        self._show(("type", node.label), version, lambda width: definition(frame, node, self.render_context, width))
 
     def _plain_title(self, title: str) -> None:
         self._tabs = Text()
