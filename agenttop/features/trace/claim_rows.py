@@ -1,4 +1,4 @@
-"""What a result claims: the line that sums up its marks, and the rows from which to choose a phrase to trace."""
+"""This module words a result's claims: the lines that sum up its marks, and the rows from which to choose a phrase."""
 
 from __future__ import annotations
 
@@ -15,71 +15,92 @@ from agenttop.text.lines import joined, line, spread
 from agenttop.text.styled import Text
 
 UNSEEN = "not seen in its input"
-_MOST_NAMED, _MOST_LINES = 6, 500
-_BLIND: dict[Blind, str] = {"images": "images", "prompt": "its prompt", "set-up": "CLAUDE.md and the system prompt"}
-_KINDS = {"figure": "figure", "path": "path", "url": "URL", "name": "code name"}
-_LEAD = re.compile(r"^(?:[\s#>*+|-]|\d+[.)] )+|[\s|.:;,!]+$|\*\*|`")
+_MOST_NAMED = 6
+_MOST_LINES = 500
+_GIST_WORDS = 6
+_GIST_SEARCH_CHARS = 1000
+_BLIND_LABELS: dict[Blind, str] = {
+    "images": "images",
+    "prompt": "its prompt",
+    "set-up": "CLAUDE.md and the system prompt",
+}
+_KIND_LABELS = {"figure": "figure", "path": "path", "url": "URL", "name": "code name"}
+_DECORATION = re.compile(r"^(?:[\s#>*+|-]|\d+[.)] )+|[\s|.:;,!]+$|\*\*|`")  # Markdown, and a line's last punctuation.
 _CLAUSE_END = re.compile(r"[.,:;!?] | [-–—|] |[()]")
-_MOST_WORDS = 6
 
 
 def marks_summary(session: Session, found: Checked) -> Iterator[Text]:
+    """Yield the lines that name the claims without a source, and say what could not be searched."""
     if "transcript" in found.blind:
         yield line(("Its input is not on disk, so nothing here was checked against it.", "muted"))
     if not found.marks:
         return
     own = [mark for mark in found.marks if not mark.child]
-    taken = [mark for mark in found.marks if mark.child]
+    from_children = [mark for mark in found.marks if mark.child]
     if own:
         yield line((f"△ {len(own)} {UNSEEN}: ", "warning"), _listed(own))
-    if taken:
-        children = {mark.child or "" for mark in taken}
-        who = (
-            f'"{session.agents[min(children)].description}", {UNSEEN}'
-            if len(children) == 1
-            else "children, not seen in their input"
-        )
-        yield line((f"△ {len(taken)} from {who}: ", "warning"), _listed(taken))
-    if blind := [words for key, words in _BLIND.items() if key in found.blind]:
-        yield line((f"  Could not be searched: {'; '.join(blind)}.", "muted"))
+    if from_children:
+        who = _children_label(session, from_children)
+        yield line((f"△ {len(from_children)} from {who}: ", "warning"), _listed(from_children))
+    unsearched = [label for blind, label in _BLIND_LABELS.items() if blind in found.blind]
+    if unsearched:
+        yield line((f"  Could not be searched: {'; '.join(unsearched)}.", "muted"))
+
+
+def _children_label(session: Session, marks: Sequence[Mark]) -> str:
+    children = {mark.child for mark in marks if mark.child}
+    if len(children) == 1:
+        return f'"{session.agents[children.pop()].description}", {UNSEEN}'
+    return "children, not seen in their input"
 
 
 def choices(found: Checked, result: str) -> list[Item]:
-    """The marked claims, the other claims, then the lines."""
+    """Return rows for the marked claims, then the other claims, then the result's lines."""
+    items = []
+    for mark in found.marks:
+        note = "from a child who had no source" if mark.child else UNSEEN
+        items.append(_claim_item(mark.claim.text, line((f"△ {mark.claim.text}", "warning")), note))
     marked = {mark.claim for mark in found.marks}
-    rows = [
-        (
-            line((f"△ {mark.claim.text}", "warning")),
-            "from a child who had no source" if mark.child else UNSEEN,
-            mark.claim.text,
-        )
-        for mark in found.marks
-    ]
-    rows += [(line("  ", each.text), _KINDS[each.kind], each.text) for each in found.claims if each not in marked]
-    items = [Item(id=f"claim:{phrase}", draw=partial(_claim, text, note), phrase=phrase) for text, note, phrase in rows]
-    unseen = {claim.key for claim in marked}
-    for number, text in enumerate([each for each in result.split("\n") if any(map(str.isalnum, each))][:_MOST_LINES]):
-        if Phrase(phrase := gist(text, unseen)):
-            items.append(Item(id=f"line:{number}", draw=partial(_line, text.strip(), phrase), phrase=phrase))
+    for claim in found.claims:
+        if claim not in marked:
+            items.append(_claim_item(claim.text, line("  ", claim.text), _KIND_LABELS[claim.kind]))
+    items.extend(_line_items(result, unseen_keys={claim.key for claim in marked}))
     return items
 
 
-def gist(text: str, unseen: set[str]) -> str:
-    """What of a line others are likely to have word for word: a claim, else the start of its longest clause."""
+def _claim_item(phrase: str, label: Text, note: str) -> Item:
+    return Item(id=f"claim:{phrase}", draw=partial(_draw_claim, label, note), phrase=phrase)
+
+
+def _line_items(result: str, unseen_keys: set[str]) -> Iterator[Item]:
+    worded_lines = [text for text in result.split("\n") if any(map(str.isalnum, text))]
+    for number, text in enumerate(worded_lines[:_MOST_LINES]):
+        phrase = _gist(text, unseen_keys)
+        if Phrase(phrase):
+            yield Item(id=f"line:{number}", draw=partial(_draw_line, text.strip(), phrase), phrase=phrase)
+
+
+def _gist(text: str, unseen_keys: set[str]) -> str:
+    """Return what of a line others are likely to have word for word: a claim, else the start of its longest clause."""
     if claims := claims_in(text):
-        return min(claims, key=lambda claim: (claim.key not in unseen, claim.kind != "figure")).text
-    clause = max(_CLAUSE_END.split(_LEAD.sub("", text[:1000])), key=len)
-    return " ".join(clause.split()[:_MOST_WORDS])
+        # A claim without a source comes first, and then a figure.
+        return min(claims, key=lambda claim: (claim.key not in unseen_keys, claim.kind != "figure")).text
+    bare = _DECORATION.sub("", text[:_GIST_SEARCH_CHARS])
+    clause = max(_CLAUSE_END.split(bare), key=len)
+    return " ".join(clause.split()[:_GIST_WORDS])
 
 
 def _listed(marks: Sequence[Mark]) -> Text:
-    more = len(marks) - _MOST_NAMED
-    return joined([*(mark.claim.text for mark in marks[:_MOST_NAMED]), f"{more} more" if more > 0 else None])
+    names = [mark.claim.text for mark in marks[:_MOST_NAMED]]
+    if len(marks) > _MOST_NAMED:
+        names.append(f"{len(marks) - _MOST_NAMED} more")
+    return joined(names)
 
 
-def _claim(text: Text, note: str, indent: str, width: int) -> Text:
-    return spread(line(indent, text), line(" ", (note, "muted")), width)
+def _draw_claim(label: Text, note: str, indent: str, width: int) -> Text:
+    return spread(line(indent, label), line(" ", (note, "muted")), width)
 
 
-def _line(text: str, phrase: str, indent: str, _: int) -> Text:
-    return line(indent, ("│ ", "faint"), line(text).highlighted(re.compile(re.escape(phrase)), "accent"))
+def _draw_line(text: str, phrase: str, indent: str, _width: int) -> Text:
+    highlighted = line(text).highlighted(re.compile(re.escape(phrase)), "accent")
+    return line(indent, ("│ ", "faint"), highlighted)

@@ -1,6 +1,9 @@
-"""Each place in an agent's context that holds a phrase."""
+"""This module finds each place in an agent's context that holds a phrase."""
 
 from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from agenttop.claude.tools import AGENT_TOOLS, FILE_ATTACHMENTS, INSTRUCTIONS
 from agenttop.claude.transcripts.search_text import reports_in
@@ -10,8 +13,8 @@ from agenttop.model.entry import NEVER, Entry, EntryKind, Trail, rewound_by
 from agenttop.model.record import Record
 from agenttop.model.text import GONE, Part, Ref, Sift
 
-_AROUND = 120  # Characters on each side.
-_PARTS: dict[EntryKind, Part] = {
+_QUOTE_REACH = 120  # A quote has so many characters on each side of the phrase.
+_SEARCHED_PARTS: dict[EntryKind, Part] = {
     "message": "text",
     "command": "text",
     "notice": "text",
@@ -26,91 +29,145 @@ _PARTS: dict[EntryKind, Part] = {
 
 
 class Quote(Record, frozen=True):
+    """A quote is the phrase as one text spells it, with the words around it."""
+
     before: str
     match: str
     after: str
 
     @classmethod
-    def of(cls, text: str, span: tuple[int, int], reach: int = _AROUND) -> Quote:
+    def of(cls, text: str, span: tuple[int, int], reach: int = _QUOTE_REACH) -> Quote:
         start, end = span
-        before = "…" * (start > reach) + text[max(0, start - reach) : start]
-        return cls(before, text[start:end], text[end : end + reach] + "…" * (end + reach < len(text)))
+        before = text[max(0, start - reach) : start]
+        if start > reach:
+            before = "…" + before
+        after = text[end : end + reach]
+        if end + reach < len(text):
+            after += "…"
+        return cls(before, text[start:end], after)
 
 
 class Mention(Record, frozen=True, kw_only=True):
+    """A mention is one of an agent's entries whose text has the phrase."""
+
     agent: str
-    index: int  # Among the agent's entries.
+    index: int  # This is the entry's index among the agent's entries.
     entry: Entry
     ref: Ref
     quote: Quote
-    call: Entry | None = None  # Of a result.
-    until: int = NEVER  # The index of the rewind that took it out of the context.
+    call: Entry | None = None  # If the entry is a result, this is its call.
+    until: int = NEVER  # This is the index of the rewind that took it out of the context.
 
     @property
     def is_said(self) -> bool:
+        """Say whether the agent wrote it, as opposed to receiving it."""
         return self.entry.kind in ("text", "call")
 
 
+class _SearchedTrail(NamedTuple):
+    """These mentions hold for as long as the agent has this very trail."""
+
+    trail: Trail
+    mentions: list[Mention]
+
+
 class Mentions:
-    """Of one phrase. No text is searched twice, however the session grows or is wound back."""
+    """This finds one phrase's mentions. No text is searched twice, however the session grows or is wound back."""
 
     def __init__(self, phrase: Phrase, sift: Sift) -> None:
-        self._phrase, self._sift = phrase, sift
-        self._agents: dict[str, tuple[Trail, list[Mention]]] = {}
-        self._quotes: dict[Ref, Quote | None] = {}
-        self._systems: dict[int, Ref] = {}  # Agents of one type share a system prompt.
+        self._phrase = phrase
+        self._sift = sift
+        self._by_agent: dict[str, _SearchedTrail] = {}
+        self._quotes: dict[Ref, Quote | None] = {}  # None stands for a text that lacks the phrase.
+        self._system_prompts: dict[int, Ref] = {}  # Agents of one type share one, so the key is its digest.
 
     def of(self, agent: Agent) -> list[Mention]:
-        trail = agent.work.trail
-        if (known := self._agents.get(agent.id)) is None or known[0] is not trail:
-            known = self._agents[agent.id] = trail, self._search(agent)
-        return known[1]
+        """Return the agent's mentions in order."""
+        searched = self._by_agent.get(agent.id)
+        if searched is None or searched.trail is not agent.work.trail:
+            searched = _SearchedTrail(agent.work.trail, self._search(agent))
+            self._by_agent[agent.id] = searched
+        return searched.mentions
 
     def in_copy(self, agent: Agent) -> list[Mention]:
-        """In a result of which only Claude Code's copy is on disk, and which may have entered no context."""
-        copies = [ref for ref in agent.result if ref.part not in ("text", "sent") or ref.path != agent.work.trail.path]
+        """Search a result of which only Claude Code's copy is on disk, and which may have entered no context."""
+        own_path = agent.work.trail.path
+        copies = [ref for ref in agent.result if ref.part not in ("text", "sent") or ref.path != own_path]
         entry = Entry(kind="result", at=agent.ended or 0, offset=0, length=0)
-        quotes = ((ref, self._quote(read(), entry)) for ref, read in self._sift(copies, self._phrase.may_be_in))
-        return [Mention(agent=agent.id, index=0, entry=entry, ref=ref, quote=quote) for ref, quote in quotes if quote]
+        mentions = []
+        for ref, read in self._sift(copies, self._phrase.may_be_in):
+            if quote := self._quote(read(), entry):
+                mentions.append(Mention(agent=agent.id, index=0, entry=entry, ref=ref, quote=quote))
+        return mentions
 
     def _search(self, agent: Agent) -> list[Mention]:
-        entries, quotes = agent.work.trail.entries, self._quotes
+        entries = agent.work.trail.entries
         calls = {entry.call: entry for entry in entries if entry.kind == "call"}
-        places = {self._ref(entry, agent): index for index, entry in enumerate(entries) if entry.kind in _PARTS}
-        new = [ref for ref in places if ref not in quotes]
-        found: dict[Ref, Quote | None] = dict.fromkeys(new)
+        indexes = {
+            self._ref(entry, agent): index for index, entry in enumerate(entries) if entry.kind in _SEARCHED_PARTS
+        }
         rewinds = rewound_by(entries)
-        is_set_up = False
-        for ref, read in self._sift(new, self._phrase.may_be_in):
-            entry = entries[places[ref]]
-            is_listing = entry.kind == "setup" and entry.name not in (*INSTRUCTIONS, *FILE_ATTACHMENTS)
-            if not (is_listing and is_set_up):  # Of Claude Code's own lists and reminders, one is enough.
-                call = calls.get(entry.call) if entry.kind == "result" else None
-                found[ref] = self._quote(read(), entry, is_numbered=call is not None and call.action == "read")
-                is_set_up |= is_listing and found[ref] is not None and places[ref] not in rewinds
-        quotes.update(found)
-        return [
-            Mention(
+        self._quotes.update(self._new_quotes(entries, indexes, calls, rewinds))
+        mentions = []
+        for ref, index in indexes.items():
+            quote = self._quotes[ref]
+            if quote is None:
+                continue
+            mention = Mention(
                 agent=agent.id,
                 index=index,
                 entry=entries[index],
                 ref=ref,
                 quote=quote,
-                call=calls.get(entries[index].call) if entries[index].kind == "result" else None,
+                call=_call_of(entries[index], calls),
                 until=rewinds.get(index, NEVER),
             )
-            for ref, index in places.items()
-            if (quote := quotes[ref])
-        ]
+            mentions.append(mention)
+        return mentions
+
+    def _new_quotes(
+        self,
+        entries: Sequence[Entry],
+        indexes: Mapping[Ref, int],
+        calls: Mapping[str, Entry],
+        rewinds: Mapping[int, int],
+    ) -> dict[Ref, Quote | None]:
+        """Search the texts that have not been searched yet."""
+        unsearched = [ref for ref in indexes if ref not in self._quotes]
+        quotes: dict[Ref, Quote | None] = dict.fromkeys(unsearched)
+        found_in_listing = False
+        for ref, read in self._sift(unsearched, self._phrase.may_be_in):
+            entry = entries[indexes[ref]]
+            is_listing = entry.kind == "setup" and entry.name not in (*INSTRUCTIONS, *FILE_ATTACHMENTS)
+            if is_listing and found_in_listing:
+                continue  # Of Claude Code's own lists and reminders, one is enough.
+            call = _call_of(entry, calls)
+            quotes[ref] = self._quote(read(), entry, is_numbered=call is not None and call.action == "read")
+            if is_listing and quotes[ref] is not None and indexes[ref] not in rewinds:
+                found_in_listing = True
+        return quotes
 
     def _ref(self, entry: Entry, agent: Agent) -> Ref:
-        kind, path = entry.kind, agent.work.trail.path
-        if kind == "call" and entry.name in AGENT_TOOLS:
+        """Return where the part of the entry lies that is to be searched."""
+        path = agent.work.trail.path
+        if entry.kind == "call" and entry.name in AGENT_TOOLS:
             return entry.ref(path, "prompt")  # The child is not shown its description.
-        ref = entry.ref(path, _PARTS[kind])
-        return self._systems.setdefault(entry.digest, ref) if kind == "tools" and entry.digest else ref
+        ref = entry.ref(path, _SEARCHED_PARTS[entry.kind])
+        if entry.kind == "tools" and entry.digest:
+            return self._system_prompts.setdefault(entry.digest, ref)
+        return ref
 
     def _quote(self, text: str, entry: Entry, is_numbered: bool = False) -> Quote | None:
+        if text == GONE:
+            return None
         if entry.kind == "notice":  # The reports in it are escaped.
-            text = "\n".join([*(words for _, words in reports_in(text)), text])
-        return Quote.of(text, span) if text != GONE and (span := self._phrase.find(text, is_numbered)) else None
+            reports = [report for _, report in reports_in(text)]
+            text = "\n".join([*reports, text])
+        span = self._phrase.find(text, is_numbered)
+        if span is None:
+            return None
+        return Quote.of(text, span)
+
+
+def _call_of(entry: Entry, calls: Mapping[str, Entry]) -> Entry | None:
+    return calls.get(entry.call) if entry.kind == "result" else None
