@@ -1,22 +1,18 @@
-"""An edit as a diff. Line numbers and counts are given only where they follow from the transcript."""
+"""This module turns an edit into a diff. Line numbers and counts appear only where the transcript bears them out."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from agenttop.features.files import partial
+from agenttop.features.files.hunks import hunks_between, hunks_like
 from agenttop.features.files.indentation import restored
-from agenttop.model.edit import NO_NEWLINE, Diff, Edit, Hunk, Replacement
+from agenttop.model.edit import Diff, Edit, Hunk, Replacement
 from agenttop.model.record import Record
 
-_CONTEXT = 3
-_MOST_PAIRS = 4_000_000  # Of lines to compare. Beyond that, the part that differs counts as replaced.
-
-_Difference = tuple[int, int, int, int]  # The old lines from and to, and the new.
-
+# These say what a diff lacks.
 _GONE = "the transcript does not say what it changed"
 _CELL = "it changes a notebook's cell, and the file around that is not recorded"
 _OVERWRITTEN = "what the file held before is not recorded"
@@ -33,155 +29,116 @@ class EditOutcome(Record, frozen=True, kw_only=True):
 
 
 def outcome_of(edit: Edit | None, known: str | None = None, ever_seen: Iterable[str] = ()) -> EditOutcome:
-    """`known` is what was last seen of the file, and `ever_seen` has the lines of all its earlier states."""
+    """Work out what an edit did, from the best evidence that there is.
+
+    `known` is what was last seen of the file, and `ever_seen` has the lines of all its earlier states.
+    """
     if edit is None:
         return EditOutcome(diff=Diff(lacks=_GONE))
     if edit.is_cell:
-        hunks = _unplaced(edit.before or "", edit.content or "")
+        hunks = _unplaced_hunks(edit.before or "", edit.content or "")
         return EditOutcome(diff=_counted(hunks, lacks=_CELL, knows_removed=edit.before is not None))
     before = known if edit.before is None else edit.before
     if edit.hunks is not None:
-        return _in_whole_text(edit, edit.hunks, before) or _from_record(edit, edit.hunks, before, ever_seen)
-    if before is not None and (outcome := _from_call(edit, before)):
-        return outcome
-    if edit.content is not None:
-        diff = _counted(_unplaced("", edit.content), lacks=_OVERWRITTEN, knows_removed=False)
-        return EditOutcome(diff=diff, after=edit.content)
-    hunks = [hunk for swap in edit.swaps for hunk in _unplaced(swap.old, swap.new)]
-    is_uncounted = any(swap.everywhere for swap in edit.swaps)
-    return EditOutcome(diff=Diff(hunks=hunks, lacks=_UNCOUNTED) if is_uncounted else _counted(hunks, lacks=_UNPLACED))
+        return _from_whole_text(edit, edit.hunks, before) or _from_recorded_diff(edit, edit.hunks, before, ever_seen)
+    return _from_call_and_text(edit, before) or _from_call_alone(edit)
 
 
-def hunks_between(before: str, after: str) -> list[Hunk]:
-    old, new = _lines(before), _lines(after)
-    return _hunks(old, new, _differences(old, new))
-
-
-def _hunks(old: list[str], new: list[str], differences: Iterable[_Difference]) -> list[Hunk]:
-    hunks: list[Hunk] = []
-    shown = 0  # The old lines before this one are dealt with.
-    for start, end, new_start, new_end in differences:
-        if not hunks or start - shown > 2 * _CONTEXT:
-            if hunks:
-                hunks[-1].lines.extend(_marked(" ", old[shown : shown + _CONTEXT]))
-            shown = max(0, start - _CONTEXT)
-            hunks.append(Hunk(lines=[], starts=(shown + 1, new_start - (start - shown) + 1)))
-        for mark, lines in ((" ", old[shown:start]), ("-", old[start:end]), ("+", new[new_start:new_end])):
-            hunks[-1].lines.extend(_marked(mark, lines))
-        shown = end
-    if hunks:
-        hunks[-1].lines.extend(_marked(" ", old[shown : shown + _CONTEXT]))
-    return hunks
-
-
-def _from_call(edit: Edit, before: str) -> EditOutcome | None:
-    """A text that is replaced once has one match in the file, so the part that holds it is enough."""
-    needs_whole = edit.content is not None or any(swap.everywhere for swap in edit.swaps)
-    if needs_whole and not partial.is_whole(before):
+def _from_whole_text(edit: Edit, recorded: list[Hunk], before: str | None) -> EditOutcome | None:
+    """Where the whole text is known, Claude Code's diff only has to say which lines changed."""
+    if before is None or not partial.is_whole(before):
         return None
-    after = _result(edit, before)
+    after = _text_after(edit, before)
     if after is None:
         return None
-    hunks = hunks_between(before, after)
-    if not partial.is_whole(before):
-        usable = [cut for hunk in hunks if (cut := partial.trimmed(hunk))]
-        if len(usable) < len(hunks):
+    hunks = hunks_like(recorded, before, after)
+    if hunks is None:
+        if edit.before is None:  # The text is from an earlier step, and the file has changed since.
             return None
-        hunks = usable
-    return EditOutcome(diff=_counted(hunks, creates=edit.creates), before=before, after=after)
-
-
-def _in_whole_text(edit: Edit, hunks: list[Hunk], before: str | None) -> EditOutcome | None:
-    """Where the whole text is known, Claude Code's diff only has to say which lines changed."""
-    if before is None or not partial.is_whole(before) or (after := _result(edit, before)) is None:
-        return None
-    old, new = _lines(before), _lines(after)
-    differences = _differences_in(hunks, old, new)
-    if differences is None and edit.before is None:
-        return None
-    hunks = _hunks(old, new, _differences(old, new) if differences is None else differences)
+        hunks = hunks_between(before, after)
     return EditOutcome(diff=_counted(hunks), before=before, after=after)
 
 
-def _from_record(edit: Edit, hunks: list[Hunk], before: str | None, ever_seen: Iterable[str]) -> EditOutcome:
-    true = restored(edit, hunks, before, ever_seen)
-    diff = replace(_counted(true.hunks, creates=edit.creates), deletes=edit.deletes, is_guessed=not true.is_exact)
-    after = true.after if edit.content is None else edit.content
-    return EditOutcome(diff=diff, before=true.before, after=None if edit.deletes else after)
+def _from_recorded_diff(edit: Edit, recorded: list[Hunk], before: str | None, ever_seen: Iterable[str]) -> EditOutcome:
+    """Take Claude Code's diff, with its true indentation."""
+    corrected = restored(edit, recorded, before, ever_seen)
+    diff = _counted(corrected.hunks, creates=edit.creates)
+    diff = replace(diff, deletes=edit.deletes, is_guessed=not corrected.is_exact)
+    if edit.deletes:
+        after = None
+    elif edit.content is not None:
+        after = edit.content
+    else:
+        after = corrected.after
+    return EditOutcome(diff=diff, before=corrected.before, after=after)
 
 
-def _differences_in(hunks: Sequence[Hunk], old: list[str], new: list[str]) -> list[_Difference] | None:
-    """None unless the hunks lead from the one text to the other."""
-    found: list[_Difference] = []
-    for hunk in hunks:
-        start, new_start = (max(0, number - 1) for number in hunk.starts or (0, 0))
-        for is_same, run in groupby((line for line in hunk.lines if line[0] != "\\"), lambda line: line[0] == " "):
-            lines = list(run)
-            was = [line[1:].strip() for line in lines if line[0] != "+"]
-            end, new_end = start + len(was), new_start + sum([line[0] != "-" for line in lines])
-            if was != [line.strip() for line in old[start:end]] or new_end > len(new):
-                return None
-            if not is_same:
-                found.append((start, end, new_start, new_end))
-            start, new_start = end, new_end
-    edges = pairwise([(0, 0, 0, 0), *found, (len(old), 0, len(new), 0)])
-    is_rest_same = all(a[1] <= b[0] and a[3] <= b[2] and old[a[1] : b[0]] == new[a[3] : b[2]] for a, b in edges)
-    return found if is_rest_same else None
+def _from_call_and_text(edit: Edit, before: str | None) -> EditOutcome | None:
+    """Replay the call. A text that is replaced once has one match in the file, so the part that holds it is enough."""
+    if before is None:
+        return None
+    is_whole = partial.is_whole(before)
+    needs_whole = edit.content is not None or any(swap.everywhere for swap in edit.swaps)
+    if needs_whole and not is_whole:
+        return None
+    after = _text_after(edit, before)
+    if after is None:
+        return None
+    hunks = []
+    for hunk in hunks_between(before, after):
+        usable = hunk if is_whole else partial.trimmed(hunk)
+        if usable is None:
+            return None
+        hunks.append(usable)
+    return EditOutcome(diff=_counted(hunks, creates=edit.creates), before=before, after=after)
 
 
-def _result(edit: Edit, text: str) -> str | None:
-    """None if the edit cannot have been made to that text."""
+def _from_call_alone(edit: Edit) -> EditOutcome:
+    """Show the call's own texts, and say what is not known."""
+    if edit.content is not None:
+        diff = _counted(_unplaced_hunks("", edit.content), lacks=_OVERWRITTEN, knows_removed=False)
+        return EditOutcome(diff=diff, after=edit.content)
+    hunks = [hunk for swap in edit.swaps for hunk in _unplaced_hunks(swap.old, swap.new)]
+    if any(swap.everywhere for swap in edit.swaps):
+        return EditOutcome(diff=Diff(hunks=hunks, lacks=_UNCOUNTED))
+    return EditOutcome(diff=_counted(hunks, lacks=_UNPLACED))
+
+
+def _text_after(edit: Edit, text: str) -> str | None:
+    """Apply the edit. Return None if it cannot have been made to that text."""
     if edit.content is not None:
         return edit.content
+    if not edit.swaps:
+        return None
     for swap in edit.swaps:
         matches = text.count(swap.old)
-        if not matches or (matches > 1 and not (swap.everywhere and swap.old)):
+        may_match_often = swap.everywhere and swap.old
+        if matches == 0 or (matches > 1 and not may_match_often):
             return None
         text = text.replace(_taken_out(swap, text), swap.new)
-    return text if edit.swaps else None
+    return text
 
 
 def _taken_out(swap: Replacement, text: str) -> str:
     """What Claude Code deletes takes the end of its line with it."""
-    takes_end = not swap.new and not swap.old.endswith("\n") and f"{swap.old}\n" in text
-    return f"{swap.old}\n" if takes_end else swap.old
+    with_line_end = f"{swap.old}\n"
+    if not swap.new and not swap.old.endswith("\n") and with_line_end in text:
+        return with_line_end
+    return swap.old
 
 
-def _unplaced(old: str, new: str) -> list[Hunk]:
-    end = "" if all(text.endswith("\n") for text in (old, new) if text) else "\n"
-    return [Hunk(lines=hunk.lines) for hunk in hunks_between(old and old + end, new and new + end)]
+def _unplaced_hunks(old: str, new: str) -> list[Hunk]:
+    """Return hunks without line numbers, between two pieces of a file."""
+    # A piece that stops inside a line is not the file's end, so it must not get the note on a missing newline.
+    if any(text and not text.endswith("\n") for text in (old, new)):
+        if old:
+            old += "\n"
+        if new:
+            new += "\n"
+    return [Hunk(lines=hunk.lines) for hunk in hunks_between(old, new)]
 
 
 def _counted(hunks: list[Hunk], lacks: str = "", creates: bool = False, knows_removed: bool = True) -> Diff:
-    added, removed = (sum([hunk.count(mark) for hunk in hunks]) for mark in "+-")
-    return Diff(hunks=hunks, added=added, removed=removed if knows_removed else None, creates=creates, lacks=lacks)
-
-
-def _differences(old: list[str], new: list[str]) -> Iterator[_Difference]:
-    head = _shared_start(old, new)
-    tail = _shared_start(old[head:][::-1], new[head:][::-1])
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    if 1 < len(old) * len(new) <= _MOST_PAIRS:
-        from difflib import SequenceMatcher
-
-        for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
-            if kind != "equal":
-                yield head + start, head + end, head + new_start, head + new_end
-    elif old or new:
-        yield head, head + len(old), head, head + len(new)
-
-
-def _shared_start(old: list[str], new: list[str]) -> int:
-    differing = (index for index, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
-    return next(differing, min(len(old), len(new)))
-
-
-def _lines(text: str) -> list[str]:
-    """A last line that has no end is told apart by one."""
-    *lines, last = text.split("\n")
-    return [*lines, f"{last}\n"] if last else lines
-
-
-def _marked(mark: str, lines: list[str]) -> list[str]:
-    marked = [mark + line for line in lines]
-    return [*marked[:-1], marked[-1][:-1], NO_NEWLINE] if marked and marked[-1].endswith("\n") else marked
+    added = sum(hunk.count("+") for hunk in hunks)
+    removed = sum(hunk.count("-") for hunk in hunks) if knows_removed else None
+    return Diff(hunks=hunks, added=added, removed=removed, creates=creates, lacks=lacks)

@@ -1,4 +1,4 @@
-"""One file's reads and edits in order. What each shows of its text places the edits that have no record."""
+"""This module follows one file through its reads and edits. What each shows of its text helps to place later edits."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _MOST_READS_TRIED = 50
 
 
 class FileAccess(Record, frozen=True, kw_only=True):
-    """A read or an edit that succeeded."""
+    """An access, or touch, is a read or an edit that succeeded."""
 
     agent: str
     transcript: str
@@ -30,7 +30,9 @@ class FileAccess(Record, frozen=True, kw_only=True):
     @property
     def id(self) -> str:
         """One shell call may change several files."""
-        return f"{self.call.call} {self.call.path}" if self.call.name in SHELL_TOOLS else self.call.call
+        if self.call.name in SHELL_TOOLS:
+            return f"{self.call.call} {self.call.path}"
+        return self.call.call
 
     @property
     def step(self) -> Step:
@@ -38,14 +40,16 @@ class FileAccess(Record, frozen=True, kw_only=True):
 
 
 class FileHistory:
+    """A history takes one file's accesses in order, and keeps what they have shown of its text."""
+
     def __init__(self, read: ReadBody) -> None:
         self._read = read
-        self._text: str | None = None  # What is known of the file after the last edit.
-        self._reads: list[FileAccess] = []  # Since then. They are looked at only if an edit needs them.
+        self._text: str | None = None  # This is what is known of the file after the last edit.
+        self._reads: list[FileAccess] = []  # These came since, and are looked at only if an edit needs them.
         self._ever_seen: set[str] = set()  # These lines keep their indentation when something else moves them.
 
     def take(self, touch: FileAccess) -> EditOutcome | None:
-        """None for a read."""
+        """Take the next access. Return what it changed, or None for a read."""
         if not touch.is_edit:
             self._reads.append(touch)
             return None
@@ -63,11 +67,12 @@ class FileHistory:
 
     def _take_reads(self) -> None:
         for touch in self._reads[-_MOST_READS_TRIED:]:
-            if (text := text_read(touch.step, self._read)) is not None:
+            text = text_read(touch.step, self._read)
+            if text is not None:
                 self._text = partial.updated(self._text, text)
                 self._ever_seen.update(partial.seen_lines(text).values())
 
 
 def in_order(touches: Sequence[FileAccess]) -> list[FileAccess]:
-    """By when they took effect: a call may wait long for permission."""
+    """Sort the accesses by when they took effect: a call may wait long for permission."""
     return sorted(touches, key=lambda touch: touch.result.at)

@@ -1,8 +1,9 @@
-"""Each file that a subtree read or changed. What has not changed since the last survey is not read again."""
+"""This module lists each file that a subtree read or changed."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from agenttop.features.files.collisions import agents_of, collisions
 from agenttop.features.files.history import FileAccess, FileHistory, in_order
@@ -17,12 +18,14 @@ from agenttop.model.usage import Spend
 
 
 class TouchedFile(Record, frozen=True, kw_only=True):
+    """This is what one subtree did with one file."""
+
     path: str
     touches: list[FileAccess]
-    diffs: dict[str, Diff]  # By call.
+    diffs: dict[str, Diff]  # The key is the call's id.
     read_by: list[str]
     colliding: list[str]
-    read_cost: Spend | None  # Where several agents read it.
+    read_cost: Spend | None  # This is worked out only where several agents read the file.
 
     @property
     def edits(self) -> list[tuple[FileAccess, Diff]]:
@@ -33,43 +36,88 @@ class TouchedFile(Record, frozen=True, kw_only=True):
         return len(self.touches) - len(self.diffs)
 
 
+class _AgentTouches(NamedTuple):
+    """These touches hold for as long as the agent has this very trail."""
+
+    trail: Trail
+    touches: list[FileAccess]
+
+
+class _FileProgress(NamedTuple):
+    """A file's history has taken these touches so far, and they gave these diffs."""
+
+    touches: list[FileAccess]
+    history: FileHistory
+    diffs: dict[str, Diff]
+
+
+class _ReadCosts:
+    """This says what reading a file cost, and profiles each agent at most once."""
+
+    def __init__(self, profiler: Profiler) -> None:
+        self._profiler = profiler
+        self._by_agent: dict[str, dict[str, float]] = {}
+
+    def total(self, path: str, readers: list[Agent]) -> Spend:
+        for agent in readers:
+            if agent.id not in self._by_agent:
+                self._by_agent[agent.id] = self._costs_by_path(agent)
+        priced = sum(self._by_agent[agent.id].get(path, 0.0) for agent in readers)
+        return Spend(priced=priced, lower_bound=any(agent.own.unpriced for agent in readers))
+
+    def _costs_by_path(self, agent: Agent) -> dict[str, float]:
+        if not agent.work.requests:
+            return {}
+        costs: dict[str, float] = {}
+        for sample in self._profiler.samples(agent):
+            if sample.cause == "tool" and sample.entry and sample.entry.action == "read":
+                costs[sample.path] = costs.get(sample.path, 0.0) + sample.cost
+        return costs
+
+
 class FileSurvey:
+    """A survey follows one session. What has not changed since it last looked is not read again."""
+
     def __init__(self, read: ReadBody, profiler: Profiler) -> None:
-        self._read, self._profiler = read, profiler
-        self._touches: dict[str, tuple[Trail, list[FileAccess]]] = {}
-        self._histories: dict[str, tuple[list[FileAccess], FileHistory, dict[str, Diff]]] = {}
+        self._read = read
+        self._profiler = profiler
+        self._by_agent: dict[str, _AgentTouches] = {}
+        self._by_path: dict[str, _FileProgress] = {}
 
     def of(self, session: Session, root: Agent, is_wanted: Callable[[], bool] = lambda: True) -> list[TouchedFile]:
-        """Collisions first, then the changed, then the most read. Unfinished once it is no longer wanted."""
-        inside = {agent.id: agent for agent in session.subtree(root)}
-        clashes = collisions(session, session.agents.values())
-        costs: dict[str, dict[str, float]] = {}
-        files: list[TouchedFile] = []
-        for path, every in self.touches(session).items():
+        """Return the subtree's files. The list is unfinished if `is_wanted` says to give up."""
+        subtree = {agent.id: agent for agent in session.subtree(root)}
+        colliding_spells = collisions(session, session.agents.values())
+        read_costs = _ReadCosts(self._profiler)
+        files = []
+        for path, all_touches in self.touches(session).items():
             if not is_wanted():
                 break
-            if not (touches := [touch for touch in every if touch.agent in inside]):
+            touches = [touch for touch in all_touches if touch.agent in subtree]
+            if not touches:
                 continue
-            edits = [touch.call.call for touch in touches if touch.is_edit]
-            diffs = self._diffs(path, every) if edits else {}
-            readers = [inside[key] for key in {touch.agent: None for touch in touches if not touch.is_edit}]
-            colliding = [agent.id for agent in agents_of(clashes.get(path, ()))]
+            readers = _readers(touches, subtree)
+            colliding = [agent.id for agent in agents_of(colliding_spells.get(path, ()))]
+            if subtree.keys().isdisjoint(colliding):
+                colliding = []
             file = TouchedFile(
                 path=path,
                 touches=touches,
-                diffs={call: diffs[call] for call in edits},
+                diffs=self._diffs_of(path, touches, all_touches),
                 read_by=[agent.id for agent in readers],
-                colliding=colliding if any(key in inside for key in colliding) else [],
-                read_cost=self._read_cost(path, readers, costs) if len(readers) > 1 else None,
+                colliding=colliding,
+                read_cost=read_costs.total(path, readers) if len(readers) > 1 else None,
             )
             files.append(file)
-        return sorted(files, key=lambda f: (not f.colliding, not f.diffs, 0 if f.diffs else -len(f.read_by), f.path))
+        return sorted(files, key=_rank)
 
     def touches(self, session: Session) -> dict[str, list[FileAccess]]:
-        """Of the whole session, by path. A call that several transcripts hold counts for the first."""
+        """Return the whole session's touches by path. A call that several transcripts hold counts for the first."""
         by_call: dict[str, FileAccess] = {}
         for agent in session.agents.values():
-            for touch in self._touches_of(agent) if agent.kind != "side" else ():
+            if agent.kind == "side":
+                continue
+            for touch in self._touches_of(agent):
                 by_call.setdefault(touch.id, touch)
         by_path: dict[str, list[FileAccess]] = {}
         for touch in in_order(list(by_call.values())):
@@ -78,33 +126,48 @@ class FileSurvey:
 
     def _touches_of(self, agent: Agent) -> list[FileAccess]:
         trail = agent.work.trail
-        if (known := self._touches.get(agent.id)) is None or known[0] is not trail:
+        known = self._by_agent.get(agent.id)
+        if known is None or known.trail is not trail:
             touches = [
                 FileAccess(agent=agent.id, transcript=trail.path, call=call, result=result)
                 for call, result in trail.file_calls()
             ]
-            known = self._touches[agent.id] = trail, touches
-        return known[1]
+            known = _AgentTouches(trail, touches)
+            self._by_agent[agent.id] = known
+        return known.touches
 
-    def _diffs(self, path: str, touches: list[FileAccess]) -> dict[str, Diff]:
-        known = self._histories.get(path)
-        if known and touches == known[0][: len(touches)]:  # As in a replay.
-            return known[2]
-        if known is None or known[0] != touches[: len(known[0])]:
-            known = [], FileHistory(self._read), {}
-        taken, history, diffs = known
-        for touch in touches[len(taken) :]:
-            if outcome := history.take(touch):
-                diffs[touch.call.call] = outcome.diff
-        self._histories[path] = touches, history, diffs
-        return diffs
+    def _diffs_of(self, path: str, touches: list[FileAccess], all_touches: list[FileAccess]) -> dict[str, Diff]:
+        """Return the diffs of the edits among `touches`. Other agents' touches help to place them."""
+        calls = [touch.call.call for touch in touches if touch.is_edit]
+        if not calls:
+            return {}
+        diffs = self._all_diffs(path, all_touches)
+        return {call: diffs[call] for call in calls}
 
-    def _read_cost(self, path: str, readers: list[Agent], costs: dict[str, dict[str, float]]) -> Spend:
-        for agent in readers:
-            if agent.id not in costs:
-                its = costs[agent.id] = {}
-                for sample in self._profiler.samples(agent) if agent.work.requests else ():
-                    if sample.cause == "tool" and sample.entry and sample.entry.action == "read":
-                        its[sample.path] = its.get(sample.path, 0.0) + sample.cost
-        priced = sum([costs[agent.id].get(path, 0.0) for agent in readers])
-        return Spend(priced=priced, lower_bound=any(agent.own.unpriced for agent in readers))
+    def _all_diffs(self, path: str, touches: list[FileAccess]) -> dict[str, Diff]:
+        progress = self._by_path.get(path)
+        if progress and _starts_with(progress.touches, touches):  # Nothing is new, or a replay was wound back.
+            return progress.diffs
+        if progress is None or not _starts_with(touches, progress.touches):
+            progress = _FileProgress(touches=[], history=FileHistory(self._read), diffs={})
+        for touch in touches[len(progress.touches) :]:
+            if outcome := progress.history.take(touch):
+                progress.diffs[touch.call.call] = outcome.diff
+        self._by_path[path] = progress._replace(touches=touches)
+        return progress.diffs
+
+
+def _readers(touches: list[FileAccess], agents: dict[str, Agent]) -> list[Agent]:
+    """Return each agent that read the file once, in order."""
+    reader_ids = dict.fromkeys(touch.agent for touch in touches if not touch.is_edit)
+    return [agents[agent_id] for agent_id in reader_ids]
+
+
+def _starts_with(touches: list[FileAccess], start: list[FileAccess]) -> bool:
+    return touches[: len(start)] == start
+
+
+def _rank(file: TouchedFile) -> tuple[bool, bool, int, str]:
+    """Sort collisions first, then the changed files, then the most read."""
+    readers = 0 if file.diffs else len(file.read_by)
+    return not file.colliding, not file.diffs, -readers, file.path

@@ -3,7 +3,7 @@ from helpers import START, git_apply
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agenttop.features.files.diffs import hunks_between
+from agenttop.features.files.hunks import hunks_between
 from agenttop.model.edit import NO_NEWLINE
 from agenttop.model.paths import absolute, within
 from agenttop.sessions.cached_entries import CachedEntries
