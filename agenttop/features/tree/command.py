@@ -1,11 +1,8 @@
-"""`agenttop tree`."""
+"""`agenttop tree` prints one session's agents and findings."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import click
-from msgspec.structs import asdict
 
 from agenttop.cli.common import (
     budget_option,
@@ -16,16 +13,15 @@ from agenttop.cli.common import (
     print_lines,
     session_argument,
 )
-from agenttop.cli.json_parts import finding_json
 from agenttop.cli.reading import agent_named, locate, one_session
 from agenttop.features.findings.examine import examine
-from agenttop.features.tree.json_output import agent_json, session_json, shape_json
+from agenttop.features.tree.json_output import tree_json
+from agenttop.model.agent import Agent
+from agenttop.model.finding import Finding
+from agenttop.model.session import Session
 from agenttop.model.shape import shapes
 from agenttop.sessions.bodies import ALL_TEXTS
 from agenttop.sessions.text_resolver import TextResolver
-
-if TYPE_CHECKING:
-    from agenttop.text.styled import Text
 
 
 @click.command()
@@ -46,28 +42,21 @@ def tree(
 ) -> None:
     """Print one session's agents and findings."""
     repository, world, transcript = locate(session, config_dir, project)
-    read = TextResolver().of(one_session(repository, transcript))
-    limit, findings = examine(repository, world, read, ALL_TEXTS, ignore)
-    root = agent_named(read, agent) if agent else read.main
-    shown = {each.id: each for each in read.subtree(root)}
-    findings = [each for each in findings if not shown.keys().isdisjoint([each.agent, *each.others])]
-    shaped = shapes(read, root)
-    budget, spend = budget or world.options.budget, read.main.subtree
+    run = TextResolver().of(one_session(repository, transcript))
+    limit, all_findings = examine(repository, world, run, ALL_TEXTS, ignore)
+    root = agent_named(run, agent) if agent else run.main
+    findings = _about_subtree(all_findings, run, root)
+    subtree_shapes = shapes(run, root)
+    budget = budget or world.options.budget
     if as_json:
-        print_json(
-            {
-                "session": {**session_json(read), "depth_limit": asdict(limit)},
-                "budget": budget and {"limit_usd": budget, "share": round(spend.priced / budget, 6)},
-                "agents": [{**agent_json(each), "shape": shape_json(shaped.get(key))} for key, each in shown.items()],
-                "findings": [finding_json(finding, "agent", "others") for finding in findings],
-            }
-        )
+        print_json(tree_json(run, root, subtree_shapes, findings, limit, budget))
         return
-    from agenttop.features.tree.budget import budget_line
-    from agenttop.features.tree.report import tree_report
+    from agenttop.features.tree.report import tree_report  # JSON starts sooner without it.
 
-    def report(width: int) -> list[Text]:
-        title, figures, *rest = tree_report(read, root, shaped[root.id], findings, limit, width, world.clock())
-        return [title, figures, *([budget_line(spend, budget)] if budget else []), *rest]
+    shape = subtree_shapes[root.id]
+    print_lines(lambda width: tree_report(run, root, shape, findings, limit, width, world.clock(), budget))
 
-    print_lines(report)
+
+def _about_subtree(findings: list[Finding], session: Session, root: Agent) -> list[Finding]:
+    subtree = {agent.id for agent in session.subtree(root)}
+    return [finding for finding in findings if finding.agent in subtree or not subtree.isdisjoint(finding.others)]

@@ -1,4 +1,4 @@
-"""A session as a printed table."""
+"""This module lays a session out as a printed table."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from agenttop.features.findings.rows import findings_report, row_marks
 from agenttop.features.findings.rules.common import and_others, by_cause
 from agenttop.features.tree.agent_rows import agent_row, columns_for, titles
+from agenttop.features.tree.budget import budget_line
 from agenttop.features.tree.shape_lines import shape_fields
 from agenttop.model.agent import Agent
 from agenttop.model.finding import Finding
@@ -20,6 +21,8 @@ from agenttop.text.outline import flatten, guide_within
 from agenttop.text.styled import Text
 from agenttop.text.summary import caveats, damage_notes, depth_strip, liveness_label
 
+_GLYPH_AND_MARK_WIDTH = 4  # A row needs this much beside its guide and its description.
+
 
 def tree_report(
     session: Session,
@@ -29,36 +32,68 @@ def tree_report(
     limit: DepthLimit,
     width: int,
     now: float,
+    budget: float | None = None,
 ) -> Iterator[Text]:
-    agents, total = session.agents, root.subtree
-    yield fit(joined([(words.folder_name(session.cwd), "heading"), (session.title, "strong")]), width)
-    figures = [words.plural(session.spawned_below(root), "subagent"), f"{words.tokens(total)} tokens"]
-    yield joined([session.id[:8], liveness_label(session), *figures, f"{words.cost(total)} at list prices"])
+    """Yield the lines that `agenttop tree` prints."""
+    yield from _heading(session, root, width)
+    if budget:
+        yield budget_line(session.main.subtree, budget)
     yield line()
     yield from agent_table(session, root, findings, width, now)
     yield line()
-    levels = by_cause(session.subtree(root), lambda agent: agent.depth)
-    yield depth_strip({depth: Tally.of_spawns(level) for depth, level in levels.items()}, limit, width)
-    if shape.depth:
-        yield from (line((name.ljust(8), "muted"), text) for name, text in shape_fields(shape).items())
+    yield from _shape_lines(session, root, shape, limit, width)
     yield line()
-    wrong = by_cause(session.subtree(root), lambda agent: agent.reason and (agent.status, agent.reason))
-    for first, *rest in wrong.values():
-        reason = f"{(first.reason or '').rstrip('.')}.{and_others([first, *rest])}"
-        yield line(status_word(first.status), f"  {first.description}: ", (reason, "muted"))
-    yield from [line()] * bool(wrong)
-    yield from findings_report(findings, lambda finding: agents[finding.agent or root.id].description)
-    yield from (line((note, "warning")) for note in damage_notes(session))
-    yield from (line((note, "muted")) for note in caveats(session))
+    yield from _failure_lines(session, root)
+    yield from findings_report(findings, lambda finding: session.agents[finding.agent or root.id].description)
+    for note in damage_notes(session):
+        yield line((note, "warning"))
+    for note in caveats(session):
+        yield line((note, "muted"))
 
 
 def agent_table(session: Session, root: Agent, findings: Sequence[Finding], width: int, now: float) -> Iterator[Text]:
+    """Yield the columns' headings, and a row for each agent of the subtree."""
     agents = session.agents
-    rows = flatten([root.id], lambda key: agents[key].children)
-    columns = columns_for(width, (len(row.guide) + 4 + len(agents[row.id].description) for row in rows))
+    rows = flatten([root.id], lambda agent_id: agents[agent_id].children)
+    task_widths = (len(row.guide) + _GLYPH_AND_MARK_WIDTH + len(agents[row.id].description) for row in rows)
+    columns = columns_for(width, task_widths)
     yield spread(line(("task", "muted")), titles(columns), width)
     marks = row_marks(findings)
     for row in rows:
         guide = guide_within(row, width // 3)
-        # Reasons follow in full.
+        # Reasons follow the table in full.
         yield agent_row(agents[row.id], guide, marks.get(row.id), columns, width, now, with_reason=False)
+
+
+def _heading(session: Session, root: Agent, width: int) -> Iterator[Text]:
+    yield fit(joined([(words.folder_name(session.cwd), "heading"), (session.title, "strong")]), width)
+    yield joined(
+        [
+            session.id[:8],
+            liveness_label(session),
+            words.plural(session.spawned_below(root), "subagent"),
+            f"{words.tokens(root.subtree)} tokens",
+            f"{words.cost(root.subtree)} at list prices",
+        ]
+    )
+
+
+def _shape_lines(session: Session, root: Agent, shape: SubtreeShape, limit: DepthLimit, width: int) -> Iterator[Text]:
+    levels = by_cause(session.subtree(root), lambda agent: agent.depth)
+    tallies = {depth: Tally.of_spawns(level) for depth, level in levels.items()}
+    yield depth_strip(tallies, limit, width)
+    if shape.depth:
+        for name, text in shape_fields(shape).items():
+            yield line((name.ljust(8), "muted"), text)
+
+
+def _failure_lines(session: Session, root: Agent) -> Iterator[Text]:
+    """Give each reason once, however many agents share it."""
+    with_reason = [agent for agent in session.subtree(root) if agent.reason]
+    groups = by_cause(with_reason, lambda agent: (agent.status, agent.reason))
+    for agents in groups.values():
+        first = agents[0]
+        reason = (first.reason or "").rstrip(".")
+        yield line(status_word(first.status), f"  {first.description}: ", (f"{reason}.{and_others(agents)}", "muted"))
+    if groups:
+        yield line()

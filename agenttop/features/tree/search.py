@@ -1,10 +1,10 @@
-"""Finding agents by what their rows say, and by what their transcripts hold."""
+"""This module finds agents by what their rows say, and by what their transcripts hold."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from agenttop.claude.tools import AGENT_TOOLS, HAND_BACK_TOOL
 from agenttop.model.agent import Agent, Work
@@ -16,65 +16,96 @@ _TABS = ("overview", "prompt", "result", "activity")
 
 
 class Hit(Record, frozen=True):
+    """A hit is the place on the screen where a match can be read."""
+
     agent: str
     tab: Literal["overview", "prompt", "result", "activity"]
     step: int | None = None
 
 
+class _SearchedWork(NamedTuple):
+    """These hits hold for as long as the agent has this very work."""
+
+    work: Work
+    hits: list[Hit]
+
+
 def pattern_of(query: str) -> re.Pattern[str]:
-    """Plain text in any case. A space matches a line break too, since text is wrapped."""
-    return re.compile(r"\s+".join(map(re.escape, query.split())), re.I)
+    """Match the query as plain text in any case. A space matches a line break too, since text is wrapped."""
+    return re.compile(r"\s+".join(map(re.escape, query.split())), re.IGNORECASE)
 
 
 class Search:
+    """A search follows one query through a session that may grow. It reads no text twice."""
+
     def __init__(self, query: str, read: ReadBody) -> None:
         self.query = query
         self.pattern = pattern_of(query)
         self._terms = query.casefold().split()
         self._read = read
-        self._bodies: dict[Ref, bool] = {}
-        self._inside: dict[str, tuple[Work, list[Hit]]] = {}
+        self._text_matches: dict[Ref, bool] = {}
+        self._searched: dict[str, _SearchedWork] = {}
 
     def hits(self, session: Session) -> list[Hit]:
-        """Every row that matches, and as much of the texts as has been searched."""
-        rows = [Hit(agent.id, "overview") for agent in session.agents.values() if self._row_matches(agent)]
-        return rows + [hit for key in session.agents if key in self._inside for hit in self._inside[key][1]]
+        """Return a hit for every row that matches, then those in the texts that have been searched so far."""
+        hits = [Hit(agent.id, "overview") for agent in session.agents.values() if self._row_matches(agent)]
+        for agent_id in session.agents:
+            if agent_id in self._searched:
+                hits += self._searched[agent_id].hits
+        return hits
 
     def look_inside(self, session: Session, go_on: Callable[[], bool]) -> bool:
-        """Search the texts that are new, for as long as `go_on` says. True when none is left. Reads files."""
+        """Read and search the texts that are new, for as long as `go_on` says. Return whether none is left."""
         for agent in session.agents.values():
-            if agent.id in self._inside and self._inside[agent.id][0] is agent.work:
+            searched = self._searched.get(agent.id)
+            if searched and searched.work is agent.work:
                 continue
-            named = (n for n, step in enumerate(agent.work.steps) if step.tool and self.pattern.search(step.tool))
-            found = dict.fromkeys(Hit(agent.id, "activity", index) for index in named)
-            for hit, ref in _texts(agent):
-                if ref not in self._bodies:
-                    if not go_on():
-                        return False
-                    self._bodies[ref] = bool(self.pattern.search(self._read(ref)))
-                if self._bodies[ref]:
-                    found[hit] = None
-            self._inside[agent.id] = agent.work, sorted(found, key=lambda hit: (_TABS.index(hit.tab), hit.step or 0))
+            hits = self._hits_inside(agent, go_on)
+            if hits is None:
+                return False
+            self._searched[agent.id] = _SearchedWork(agent.work, hits)
         return True
 
     def texts_of(self, agent: Agent, hit: Hit) -> Iterator[Ref]:
-        """Those in which it was found."""
-        return (ref for each, ref in _texts(agent) if each == hit and self._bodies.get(ref))
+        """Yield the texts in which the hit was found."""
+        for place, ref in _texts(agent):
+            if place == hit and self._text_matches.get(ref):
+                yield ref
+
+    def _hits_inside(self, agent: Agent, go_on: Callable[[], bool]) -> list[Hit] | None:
+        """Search the names of the agent's tools, and its texts. Return None if `go_on` says to stop."""
+        hits = set()
+        for index, step in enumerate(agent.work.steps):
+            if step.tool and self.pattern.search(step.tool):
+                hits.add(Hit(agent.id, "activity", index))
+        for hit, ref in _texts(agent):
+            if ref not in self._text_matches:
+                if not go_on():
+                    return None
+                self._text_matches[ref] = bool(self.pattern.search(self._read(ref)))
+            if self._text_matches[ref]:
+                hits.add(hit)
+        return sorted(hits, key=lambda hit: (_TABS.index(hit.tab), hit.step or 0))
 
     def _row_matches(self, agent: Agent) -> bool:
-        row = f"{agent.description} {agent.type or ''} {agent.status} {agent.group or ''} {' '.join(agent.work.models)}"
-        return all(term in row.casefold() for term in self._terms)
+        fields = [agent.description, agent.type or "", agent.status, agent.group or "", *agent.work.models]
+        row = " ".join(fields).casefold()
+        return all(term in row for term in self._terms)
 
 
 def _texts(agent: Agent) -> Iterator[tuple[Hit, Ref]]:
+    """Yield each of the agent's texts, with the hit that a match in it would be."""
     if agent.prompt:
         yield Hit(agent.id, "prompt"), agent.prompt
-    yield from ((Hit(agent.id, "result"), ref) for ref in agent.result)
+    for ref in agent.result:
+        yield Hit(agent.id, "result"), ref
     for index, step in enumerate(agent.work.steps):
         # A spawn's input and output are its child's prompt and result, and are found there.
         if step.kind == "call" and step.tool not in (*AGENT_TOOLS, HAND_BACK_TOOL):
-            yield from ((Hit(agent.id, "activity", index), ref) for ref in (step.body, step.output) if ref)
-        elif step.kind == "message" and index:
+            yield Hit(agent.id, "activity", index), step.body
+            if step.output:
+                yield Hit(agent.id, "activity", index), step.output
+        elif step.kind == "message" and index > 0:
             yield Hit(agent.id, "prompt"), step.body
         elif step.kind in ("text", "error") and step.body not in agent.result:
             yield Hit(agent.id, "activity", index), step.body

@@ -1,4 +1,4 @@
-"""The timeline's bars."""
+"""This module draws the timeline's bars, with their axis and their legend."""
 
 from __future__ import annotations
 
@@ -10,44 +10,61 @@ from agenttop.text import words
 from agenttop.text.lines import GLYPHS, first_that_fits, joined, line
 from agenttop.text.styled import Text
 
-_WORKING = {True: ("█", "warning"), False: ("▒", "accent")}  # By whether it is on the deciding chain.
-_WAITING = {True: ("━", "warning"), False: ("─", "muted")}
+# Each cell is a character and its style.
+_EMPTY = (" ", "")
+_WORKING = ("▒", "accent")
+_WAITING = ("─", "muted")
+_CRITICAL_WORKING = ("█", "warning")
+_CRITICAL_WAITING = ("━", "warning")
+_CRITICAL_SAMPLE = ("█━", "warning")
 _GAP = ("┊", "muted")
+
+_WIDTH_FOR_MIDDLE = 25  # A narrower axis labels only its ends.
 
 
 def bars(agent: Agent, timeline: Timeline, scale: Scale) -> Text:
-    cells = [(" ", "")] * scale.width
-    critical = agent.id in timeline.critical
+    """Draw one agent's life: when it worked, when it waited, and what ended it if something went wrong."""
+    if agent.id in timeline.critical:
+        working = _CRITICAL_WORKING
+        waiting = _CRITICAL_WAITING
+    else:
+        working = _WORKING
+        waiting = _WAITING
+    cells = [_EMPTY] * scale.width
     if agent.started is not None:
         life = scale.cells(agent.started, agent.ended or scale.end)
-        cells[life.start : life.stop] = [_WAITING[critical]] * len(life)
-        for work in (scale.cells(*span) for span in timeline.working[agent.id]):
-            cells[work.start : work.stop] = [_WORKING[critical]] * len(work)
+        cells[life.start : life.stop] = [waiting] * len(life)
+        for start, end in timeline.working[agent.id]:
+            work = scale.cells(start, end)
+            cells[work.start : work.stop] = [working] * len(work)
         if agent.reason and agent.status is not Status.ASKING:
-            cells[life[-1]] = GLYPHS[agent.status], agent.status.value
+            cells[life[-1]] = (GLYPHS[agent.status], agent.status.value)
     for column in scale.gap_columns:
         cells[column] = _GAP
-    return line(*((mark * len(list(same)), style) for (mark, style), same in groupby(cells)))
+    runs = [(character * len(list(run)), style) for (character, style), run in groupby(cells)]
+    return line(*runs)
 
 
 def axis(scale: Scale) -> Text:
-    """Both ends, and the middle where no gap bends the scale."""
+    """Label both ends, and the middle where no gap bends the scale."""
     total = scale.end - scale.start
-    end, middle = f" {words.brief_duration(total)}", f" {words.brief_duration(total / 2)} "
-    rule = (middle if not scale.folded_seconds and scale.width > 24 else "").center(scale.width - 2 * len(end), "─")
-    return line((" 0 " + "─" * (len(end) - 2) + rule + end, "muted"))
+    end = f" {words.brief_duration(total)}"
+    start = " 0 " + "─" * (len(end) - 2)
+    middle = ""
+    if not scale.folded_seconds and scale.width >= _WIDTH_FOR_MIDDLE:
+        middle = f" {words.brief_duration(total / 2)} "
+    rule = middle.center(scale.width - 2 * len(end), "─")
+    return line((start + rule + end, "muted"))
 
 
 def legend(width: int) -> Text:
-    def entries(chain: str, gap: str) -> Text:
-        parts = (
-            (_WORKING[False], "working"),
-            (_WAITING[False], "waiting"),
-            (("█━", _WORKING[True][1]), chain),
-            (_GAP, gap),
-        )
-        return line(" ", joined((line(mark, (f" {meaning}", "muted")) for mark, meaning in parts), "  "))
+    """Explain the cells, in as many words as fit."""
+    full = _legend(critical="chain that set the total time", gap="idle gap, folded")
+    brief = _legend(critical="critical", gap="gap")
+    return first_that_fits([full, brief], width)
 
-    return first_that_fits(
-        [entries("chain that set the total time", "idle gap, folded"), entries("critical", "gap")], width
-    )
+
+def _legend(critical: str, gap: str) -> Text:
+    meanings = {_WORKING: "working", _WAITING: "waiting", _CRITICAL_SAMPLE: critical, _GAP: gap}
+    entries = [line(cell, (f" {meaning}", "muted")) for cell, meaning in meanings.items()]
+    return line(" ", joined(entries, "  "))
