@@ -127,6 +127,6 @@ def test_an_export_quotes_the_answer_only_with_content(stage):
 
 def test_a_search_that_found_nothing_and_a_decimals_tail_are_no_source(stage):
     child = stage.main.spawn("worker", "Look", "Look.").use("Grep", "No matches found", pattern="secret_handler")
-    child.use("Bash", "took 30.75", command="make").answer("`secret_handler` takes 75 seconds.")
+    child.use("Bash", "took 30.987654", command="make").answer("`secret_handler` takes 987654 seconds.")
     session = stage.read()
     assert len(checked(session, named(session, "Look"), read_body).marks) == 2
