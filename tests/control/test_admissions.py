@@ -10,7 +10,8 @@ from agenttop.world import World
 
 def test_a_spawn_that_was_admitted_and_never_began_gives_up_its_place_after_ten_minutes(stage, monkeypatch):
     stage.script.play()
-    here, start = World.here, time.time()
+    here = World.here
+    start = time.time()
 
     def is_admitted(call, seconds):
         monkeypatch.setattr(World, "here", lambda *given: replace(here(*given), clock=lambda: start + seconds))

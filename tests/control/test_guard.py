@@ -74,7 +74,8 @@ def test_it_imports_nothing_heavy(stage):
 
 def test_allowlists(stage):
     stage.define("lead", tools="Agent(web-search)")
-    lead, guard = stage.main.spawn("lead", "a", "a"), Guard(allowlists=True)
+    lead = stage.main.spawn("lead", "a", "a")
+    guard = Guard(allowlists=True)
     assert refusal(guard, event(stage, lead, "lead", "Web Search")) is None
     assert "only web-search, not general-purpose" in refusal(guard, event(stage, lead, "lead", None))
     assert refusal(guard, event(stage, lead, "general-purpose", "Explore")) is None
@@ -105,7 +106,8 @@ def test_an_admitted_spawn_counts_once_and_not_at_all_if_it_never_ran(stage):
     for _ in range(2):
         stage.script.play()
         child = stage.main.spawn("worker", "a", "a")
-        writes, stage.script.pending = stage.script.pending, []
+        writes = stage.script.pending
+        stage.script.pending = []
         assert refusal(guard, event(stage, call=child.call_id)) is None
         stage.script.pending = writes
     assert "limit on subagents, 2" in refusal(guard, event(stage))
@@ -115,7 +117,9 @@ def test_cost_reads_only_what_is_new_and_agrees_with_the_tree(stage, monkeypatch
     child = stage.main.spawn("worker", "a", "a")
     respond(child, id="msg_1", stop=None, output_tokens=2)
     assert refusal(Guard(max_cost=1), event(stage)) is None
-    starts, take, size = [], Transcript.take, child.path.stat().st_size
+    starts = []
+    take = Transcript.take
+    size = child.path.stat().st_size
     respond(child, id="msg_1", output_tokens=200_000)
     with monkeypatch.context() as patch:
         patch.setattr(
@@ -143,7 +147,8 @@ def test_an_agent_whose_links_are_late_counts_once(stage, late):
             None if path.suffix in late or row.get("message", {}).get("stop_reason") in late else (path, row)
         ),
     )
-    writes, stage.script.pending = stage.script.pending, []
+    writes = stage.script.pending
+    stage.script.pending = []
     assert refusal(Guard(max_agents=2), event(stage, call=child.call_id)) is None
     stage.script.pending = writes
     assert [bool(refusal(Guard(max_agents=2), event(stage))) for _ in range(2)] == [False, True]

@@ -59,7 +59,9 @@ def test_the_installed_command_runs(stage):
     (group,) = json.loads((stage.project / SETTINGS).read_text())["hooks"]["PreToolUse"]
     stage.script.play()
     event = {"transcript_path": str(stage.script.transcript), "cwd": str(stage.project), "tool_name": "Agent"}
-    (hook,), stdin, shell = group["hooks"], json.dumps(event), os.name != "nt"
+    (hook,) = group["hooks"]
+    stdin = json.dumps(event)
+    shell = os.name != "nt"
     command = hook["command"] if shell else [hook["command"], *hook["args"]]
     assert "deny" in subprocess.check_output(command, shell=shell, input=stdin, cwd=stage.project, text=True)
 
@@ -97,7 +99,8 @@ def test_outside_git_it_goes_in_the_starting_folder(stage, monkeypatch):
 
 
 def test_in_a_subfolder_with_settings_of_its_own_it_goes_in_the_root_and_is_in_force(stage, monkeypatch):
-    root, package = stage.project, stage.project / "pkg"
+    root = stage.project
+    package = stage.project / "pkg"
     stage.write(".claude/settings.json", {"model": "opus"}, package)
     narrower = stage.write(SETTINGS, hooks(RELEASED), package)
     run_in(package, monkeypatch, "install", "--allowlists")

@@ -25,10 +25,8 @@ def busy(stage):
 
 def line(stage, columns="200", stdin=None, **fields):
     event = {"transcript_path": str(stage.script.transcript), "cwd": str(stage.project), **fields}
-    command, stdin = (
-        [sys.executable, "-m", "agenttop", "statusline"],
-        json.dumps(event).encode() if stdin is None else stdin,
-    )
+    command = [sys.executable, "-m", "agenttop", "statusline"]
+    stdin = json.dumps(event).encode() if stdin is None else stdin
     done = subprocess.run(command, input=stdin, capture_output=True, env=os.environ | {"COLUMNS": columns})
     assert (done.returncode, done.stderr, done.stdout.count(b"\n")) == (0, b"", 1)
     return done.stdout.decode().rstrip("\n")
@@ -66,7 +64,8 @@ def test_news_show_at_a_later_call(busy):
 
 
 def test_the_limit_that_was_heard_last_is_kept_though_it_fell(busy):
-    reset, world = int(time.time()) + 3600, busy.world()
+    reset = int(time.time()) + 3600
+    world = busy.world()
     idle, _ = busy.session("An older prompt.", time.time() - 600, seed=1)
     idle.play()
     os.utime(idle.transcript, (time.time() - 600,) * 2)

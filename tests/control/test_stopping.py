@@ -73,7 +73,8 @@ def test_a_damaged_or_older_digest_counts_as_none(stage, tree, content):
 
 
 def test_past_the_cap_subagents_stop_and_the_main_conversation_goes_on(stage, tree):
-    (main, lead, below, other), guard = tree, Guard(max_cost=0.5)
+    (main, lead, below, other) = tree
+    guard = Guard(max_cost=0.5)
     stage.write(".claude/skills/audit/SKILL.md", "---\ncontext: fork\n---\nAudit.")
     stage.write(".claude/skills/style/SKILL.md", "---\nname: style\n---\nWrite well.")
     assert [outcome(guard, each) for each in tree] == [""] * 4
@@ -88,7 +89,8 @@ def test_past_the_cap_subagents_stop_and_the_main_conversation_goes_on(stage, tr
 
 
 def test_a_branchs_cap_leaves_its_siblings_alone(tree):
-    (main, lead, below, other), guard = tree, Guard(max_branch_cost=0.5)
+    (main, lead, below, other) = tree
+    guard = Guard(max_branch_cost=0.5)
     spend(lead, 0.3)
     spend(below, 0.3)
     assert [outcome(guard, each) for each in (lead, below, other)] == ["stopped", "stopped", ""]
@@ -99,12 +101,14 @@ def test_a_branchs_cap_leaves_its_siblings_alone(tree):
 
 def test_far_from_the_cap_it_reads_nothing_and_still_catches_up_in_time(tree, monkeypatch):
     monkeypatch.setattr("agenttop.control.state.digest.Digest.renew_in_background", lambda *_, **__: None)
-    readings, spending = [], Reading.spending
+    readings = []
+    spending = Reading.spending
     monkeypatch.setattr(Reading, "spending", lambda self: readings.append(1) or spending(self))
     monkeypatch.setattr(
         "agenttop.control.state.digest.Digest.age", 0
     )  # Only the calls count here, however slow the machine.
-    lead, guard = tree[1], Guard(max_cost=20)
+    lead = tree[1]
+    guard = Guard(max_cost=20)
     for _ in range(80):
         assert outcome(guard, lead) == ""
         spend(lead, 0.25)

@@ -190,7 +190,8 @@ STORIES = {
 
 
 def findings_of(stage):
-    session, catalog = stage.live(NOW), stage.catalog()
+    session = stage.live(NOW)
+    catalog = stage.catalog()
     return diagnose(session, catalog, depth_limit(catalog.settings), Prices({}), START + NOW, ALL_TEXTS)
 
 
