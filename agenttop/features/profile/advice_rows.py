@@ -1,4 +1,4 @@
-"""The changes that would pay."""
+"""This module words advice, and draws it as rows that unfold to the edits."""
 
 from __future__ import annotations
 
@@ -17,10 +17,11 @@ from agenttop.text.styled import Text
 
 NOTHING_PAYS = "No usual change of lifetime, tools, model or CLAUDE.md would save 1% here."
 _WIDEST = 100
+_KIND_WIDTH = len("answers may differ")
 
 
 def advice_items(advice: Advice, short: Callable[[str], str]) -> list[Item]:
-    """Those for the same work come first."""
+    """Return an item for each saving, with those for the same work first. `short` shortens a path."""
     return [
         Item(
             id=" ".join(f"{change.type}.{change.key}" for change in saving.changes),
@@ -33,74 +34,92 @@ def advice_items(advice: Advice, short: Callable[[str], str]) -> list[Item]:
 
 
 def together_words(advice: Advice, cost: float) -> str:
-    return (
-        f"−{words.dollars(advice.together)} ({advice.together / cost:.0%}) for the same work" if advice.together else ""
-    )
-
-
-def headline(saving: Saving) -> str:
-    first, names = saving.changes[0], ", ".join(change.type for change in saving.changes)
-    if first.key == "tools":
-        return f"{names}: drop tools unused in {words.plural(saving.runs, 'run')}"
-    if first.key == "cacheTtl":
-        who = {MAIN: "main", EVERY_SUBAGENT: "all subagents"}.get(first.type, first.type)
-        return f"{who}: cache for {'an hour' if first.value == '1h' else '5 minutes'}"
-    if saving.model:
-        return f"{names}: run on {words.model(saving.model)}"
-    return f"{names}: leave out CLAUDE.md"
+    if not advice.together:
+        return ""
+    return f"−{words.dollars(advice.together)} ({advice.together / cost:.0%}) for the same work"
 
 
 def kind_of(saving: Saving) -> str:
     return "same work" if saving.same_work else "answers may differ"
 
 
-def as_written(change: Change) -> str:
-    if change.key == "cacheTtl" and change.type in (MAIN, EVERY_SUBAGENT):
-        return f'"{LIFETIME_SETTINGS[change.type == MAIN]}": "{change.value}"'
-    value = ", ".join(each.strip() for each in change.value.split(","))
-    return f"{'experimental.' * (change.key == 'cacheTtl')}{change.key}: {value}"
+def places_of(saving: Saving, short: Callable[[str], str]) -> list[str]:
+    """Return where each of the saving's changes is made."""
+    places = []
+    for change, path in zip(saving.changes, saving.paths, strict=True):
+        if path:
+            places.append(short(path))
+        elif change.type == MAIN:
+            places.append("Claude Code's /model")
+        else:
+            places.append("the call that spawns it")
+    return places
 
 
-def _row(saving: Saving, among: Sequence[Saving], indent: str, width: int) -> Text:
+def _headline(saving: Saving) -> str:
+    first = saving.changes[0]
+    names = ", ".join(change.type for change in saving.changes)
+    match first.key:
+        case "tools":
+            return f"{names}: drop tools unused in {words.plural(saving.runs, 'run')}"
+        case "cacheTtl":
+            who = "all subagents" if first.type == EVERY_SUBAGENT else first.type
+            lifetime = "an hour" if first.value == "1h" else "5 minutes"
+            return f"{who}: cache for {lifetime}"
+        case "model":
+            return f"{names}: run on {words.model(saving.model or first.value)}"
+        case "omitClaudeMd":
+            return f"{names}: leave out CLAUDE.md"
+
+
+def _as_written(change: Change) -> str:
+    """Return the change as the user would type it into its file."""
+    if change.key != "cacheTtl":
+        value = ", ".join(entry.strip() for entry in change.value.split(","))
+        return f"{change.key}: {value}"
+    if change.is_to_a_definition:
+        return f"experimental.cacheTtl: {change.value}"
+    return f'"{LIFETIME_SETTINGS[change.type == MAIN]}": "{change.value}"'
+
+
+def _row(saving: Saving, all_savings: Sequence[Saving], indent: str, width: int) -> Text:
     """All rows say as much as the longest has room for."""
     width = min(width, _WIDEST)
-    fitting = ([_start(each, indent).cell_len + end.cell_len <= width for end in _ends(each)] for each in among)
-    form = next((form for form, fits in enumerate(zip(*fitting, strict=True)) if all(fits)), -1)
-    return spread(_start(saving, indent), _ends(saving)[form], width)
+    right = _shortest_right
+    for form in (_right_with_file, _right_without_file):
+        if all(_left(other, indent).cell_len + form(other).cell_len <= width for other in all_savings):
+            right = form
+            break
+    return spread(_left(saving, indent), right(saving), width)
 
 
 def _style(saving: Saving) -> str:
     return "done" if saving.same_work else "warning"
 
 
-def _start(saving: Saving, indent: str) -> Text:
+def _left(saving: Saving, indent: str) -> Text:
     amount = f"−{words.on_the_point(words.dollars(saving.saves))}".rjust(7)
-    return line((indent, "muted"), (amount, f"{_style(saving)} strong"), " ", headline(saving))
+    return line((indent, "muted"), (amount, f"{_style(saving)} strong"), " ", _headline(saving))
 
 
-def _ends(saving: Saving) -> tuple[Text, ...]:
-    file, kind = places_of(saving, words.folder_name)[0] + " …" * (len(saving.paths) > 1), kind_of(saving)
-    return (
-        line((f" {file}  ", "muted"), (kind.ljust(18), _style(saving))),
-        line((f" {kind:<18}", _style(saving))),
-        line((f" {kind.removeprefix('answers ')}", _style(saving))),
-    )
+def _right_with_file(saving: Saving) -> Text:
+    file = places_of(saving, words.folder_name)[0]
+    if len(saving.paths) > 1:
+        file += " …"
+    return line((f" {file}  ", "muted"), (kind_of(saving).ljust(_KIND_WIDTH), _style(saving)))
 
 
-def places_of(saving: Saving, short: Callable[[str], str]) -> list[str]:
-    """Where each change is made."""
-    return [
-        short(path) if path else "Claude Code's /model" if change.type == MAIN else "the call that spawns it"
-        for change, path in zip(saving.changes, saving.paths, strict=True)
-    ]
+def _right_without_file(saving: Saving) -> Text:
+    return line((f" {kind_of(saving).ljust(_KIND_WIDTH)}", _style(saving)))
+
+
+def _shortest_right(saving: Saving) -> Text:
+    return line((f" {kind_of(saving).removeprefix('answers ')}", _style(saving)))
 
 
 def _details(saving: Saving, short: Callable[[str], str]) -> list[Item]:
-    return [
-        plain_item(
-            f"{change}/file",
-            line(" " * 6, as_written(change), ("  in ", "muted"), (place, "accent")),
-            file=path or None,
-        )
-        for change, path, place in zip(saving.changes, saving.paths, places_of(saving, short), strict=True)
-    ]
+    items = []
+    for change, path, place in zip(saving.changes, saving.paths, places_of(saving, short), strict=True):
+        text = line(" " * 6, _as_written(change), ("  in ", "muted"), (place, "accent"))
+        items.append(plain_item(f"{change}/file", text, file=path or None))
+    return items

@@ -1,4 +1,4 @@
-"""`agenttop profile`."""
+"""This module is the command `agenttop profile`."""
 
 from __future__ import annotations
 
@@ -22,17 +22,32 @@ from agenttop.cli.reading import When, agent_named, all_option, locate, one_sess
 from agenttop.features.profile.advice import Advice
 from agenttop.features.profile.cache import ProfileCache
 from agenttop.features.profile.changes import FORMS, CannotForecast, Change, file_for
-from agenttop.features.profile.groups import GROUPINGS, Grouping
-from agenttop.features.profile.json_output import Profiled, profile_json
-from agenttop.features.profile.what_if import WhatIf
+from agenttop.features.profile.groups import GROUPINGS, Grouping, Placed
+from agenttop.features.profile.json_output import profile_json
+from agenttop.features.profile.profiler import Profiler
+from agenttop.features.profile.result import ProfileResult
+from agenttop.features.profile.what_if import Forecast, WhatIf
 from agenttop.features.usage.grouping import usage_by
+from agenttop.model.agent import Agent
+from agenttop.model.record import Record
 from agenttop.model.session import Session
+from agenttop.model.text import Texts
 from agenttop.model.types import Catalog
 from agenttop.model.usage import Spend
 from agenttop.sessions.bodies import ALL_TEXTS, LABELS_ONLY
 from agenttop.sessions.repository import SessionRepository
 from agenttop.sessions.text_resolver import TextResolver
 from agenttop.world import World
+
+
+class _Selection(Record, frozen=True, kw_only=True):
+    """A selection is the sessions that the command was asked about, and where they were found."""
+
+    repository: SessionRepository
+    world: World
+    since: float
+    sessions: list[Session]
+    in_project: list[Session]  # Advice is only for these, since the definitions at hand are this project's.
 
 
 @click.command()
@@ -65,69 +80,131 @@ def profile(
     folded: bool,
     content: bool,
     as_json: bool,
-    **place: str | None,
+    config_dir: str | None,
+    project: str | None,
 ) -> None:
     """Say why a run cost what it did, and what would make it cheaper."""
     is_many = not session and (everywhere or since is not None)
-    if as_patch + folded + as_json > 1:
+    _check_one_output(as_json, as_patch, folded)
+    _check_one_or_many(session, everywhere, is_many, agent, by)
+    _check_combinations(as_patch, folded, content, agent, changes)
+
+    texts = LABELS_ONLY if folded and not content else ALL_TEXTS
+    if is_many:
+        selection = _many_sessions(everywhere, since, config_dir, project, texts)
+    else:
+        selection = _one_session(session, since, config_dir, project, texts)
+    root = agent_named(selection.sessions[0], agent) if agent else None
+    profiles = ProfileCache(selection.repository, selection.since)
+    catalog = selection.world.definitions().load()
+
+    forecast = None
+    advice = Advice()
+    if changes:
+        forecast = _forecast(changes, selection.sessions, catalog, profiles.profiler)
+    elif not folded:
+        cost = _spend(selection.in_project, selection.since).priced
+        advice = profiles.advice(selection.in_project, cost, selection.world, catalog)
+    if as_patch:
+        _print_patch(changes, forecast, advice, catalog, selection.world)
+        return
+
+    result = ProfileResult(
+        sessions=selection.sessions,
+        is_many=is_many,
+        root=root,
+        samples=_samples(profiles, selection.sessions, root),
+        whole=_spend(selection.sessions, selection.since),
+        since=selection.since,
+        by=by or ("type" if is_many else "cause"),
+        advice=advice,
+        is_searched=bool(selection.in_project),
+        undefined_types=_undefined_types(selection.in_project, catalog),
+        changes=changes,
+        forecast=forecast,
+    )
+    _print_result(result, selection.world, as_json, folded, content)
+
+
+def _check_one_output(as_json: bool, as_patch: bool, folded: bool) -> None:
+    if [as_json, as_patch, folded].count(True) > 1:
         raise click.UsageError("Choose one of --json, --patch and --folded.")
-    if (session and everywhere) or (is_many and (agent or by in ("agent", "turn"))):
+
+
+def _check_one_or_many(
+    session: str | None, everywhere: bool, is_many: bool, agent: str | None, by: Grouping | None
+) -> None:
+    needs_one_session = agent or by in ("agent", "turn")
+    if (session and everywhere) or (is_many and needs_one_session):
         raise click.UsageError("SESSION, --agent, --by agent and --by turn are for one session; --all is for many.")
+
+
+def _check_combinations(
+    as_patch: bool, folded: bool, content: bool, agent: str | None, changes: Sequence[Change]
+) -> None:
     if (as_patch and agent) or (folded and changes):
         raise click.UsageError("--patch is for a whole run, not an --agent, and --folded draws no --what-if.")
     if content and not folded:
         raise click.UsageError("--content goes with --folded.")
-    texts = LABELS_ONLY if folded and not content else ALL_TEXTS
-    if is_many:
-        repository = SessionRepository(world := world_of(place["config_dir"], place["project"]))
-        start = since(world.clock()) if since else 0.0
-        past = sessions_in(repository, everywhere)
-        sessions = [TextResolver(texts).of(each) for each in past if (each.last_at or 0) >= start]
-        ours = set(repository.project().transcripts())
-    else:
-        repository, world, transcript = locate(session, place["config_dir"], place["project"])
-        start = since(world.clock()) if since else 0.0
-        sessions, ours = [TextResolver(texts).of(one_session(repository, transcript))], {transcript}
-    root = agent_named(sessions[0], agent) if agent else None
-    profiles, catalog = ProfileCache(repository, start), world.definitions().load()
-    whole = _spend(sessions, start)
-    forecast, notes, advice = None, [], Advice()
-    if changes:
-        try:
-            found = WhatIf(sessions, catalog, profiles.profiler).forecast(changes)
-            forecast, notes = whole.priced + found.added_dollars, found.notes
-        except CannotForecast as error:
-            fail(str(error))
-    elif not folded:
-        advised = [each for each in sessions if each.path in ours]
-        advice = profiles.advice(advised, _spend(advised, start).priced, world, catalog)
-    if as_patch:
-        for note in notes:
-            say(note)
-        _print_patch(changes, advice, catalog, world)
-        return
+
+
+def _one_session(
+    name: str | None, since: When | None, config_dir: str | None, project: str | None, texts: Texts
+) -> _Selection:
+    repository, world, transcript = locate(name, config_dir, project)
+    start = since(world.clock()) if since else 0.0
+    sessions = [TextResolver(texts).of(one_session(repository, transcript))]
+    in_project = [session for session in sessions if session.path == transcript]
+    return _Selection(repository=repository, world=world, since=start, sessions=sessions, in_project=in_project)
+
+
+def _many_sessions(
+    everywhere: bool, since: When | None, config_dir: str | None, project: str | None, texts: Texts
+) -> _Selection:
+    world = world_of(config_dir, project)
+    repository = SessionRepository(world)
+    start = since(world.clock()) if since else 0.0
+    stored = sessions_in(repository, everywhere)
+    sessions = [TextResolver(texts).of(session) for session in stored if (session.last_at or 0) >= start]
+    project_transcripts = set(repository.project().transcripts())
+    in_project = [session for session in sessions if session.path in project_transcripts]
+    return _Selection(repository=repository, world=world, since=start, sessions=sessions, in_project=in_project)
+
+
+def _forecast(changes: Sequence[Change], sessions: list[Session], catalog: Catalog, profiler: Profiler) -> Forecast:
+    try:
+        return WhatIf(sessions, catalog, profiler).forecast(changes)
+    except CannotForecast as error:
+        fail(str(error))
+
+
+def _samples(profiles: ProfileCache, sessions: list[Session], root: Agent | None) -> list[Placed]:
     samples = profiles.samples(sessions)
-    if root:
-        inside = {each.id for each in sessions[0].subtree(root)}
-        samples = [placed for placed in samples if placed[1].agent in inside]
-    result = Profiled(
-        sessions=sessions,
-        is_many=is_many,
-        root=root,
-        samples=samples,
-        whole=whole,
-        since=start,
-        by=by or ("type" if is_many else "cause"),
-        advice=advice,
-        is_searched=any(each.path in ours for each in sessions),
-        undefined=_undefined([each for each in sessions if each.path in ours], catalog),
-        changes=changes,
-        forecast=forecast,
-        notes=notes,
-    )
+    if root is None:
+        return samples
+    inside = {agent.id for agent in sessions[0].subtree(root)}
+    return [(session, sample) for session, sample in samples if sample.agent in inside]
+
+
+def _spend(sessions: Sequence[Session], since: float) -> Spend:
+    return Spend.sum(usage_by(sessions, "session", since, None).values())
+
+
+def _undefined_types(sessions: Sequence[Session], catalog: Catalog) -> list[str]:
+    """Return the types that ran, but are neither built in nor defined in the catalog."""
+    ran = set()
+    built_in = set()
+    for session in sessions:
+        ran |= {agent.type for agent in session.subagents if agent.kind == "subagent" and agent.ran and agent.type}
+        built_in |= {name for name, is_built_in in session.listed_types if is_built_in}
+    return sorted(name for name in ran - built_in if not catalog.find(name))
+
+
+def _print_result(result: ProfileResult, world: World, as_json: bool, folded: bool, content: bool) -> None:
     if as_json:
         print_json(profile_json(result))
         return
+    # JSON does not wait for the code that draws.
     from agenttop.features.profile.report import folded_stacks, profile_report
 
     if folded:
@@ -136,32 +213,33 @@ def profile(
         print_lines(lambda width: profile_report(result, world, width))
 
 
-def _spend(sessions: Sequence[Session], since: float) -> Spend:
-    return Spend.sum(usage_by(sessions, "session", since, None).values())
+def _print_patch(
+    changes: Sequence[Change], forecast: Forecast | None, advice: Advice, catalog: Catalog, world: World
+) -> None:
+    """Print a diff of the changes that were asked for, or of the advice that keeps the work the same."""
+    from agenttop.features.profile.patch import make_patch
 
-
-def _undefined(sessions: Sequence[Session], catalog: Catalog) -> list[str]:
-    ran = {agent.type for each in sessions for agent in each.subagents if agent.kind == "subagent" and agent.ran}
-    built_in = {name for each in sessions for name, is_built_in in each.listed_types if is_built_in}
-    return sorted(name for name in ran - built_in if name and not catalog.find(name))
-
-
-def _print_patch(changes: Sequence[Change], advice: Advice, catalog: Catalog, world: World) -> None:
-    from agenttop.features.profile.patch import patch
-
-    wanted = [pair for each in advice.savings if each.same_work for pair in zip(each.changes, each.paths, strict=True)]
-    left_out: list[str] = []
+    if forecast:
+        for note in forecast.notes:
+            say(note)
+    wanted: list[tuple[Change, str]] = []
+    for saving in advice.savings:
+        if saving.same_work:
+            wanted += zip(saving.changes, saving.paths, strict=True)
+    left_out = []
     for change in changes:
         if path := file_for(change, catalog):
             wanted.append((change, path))
         else:
             left_out.append(f"{change} is not in the patch: no file of yours decides it")
+
     here = Path.cwd().resolve()
-    text, folder = patch(wanted, catalog, world.root, here, left_out)
-    if text and folder != here:
-        say(f"apply this in {folder}")
+    patch = make_patch(wanted, catalog, world.root, here)
+    left_out += patch.left_out
+    if patch.text and patch.folder != here:
+        say(f"apply this in {patch.folder}")
     for message in left_out:
         say(message)
-    if not text and not left_out:
+    if not patch.text and not left_out:
         say("no change would save 1% and keep the work the same; name any other with --what-if")
-    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.write(patch.text.encode())

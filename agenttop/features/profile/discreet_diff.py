@@ -1,4 +1,4 @@
-"""A unified diff that never shows a private line, such as one with a token, not even as context."""
+"""This module makes a unified diff that never shows a private line, such as one with a token, even as context."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ class WouldDisclose(ValueError):
 
 
 class _Row(NamedTuple):
+    """A row is one line of the diff, which may or may not be shown."""
+
     mark: Literal[" ", "-", "+"]
     text: str
     old_index: int  # How many lines of the old text come before this row.
@@ -26,7 +28,7 @@ class _Row(NamedTuple):
 
 
 def hunks(old: Sequence[str], new: Sequence[str], private: Collection[int]) -> list[str]:
-    """Returns the diff's lines after its header. `private` holds indexes into `old`. Raises WouldDisclose."""
+    """Return the diff's lines after its header, or raise WouldDisclose. `private` holds indexes into `old`."""
     rows = list(_rows(old, new, private))
     shown = _shown(rows)
     lines: list[str] = []
@@ -57,7 +59,7 @@ def _rows(old: Sequence[str], new: Sequence[str], private: Collection[int]) -> I
 
 
 def _shown(rows: Sequence[_Row]) -> set[int]:
-    """Returns the indexes of the changed rows and their context, which ends at the first private line."""
+    """Return the indexes of the changed rows and their context, which ends at the first private line."""
     changed = [index for index, row in enumerate(rows) if row.mark != " "]
     shown = set(changed)
     for start in changed:

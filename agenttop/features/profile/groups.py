@@ -1,10 +1,12 @@
-"""One set of samples, regrouped any way."""
+"""This module groups samples by cause, agent, type, tool, file or turn."""
 
 from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
-from typing import Literal, get_args
+from math import inf
+from operator import attrgetter
+from typing import Literal, NamedTuple, get_args
 
 from agenttop.model.entry import Entry
 from agenttop.model.profile import Sample
@@ -23,52 +25,82 @@ LEVELS: dict[Grouping, tuple[Level, ...]] = {
     "turn": ("turn", "cause", "part"),
 }
 
-Placed = tuple[Session, Sample]
+Placed = tuple[Session, Sample]  # A sample, with the session that it is from.
 
 
 def cost_of(samples: Iterable[Placed]) -> float:
     return sum([sample.cost for _, sample in samples])
 
 
-def grouped(samples: Iterable[Placed], level: Level) -> list[tuple[object, list[Placed]]]:
-    """The costliest first, but turns in their order. The key None holds what has no such thing as a tool or file."""
-    key_of, groups = _key_of(level), dict[object, list[Placed]]()
+def agent_count(samples: Iterable[Placed]) -> int:
+    return len({(id(session), sample.agent) for session, sample in samples})
+
+
+def type_name(session: Session, sample: Sample) -> str:
+    return session.agents[sample.agent].type or "unknown"
+
+
+class Group(NamedTuple):
+    """A group is the samples with one key. The key None holds those that have no such thing as a tool or a file."""
+
+    key: object
+    samples: list[Placed]
+
+
+def grouped(samples: Iterable[Placed], level: Level) -> list[Group]:
+    """Return the groups with the costliest first, but turns in their order. The key None comes last."""
+    key_of = _key_function(level)
+    by_key: dict[object, list[Placed]] = {}
     for placed in samples:
-        groups.setdefault(key_of(*placed), []).append(placed)
+        by_key.setdefault(key_of(*placed), []).append(placed)
+    groups = [Group(key, members) for key, members in by_key.items()]
     if level == "turn":
-        return sorted(groups.items(), key=lambda pair: pair[0].at if isinstance(pair[0], Entry) else float("inf"))
-    return sorted(groups.items(), key=lambda pair: (pair[0] is None, -cost_of(pair[1])))
+        return sorted(groups, key=lambda group: group.key.at if isinstance(group.key, Entry) else inf)
+    return sorted(groups, key=lambda group: (group.key is None, -cost_of(group.samples)))
 
 
-def _key_of(level: Level) -> Callable[[Session, Sample], object]:
-    keys: dict[Level, Callable[[Session, Sample], object]] = {
+def _key_function(level: Level) -> Callable[[Session, Sample], object]:
+    functions: dict[Level, Callable[[Session, Sample], object]] = {
         "cause": lambda _, sample: sample.cause,
         "part": lambda _, sample: sample.part or None,
         "session": lambda session, _: session.path,
         "agent": lambda session, sample: (session.path, sample.agent),
-        "type": lambda session, sample: session.agents[sample.agent].type or "unknown",
-        "tool": lambda _, sample: sample.entry.name or None if sample.call and sample.entry else None,
+        "type": type_name,
+        "tool": lambda _, sample: _tool_name(sample),
         "file": lambda _, sample: sample.path or None,
-        "turn": _Turns().of,
+        "turn": _UserTurns().message_behind,
     }
-    return keys[level]
+    return functions[level]
 
 
-class _Turns:
-    """The user's message that led to a sample. The main conversation's set-up serves them all, and is in none."""
+def _tool_name(sample: Sample) -> str | None:
+    if sample.entry and sample.call:
+        return sample.entry.name or None
+    return None
+
+
+class _UserTurns:
+    """This finds the user's message that led to a sample, and remembers each session's messages."""
 
     def __init__(self) -> None:
-        self._messages: dict[str, tuple[list[float], list[Entry]]] = {}
+        self._messages: dict[str, list[Entry]] = {}
 
-    def of(self, session: Session, sample: Sample) -> Entry | None:
+    def message_behind(self, session: Session, sample: Sample) -> Entry | None:
         if session.path not in self._messages:
-            entries = session.main.work.trail.entries
-            typed = [entry for entry in entries if entry.kind in ("message", "command") and not entry.note]
-            typed.sort(key=lambda entry: entry.at)
-            self._messages[session.path] = [entry.at for entry in typed], typed
-        times, typed = self._messages[session.path]
+            self._messages[session.path] = _typed_messages(session)
+        messages = self._messages[session.path]
         agent = session.agents[sample.agent]
-        if not typed or (agent.parent is None and sample.cause == "setup"):
+        if not messages:
             return None
-        at = session.path_to(agent)[1].started if agent.parent else sample.at
-        return typed[max(0, bisect_right(times, at or sample.at) - 1)]
+        if agent.parent is None and sample.cause == "setup":
+            return None  # The main conversation's set-up serves all turns, and is in none.
+        at = sample.at
+        if agent.parent:  # All of a subtree's work belongs to the turn in which its top was spawned.
+            at = session.path_to(agent)[1].started or sample.at
+        return messages[max(0, bisect_right(messages, at, key=attrgetter("at")) - 1)]
+
+
+def _typed_messages(session: Session) -> list[Entry]:
+    entries = session.main.work.trail.entries
+    typed = [entry for entry in entries if entry.kind in ("message", "command") and not entry.note]
+    return sorted(typed, key=attrgetter("at"))

@@ -1,11 +1,11 @@
-"""What a sample, a miss or a group of samples is called."""
+"""This module says what a sample, a miss or a group of samples is called."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from agenttop.claude.tools import AGENT_TOOLS
-from agenttop.features.profile.groups import Placed, grouped
+from agenttop.features.profile.groups import Placed, agent_count, grouped
 from agenttop.features.profile.misses import Expiry
 from agenttop.model.agent import Agent
 from agenttop.model.entry import Entry
@@ -16,7 +16,7 @@ from agenttop.model.text import ReadExcerpt
 from agenttop.text import words
 
 ESTIMATES = "Totals are exact, at list prices. Shares and savings are estimates."
-PARTS = {"tools": "tool definitions", "instructions": "CLAUDE.md", "system": "system prompt, lists"}
+_SETUP_PARTS = {"tools": "tool definitions", "instructions": "CLAUDE.md", "system": "system prompt, lists"}
 _WHY: dict[Why, str] = {
     "expired": "expired",
     "model": "the model changed",
@@ -24,83 +24,117 @@ _WHY: dict[Why, str] = {
     "rewritten": "the prompt was rewritten",
     "unknown": "reason not recorded",
 }
+_WITHOUT_AN_ENTRY = {
+    "cache-miss": "sent before, and never cached",
+    "prompt": "its parent's conversation",
+    "other": "not explained",
+}
+_NEGLIGIBLE_RATIO = 20  # An expiry that is so many times cheaper than the worst is left out of a gist.
 
 
 def agent_name(agent: Agent) -> str:
-    return f"{agent.description} ({agent.type})" if agent.parent and agent.type else agent.description
+    if agent.parent and agent.type:
+        return f"{agent.description} ({agent.type})"
+    return agent.description
 
 
 def part_name(sample: Sample) -> str:
-    return PARTS[sample.part] if sample.cause == "setup" else sample.part or CAUSES[sample.cause]
-
-
-def call_name(session: Session, agent: Agent, call: Entry, excerpt: ReadExcerpt) -> str:
-    subject = within(session.cwd or "", call.path) if call.path else ""
-    if not subject and call.kind == "call":
-        subject = excerpt(call.ref(agent.work.trail.path, "input"))
-    return f'"{subject}"' if call.name in AGENT_TOOLS else f"{call.name or 'A call'} {subject}".strip()
+    """Return the name of the sample's tool or part of the set-up, or else of its cause."""
+    if sample.cause == "setup":
+        return _SETUP_PARTS[sample.part]
+    return sample.part or CAUSES[sample.cause]
 
 
 def label_of(session: Session, sample: Sample, excerpt: ReadExcerpt) -> str:
-    agent, entry = session.agents[sample.agent], sample.entry
+    """Return what one sample is called. This may read the start of a text from the transcript."""
+    agent = session.agents[sample.agent]
+    entry = sample.entry
     if sample.miss:
-        return reason_of(session, sample.miss, excerpt)
+        return _miss_label(session, sample.miss, excerpt)
     if entry is None:
-        return _BARE.get(sample.cause) or part_name(sample)
+        return _WITHOUT_AN_ENTRY.get(sample.cause) or part_name(sample)
     if entry.call:
-        return call_name(session, agent, entry, excerpt)
+        return _call_label(session, agent, entry, excerpt)
     if entry.path:
         return f"@{within(session.cwd or '', entry.path)}"
-    if entry.kind == "summary" or entry.note == "media":
-        return "an image or document" if entry.note == "media" else "the summary after a compaction"
+    return _message_label(agent, entry, excerpt)
+
+
+def _call_label(session: Session, agent: Agent, call: Entry, excerpt: ReadExcerpt) -> str:
+    subject = within(session.cwd or "", call.path) if call.path else ""
+    if not subject and call.kind == "call":
+        subject = excerpt(call.ref(agent.work.trail.path, "input"))
+    if call.name in AGENT_TOOLS:
+        return f'"{subject}"'
+    return f"{call.name or 'A call'} {subject}".strip()
+
+
+def _message_label(agent: Agent, entry: Entry, excerpt: ReadExcerpt) -> str:
+    if entry.note == "media":
+        return "an image or document"
+    if entry.kind == "summary":
+        return "the summary after a compaction"
     if agent.parent and agent.prompt and entry.digest == agent.prompt_digest:
         return "its prompt"
-    return excerpt(entry.ref(agent.work.trail.path, "notices" if entry.kind == "notice" else "message")) or "a message"
+    ref = entry.ref(agent.work.trail.path, "notices" if entry.kind == "notice" else "message")
+    return excerpt(ref) or "a message"
 
 
-_BARE = {"cache-miss": "sent before, and never cached", "prompt": "its parent's conversation", "other": "not explained"}
-
-
-def reason_of(session: Session, miss: Miss, excerpt: ReadExcerpt) -> str:
+def _miss_label(session: Session, miss: Miss, excerpt: ReadExcerpt) -> str:
     if miss.why != "expired":
         return _WHY[miss.why]
-    agent, time = session.agents[miss.agent], words.duration(miss.at - miss.since)
+    wait = words.duration(miss.at - miss.since)
     if miss.below:
-        return f'{time} for "{session.agents[miss.below].description}"'
+        return f'{wait} for "{session.agents[miss.below].description}"'
     if miss.waited_for:
-        return f"{time} for {call_name(session, agent, miss.waited_for, excerpt)}"
-    return f"{time} between messages"
+        return f"{wait} for {_call_label(session, session.agents[miss.agent], miss.waited_for, excerpt)}"
+    return f"{wait} between messages"
 
 
 def gist_of(samples: Sequence[Placed], excerpt: ReadExcerpt) -> str:
-    """Of samples that have one cause."""
-    session, top = max(samples, key=lambda placed: placed[1].cost)
-    agents = len({(id(session), sample.agent) for session, sample in samples})
-    if top.cause == "cache-miss":
+    """Return a few words that sum up samples of one cause."""
+    session, costliest = max(samples, key=lambda placed: placed[1].cost)
+    if costliest.cause == "cache-miss":
         return _gist_of_misses([(session, sample.miss) for session, sample in samples if sample.miss])
-    if top.cause == "setup":
-        (part, _), *rest = grouped(samples, "part")
-        most = f", mostly {'CLAUDE.md' if part == 'instructions' else part}" * bool(rest)
-        return words.plural(agents, "agent") + most
-    if top.call:
-        return f"most: {label_of(session, top, excerpt)}"
-    return f"most: {session.agents[top.agent].description}" if agents > 1 else ""
+    if costliest.cause == "setup":
+        return _gist_of_setup(samples)
+    if costliest.call:
+        return f"most: {label_of(session, costliest, excerpt)}"
+    if agent_count(samples) > 1:
+        return f"most: {session.agents[costliest.agent].description}"
+    return ""
+
+
+def _gist_of_setup(samples: Sequence[Placed]) -> str:
+    agents = words.plural(agent_count(samples), "agent")
+    parts = grouped(samples, "part")
+    if len(parts) == 1:
+        return agents
+    costliest = "CLAUDE.md" if parts[0].key == "instructions" else parts[0].key
+    return f"{agents}, mostly {costliest}"
 
 
 def _gist_of_misses(misses: list[tuple[Session, Miss]]) -> str:
-    costs = {why: sum([miss.cost for _, miss in misses if miss.why == why]) for why in _WHY}
-    if not misses or (why := max(costs, key=costs.__getitem__)) != "expired":
-        return f"{'mostly: ' * (len(misses) > 1)}{_WHY[why]}" if misses else ""
-    least = max(miss.cost for _, miss in misses if miss.why == why) / 20
-    expired = [(session, miss) for session, miss in misses if miss.why == why and miss.cost >= least]
-    waiters = {(id(session), miss.agent): session.agents[miss.agent] for session, miss in expired}
-    noun = (
-        "parent"
-        if all(miss.waited_for and session.agents[miss.agent].children for session, miss in expired)
-        else "agent"
-    )
-    shortest = min(miss.at - miss.since for _, miss in expired)
-    return f"{words.plural(len(waiters), noun)} waited {words.duration(shortest)}{'+' * (len(expired) > 1)}"
+    if not misses:
+        return ""
+    why = max(_WHY, key=lambda reason: sum([miss.cost for _, miss in misses if miss.why == reason]))
+    if why == "expired":
+        return _gist_of_expiries([(session, miss) for session, miss in misses if miss.why == why])
+    if len(misses) > 1:
+        return f"mostly: {_WHY[why]}"
+    return _WHY[why]
+
+
+def _gist_of_expiries(expiries: list[tuple[Session, Miss]]) -> str:
+    least = max(miss.cost for _, miss in expiries) / _NEGLIGIBLE_RATIO
+    notable = [(session, miss) for session, miss in expiries if miss.cost >= least]
+    waiters = {(id(session), miss.agent) for session, miss in notable}
+    are_parents = all(miss.waited_for and session.agents[miss.agent].children for session, miss in notable)
+    who = words.plural(len(waiters), "parent" if are_parents else "agent")
+    shortest_wait = words.duration(min(miss.at - miss.since for _, miss in notable))
+    if len(notable) > 1:
+        return f"{who} waited {shortest_wait}+"
+    return f"{who} waited {shortest_wait}"
 
 
 def expiry_words(expiry: Expiry, now: float) -> str:

@@ -1,4 +1,4 @@
-"""A profile, printed."""
+"""This module prints a profile, as a report or as folded stacks for a flame graph."""
 
 from __future__ import annotations
 
@@ -10,82 +10,136 @@ from msgspec.structs import replace
 
 from agenttop.features.profile.advice_rows import NOTHING_PAYS, advice_items, together_words
 from agenttop.features.profile.groups import cost_of
-from agenttop.features.profile.json_output import Profiled
 from agenttop.features.profile.labels import ESTIMATES, agent_name, label_of, part_name
+from agenttop.features.profile.prompt_cost import MILLION
+from agenttop.features.profile.result import ProfileResult
 from agenttop.features.profile.rows import ProfileItems
+from agenttop.features.profile.what_if import Forecast
 from agenttop.model.profile import CAUSES
+from agenttop.model.session import Session
+from agenttop.model.usage import Spend
 from agenttop.sessions.bodies import read_excerpt
 from agenttop.text import words
 from agenttop.text.items import printed
-from agenttop.text.lines import fit, joined, line
+from agenttop.text.lines import Part, fit, joined, line
 from agenttop.text.safe import one_line
 from agenttop.text.styled import Text
 from agenttop.text.summary import LOWER_BOUND_NOTE, unpriced_note
 from agenttop.world import World
 
-_MOST_ROWS, _MOST_BELOW = 20, 3
+_MOST_ROWS = 20
+_MOST_ROWS_BELOW = 3
+_NOT_THIS_PROJECT = "None of these is a session of this project. Run it in a project to see what would pay there."
 
 
-def profile_report(result: Profiled, world: World, width: int) -> Iterator[Text]:
-    sessions, whole, root = result.sessions, result.whole, world.root
-    spend = replace(result.root.subtree if result.root else whole, priced=cost_of(result.samples))
-    what = words.plural(len(sessions), "session") if result.is_many else sessions[0].title or sessions[0].id[:8]
-    what = agent_name(result.root) if result.root else what
-    since = f" since {words.clock(result.since, world.zone, '%Y-%m-%d %H:%M')}" if result.since else ""
-    yield fit(joined([(f"Why {words.cost(spend)}{since}", "heading"), f"by {result.by}", (what, "strong")]), width)
-    items = ProfileItems(result.samples, read_excerpt, _MOST_BELOW).by(result.by, _MOST_ROWS)
+def profile_report(result: ProfileResult, world: World, width: int) -> Iterator[Text]:
+    spend = replace(result.spend, priced=cost_of(result.samples))
+    yield fit(_heading(result, spend, world), width)
+    items = ProfileItems(result.samples, read_excerpt, _MOST_ROWS_BELOW).by(result.by, _MOST_ROWS)
     yield from printed(items, width, lambda item: item.is_open or (result.by == "type" and item.id != "type/rest"))
     yield line() if items else line(("Nothing with a price was billed.", "muted"))
-    if result.forecast is not None:
-        change = result.forecast - whole.priced
-        yield line(("What if ", "heading"), "  ".join(map(str, result.changes)))
-        yield line(
-            "The whole run: " * bool(result.root) + f"{words.cost(whole)} → ",
-            (words.cost(replace(whole, priced=result.forecast)), "strong"),
-            (f"  {'−+'[change >= 0]}{words.dollars(abs(change))}", "done" if change < 0 else "warning"),
-            f" ({abs(change) / whole.priced:.0%})" if whole.priced else None,
-            (", if the answers stay the same", "muted")
-            if any(each.key != "cacheTtl" for each in result.changes)
-            else None,
-        )
-        yield from (line((note, "warning")) for note in result.notes)
-    elif items and not result.is_searched:
-        yield line(
-            ("None of these is a session of this project. Run it in a project to see what would pay there.", "muted")
-        )
+    if result.forecast:
+        yield from _forecast_lines(result, result.forecast)
+    elif items and result.is_searched:
+        yield from _advice_lines(result, world, width)
     elif items:
-        patch = ("--patch prints the diff", "muted") if result.advice.together else None
-        scope = "in this project" if result.is_many else "in the whole run" if result.root else None
-        yield joined([("Try", "heading"), scope, together_words(result.advice, whole.priced), patch])
-        savings = advice_items(result.advice, lambda path: words.short_path(path, root, world.home))
-        yield from (
-            printed(savings, width, lambda item: ".tools" in item.id) if savings else [line((NOTHING_PAYS, "muted"))]
-        )
-        if result.undefined:
-            where = words.short_path(str(root), world.home, world.home)
-            lack = f"No definition of {', '.join(result.undefined)} was found from {where}, so less was tried."
-            yield line((f"{lack} --project names another folder.", "muted"))
+        yield line((_NOT_THIS_PROJECT, "muted"))
     yield line()
-    yield line((ESTIMATES, "muted"))
-    if spend.unpriced:
-        yield line((unpriced_note({model for session in sessions for model in session.unpriced_models}), "muted"))
-    if spend.lower_bound:
-        yield line((LOWER_BOUND_NOTE, "muted"))
+    for note in _footnotes(result):
+        yield line((note, "muted"))
 
 
-def folded_stacks(result: Profiled, content: bool) -> Iterator[str]:
-    """Over many sessions, a stack is of types. Only with `content` does it end in a file, command or prompt."""
-    stacks: dict[str, float] = defaultdict(float)
-    above: dict[tuple[str, str], str] = {}
-    frame = cache(lambda name: one_line(name).replace(";", ",").strip() or "?")
+def _heading(result: ProfileResult, spend: Spend, world: World) -> Text:
+    question = f"Why {words.cost(spend)}"
+    if result.since:
+        question += f" since {words.clock(result.since, world.zone, '%Y-%m-%d %H:%M')}"
+    if result.root:
+        subject = agent_name(result.root)
+    elif result.is_many:
+        subject = words.plural(len(result.sessions), "session")
+    else:
+        subject = result.sessions[0].title or result.sessions[0].id[:8]
+    return joined([(question, "heading"), f"by {result.by}", (subject, "strong")])
+
+
+def _forecast_lines(result: ProfileResult, forecast: Forecast) -> Iterator[Text]:
+    whole = result.whole
+    new_cost = whole.priced + forecast.added_dollars
+    added = new_cost - whole.priced  # A difference too small to move the total is none, and has no sign.
+    yield line(("What if ", "heading"), "  ".join(map(str, result.changes)))
+    scope = "The whole run: " if result.root else ""
+    parts: list[Part] = [f"{scope}{words.cost(whole)} → ", (words.cost(replace(whole, priced=new_cost)), "strong")]
+    if added < 0:
+        parts.append((f"  −{words.dollars(-added)}", "done"))
+    else:
+        parts.append((f"  +{words.dollars(added)}", "warning"))
+    if whole.priced:
+        parts.append(f" ({abs(added) / whole.priced:.0%})")
+    if any(change.key != "cacheTtl" for change in result.changes):
+        parts.append((", if the answers stay the same", "muted"))
+    yield line(*parts)
+    for note in forecast.notes:
+        yield line((note, "warning"))
+
+
+def _advice_lines(result: ProfileResult, world: World, width: int) -> Iterator[Text]:
+    heading: list[Part] = [("Try", "heading")]
+    if result.is_many:
+        heading.append("in this project")
+    elif result.root:
+        heading.append("in the whole run")
+    if result.advice.together:
+        heading.append(together_words(result.advice, result.whole.priced))
+        heading.append(("--patch prints the diff", "muted"))
+    yield joined(heading)
+
+    root = world.root
+    savings = advice_items(result.advice, lambda path: words.short_path(path, root, world.home))
+    if savings:
+        yield from printed(savings, width, lambda item: ".tools" in item.id)
+    else:
+        yield line((NOTHING_PAYS, "muted"))
+    if result.undefined_types:
+        folder = words.short_path(str(root), world.home, world.home)
+        lack = f"No definition of {', '.join(result.undefined_types)} was found from {folder}, so less was tried."
+        yield line((f"{lack} --project names another folder.", "muted"))
+
+
+def _footnotes(result: ProfileResult) -> Iterator[str]:
+    yield ESTIMATES
+    if result.spend.unpriced:
+        yield unpriced_note({model for session in result.sessions for model in session.unpriced_models})
+    if result.spend.lower_bound:
+        yield LOWER_BOUND_NOTE
+
+
+def folded_stacks(result: ProfileResult, content: bool) -> Iterator[str]:
+    """Yield a line for each stack. Only with `content` does a stack end in a file, command or prompt."""
+    costs: dict[str, float] = defaultdict(float)
+    agent_stacks: dict[tuple[str, str], str] = {}
+    frame = cache(_frame)
     for session, sample in result.samples:
-        if (key := (session.path, sample.agent)) not in above:
-            path = session.path_to(session.agents[sample.agent])
-            above[key] = ";".join(
-                frame((each.type or "unknown") if result.is_many else agent_name(each)) for each in path
-            )
+        key = (session.path, sample.agent)
+        if key not in agent_stacks:
+            agent_stacks[key] = ";".join(map(frame, _lineage(session, sample.agent, by_type=result.is_many)))
         names = [CAUSES[sample.cause], part_name(sample)]
         if content and not result.is_many:
             names.append(label_of(session, sample, read_excerpt))
-        stacks[";".join([above[key], *map(frame, dict.fromkeys(names))])] += sample.cost
-    return (f"{stack} {count}\n" for stack, cost in stacks.items() if (count := round(cost * 1e6)))
+        frames = [frame(name) for name in dict.fromkeys(names)]
+        costs[";".join([agent_stacks[key], *frames])] += sample.cost
+    for stack, cost in costs.items():
+        if microdollars := round(cost * MILLION):
+            yield f"{stack} {microdollars}\n"
+
+
+def _lineage(session: Session, agent_id: str, by_type: bool) -> list[str]:
+    """Return the names, or the types, of the agents from the main conversation down to this one."""
+    agents = session.path_to(session.agents[agent_id])
+    if by_type:
+        return [agent.type or "unknown" for agent in agents]
+    return [agent_name(agent) for agent in agents]
+
+
+def _frame(name: str) -> str:
+    """A semicolon or a line's end in a name would start a new frame or stack."""
+    return one_line(name).replace(";", ",").strip() or "?"

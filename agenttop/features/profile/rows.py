@@ -1,17 +1,19 @@
-"""A profile as rows with bars, which unfold down to the single call."""
+"""This module draws a profile as rows with bars, which unfold down to the single call."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from agenttop.features.profile.groups import LEVELS, Grouping, Level, Placed, cost_of, grouped
+from agenttop.features.profile.groups import LEVELS, Group, Grouping, Level, Placed, agent_count, cost_of, grouped
 from agenttop.features.profile.labels import agent_name, gist_of, label_of, part_name
 from agenttop.model.entry import Entry
 from agenttop.model.paths import within
-from agenttop.model.profile import CAUSES
+from agenttop.model.profile import CAUSES, Sample
+from agenttop.model.session import Session
 from agenttop.model.text import ReadExcerpt
 from agenttop.model.usage import Spend
 from agenttop.text import words
@@ -22,157 +24,191 @@ from agenttop.text.styled import Text
 _NO_KEY: dict[Level, str] = {"tool": "all but tool results", "file": "all but files", "turn": "set-up, for every turn"}
 _WIDTH_FOR_NOTES = 64
 _MOST_AT_FIRST = 3  # Under the cause that starts unfolded, so that the other causes stay in view.
+_FIGURES_WIDTH = 13  # The dollars and the share.
+_NARROWEST_BAR = 6
+_WIDEST_BAR = 30
+_WIDEST_NAME = 52
+_LEAST_SHARE = 0.005  # A smaller one would be rounded to 0%.
 
-Labels = Callable[[], tuple[str, str]]  # A name and a note. They may read a transcript, so they wait until drawn.
+
+class _Caption(NamedTuple):
+    """A caption is a row's name, and the note after its bar."""
+
+    name: str
+    note: str = ""
+
+
+_LazyCaption = Callable[[], _Caption]  # A caption may read a transcript, so it waits until its row is drawn.
 
 
 class ProfileItems:
+    """This makes the rows for some samples. A row's children are made when it is unfolded."""
+
     def __init__(self, samples: Sequence[Placed], excerpt: ReadExcerpt, most: int) -> None:
         """Below the top level, a list has at most `most` rows."""
-        self._samples, self._excerpt, self._most = samples, cache(excerpt), most
-        self._is_many = bool(samples) and samples[0][0] is not samples[-1][0]
-        self._total, self._scale = cost_of(samples) or 1.0, 1.0
+        self._samples = samples
+        self._excerpt = cache(excerpt)
+        self._most = most
+        self._has_many_sessions = bool(samples) and samples[0][0] is not samples[-1][0]
+        self._total = cost_of(samples) or 1.0
+        self._full_bar_cost = 1.0
 
     def by(self, grouping: Grouping, most: int) -> list[Item]:
-        """The costliest cause starts unfolded."""
+        """Return the top rows. The costliest cause starts unfolded."""
         levels = LEVELS[grouping]
         groups = grouped(self._samples, levels[0])
-        self._scale = max((cost_of(its) for key, its in groups if key is not None), default=0) or self._total
-        return self._groups(grouping, groups, levels, most, opens_first=grouping == "cause")
+        costs = [cost_of(group.samples) for group in groups if group.key is not None]
+        self._full_bar_cost = max(costs, default=0) or self._total
+        return self._group_items(grouping, groups, levels, most, opens_first=grouping == "cause")
 
-    def _below(self, above: str, samples: list[Placed], levels: Sequence[Level], most: int) -> list[Item]:
+    def _children(self, parent_id: str, samples: list[Placed], levels: Sequence[Level], most: int) -> list[Item]:
         if not levels:
             samples = sorted(_merged(samples), key=lambda placed: -placed[1].cost)
-            shown = [self._leaf(above, placed) for placed in samples[:most]]
-            return shown + self._rest(above, [[placed] for placed in samples[most:]], levels)
-        if len(groups := grouped(samples, levels[0])) == 1 and levels[0] == "part":
-            return self._below(above, samples, levels[1:], most)
-        return self._groups(above, groups, levels, most)
+            shown = [self._sample_item(parent_id, session, sample) for session, sample in samples[:most]]
+            return shown + self._rest_item(parent_id, [[placed] for placed in samples[most:]], levels)
+        groups = grouped(samples, levels[0])
+        if levels[0] == "part" and len(groups) == 1:  # A lone part would only repeat its parent.
+            return self._children(parent_id, samples, levels[1:], most)
+        return self._group_items(parent_id, groups, levels, most)
 
-    def _groups(
-        self,
-        above: str,
-        groups: list[tuple[object, list[Placed]]],
-        levels: Sequence[Level],
-        most: int,
-        opens_first: bool = False,
+    def _group_items(
+        self, parent_id: str, groups: list[Group], levels: Sequence[Level], most: int, opens_first: bool = False
     ) -> list[Item]:
-        items: list[Item] = []
-        for key, samples in groups[:most]:
-            name, below = (
-                f"{above}/{key.offset if isinstance(key, Entry) else key}",
-                levels[1:] if key else LEVELS["cause"],
-            )
-            (session, first), cost = samples[0], cost_of(samples)
-            place = Place(agent=first.agent, tab="tokens") if levels[0] == "agent" else None
-            if isinstance(key, Entry):
-                place = Place(agent=session.main.id, tab="activity", step=key.ref(session.path, "message"))
-            is_open = opens_first and not items
-            items.append(
-                Item(
-                    id=name,
-                    draw=partial(
-                        self._row,
-                        cache(partial(self._words, levels[0], key, samples)),
-                        cost,
-                        _style(levels[0], samples),
-                        is_short=levels[0] in ("agent", "type") and any(map(_leaves_out, samples)),
-                        is_path=levels[0] == "file" and key is not None,
-                    ),
-                    children=cache(
-                        partial(self._below, name, samples, below, _MOST_AT_FIRST if is_open else self._most)
-                    ),
-                    is_open=is_open,
-                    place=place,
-                )
-            )
-        return items + self._rest(above, [samples for _, samples in groups[most:]], levels)
+        items = [
+            self._group_item(parent_id, group, levels, is_open=opens_first and index == 0)
+            for index, group in enumerate(groups[:most])
+        ]
+        return items + self._rest_item(parent_id, [group.samples for group in groups[most:]], levels)
 
-    def _words(self, level: Level, key: object, samples: list[Placed]) -> tuple[str, str]:
+    def _group_item(self, parent_id: str, group: Group, levels: Sequence[Level], is_open: bool) -> Item:
+        level = levels[0]
+        session, first = group.samples[0]
+        item_id = f"{parent_id}/{group.key}"
+        place = None
+        if isinstance(group.key, Entry):  # It is the user's message that began a turn.
+            item_id = f"{parent_id}/{group.key.offset}"
+            place = Place(agent=session.main.id, tab="activity", step=group.key.ref(session.path, "message"))
+        elif level == "agent":
+            place = Place(agent=first.agent, tab="tokens")
+        draw = partial(
+            self._draw,
+            cache(partial(self._group_caption, level, group)),
+            cost_of(group.samples),
+            first.cause if level in ("cause", "part") else "accent",
+            is_lower_bound=level in ("agent", "type") and any(map(_is_incomplete, group.samples)),
+            is_path=level == "file" and group.key is not None,
+        )
+        lower_levels = levels[1:] if group.key else LEVELS["cause"]
+        most_children = _MOST_AT_FIRST if is_open else self._most
+        children = cache(partial(self._children, item_id, group.samples, lower_levels, most_children))
+        return Item(id=item_id, draw=draw, children=children, is_open=is_open, place=place)
+
+    def _group_caption(self, level: Level, group: Group) -> _Caption:
+        key, samples = group
         session, first = samples[0]
-        agent = session.agents[first.agent]
-        if level in ("cause", "part"):
-            return CAUSES[first.cause] if level == "cause" else part_name(first), gist_of(samples, self._excerpt)
+        if level == "cause":
+            return _Caption(CAUSES[first.cause], gist_of(samples, self._excerpt))
+        if level == "part":
+            return _Caption(part_name(first), gist_of(samples, self._excerpt))
         if key is None:
-            return _NO_KEY[level], ""
+            return _Caption(_NO_KEY[level])
         if level in ("tool", "file"):
-            agents = words.plural(len({(id(session), sample.agent) for session, sample in samples}), "agent")
-            name = within(session.cwd or "", str(key))
-            return name, f"{words.plural(len(samples), 'call')} by {agents}"
-        cause, its = grouped(samples, "cause")[0]
-        most = f"{cost_of(its) / cost_of(samples):.0%} {CAUSES[its[0][1].cause]}" if cause else ""
+            note = f"{words.plural(len(samples), 'call')} by {words.plural(agent_count(samples), 'agent')}"
+            return _Caption(within(session.cwd or "", str(key)), note)
+        main_cause = _main_cause_words(samples)
         if isinstance(key, Entry):
-            return self._excerpt(key.ref(session.main.work.trail.path, "message")), most
+            return _Caption(self._excerpt(key.ref(session.main.work.trail.path, "message")), main_cause)
         if level == "type":
-            return str(key), f"{words.plural(len({(id(s), each.agent) for s, each in samples}), 'run')}, {most}"
-        return agent_name(agent), most
+            return _Caption(str(key), f"{words.plural(agent_count(samples), 'run')}, {main_cause}")
+        return _Caption(agent_name(session.agents[first.agent]), main_cause)
 
-    def _leaf(self, above: str, placed: Placed) -> Item:
-        session, sample = placed
-        agent, entry = session.agents[sample.agent], sample.entry or (sample.miss and sample.miss.waited_for)
-
-        def labels() -> tuple[str, str]:
-            label = label_of(session, sample, self._excerpt)
-            if agent.parent is None and self._is_many and not sample.entry:
-                return f"main: {session.title}", "" if label == part_name(sample) else label
-            if sample.call or (sample.entry and agent.parent is None):
-                return label, agent.description
-            return agent_name(agent), f"{words.count(sample.tokens)} tokens billed" if label == part_name(
-                sample
-            ) else label
-
-        step = entry.ref(agent.work.trail.path, "input") if entry and entry.kind != "setup" else None
+    def _sample_item(self, parent_id: str, session: Session, sample: Sample) -> Item:
+        agent = session.agents[sample.agent]
+        entry = sample.miss.waited_for if sample.miss else sample.entry
+        if entry and entry.kind != "setup":
+            place = Place(agent=agent.id, tab="activity", step=entry.ref(agent.work.trail.path, "input"))
+        else:
+            place = Place(agent=agent.id, tab="tokens")
         return Item(
-            id=f"{above}/{sample.agent}/{sample.cause}/{sample.part}/{sample.call or sample.at}",
-            draw=partial(self._row, cache(labels), sample.cost, sample.cause),
-            place=Place(agent=agent.id, tab="activity" if step else "tokens", step=step),
+            id=f"{parent_id}/{sample.agent}/{sample.cause}/{sample.part}/{sample.call or sample.at}",
+            draw=partial(self._draw, cache(lambda: self._sample_caption(session, sample)), sample.cost, sample.cause),
+            place=place,
         )
 
-    def _rest(self, above: str, groups: list[list[Placed]], levels: Sequence[Level]) -> list[Item]:
-        draw = partial(self._row, lambda: (f"{len(groups):,} more", ""), sum(map(cost_of, groups)), "muted")
-        samples, name = [placed for group in groups for placed in group], f"{above}/rest"
-        unfolded = cache(partial(self._below, name, samples, levels, self._most))
-        return [Item(id=name, draw=draw, children=unfolded)] if groups else []
+    def _sample_caption(self, session: Session, sample: Sample) -> _Caption:
+        agent = session.agents[sample.agent]
+        label = label_of(session, sample, self._excerpt)
+        repeats_parent_row = label == part_name(sample)
+        is_main = agent.parent is None
+        if is_main and self._has_many_sessions and not sample.entry:
+            return _Caption(f"main: {session.title}", "" if repeats_parent_row else label)
+        if sample.call or (sample.entry and is_main):
+            return _Caption(label, agent.description)
+        if repeats_parent_row:
+            return _Caption(agent_name(agent), f"{words.count(sample.tokens)} tokens billed")
+        return _Caption(agent_name(agent), label)
 
-    def _row(
+    def _rest_item(self, parent_id: str, hidden: list[list[Placed]], levels: Sequence[Level]) -> list[Item]:
+        """Return the row that stands for the groups that did not fit, if there are any."""
+        if not hidden:
+            return []
+        item_id = f"{parent_id}/rest"
+        samples = [placed for group in hidden for placed in group]
+        draw = partial(self._draw, lambda: _Caption(f"{len(hidden):,} more"), sum(map(cost_of, hidden)), "muted")
+        children = cache(partial(self._children, item_id, samples, levels, self._most))
+        return [Item(id=item_id, draw=draw, children=children)]
+
+    def _draw(
         self,
-        labels: Labels,
+        lazy_caption: _LazyCaption,
         cost: float,
-        style: str,
+        bar_style: str,
         indent: str,
         width: int,
-        is_short: bool = False,
+        is_lower_bound: bool = False,
         is_path: bool = False,
     ) -> Text:
-        label, note = labels()
-        has_notes = width >= _WIDTH_FOR_NOTES
-        cells = min(30, max(6, width // 8))
-        room = min(52, (width - cells - 13) * 9 // 17) if has_notes else width - cells - 13
-        share = "<1%" if cost < 0.005 * self._total else words.percent(cost / self._total)
-        is_top = len(indent) <= 2 and indent != "  "
-        name = line((label, "strong" if is_top else ""))
-        left = fit(line((indent, "muted"), fit_end(name, room - len(indent)) if is_path else name), room)
-        figures = line(words.lined_up(Spend(priced=cost, lower_bound=is_short)).rjust(8), (f"{share:>4} ", "muted"))
-        bar = solid_bar(min(1, cost / self._scale), cells, style)
-        return fit(line(left, figures, bar, (f" {note}", "muted") if has_notes else None), width)
+        caption = lazy_caption()
+        bar_width = min(_WIDEST_BAR, max(_NARROWEST_BAR, width // 8))
+        name_width = width - bar_width - _FIGURES_WIDTH
+        note = None
+        if width >= _WIDTH_FOR_NOTES:
+            name_width = min(_WIDEST_NAME, name_width * 9 // 17)  # The note gets a little less than half.
+            note = (f" {caption.note}", "muted")
+
+        is_top_level = len(indent) <= 2 and indent != "  "
+        name = line((caption.name, "strong" if is_top_level else ""))
+        if is_path:
+            name = fit_end(name, name_width - len(indent))
+        dollars = words.lined_up(Spend(priced=cost, lower_bound=is_lower_bound)).rjust(8)
+        share = "<1%" if cost < _LEAST_SHARE * self._total else words.percent(cost / self._total)
+        left = fit(line((indent, "muted"), name), name_width)
+        bar = solid_bar(min(1, cost / self._full_bar_cost), bar_width, bar_style)
+        return fit(line(left, dollars, (f"{share:>4} ", "muted"), bar, note), width)
+
+
+def _main_cause_words(samples: list[Placed]) -> str:
+    costliest = grouped(samples, "cause")[0].samples
+    _, sample = costliest[0]
+    return f"{cost_of(costliest) / cost_of(samples):.0%} {CAUSES[sample.cause]}"
 
 
 def _merged(samples: list[Placed]) -> list[Placed]:
-    """What has no entry of its own, such as output, is kept by turn, and would make rows that look alike."""
-    found: dict[object, Placed] = {}
+    """Merge the samples that have no entry, such as output. They are kept by turn, and their rows would look alike."""
+    merged: dict[object, Placed] = {}
     for session, sample in samples:
-        key = id(sample) if sample.entry or sample.miss else (session.path, sample.agent, sample.cause, sample.part)
-        if key in found:
-            first = found[key][1]
-            sample = replace(first, cost=first.cost + sample.cost, tokens=first.tokens + sample.tokens)
-        found[key] = session, sample
-    return list(found.values())
+        key: object = (session.path, sample.agent, sample.cause, sample.part)
+        if sample.entry or sample.miss:
+            key = id(sample)
+        if key in merged:
+            _, so_far = merged[key]
+            sample = replace(so_far, cost=so_far.cost + sample.cost, tokens=so_far.tokens + sample.tokens)
+        merged[key] = session, sample
+    return list(merged.values())
 
 
-def _leaves_out(placed: Placed) -> bool:
-    own = placed[0].agents[placed[1].agent].own
-    return own.lower_bound or own.unpriced
-
-
-def _style(level: Level, samples: list[Placed]) -> str:
-    return samples[0][1].cause if level in ("cause", "part") else "accent"
+def _is_incomplete(placed: Placed) -> bool:
+    """Say whether some of the cost of the sample's agent is not known."""
+    session, sample = placed
+    spend = session.agents[sample.agent].own
+    return spend.lower_bound or spend.unpriced
