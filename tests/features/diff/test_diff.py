@@ -15,8 +15,11 @@ TOOLS = ("Agent", "Bash", "Read")
 
 
 class Runs:
+    """This plays several runs of one job in one project, to be compared."""
+
     def __init__(self, stage):
-        self.stage, self.scripts = stage, []
+        self.stage = stage
+        self.scripts = []
 
     def add(self, play, **setups):
         script, main = self.stage.session("Do the job.", START + 1000 * len(self.scripts), seed=len(self.scripts) + 1)
@@ -208,7 +211,8 @@ def test_one_change_shows_as_that_one_alone(runs, model, worker, change):
 def test_lifetime_and_effort_are_read_from_the_rows(runs):
     def working(lifetime, effort):
         def play(main):
-            worker, split = main.spawn("worker", "Work", "Work."), {f"ephemeral_{lifetime}_input_tokens": 9}
+            worker = main.spawn("worker", "Work", "Work.")
+            split = {f"ephemeral_{lifetime}_input_tokens": 9}
             respond(worker, row={"effort": effort}, cache_creation_input_tokens=9, cache_creation=split)
             main.collect(worker)
 

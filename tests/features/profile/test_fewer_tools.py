@@ -62,7 +62,8 @@ def call(stage, tool, error=REFUSAL, agent_type="clerk"):
 )
 def test_a_call_to_a_tool_that_the_definition_lacks_is_one_warning(stage, fields, fix):
     stage.define("clerk", **fields)
-    first, second = call(stage, "Bash"), call(stage, "Bash")
+    first = call(stage, "Bash")
+    second = call(stage, "Bash")
     found = stage.findings()["missing-tool"]
     assert (found["severity"], found["agent"], found["others"]) == ("warning", first.id, [second.id])
     assert fix in found["fix"]

@@ -80,7 +80,8 @@ def test_a_background_parent_waited_for_its_spawn(stage):
 
 
 def test_each_wait_is_put_down_to_the_child_that_filled_it(stage):
-    lead, slow = stage.main.spawn("lead", "Lead", "Lead."), []
+    lead = stage.main.spawn("lead", "Lead", "Lead.")
+    slow = []
     for number in range(3):
         quick = lead.spawn("worker", "Quick", "Look.", HAIKU, background=True).answer("Seen.")
         slow.append(lead.spawn("worker", f"Slow {number}", "Test.", HAIKU, background=True))

@@ -10,7 +10,8 @@ from ledger_jobs import KINDS, TOOLS, Call, DropFirstResult, SwitchModel, Task, 
 
 TOLERANCE = 0.025  # Of the run's cost.
 SEEDS = range(4)
-PLANNER_TOOLS, BUILDER_TOOLS = "planner.tools=Agent,Grep,Read", "builder.tools=Agent,Edit,Grep,Read"
+PLANNER_TOOLS = "planner.tools=Agent,Grep,Read"
+BUILDER_TOOLS = "builder.tools=Agent,Edit,Grep,Read"
 
 
 def billed(stage, job, kinds=KINDS):
@@ -112,8 +113,10 @@ FORECASTS = {
 @pytest.mark.parametrize("case", FORECASTS)
 def test_a_forecast_matches_the_rerun(stage, case, seed):
     held, changes, saves = FORECASTS[case]
-    job, kinds = railway(seed), changed(KINDS, *held)
-    before, after = recorded(stage, job, kinds).total, billed(stage, job, changed(kinds, *changes)).total
+    job = railway(seed)
+    kinds = changed(KINDS, *held)
+    before = recorded(stage, job, kinds).total
+    after = billed(stage, job, changed(kinds, *changes)).total
     forecast = stage.json("profile", *(f"--what-if={change}" for change in changes))["what_if"]["cost_usd"]
     assert forecast == pytest.approx(after, abs=TOLERANCE * before)
     # A small change would be within the tolerance even if it were ignored.
