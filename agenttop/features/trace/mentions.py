@@ -14,7 +14,8 @@ from agenttop.model.record import Record
 from agenttop.model.text import GONE, Part, Ref, Sift
 
 _QUOTE_REACH = 120  # A quote has so many characters on each side of the phrase.
-_SEARCHED_PARTS: dict[EntryKind, Part] = {
+# This says which part of an entry is searched, for the kinds that an agent receives as plain input.
+RECEIVED_PARTS: dict[EntryKind, Part] = {
     "message": "text",
     "command": "text",
     "notice": "text",
@@ -22,10 +23,8 @@ _SEARCHED_PARTS: dict[EntryKind, Part] = {
     "aside": "text",
     "result": "output",
     "setup": "attached",
-    "tools": "system",
-    "text": "text",
-    "call": "arguments",
 }
+_SEARCHED_PARTS: dict[EntryKind, Part] = {**RECEIVED_PARTS, "tools": "system", "text": "text", "call": "arguments"}
 
 
 class Quote(Record, frozen=True):

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from agenttop.claude.tools import MESSAGE_TOOL, NOTHING_FOUND_BYTES, POLL_TOOLS, SEARCH_TOOLS
 from agenttop.features.trace.claims import Claim, claims_in
+from agenttop.features.trace.mentions import RECEIVED_PARTS
 from agenttop.features.trace.phrase import folded
 from agenttop.model.agent import Agent
 from agenttop.model.entry import Entry, EntryKind, rewound_by
@@ -16,17 +17,7 @@ from agenttop.model.text import GONE, Part, ReadBody, Ref
 
 Blind = Literal["transcript", "prompt", "images", "set-up"]  # These are kinds of input that we could not search.
 
-_INPUT_PARTS: dict[EntryKind, Part] = {
-    "message": "text",
-    "command": "text",
-    "notice": "text",
-    "summary": "text",
-    "aside": "text",
-    "result": "output",
-    "setup": "attached",
-    "tools": "preamble",
-    "call": "arguments",
-}
+_INPUT_PARTS: dict[EntryKind, Part] = {**RECEIVED_PARTS, "tools": "preamble", "call": "arguments"}
 _MEDIA_PLACEHOLDERS = ("[image]", "[document]")
 _MOST_LEVELS = 50
 _MOST_CACHED = 4096
