@@ -1,13 +1,12 @@
 """This module holds the guard's limits, and their form on a command line.
 
-The hook imports it on every call, so it uses no `Record`, which would load msgspec.
+The hook imports it on every call, so it uses no `Record`, which would load msgspec. Nor does it postpone its
+annotations, since `typing` would compile those of a named tuple at every start.
 """
-
-from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 # Other programs are called `agenttop` too. One that exits with 2 on our arguments would block every prompt.
 SHARED_PROGRAM = "agenttop-guard"
@@ -30,7 +29,7 @@ class Guard(NamedTuple):
     project: str | None = None
 
     @classmethod
-    def parse(cls, arguments: Sequence[str]) -> Guard:
+    def parse(cls, arguments: Sequence[str]) -> Self:
         """Read the options, or raise ValueError.
 
         A usual parser would exit with 2, which to Claude Code is a refusal.
