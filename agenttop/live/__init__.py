@@ -1,1 +1,1 @@
-"""Keeps a session current: the file watcher and the reader thread."""
+"""This package keeps the session on show current. `monitor` runs the thread, and posts each `frame` to the screen."""

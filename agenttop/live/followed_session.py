@@ -15,39 +15,51 @@ if TYPE_CHECKING:
 
 
 class FollowedSession:
+    """Gives the session as the screen shows it: with its text, and without the history that it inherited."""
+
     def __init__(self, repository: SessionRepository, transcript: str) -> None:
         self.reader = repository.reader(transcript)
-        self.has_loaded, self.prices = False, repository.prices
+        self.prices = repository.prices
+        self.has_loaded = False
         self._repository = repository
         self._text_resolver = TextResolver()
-        self._family: list[Session] | None = None
+        self._family: list[Session] | None = None  # It is looked for once, when there is a first message to go by.
         self._continuations: dict[str, Verdict] = {}
 
-    def look_around(self, liveness: Liveness, now: float) -> bool:
-        """At the other sessions, once this one has been read. True if they change what it shows."""
-        repository, reader, before = self._repository, self.reader, (self._family or [], self._continuations)
-        if self._family is None and repository.header_cache.of(reader.path).uuid:
-            self._family = repository.family_of(reader.path)
-        self._continuations, self.has_loaded = repository.continuations_of(reader.snapshot(liveness, now)), True
-        return (self._family or [], self._continuations) != before
+    def check_related_sessions(self, liveness: Liveness, now: float) -> bool:
+        """Look at the other sessions, once this one has been read. Return True if they change what it shows."""
+        found_family = False
+        if self._family is None and self._repository.header_cache.of(self.reader.path).uuid:
+            self._family = self._repository.family_of(self.reader.path)
+            found_family = bool(self._family)
+        earlier_continuations = self._continuations
+        self._continuations = self._repository.continuations_of(self.reader.snapshot(liveness, now))
+        self.has_loaded = True
+        return found_family or self._continuations != earlier_continuations
 
-    def now(self, liveness: Liveness, now: float) -> Session:
-        return self._shown(self.reader.snapshot(liveness, now, self._continuations))
+    def current(self, liveness: Liveness, now: float) -> Session:
+        return self._for_display(self.reader.snapshot(liveness, now, self._continuations))
 
     def at(self, moment: float, liveness: Liveness, now: float, at_end: bool) -> Session:
-        return self._shown(self.reader.snapshot_at(moment, liveness, now, self._continuations if at_end else {}))
+        """Return the session as it was at that moment. What later sessions say counts only at its end."""
+        continuations = self._continuations if at_end else {}
+        return self._for_display(self.reader.snapshot_at(moment, liveness, now, continuations))
 
     def save(self) -> None:
         self.reader.save()
         self._repository.header_cache.save()
 
-    def _shown(self, session: Session) -> Session:
-        return self._text_resolver.of(self._repository.without_inherited(session, self._family or []))
+    def _for_display(self, session: Session) -> Session:
+        own_part = self._repository.without_inherited(session, self._family or [])
+        return self._text_resolver.of(own_part)
 
 
 def asking_elsewhere(repository: SessionRepository, followed: FollowedSession | None) -> tuple[Registration, ...]:
-    """Until a session has been read, its teammates in panes would pass for other sessions."""
-    if followed and not followed.has_loaded:
-        return ()
-    own = {followed.reader.id, *map(session_id, followed.reader.files.owners)} if followed else set()
-    return awaiting_permission(repository.registry, repository.world.probe, own)
+    """Return the other sessions that wait for a permission."""
+    own_ids = set()
+    if followed:
+        # Until a session has been read, its teammates in panes would pass for other sessions.
+        if not followed.has_loaded:
+            return ()
+        own_ids = {followed.reader.id, *map(session_id, followed.reader.files.owners)}
+    return awaiting_permission(repository.registry, repository.world.probe, own_ids)

@@ -22,8 +22,10 @@ _LIST_PRICES = Prices({})
 
 
 class ReplayPosition(Record, frozen=True):
+    """Where a replay stands."""
+
     at: float
-    moments: tuple[float, ...]  # Every time at which the session wrote something.
+    moments: tuple[float, ...]  # These are all the times at which the session wrote something.
 
     @property
     def at_end(self) -> bool:
@@ -31,43 +33,54 @@ class ReplayPosition(Record, frozen=True):
 
     @property
     def step(self) -> int:
+        """The number of moments that have passed."""
         return bisect_right(self.moments, self.at)
 
     def now(self, real: float) -> float:
-        """After its last row, a session is as it is today."""
+        """Return the time that the replay takes for now. After its last row, a session is as it is today."""
         return real if self.at_end else self.at
 
 
 class Frame(Record, frozen=True, kw_only=True):
+    """The reader thread builds a frame, and the screen only draws it."""
+
     session: Session | None
     graph: TypeGraph
     types: TypeTree
     levels: Mapping[int, Tally]
     limit: DepthLimit
     findings: tuple[Finding, ...] = ()
-    problems: tuple[str, ...] = ()  # Ids of the agents that `!` goes to,
-    noted: tuple[str, ...] = ()  # and after them of those with only a note.
-    timeline: Timeline | None = None  # Only while it is on show.
+    problems: tuple[str, ...] = ()  # These are the ids of the agents that `!` goes to first.
+    noted: tuple[str, ...] = ()  # These agents have only a note, and `!` goes to them last.
+    timeline: Timeline | None = None  # It is worked out only while it is on show.
     replay: ReplayPosition | None = None
     lint: tuple[Finding, ...] = ()
-    orders: frozenset[str] = frozenset()  # The agents that the user has ordered to stop,
-    stopping: frozenset[str] = frozenset()  # and those at or below them that have yet to.
+    orders: frozenset[str] = frozenset()  # The user has ordered these agents to stop.
+    stopping: frozenset[str] = frozenset()  # These agents are at or below an order, and have yet to stop.
     project: str = ""
     prices: Prices = _LIST_PRICES
-    newer: str | None = None  # The transcript of a session that began after this one.
-    elsewhere: tuple[Registration, ...] = ()  # The other sessions that wait for a permission.
-    progress: float | None = None  # While files are still being read.
-    failure: str | None = None  # Why the reader stopped.
+    newer: str | None = None  # This is the transcript of a session that began after this one.
+    elsewhere: tuple[Registration, ...] = ()  # These other sessions wait for a permission.
+    progress: float | None = None  # This is the share that is read, while files are still being read.
+    failure: str | None = None  # This says why the reader stopped.
 
     def lint_on(self, node: TypeNode) -> list[Finding]:
-        """The findings in a row's file, or in those of a group."""
-        if node.type is None and node.skipped is None:
-            return [finding for child in node.children for finding in self.lint_on(self.types.nodes[child])]
-        path = node.skipped.path if node.skipped else node.type and node.type.path
+        """Return the findings in a row's file, or in all the files of a group."""
+        if node.skipped:
+            return self._lint_in(node.skipped.path)
+        if node.type:
+            return self._lint_in(node.type.path)
+        findings = []
+        for child in node.children:
+            findings += self.lint_on(self.types.nodes[child])
+        return findings
+
+    def _lint_in(self, path: str | None) -> list[Finding]:
         return [finding for finding in self.lint if finding.path == path]
 
 
 def frame_of(session: Session | None, catalog: Catalog, limit: DepthLimit, findings: Sequence[Finding] = ()) -> Frame:
+    """Return a frame with what follows from the session and the definitions alone."""
     if session is None:
         graph = type_graph(catalog)
         return Frame(session=None, graph=graph, types=type_tree(graph), levels={}, limit=limit)

@@ -1,29 +1,40 @@
-"""Which session is on show, and whether a newer one has begun."""
+"""Finds the project's newest session, and notices when one begins after the session on show."""
 
 from __future__ import annotations
 
-from agenttop.sessions.project import Project
+from agenttop.sessions.project import Project, newest_of
+
+_MOST_SECONDS_BEHIND = 60  # A session that last wrote longer than this before the one on show is not newer.
 
 
 class SessionSelector:
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._known: dict[str, float] | None = None
-        self.newer: str | None = None
+    """Compares each look at the project's sessions with the one before."""
 
-    def look(self, current: str | None, current_is_live: bool) -> str | None:
+    def __init__(self, project: Project) -> None:
+        self.newer: str | None = None  # This is the transcript that the screen offers to switch to.
+        self._project = project
+        self._last_times: dict[str, float] | None = None
+
+    def update(self, current: str | None, current_is_live: bool) -> str | None:
         """Update `newer`, and return the project's newest session."""
         times = self._project.last_times()
-        known = times if self._known is None else self._known
-        # Of two sessions that run side by side, neither is newer for having written last.
-        fresh = [
-            path
-            for path, at in times.items()
-            if path != current
-            and at >= times.get(current or "", 0) - 60
-            and (path not in known or (at > known[path] and not current_is_live))
-        ]
-        still = self.newer if self.newer in times and self.newer != current else None
-        self.newer = max(fresh, key=times.__getitem__, default=still)
-        self._known = times
-        return max(times, key=lambda path: (times[path], path), default=None)
+        if begun := self._newly_active(times, current, current_is_live):
+            self.newer = max(begun, key=times.__getitem__)
+        elif self.newer not in times or self.newer == current:
+            self.newer = None
+        self._last_times = times
+        return newest_of(times)
+
+    def _newly_active(self, times: dict[str, float], current: str | None, current_is_live: bool) -> list[str]:
+        if self._last_times is None:
+            return []
+        earliest = times.get(current or "", 0) - _MOST_SECONDS_BEHIND
+        active = []
+        for path, last_at in times.items():
+            if path == current or last_at < earliest:
+                continue
+            is_new = path not in self._last_times
+            # Of two sessions that run side by side, neither is newer for having written last.
+            if is_new or (last_at > self._last_times[path] and not current_is_live):
+                active.append(path)
+        return active

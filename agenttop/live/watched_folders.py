@@ -1,4 +1,4 @@
-"""Which folders to watch."""
+"""Lists the folders to watch while one session is on show."""
 
 from __future__ import annotations
 
@@ -14,18 +14,20 @@ _MOST_PROJECT_FOLDERS = 8
 
 
 def agent_folders(locator: SessionLocator, transcript: str) -> tuple[str, ...]:
-    """Where the session's agents write, each ending in a separator."""
+    """Return the folders in which the session's agents write, each ending in a separator."""
     stems = (os.path.join(folder, session_id(transcript)) for folder in locator.folders_of(transcript))
     return tuple(subagents_folder(stem) + os.sep for stem in stems)
 
 
 def session_folders(project: Project, transcript: str | None) -> list[Path]:
-    """Where sessions begin, register and write their main transcripts."""
-    config = project.world.claude_dir
-    return [
-        projects_folder(config),
-        projects_folder(config) / slug(str(project.root)),
-        registry_folder(config),
-        *map(Path, project.session_folders()[:_MOST_PROJECT_FOLDERS]),
-        *([Path(transcript).parent] if transcript else []),
+    """Return the folders in which sessions begin, register and write their main transcripts."""
+    claude_dir = project.world.claude_dir
+    folders = [
+        projects_folder(claude_dir),
+        projects_folder(claude_dir) / slug(str(project.root)),
+        registry_folder(claude_dir),
     ]
+    folders += map(Path, project.session_folders()[:_MOST_PROJECT_FOLDERS])
+    if transcript:
+        folders.append(Path(transcript).parent)
+    return folders

@@ -1,9 +1,9 @@
-"""Reads back the text that a `Ref` points at."""
+"""Reads back from a transcript the text that a `Ref` points at."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import groupby
 
@@ -16,56 +16,47 @@ from agenttop.model.profile import ProfileLookups
 from agenttop.model.text import GONE, Excerpt, Ref, Texts
 
 _SPECIMEN_BYTES = 2048
+_REMEMBERED_LENGTHS = 1 << 14
 
 
 def read_body(ref: Ref) -> str:
-    return _body(_row(ref), ref)
-
-
-def sift(refs: Sequence[Ref], passes: Callable[[bytes], bool]) -> Iterator[tuple[Ref, Callable[[], str]]]:
-    """Opens a file once for all of its rows, and decodes only those that are asked for."""
-    for path, its in groupby(refs, lambda ref: ref.path):
-        try:
-            file, _ = open_regular(path)
-            try:
-                rows = [(ref, row) for ref in its if passes(row := read_at(file, ref.offset, ref.length))]
-            finally:
-                os.close(file)
-        except OSError:
-            continue
-        yield from ((ref, partial(_body, row, ref)) for ref, row in rows)
-
-
-def _body(row: bytes, ref: Ref) -> str:
-    body = searched_text(row, ref) if ref.part in SEARCHED else body_of(row, ref)
-    return GONE if body is None else body
+    """Return the whole text, or `GONE` if the transcript no longer holds it."""
+    return _body_in(_read_row(ref), ref)
 
 
 def read_excerpt(ref: Ref) -> Excerpt:
-    """Empty if it has gone."""
-    return excerpt_of(_row(ref), ref)
+    """Return the start of the text, which is empty if the transcript no longer holds it."""
+    return excerpt_of(_read_row(ref), ref)
 
 
-def _specimen(ref: Ref) -> bytes:
-    return _row(replace(ref, offset=ref.offset + ref.size // 2, length=min(ref.size // 2, _SPECIMEN_BYTES)))
+def sift(refs: Sequence[Ref], passes: Callable[[bytes], bool]) -> Iterator[tuple[Ref, Callable[[], str]]]:
+    """Yield each ref whose raw row `passes`, with a function that decodes its text.
+
+    A file is opened once for all of its rows, and only the rows that are asked for are decoded.
+    """
+    for path, refs_in_file in groupby(refs, lambda ref: ref.path):
+        try:
+            rows = _rows_that_pass(path, refs_in_file, passes)
+        except OSError:
+            continue
+        for ref, row in rows:
+            yield ref, partial(_body_in, row, ref)
 
 
-def _label_only(ref: Ref) -> Excerpt:
-    return read_excerpt(ref) if ref.part == "label" else Excerpt()
+def _rows_that_pass(path: str, refs: Iterable[Ref], passes: Callable[[bytes], bool]) -> list[tuple[Ref, bytes]]:
+    rows = []
+    file, _ = open_regular(path)
+    try:
+        for ref in refs:
+            row = read_at(file, ref.offset, ref.length)
+            if passes(row):
+                rows.append((ref, row))
+    finally:
+        os.close(file)
+    return rows
 
 
-@lru_cache(maxsize=1 << 14)
-def _length(ref: Ref) -> int:
-    return len(read_body(ref))
-
-
-GAUGES = ProfileLookups(preamble=lambda ref: preamble_of(_row(ref)), specimen=_specimen)
-ALL_TEXTS = Texts(excerpt=read_excerpt, length=_length, body=read_body, quote=Excerpt)
-# Nothing that comes from a prompt, a result or a tool.
-LABELS_ONLY = Texts(excerpt=_label_only, length=_length, body=read_body, quote=lambda _: Excerpt())
-
-
-def _row(ref: Ref) -> bytes:
+def _read_row(ref: Ref) -> bytes:
     try:
         file, _ = open_regular(ref.path)
         try:
@@ -74,3 +65,34 @@ def _row(ref: Ref) -> bytes:
             os.close(file)
     except OSError:
         return b""
+
+
+def _body_in(row: bytes, ref: Ref) -> str:
+    body = searched_text(row, ref) if ref.part in SEARCHED else body_of(row, ref)
+    if body is None:
+        return GONE
+    return body
+
+
+def _read_specimen(ref: Ref) -> bytes:
+    """Return some raw bytes from the middle of the text."""
+    half = ref.size // 2
+    return _read_row(replace(ref, offset=ref.offset + half, length=min(half, _SPECIMEN_BYTES)))
+
+
+def _read_label_only(ref: Ref) -> Excerpt:
+    return read_excerpt(ref) if ref.part == "label" else Excerpt()
+
+
+@lru_cache(maxsize=_REMEMBERED_LENGTHS)
+def _read_length(ref: Ref) -> int:
+    return len(read_body(ref))
+
+
+# The profiler looks at transcripts through these.
+GAUGES = ProfileLookups(preamble=lambda ref: preamble_of(_read_row(ref)), specimen=_read_specimen)
+
+ALL_TEXTS = Texts(excerpt=read_excerpt, length=_read_length, body=read_body, quote=Excerpt)
+
+# This shows nothing that comes from a prompt, a result or a tool.
+LABELS_ONLY = Texts(excerpt=_read_label_only, length=_read_length, body=read_body, quote=lambda _: Excerpt())

@@ -1,4 +1,4 @@
-"""The entries of a session that was opened from its stored figures, fetched when they are first asked for."""
+"""Fetches the entries of a session that was opened from the store, when they are first asked for."""
 
 from __future__ import annotations
 
@@ -9,30 +9,36 @@ from agenttop.model.entry import Entry
 from agenttop.sessions.session_files import SessionFiles
 from agenttop.sessions.store import Store
 
-_SINGLY = 8  # Whoever asks for more files than this is likely to ask for all.
+_MOST_SINGLE_FETCHES = 8  # Whoever asks for more files than this is likely to ask for all.
 
 
 class CachedEntries:
-    def __init__(self, store: Store, session: str) -> None:
-        self._store, self._session = store, session
-        self._asked = 0
-        self._packed: dict[str, bytes] | None = None
+    """Serves as one session's `FetchEntries`."""
+
+    def __init__(self, store: Store, session_path: str) -> None:
+        self._store = store
+        self._session_path = session_path
+        self._fetches = 0
+        self._all_files: dict[str, bytes] | None = None
 
     def __call__(self, path: str, agent: str) -> Sequence[Entry]:
-        """The file itself supplies what the store lacks."""
-        files = SessionFiles(self._session)
-        files.owners = {path: agent} if name_in_pane(agent) else {}
+        """Return the agent's entries in that file. The file itself supplies whatever the store lacks."""
+        files = SessionFiles(self._session_path)
+        if name_in_pane(agent):
+            files.owners = {path: agent}
         files.check([path])
-        if data := self._fetch(path):
-            files.adopt({path: data}, is_saved=True)
-        files.read_due()
-        transcript = files.read[path].transcript if path in files.read else None
-        return transcript.stream(agent).entries if transcript else []
+        if packed := self._fetch(path):
+            files.restore({path: packed}, is_saved=True)
+        files.read_to_end(list(files.pending))
+        file = files.loaded.get(path)
+        if file is None or file.transcript is None:
+            return []
+        return file.transcript.stream(agent).entries
 
     def _fetch(self, path: str) -> bytes | None:
-        self._asked += 1
-        if self._asked <= _SINGLY:
-            return self._store.get("files", self._session, path)
-        if self._packed is None:
-            self._packed = self._store.get_parts("files", self._session)
-        return self._packed.get(path)
+        self._fetches += 1
+        if self._fetches <= _MOST_SINGLE_FETCHES:
+            return self._store.get("files", self._session_path, path)
+        if self._all_files is None:
+            self._all_files = self._store.get_parts("files", self._session_path)
+        return self._all_files.get(path)

@@ -1,4 +1,13 @@
-"""A session as the store keeps it, ready to show, with what is needed to tell whether it still holds."""
+"""A session as the store keeps it, and the rules that say whether that copy is still current.
+
+A cached session is shown without reading any transcript when all three of these are true:
+
+1. The same source code wrote it. The store's checksum covers that, so another release's copy is never found.
+2. Its files, the prices and the settings' environment are unchanged: `CachedSession.has_same_inputs`.
+3. Its agents would be given the same statuses now: `CachedSession.has_same_statuses`.
+
+`SessionReader.cached_if_current` asks the last two. If either fails, the reader goes on from where each file was left.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,47 +17,76 @@ from msgspec import convert, msgpack
 
 from agenttop.claude.liveness import SETTLE_SECONDS, LifeSigns
 from agenttop.model.entry import Entry, Trail
+from agenttop.model.environment import Environment
 from agenttop.model.record import Record
 from agenttop.model.session import Liveness, Session
 from agenttop.model.usage import Bill, Request
 
-Fetch = Callable[[str, str], Sequence[Entry]]  # The entries in that file, of that agent.
+# This is given a file's path and an agent's id, and returns that agent's entries in that file.
+FetchEntries = Callable[[str, str], Sequence[Entry]]
+
 _unpack_requests = msgpack.Decoder(tuple[Request, ...]).decode
 
 
+class Fingerprint(Record, frozen=True, kw_only=True):
+    """These checksums change whenever something that a session is made from does."""
+
+    files: int  # It covers each file's path, inode, size and time of change.
+    prices: int  # It covers the price list and the user's own prices.
+
+
 class CachedSession(Record, frozen=True, kw_only=True):
-    stamp: tuple[int, int]  # Of the files, and of the prices.
-    signs: LifeSigns
-    judged_at: float
-    teammates: dict[str, float]
+    """An assembled session, with what is needed to tell whether it is still current."""
+
     session: Session
+    fingerprint: Fingerprint | None = None  # It is filled in on saving, since it takes a pass over every file.
+    life_signs: LifeSigns
+    assembled_at: float
+    teammates: dict[str, float]  # When each teammate in a pane of its own began, by name.
 
-    def hold_under(self, liveness: Liveness) -> bool:
-        """Whether, with the same files, the judge would say the same again."""
-        has_settled = not liveness.live or self.judged_at - self.signs.last_at > SETTLE_SECONDS
-        return has_settled and liveness == self.session.liveness
+    def has_same_inputs(self, fingerprint: Fingerprint, environment: Environment) -> bool:
+        """Return whether the files, the prices and the environment are those that the session was made from."""
+        return fingerprint == self.fingerprint and environment == self.session.main.work.environment
+
+    def has_same_statuses(self, liveness: Liveness) -> bool:
+        """Return whether the same files would give every agent the same status again."""
+        if liveness != self.session.liveness:
+            return False
+        if not liveness.live:
+            return True
+        # In a live session, some statuses change by the clock alone until a while after the last write.
+        quiet_seconds = self.assembled_at - self.life_signs.last_at
+        return quiet_seconds > SETTLE_SECONDS
 
 
-def pack(figures: CachedSession) -> bytes:
-    """Raises UnicodeError for a path that is no text, and TypeError for a transcript's text."""
-    return msgpack.encode(figures, enc_hook=_pack_lazy)
+def pack(cached: CachedSession) -> bytes:
+    """Encode a session for the store.
+
+    Raises UnicodeError for a path that is not valid text, and TypeError if the session holds a transcript's text.
+    """
+    return msgpack.encode(cached, enc_hook=_pack_lazy_field)
 
 
-def unpack(data: bytes, fetch: Fetch) -> CachedSession:
-    def unpack_lazy(kind: type, fields: Any) -> Bill | Trail:
+def unpack(data: bytes, fetch_entries: FetchEntries) -> CachedSession:
+    """Decode a stored session. Its requests and entries are decoded only when somebody asks for them."""
+
+    def unpack_lazy_field(kind: type, fields: Any) -> Bill | Trail:
         if kind is Bill:
-            return Bill(partial(_unpack_requests, fields[0]), fields[1])
+            requests, checksums = fields
+            return Bill(partial(_unpack_requests, requests), checksums)
         path, source, count, entries = fields
-        return Trail(
-            path, source, count, partial(fetch, path, source) if source else partial(convert, entries, list[Entry])
-        )
+        if source:
+            return Trail(path, source, count, partial(fetch_entries, path, source))
+        return Trail(path, source, count, partial(convert, entries, list[Entry]))
 
-    return msgpack.decode(data, type=CachedSession, dec_hook=unpack_lazy)
+    return msgpack.decode(data, type=CachedSession, dec_hook=unpack_lazy_field)
 
 
-def _pack_lazy(value: object) -> object:
+def _pack_lazy_field(value: object) -> object:
     if isinstance(value, Bill):
         return msgpack.encode(value.requests), value.checksums
-    if isinstance(value, Trail):  # Entries stay with their file, unless they were put together from several.
-        return value.path, value.source, value.count, None if value.source else value.entries
+    if isinstance(value, Trail):
+        # Entries are stored with their file, unless they were put together from several files.
+        entries = None if value.source else value.entries
+        return value.path, value.source, value.count, entries
     raise TypeError(f"the store holds no {type(value).__name__}")

@@ -1,8 +1,9 @@
-"""Finds and opens sessions. What it gives holds no text: `Wording` adds that."""
+"""Finds and opens sessions. What it returns holds no text from the transcripts: `TextResolver` adds that."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator, Set
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,28 +23,29 @@ from agenttop.world import World
 if TYPE_CHECKING:
     from agenttop.claude.transcripts.evidence import Verdict
 
-_LIKELY_LEADS = 8  # A lead is among the sessions that wrote last.
+_LIKELY_LEADS = 8  # A teammate's lead is among the sessions that wrote last.
 
 
 class SessionRepository(SharedResources):
+    """The way in to sessions, for commands, hooks and screens alike."""
+
     def project(self, world: World | None = None) -> Project:
         return Project(world or self.world, self.header_cache)
 
     def find(self, name: str | None) -> str:
-        """The named session's transcript, or that of the project's newest. Raises NoSuchSession."""
-        if found := self.locator.find(name) if name else self.project().newest():
-            return found
+        """Return the named session's transcript, or that of the project's newest. Raises NoSuchSession."""
+        if name:
+            return self.locator.find(name)
+        if newest := self.project().newest():
+            return newest
         raise NoSuchSession(f"no session of {self.world.root} in {projects_folder(self.world.claude_dir)}")
 
     def world_of(self, transcript: str, project: World | None = None) -> World:
-        """With the folder that the session was started in, which decides its types and settings.
+        """Return the world of the folder that the session was started in, which decides its types and settings.
 
         If the `project` that it belongs to was moved or mounted, it goes by the folder that it has here.
         """
-        cwd = self.header_cache.of(transcript).cwd
-        if not cwd:
-            agents = (path for path in self.locator.files_of(transcript) if is_transcript(path))
-            cwd = next(filter(None, (self.header_cache.of(path).cwd for path in agents)), "")
+        cwd = self._starting_folder(transcript)
         if not os.path.isabs(cwd) or "\0" in cwd:
             return project or self.world
         if project and not (os.path.isdir(cwd) and Path(cwd).is_relative_to(project.root)):
@@ -51,11 +53,14 @@ class SessionRepository(SharedResources):
         return replace(self.world, folder=Path(cwd))
 
     def reader(self, transcript: str) -> SessionReader:
-        return SessionReader(self, transcript, self.store.get("figures", transcript))
+        """Return a reader that starts from whatever the store has of this session."""
+        return SessionReader(self, transcript, self.store.get("session", transcript))
 
     def open(self, transcript: str, progress: Progress | None = None) -> Session:
-        reader, now = self.reader(transcript), self.world.clock()
-        session = self._as_its_files_say(reader, now, progress)
+        """Return the session as it stands now, with what other sessions mean for it."""
+        reader = self.reader(transcript)
+        now = self.world.clock()
+        session = _read_and_save(reader, now, progress)
         if continuations := self.continuations_of(session):
             session = reader.snapshot(session.liveness, now, continuations)
         session = self.without_inherited(session, self.family_of(transcript))
@@ -63,64 +68,106 @@ class SessionRepository(SharedResources):
         return session
 
     def open_with_its_team(self, transcript: str) -> Session:
-        """For a teammate in a pane of its own, the session of its lead."""
-        head = self.header_cache.of(transcript)
-        others = self.locator.mains_near(transcript) if head.teammate else []
-        earlier = [path for path in others if not (its := self.header_cache.of(path)).teammate and its.at <= head.at]
-        leads = map(self.open, sorted(earlier, key=self.header_cache.last_at, reverse=True)[:_LIKELY_LEADS])
-        return next((lead for lead in leads if transcript in lead.panes), None) or self.open(transcript)
+        """Open the session, or its lead's if it is a teammate in a pane of its own."""
+        for path in self._likely_leads(transcript):
+            lead = self.open(path)
+            if transcript in lead.panes:
+                return lead
+        return self.open(transcript)
 
     def family_of(self, transcript: str) -> list[Session]:
-        """The other sessions that open with the same message, as a branch and its origin do."""
-        first = self.header_cache.of(transcript).uuid
-        near = self.locator.mains_near(transcript) if first else ()
-        return [self._alone(path) for path in near if self.header_cache.of(path).uuid == first]
+        """Return the other sessions that open with the same message, as a branch and its origin do."""
+        first_message = self.header_cache.of(transcript).uuid
+        if not first_message:
+            return []
+        neighbours = self.locator.neighbours(transcript)
+        return [self._open_alone(path) for path in neighbours if self.header_cache.of(path).uuid == first_message]
 
     def without_inherited(self, session: Session, family: list[Session]) -> Session:
-        return counted_once([session, *family], self.prices.of)[0] if family else session
+        """Return the session without the responses that it copied from its family."""
+        if not family:
+            return session
+        return counted_once([session, *family], self.prices.of)[0]
 
-    def continuations_of(self, session: Session, near: SessionPaths | None = None) -> dict[str, Verdict]:
-        """How the agents that seem lost here, or left no file, stand in the session in which they last wrote."""
-        if not (wanted := {agent.id: agent for agent in session.agents.values() if _may_be_elsewhere(agent)}):
+    def continuations_of(self, session: Session, candidates: SessionPaths | None = None) -> dict[str, Verdict]:
+        """Return how the agents that seem lost here, or left no file, stand in the session in which they last wrote.
+
+        An agent goes on in a later session after `/clear`. Pass `candidates` if the sessions are already listed.
+        """
+        unfinished = {agent.id: agent for agent in session.agents.values() if _may_be_elsewhere(agent)}
+        if not unfinished:
             return {}
-        from agenttop.claude.transcripts.evidence import Verdict
+        continuations = {}
+        for agent in sorted(self._agents_elsewhere(session, unfinished.keys(), candidates), key=_last_wrote):
+            if _last_wrote(agent) >= _last_wrote(unfinished[agent.id]):
+                continuations[agent.id] = _verdict_of(agent)
+        return continuations
 
-        folders = self.locator.folders_near(session.path)
-        near = self.locator.sessions(folders=folders) if near is None else near
-        found: list[Agent] = []
-        for path, files in near.items():
-            is_other = os.path.dirname(path) in folders and session_id(path) != session.id
-            if is_other and (held := wanted.keys() & map(agent_of, files)):
-                found += filter(None, map(self._alone(path).agents.get, held))
-        return {
-            each.id: Verdict(
-                status=each.status,
-                at=each.ended or each.work.last_at or 0.0,
-                reason=each.reason,
-                why=each.why,
-                doing=each.doing,
-                result=each.result,
-            )
-            for each in sorted(found, key=_last_wrote)
-            if _last_wrote(each) >= _last_wrote(wanted[each.id])
-        }
+    def _agents_elsewhere(self, session: Session, ids: Set[str], candidates: SessionPaths | None) -> Iterator[Agent]:
+        """Yield these agents as each other session that has a file of theirs shows them."""
+        folders = self.locator.related_folders(session.path)
+        if candidates is None:
+            candidates = self.locator.sessions(folders=folders)
+        for path, files in candidates.items():
+            if os.path.dirname(path) not in folders or session_id(path) == session.id:
+                continue
+            if ids_there := ids & set(map(agent_of, files)):
+                agents = self._open_alone(path).agents
+                yield from (agents[agent_id] for agent_id in ids_there if agent_id in agents)
 
-    def _alone(self, transcript: str) -> Session:
-        return self._as_its_files_say(self.reader(transcript), self.world.clock(), None)
+    def _starting_folder(self, transcript: str) -> str:
+        """Return the session's first `cwd`. If the main transcript has none, an agent's transcript may."""
+        if cwd := self.header_cache.of(transcript).cwd:
+            return cwd
+        for path in filter(is_transcript, self.locator.files_of(transcript)):
+            if cwd := self.header_cache.of(path).cwd:
+                return cwd
+        return ""
 
-    def _as_its_files_say(self, reader: SessionReader, now: float, progress: Progress | None) -> Session:
-        reader.scan()
-        reader.read_all(progress)
-        session = reader.snapshot(reader.liveness(now), now)
-        if reader.has_news:
-            run_in_background(reader.save, reader.files.size)
-        return session
+    def _likely_leads(self, transcript: str) -> list[str]:
+        own = self.header_cache.of(transcript)
+        if not own.teammate:
+            return []
+        earlier = []
+        for path in self.locator.neighbours(transcript):
+            header = self.header_cache.of(path)
+            if not header.teammate and header.at <= own.at:
+                earlier.append(path)
+        earlier.sort(key=self.header_cache.last_at, reverse=True)
+        return earlier[:_LIKELY_LEADS]
+
+    def _open_alone(self, transcript: str) -> Session:
+        return _read_and_save(self.reader(transcript), self.world.clock(), None)
+
+
+def _read_and_save(reader: SessionReader, now: float, progress: Progress | None) -> Session:
+    """Return the session as its own files show it. Nothing is read or saved if the cached copy is current."""
+    reader.scan()
+    reader.read_all(progress)
+    session = reader.snapshot(reader.liveness(now), now)
+    if reader.has_unsaved_snapshot:
+        run_in_background(reader.save, reader.files.size)
+    return session
 
 
 def _may_be_elsewhere(agent: Agent) -> bool:
-    is_unfinished = agent.status is Status.LOST or (agent.ended is None and agent.work.last_at is None)
+    left_no_file = agent.ended is None and agent.work.last_at is None
+    is_unfinished = agent.status is Status.LOST or left_no_file
     return is_unfinished and agent.ran and agent.depth > 0
 
 
 def _last_wrote(agent: Agent) -> float:
     return agent.work.last_at or 0.0
+
+
+def _verdict_of(agent: Agent) -> Verdict:
+    from agenttop.claude.transcripts.evidence import Verdict  # A current cached session needs no status rules.
+
+    return Verdict(
+        status=agent.status,
+        at=agent.ended or _last_wrote(agent),
+        reason=agent.reason,
+        why=agent.why,
+        doing=agent.doing,
+        result=agent.result,
+    )

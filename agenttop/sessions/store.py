@@ -1,4 +1,4 @@
-"""What has been read, in SQLite. Only ever a shortcut: any fault in it means reading the files again."""
+"""Keeps what has been read in SQLite. It is only ever a shortcut: any fault in it means reading the files again."""
 
 from __future__ import annotations
 
@@ -17,20 +17,37 @@ from agenttop.model.record import Record
 
 FILE_NAME = "store.sqlite3"
 
-# Of a session, but for a folder's heads and a model's prices. "files" is how far each has been read.
-Kind = Literal["figures", "files", "samples", "advice", "admitted", "heads", "prices"]
-Answer = TypeVar("Answer")
+Kind = Literal[
+    "session",  # An assembled session. `cached_session` says when it is current.
+    "files",  # How far each of a session's files has been read, and its entries.
+    "samples",  # A session's profile.
+    "advice",  # The savings that were found for a session.
+    "admitted",  # The spawns that the guard let through in a session.
+    "headers",  # The headers of a folder's transcripts.
+    "prices",  # A model's list prices.
+]
+Result = TypeVar("Result")
 
-_TABLE = "CREATE TABLE IF NOT EXISTS blobs (key, kind, part, checksum, data, PRIMARY KEY (key, kind, part))"
-_BUSY_SECONDS, _TURN_SECONDS, _SHUN_SECONDS = 1.0, 8.0, 5.0
+_SET_UP = """
+    PRAGMA page_size = 8192;
+    PRAGMA synchronous = OFF;  -- A crash can only cost the store.
+    PRAGMA secure_delete = ON;  -- What is deleted leaves no trace.
+    CREATE TABLE IF NOT EXISTS blobs (key, kind, part, checksum, data, PRIMARY KEY (key, kind, part))
+"""
+_LOCK_WAIT_SECONDS = 1.0
+_UPDATE_WAIT_SECONDS = 8.0  # An update cannot be skipped as a save can, so it waits longer for its turn.
+_BACK_OFF_SECONDS = 5.0  # After a failure, the store is left alone for this long.
+_ATTEMPTS = 2  # A damaged store is deleted, and the work is tried once more on a new one.
 _MOST_FREE_SHARE = 0.25
 
 
 class Blob(Record, frozen=True, kw_only=True):
+    """One row of the store."""
+
     kind: Kind
-    key: str  # A path, or a model's name.
-    part: str = ""  # One of a session's files.
-    data: bytes  # Empty to delete it.
+    key: str  # This is a path, or a model's name.
+    part: str = ""  # This names one of a session's files.
+    data: bytes  # Empty data deletes the row.
 
 
 @cache
@@ -50,64 +67,81 @@ def _source_signatures(folder: str) -> Iterator[tuple[str, int, int]]:
 
 
 class Store:
+    """A table of checksummed blobs. A blob that is damaged, or that other code wrote, reads as absent."""
+
     def __init__(self, folder: Path | None) -> None:
-        self.fault = "" if folder else "it is under Claude Code's config folder"  # Why it last failed.
-        self._path = folder and folder / FILE_NAME
-        self._shunned_until = 0.0
+        self.fault = ""  # This says why the store last failed.
+        self._path: Path | None = None
+        self._retry_at = 0.0
+        if folder:
+            self._path = folder / FILE_NAME
+        else:
+            self.fault = "it is under Claude Code's config folder"
 
     def get(self, kind: Kind, key: str, part: str = "") -> bytes | None:
-        return self._using(lambda db: _select(db, kind, key, part))
+        return self._transact(lambda db: _select(db, kind, key, part))
 
     def get_parts(self, kind: Kind, key: str) -> dict[str, bytes]:
-        def work(db: sqlite3.Connection) -> dict[str, bytes]:
-            rows = db.execute("SELECT part, checksum, data FROM blobs WHERE key = ? AND kind = ?", (key, kind))
-            return {part: data for part, checksum, data in rows if _is_sound(key, part, checksum, data)}
+        """Return all the blobs with this key, by part."""
 
-        return self._using(work) or {}
+        def select_parts(db: sqlite3.Connection) -> dict[str, bytes]:
+            rows = db.execute("SELECT part, checksum, data FROM blobs WHERE key = ? AND kind = ?", (key, kind))
+            return {part: data for part, checksum, data in rows if _is_valid(key, part, checksum, data)}
+
+        return self._transact(select_parts) or {}
 
     def get_many(self, kind: Kind, keys: Iterable[str]) -> dict[str, bytes]:
+        """Return the blobs that there are for these keys, by key."""
         wanted = [key for key in keys if is_text(key)]
-        return self._using(lambda db: {key: data for key in wanted if (data := _select(db, kind, key))}) or {}
+
+        def select_each(db: sqlite3.Connection) -> dict[str, bytes]:
+            found = {}
+            for key in wanted:
+                if data := _select(db, kind, key):
+                    found[key] = data
+            return found
+
+        return self._transact(select_each) or {}
 
     def put(self, blobs: Collection[Blob]) -> None:
-        """All or none."""
+        """Write all of the blobs, or none."""
         if blobs:
-            self._using(lambda db: _replace(db, blobs), writing=True)
+            self._transact(lambda db: _write(db, blobs), writing=True)
 
     def update(self, kind: Kind, key: str, change: Callable[[bytes | None], bytes]) -> bool:
-        """Processes take turns. False if the store cannot be used, and then `change` may not have been called."""
+        """Change a blob while other processes wait.
 
-        def work(db: sqlite3.Connection) -> bool:
-            _replace(db, [Blob(kind=kind, key=key, data=change(_select(db, kind, key)))])
+        Return False if the store cannot be used, in which case `change` may not have been called.
+        """
+
+        def read_and_write(db: sqlite3.Connection) -> bool:
+            data = change(_select(db, kind, key))
+            _write(db, [Blob(kind=kind, key=key, data=data)])
             return True
 
-        self._shunned_until = 0.0
-        return bool(self._using(work, writing=True, wait=_TURN_SECONDS))
+        self._retry_at = 0.0
+        return bool(self._transact(read_and_write, writing=True, wait=_UPDATE_WAIT_SECONDS))
 
     def forget_deleted(self, present: Container[str] = ()) -> None:
-        """Drops the sessions that are gone from the disk. Those that are `present` need no look."""
-        found = self._using(lambda db: db.execute("SELECT DISTINCT key FROM blobs WHERE kind != 'prices'").fetchall())
-        paths = (key for (key,) in found or () if isinstance(key, str))
-        gone = [path for path in paths if path not in present and not _is_on_disk(path)]
-        if keys := [(each,) for path in gone for each in (path, os.path.dirname(path))]:
-            self._using(lambda db: db.executemany("DELETE FROM blobs WHERE key = ?", keys), writing=True)
+        """Drop the sessions that are gone from the disk. Those that are known to be `present` need no look."""
+        keys = []
+        for path in self._transact(_select_paths) or ():
+            if path not in present and not _is_on_disk(path):
+                # The folder's headers go too, since the session's is among them.
+                keys += [(path,), (os.path.dirname(path),)]
+        if keys:
+            self._transact(lambda db: db.executemany("DELETE FROM blobs WHERE key = ?", keys), writing=True)
 
-    def _using(
-        self, work: Callable[[sqlite3.Connection], Answer], writing: bool = False, wait: float = _BUSY_SECONDS
-    ) -> Answer | None:
-        """A connection lasts for one piece of work, so that threads and forks share none."""
-        if self._path is None or time.monotonic() < self._shunned_until:
+    def _transact(
+        self, work: Callable[[sqlite3.Connection], Result], writing: bool = False, wait: float = _LOCK_WAIT_SECONDS
+    ) -> Result | None:
+        """Do the work in one transaction, and return None if the store cannot be used."""
+        if self._path is None or time.monotonic() < self._retry_at:
             return None
-        for _ in range(2):
+        for _ in range(_ATTEMPTS):
             try:
-                with closing(_connect(self._path, wait)) as db:
-                    db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-                    answer = work(db)
-                    db.execute("COMMIT")
-                    if writing:
-                        _shrink(db)
-                    return answer
-            except UnicodeError:  # A path that is no text is not kept.
+                return _run_transaction(self._path, work, writing, wait)
+            except UnicodeError:  # A path that is not valid text is not stored.
                 return None
             except (OSError, sqlite3.Error) as error:
                 self.fault = str(error)
@@ -115,41 +149,65 @@ class Store:
                     break
                 with suppress(OSError):
                     self._path.unlink()
-        self._shunned_until = time.monotonic() + _SHUN_SECONDS
+        self._retry_at = time.monotonic() + _BACK_OFF_SECONDS
         return None
 
 
-def _connect(path: Path, wait: float) -> sqlite3.Connection:
+def is_text(path: str) -> bool:
+    """Return False for a name on disk whose bytes are not valid text, which SQLite cannot hold."""
+    return path.isascii() or not any("\ud800" <= character <= "\udfff" for character in path)
+
+
+def _run_transaction(path: Path, work: Callable[[sqlite3.Connection], Result], writing: bool, wait: float) -> Result:
+    """A connection lasts for one transaction, so that threads and forks share none."""
+    _ensure_file(path)
+    with closing(sqlite3.connect(path, timeout=wait, isolation_level=None)) as db:
+        db.executescript(_SET_UP)
+        db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+        result = work(db)
+        db.execute("COMMIT")
+        if writing:
+            _shrink(db)
+        return result
+
+
+def _ensure_file(path: Path) -> None:
+    """Create the file before SQLite does, so that only the user can read it."""
     if not os.path.lexists(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.touch(0o600)
     if not path.is_file():
         raise OSError(f"{path} is not a file")
-    db = sqlite3.connect(path, timeout=wait, isolation_level=None)
-    try:
-        # A crash can only cost the store. What is deleted from it leaves no trace.
-        db.executescript(f"PRAGMA page_size = 8192; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; {_TABLE}")
-    except sqlite3.Error:
-        db.close()
-        raise
-    return db
 
 
 def _select(db: sqlite3.Connection, kind: Kind, key: str, part: str = "") -> bytes | None:
     query = "SELECT checksum, data FROM blobs WHERE key = ? AND kind = ? AND part = ?"
-    found = db.execute(query, (key, kind, part)).fetchone()
-    return found[1] if found and _is_sound(key, part, *found) else None
+    row = db.execute(query, (key, kind, part)).fetchone()
+    if row is None:
+        return None
+    checksum, data = row
+    return data if _is_valid(key, part, checksum, data) else None
 
 
-def _replace(db: sqlite3.Connection, blobs: Collection[Blob]) -> None:
-    gone = ((blob.key, blob.kind, blob.part) for blob in blobs if not blob.data)
-    db.executemany("DELETE FROM blobs WHERE key = ? AND kind = ? AND part = ?", gone)
-    rows = ((b.key, b.kind, b.part, _checksum(b.key, b.part, b.data), b.data) for b in blobs if b.data)
-    db.executemany("REPLACE INTO blobs VALUES (?, ?, ?, ?, ?)", rows)
+def _select_paths(db: sqlite3.Connection) -> list[str]:
+    rows = db.execute("SELECT DISTINCT key FROM blobs WHERE kind != 'prices'")
+    return [key for (key,) in rows if isinstance(key, str)]
+
+
+def _write(db: sqlite3.Connection, blobs: Collection[Blob]) -> None:
+    deleted = []
+    replaced = []
+    for blob in blobs:
+        if blob.data:
+            replaced.append((blob.key, blob.kind, blob.part, _checksum(blob.key, blob.part, blob.data), blob.data))
+        else:
+            deleted.append((blob.key, blob.kind, blob.part))
+    db.executemany("DELETE FROM blobs WHERE key = ? AND kind = ? AND part = ?", deleted)
+    db.executemany("REPLACE INTO blobs VALUES (?, ?, ?, ?, ?)", replaced)
 
 
 def _shrink(db: sqlite3.Connection) -> None:
-    """SQLite keeps the pages of what is deleted. To give them back it rewrites the file, so a few are left alone."""
+    """Give back the pages of what was deleted. SQLite rewrites the file to do so, so a few are left alone."""
     with suppress(sqlite3.OperationalError):  # The store is in use or the disk is full, and the next write tries again.
         (free,) = db.execute("PRAGMA freelist_count").fetchone()
         (pages,) = db.execute("PRAGMA page_count").fetchone()
@@ -158,24 +216,22 @@ def _shrink(db: sqlite3.Connection) -> None:
 
 
 def _checksum(key: str, part: str, data: bytes) -> int:
+    """Return a checksum of the data, of where it is filed, and of the code that wrote it."""
     return crc32(data, crc32(f"{key}{part}".encode(), code_stamp()))
 
 
-def _is_sound(key: str, part: str, checksum: object, data: object) -> bool:
+def _is_valid(key: str, part: str, checksum: object, data: object) -> bool:
     return isinstance(data, bytes) and checksum == _checksum(key, part, data)
 
 
-def is_text(path: str) -> bool:
-    """A name on disk can hold bytes that are not."""
-    return path.isascii() or not any("\ud800" <= character <= "\udfff" for character in path)
-
-
 def _is_damage(error: Exception) -> bool:
-    """A store that is only in use, full or read-only stays."""
+    """Return False for a store that is only in use, full or read-only, which must not be deleted."""
+    if isinstance(error, OSError):
+        return False
     name = getattr(error, "sqlite_errorname", "SQLITE_ERROR")
-    return not isinstance(error, OSError) and name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"))
+    return name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"))
 
 
 def _is_on_disk(path: str) -> bool:
-    """A session may have only its agents' folder."""
+    # A session may have only its agents' folder.
     return os.path.exists(path) or os.path.exists(session_folder(path))

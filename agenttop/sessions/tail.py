@@ -14,10 +14,11 @@ DAMAGED = "damaged line"
 TOO_LONG = f"line over {MAX_LINE_BYTES >> 20} MB"
 PIECE_BYTES = 512 << 10
 
-_MARK_BYTES = 1024
+_CHECKED_BYTES = 1024
 
-# Is given `data[:end]` and where that lies in the file, and says how many of its lines were damaged.
-Take = Callable[[bytes, int, int], int]
+# This is called with `data`, `end` and the file offset of `data`. It takes the lines in `data[:end]`, which spares a
+# copy, and returns how many of them were damaged.
+TakeLines = Callable[[bytes, int, int], int]
 
 
 class Rewritten(Exception):
@@ -25,52 +26,67 @@ class Rewritten(Exception):
 
 
 class Tail(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=True):
+    """A position in a file, which is always at the start of a line unless `in_long_line` is set."""
+
     offset: int = 0
-    mark: int | None = None  # A checksum of the last bytes read, to tell an append from a rewrite.
-    skipped: dict[str, int] = {}
+    checksum: int | None = None  # It covers the last bytes read, to tell an append from a rewrite.
+    skipped: dict[str, int] = {}  # This counts the skipped lines by cause.
     in_long_line: bool = False
 
-    def read(self, path: str, take: Take, piece: int = PIECE_BYTES) -> bool:
-        """About one piece. True if there may be more. Raises OSError or Rewritten."""
+    def read(self, path: str, take: TakeLines, piece_bytes: int = PIECE_BYTES) -> bool:
+        """Read about one piece, and return True if there may be more. Raises OSError or Rewritten."""
         file, size = open_regular(path)
         try:
-            before = self._bytes_before(file) if self.offset else b""
-            if self.mark is not None and self.mark != crc32(before):
+            before = self._bytes_before(file)
+            if self.checksum is not None and self.checksum != crc32(before):
                 raise Rewritten
-            data = read_at(file, self.offset, max(0, min(piece, size - self.offset)))
-            end = data.rfind(b"\n") + 1
-            if self.in_long_line or (not end and len(data) == piece):
-                data = self._whole_line(file, data)
-                end, before = data.rfind(b"\n") + 1, self._bytes_before(file)
+            data = read_at(file, self.offset, max(0, min(piece_bytes, size - self.offset)))
+            line_fills_piece = len(data) == piece_bytes and b"\n" not in data
+            if self.in_long_line or line_fills_piece:
+                data = self._read_long_line(file, data)
+                before = self._bytes_before(file)  # Skipping a line moves the offset.
         finally:
             os.close(file)
+
         at_end = self.offset + len(data) >= size
-        # A last line is still being written, unless it holds nothing but whole records.
-        if at_end and end < len(data) and data.endswith(b"}") and not records_on(data[end:])[1]:
-            end = len(data)
+        end = _end_of_whole_lines(data, at_end)
         if damaged := take(data, end, self.offset):
-            self._skip(DAMAGED, damaged)
+            self._count_skipped(DAMAGED, damaged)
         self.offset += end
-        self.mark = crc32((before + data[max(0, end - _MARK_BYTES) : end])[-_MARK_BYTES:])
-        return not at_end and (bool(end) or not data) and self.offset < size
+        last_read = before + data[max(0, end - _CHECKED_BYTES) : end]
+        self.checksum = crc32(last_read[-_CHECKED_BYTES:])
+
+        awaits_end_of_line = bool(data) and end == 0
+        return not at_end and not awaits_end_of_line and self.offset < size
 
     def _bytes_before(self, file: int) -> bytes:
-        return read_at(file, max(0, self.offset - _MARK_BYTES), min(self.offset, _MARK_BYTES))
+        length = min(self.offset, _CHECKED_BYTES)
+        return read_at(file, self.offset - length, length) if length else b""
 
-    def _whole_line(self, file: int, piece: bytes) -> bytes:
-        """The line that `piece` starts. One over the limit is skipped without ever being held."""
+    def _read_long_line(self, file: int, piece: bytes) -> bytes:
+        """Return the whole line that `piece` starts. One over the limit is skipped without ever being in memory."""
         length = 0
         while piece and b"\n" not in piece:
             length += len(piece)
             piece = read_at(file, self.offset + length, PIECE_BYTES)
         length += piece.find(b"\n") + 1
-        if length <= MAX_LINE_BYTES and not self.in_long_line:
-            return read_at(file, self.offset, length)
         if not self.in_long_line:
-            self._skip(TOO_LONG, 1)
-        self.in_long_line = not piece
+            if length <= MAX_LINE_BYTES:
+                return read_at(file, self.offset, length)
+            self._count_skipped(TOO_LONG, 1)
+        self.in_long_line = not piece  # The file ended before the line did.
         self.offset += length
         return b""
 
-    def _skip(self, cause: str, times: int) -> None:
+    def _count_skipped(self, cause: str, times: int) -> None:
         self.skipped[cause] = self.skipped.get(cause, 0) + times
+
+
+def _end_of_whole_lines(data: bytes, at_end_of_file: bool) -> int:
+    """A last line with no newline is still being written, unless it holds nothing but whole records."""
+    end = data.rfind(b"\n") + 1
+    if at_end_of_file and data.endswith(b"}"):
+        _, has_leftovers = records_on(data[end:])
+        if not has_leftovers:
+            return len(data)
+    return end

@@ -1,8 +1,8 @@
-"""Reads a transcript's two ends."""
+"""Reads a transcript's first message and its last time, and nothing in between."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from contextlib import suppress
 
 from agenttop.claude.transcripts.repair import decoded, records_on
@@ -11,35 +11,17 @@ from agenttop.claude.values import Signature
 from agenttop.sessions.header_cache import TranscriptHeader
 from agenttop.sessions.tail import Rewritten, Tail
 
-_HEAD_BYTES, _FIRST_PIECE = 1 << 20, 1 << 13
-_TAIL_BYTES = (1 << 14, 1 << 18, 1 << 26)
+_FIRST_PIECE_BYTES = 8 << 10
+_MOST_HEADER_BYTES = 1 << 20
+_END_BYTES = (16 << 10, 256 << 10, 64 << 20)  # Ever more of the end is read, until it holds a time.
 
 
-def _rows(data: bytes) -> Iterable[RareFields]:
-    for line in data.split(b"\n"):
-        if row := decoded(line, PARTICULARS):
-            yield row
-        elif line:
-            yield from filter(None, (decoded(line[start:end], PARTICULARS) for start, end in records_on(line)[0]))
-
-
-def read_header(path: str, now: Signature) -> TranscriptHeader:
-    found: list[RareFields] = []
-
-    def take(data: bytes, end: int, _: int) -> int:
-        for row in _rows(data[:end]):
-            if row.type in ("user", "assistant"):
-                found.append(row)
-                break
-        return 0
-
-    tail = Tail()
-    while tail.read(path, take, max(_FIRST_PIECE, tail.offset)) and not found and tail.offset < _HEAD_BYTES:
-        pass
-    row = found[0] if found else RareFields()
+def read_header(path: str, signature: Signature) -> TranscriptHeader:
+    """Return what the first message says. Raises OSError, ValueError or Rewritten."""
+    row = _first_message(path)
     is_teammate = row.team_name and row.agent_name not in ("", "team-lead")
     return TranscriptHeader(
-        signature=now,
+        signature=signature,
         session=row.session_id or "",
         cwd=row.cwd,
         uuid=row.uuid,
@@ -49,17 +31,49 @@ def read_header(path: str, now: Signature) -> TranscriptHeader:
 
 
 def read_last_time(path: str, size: int) -> float:
+    """Return the latest time among the last rows, or 0 if there is none."""
     times = [0.0]
 
-    def take(data: bytes, end: int, _: int) -> int:
+    def collect_times(data: bytes, end: int, _offset: int) -> int:
         times.extend(seconds_of(row.timestamp) for row in _rows(data[:end]))
         return 0
 
     with suppress(OSError, Rewritten):
-        for length in _TAIL_BYTES:
+        for length in _END_BYTES:
             tail = Tail(offset=max(0, size - length))
-            while tail.read(path, take):
+            while tail.read(path, collect_times):
                 pass
             if any(times) or length >= size:
                 break
     return max(times)
+
+
+def _first_message(path: str) -> RareFields:
+    """Return a blank row if there is no message near the start."""
+    messages: list[RareFields] = []
+
+    def find_message(data: bytes, end: int, _offset: int) -> int:
+        for row in _rows(data[:end]):
+            if row.type in ("user", "assistant"):
+                messages.append(row)
+                break
+        return 0
+
+    tail = Tail()
+    has_more = True
+    while has_more and not messages and tail.offset < _MOST_HEADER_BYTES:
+        # Each piece is as large as all before it.
+        has_more = tail.read(path, find_message, max(_FIRST_PIECE_BYTES, tail.offset))
+    return messages[0] if messages else RareFields()
+
+
+def _rows(data: bytes) -> Iterator[RareFields]:
+    for line in data.split(b"\n"):
+        if row := decoded(line, PARTICULARS):
+            yield row
+        elif line:
+            # A damaged line can still hold whole records.
+            spans, _ = records_on(line)
+            for start, end in spans:
+                if row := decoded(line[start:end], PARTICULARS):
+                    yield row

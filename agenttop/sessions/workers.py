@@ -1,4 +1,4 @@
-"""Shares large readings among processes."""
+"""Shares large readings among processes. `multiprocessing` is slow to import, so that waits until it is needed."""
 
 from __future__ import annotations
 
@@ -8,25 +8,40 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-WORTH_WORKERS_BYTES = 12 << 20  # For each. Where processes are not forked, they take longer to start.
-_MOST_WORKERS = 8
+from msgspec import msgpack
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+    from multiprocessing.process import BaseProcess
+
+WORTH_WORKERS_BYTES = 12 << 20  # A forked process pays for its start if it gets this much to read.
+_SPAWN_FACTOR = 8  # Where processes are not forked, they take longer to start.
+_MOST_PROCESSES = 8
+
+Job = Callable[[], bytes]
 
 
-def shares_of(sizes: Mapping[str, int], head_start: float = 0) -> list[list[str]]:
-    """One for each process that is worth having, of about the same size. The first is this one's.
+class _Worker(NamedTuple):
+    """A process, and the pipe on which its result comes."""
 
-    It gets `head_start` more of the whole, where the others have to pack what they have read.
+    process: BaseProcess
+    pipe: Connection
+
+
+def split_work(sizes: Mapping[str, int], head_start: float = 0) -> list[list[str]]:
+    """Split the keys into shares of about equal size, one for each process that is worth having.
+
+    The first share is this process's. It gets `head_start` more of the whole than the others do.
     """
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    worth = sum(sizes.values()) // (WORTH_WORKERS_BYTES * (1 if sys.platform == "linux" else 8))
-    count = min(cores, len(sizes), worth, _MOST_WORKERS)
-    # Under the screen, which has threads and the terminal, no process is started.
-    if count < 2 or threading.active_count() > 1:
+    total = sum(sizes.values())
+    count = min(len(sizes), _processes_worth_having(total))
+    if count < 2:
         return [list(sizes)]
     shares: list[list[str]] = [[] for _ in range(count)]
-    loads = [-head_start * sum(sizes.values())] + [0] * (count - 1)
+    loads = [0.0] * count
+    loads[0] -= head_start * total
     for key in sorted(sizes, key=sizes.__getitem__, reverse=True):
         lightest = loads.index(min(loads))
         shares[lightest].append(key)
@@ -35,54 +50,72 @@ def shares_of(sizes: Mapping[str, int], head_start: float = 0) -> list[list[str]
 
 
 @contextmanager
-def helping(jobs: Iterable[Callable[[], bytes]]) -> Iterator[Iterator[bytes]]:
-    """Starts the jobs, and gives their results. One that fails has none, and is left to the caller."""
-    started = []
+def run_in_workers(jobs: Iterable[Job]) -> Iterator[Iterator[bytes]]:
+    """Start each job in a process, and give their results. A job that fails has none, and is left to the caller."""
+    workers = []
     try:
         with suppress(OSError):
             for job in jobs:
-                started.append(_start(job))
-        yield _results([pipe for _, pipe in started])
+                workers.append(_start_worker(job))
+        yield _results(workers)
     finally:
-        for process, pipe in started:
-            process.kill()
-            pipe.close()
+        for worker in workers:
+            worker.process.kill()
+            worker.pipe.close()
+
+
+def decode_result(result: bytes) -> dict[str, bytes]:
+    """Decode a worker's result, which has what it read, packed, by path."""
+    return msgpack.decode(result, type=dict[str, bytes])
 
 
 def run_in_background(job: Callable[[], object], size: int) -> None:
-    """Does the job, which concerns that many bytes of transcripts, before this process ends."""
-    if sys.platform == "linux" and len(shares_of({"job": size, "the rest": 0})) > 1:
+    """Do the job before this process ends: in a fork if it concerns enough bytes of transcripts, and else now."""
+    if sys.platform == "linux" and _processes_worth_having(size) > 1:
         import multiprocessing
 
         with suppress(OSError):
-            multiprocessing.get_context("fork").Process(target=_quietly, args=(job,)).start()
+            multiprocessing.get_context("fork").Process(target=_run_quietly, args=(job,)).start()
             return
     job()
 
 
-def _quietly(job: Callable[[], object]) -> None:
+def _processes_worth_having(size: int) -> int:
+    # Under the screen, which has threads and the terminal, no process is started.
+    if threading.active_count() > 1:
+        return 1
+    if sys.platform == "linux":
+        cores = len(os.sched_getaffinity(0))
+        bytes_for_each = WORTH_WORKERS_BYTES
+    else:
+        cores = os.cpu_count() or 1
+        bytes_for_each = WORTH_WORKERS_BYTES * _SPAWN_FACTOR
+    return min(cores, size // bytes_for_each, _MOST_PROCESSES)
+
+
+def _start_worker(job: Job) -> _Worker:
+    import multiprocessing
+
+    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    receiver, sender = context.Pipe(duplex=False)
+    process = context.Process(target=_run_and_send, args=(job, receiver, sender), daemon=True)
+    process.start()
+    sender.close()
+    return _Worker(process, receiver)
+
+
+def _run_and_send(job: Job, receiver: Connection, sender: Connection) -> None:
+    receiver.close()  # Otherwise, with its parent gone, the worker would wait for ever to be heard.
+    _run_quietly(lambda: sender.send_bytes(job()))
+
+
+def _run_quietly(job: Callable[[], object]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(Exception):  # The caller meets the same fault, and reports it once.
         job()
 
 
-def _start(job: Callable[[], bytes]) -> tuple[Any, Any]:
-    import multiprocessing
-
-    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    ours, theirs = context.Pipe(duplex=False)
-    process = context.Process(target=_work, args=(job, ours, theirs), daemon=True)
-    process.start()
-    theirs.close()
-    return process, ours
-
-
-def _work(job: Callable[[], bytes], other_end: Any, pipe: Any) -> None:
-    other_end.close()  # Or, with its parent gone, it would wait for ever to be heard.
-    _quietly(lambda: pipe.send_bytes(job()))
-
-
-def _results(pipes: list[Any]) -> Iterator[bytes]:
-    for pipe in pipes:
+def _results(workers: list[_Worker]) -> Iterator[bytes]:
+    for worker in workers:
         with suppress(EOFError, OSError):
-            yield pipe.recv_bytes()
+            yield worker.pipe.recv_bytes()

@@ -26,7 +26,7 @@ SECRET = "a-secret-in-a-transcript"
 
 @pytest.fixture
 def world(stage, monkeypatch):
-    monkeypatch.setattr("agenttop.sessions.all_sessions._WORTH_RESUMING_BYTES", 0)
+    monkeypatch.setattr("agenttop.sessions.bulk_reading._WORTH_RESUMING_BYTES", 0)
     for seed in range(1, 4):
         script, main = stage.session(SECRET, START + seed, seed)
         child = main.spawn("worker", SECRET, SECRET, background=seed > 2)
@@ -72,7 +72,7 @@ def test_a_session_opens_from_what_the_history_kept_with_all_its_steps(world, pi
 
 
 def test_of_a_small_session_that_has_ended_the_history_keeps_only_figures(world, monkeypatch, pieces_read):
-    monkeypatch.setattr("agenttop.sessions.all_sessions._WORTH_RESUMING_BYTES", 1 << 20)
+    monkeypatch.setattr("agenttop.sessions.bulk_reading._WORTH_RESUMING_BYTES", 1 << 20)
     read_all_sessions(SessionRepository(world), everywhere=True)
     pieces_read.clear()
     kept = read_all_sessions(SessionRepository(world), everywhere=True)
@@ -90,7 +90,7 @@ def test_it_is_private_and_holds_no_text(world):
 
 def test_text_is_refused_by_its_type(world):
     reader = SessionRepository(world).reader(past(world)[0][0].path)
-    worded = replace(reader._figures, session=TextResolver().of(reader.stored()))
+    worded = replace(reader._cached, session=TextResolver().of(reader.cached()))
     with pytest.raises(TypeError, match="Excerpt"):
         cached_session.pack(worded)
 

@@ -1,11 +1,11 @@
-"""Makes boards from sessions. What it worked out for a session is kept while that stays the same."""
+"""Makes boards from sessions. What it works out for a session is kept while that session stays the same."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -25,97 +25,158 @@ from agenttop.sessions.repository import SessionRepository
 from agenttop.sessions.titles import with_title
 
 _WEEK_SECONDS = 7 * 86_400
-_NOTHING: tuple[Spend, dict[Key, Spend]] = Spend(), {}
 
 
-@dataclass
-class _Known:
-    session: Session
-    entries: list[Registration] | None
-    row: SessionSummary
-    began: float  # Its earliest agent.
-    spent: dict[int, tuple[float, tuple[Spend, dict[Key, Spend]]]] = field(default_factory=dict)
+class _Spending(NamedTuple):
+    """What one session has spent since some time."""
 
-    def spend(self, slot: int, since: float) -> tuple[Spend, dict[Key, Spend]]:
-        """In all and by type. Only a session that straddles the time has its requests unpacked."""
+    since: float
+    total: Spend
+    by_type: dict[Key, Spend]
+
+
+_NO_SPENDING = _Spending(since=0, total=Spend(), by_type={})
+
+
+class _WindowUse(NamedTuple):
+    """A window of the subscription's limits, with each session's share of it by path."""
+
+    window: LimitWindow
+    shares: dict[str, float]
+
+
+class _SummarisedSession:
+    """A session with its summary, and with what it has spent in each period that was asked about."""
+
+    def __init__(self, session: Session, registrations: list[Registration] | None, summary: SessionSummary) -> None:
+        self.session = session
+        self.registrations = registrations
+        self.summary = summary
+        self._started_at = min([agent.started or 0.0 for agent in session.agents.values()])
+        self._by_period: dict[str, _Spending] = {}
+
+    def spending(self, period: str, since: float) -> _Spending:
+        """Return what was spent since the period began. Only a session that straddles that time is unpacked."""
         if (self.session.last_at or 0) < since:
-            return _NOTHING
-        since = since if self.began < since else 0
-        if slot not in self.spent or self.spent[slot][0] != since:
-            types = usage_by([self.session], "type", since, None)
-            self.spent[slot] = since, (Spend.sum(types.values()), types)
-        return self.spent[slot][1]
+            return _NO_SPENDING
+        if self._started_at >= since:
+            since = 0
+        spending = self._by_period.get(period)
+        if spending is None or spending.since != since:
+            by_type = usage_by([self.session], "type", since, None)
+            spending = _Spending(since, Spend.sum(by_type.values()), by_type)
+            self._by_period[period] = spending
+        return spending
 
 
 class BoardBuilder:
+    """Returns the same board until something that it is made from changes."""
+
     def __init__(self, repository: SessionRepository) -> None:
-        self._repository, self._world = repository, repository.world
-        self._root_of, self._warning_cache = root_finder(repository.world), WarningCache(repository)
-        self._known: dict[str, _Known] = {}
-        self._made_of: object = None
+        self._repository = repository
+        self._world = repository.world
+        self._root_of = root_finder(repository.world)
+        self._warning_cache = WarningCache(repository)
+        self._summarised: dict[str, _SummarisedSession] = {}
+        self._inputs: object = None
         self._board = Board()
 
     def board(self, sessions: Sequence[Session], unread: int = 0) -> Board:
-        """Shares and warnings wait until all have been read."""
-        world, now = self._world, self._world.clock()
+        """Return the board. Shares and warnings wait until no session is `unread`."""
+        world = self._world
+        now = world.clock()
         uses = latest_uses(world.state, str(world.claude_dir), now) if world.state else []
-        is_burning = any(
-            each.liveness.live and now - (each.last_at or 0) < 2 * BURN_WINDOW_SECONDS for each in sessions
-        )
-        made_of = (unread, uses, now if is_burning else now // 60, self._repository.registry, sessions)
-        if made_of != self._made_of:
-            self._made_of, self._board = made_of, self._make(sessions, unread, uses, now)
+        # A rate of spending changes with every second. All else that depends on the clock goes by the minute.
+        is_spending = any(_may_have_burn_rate(session, now) for session in sessions)
+        clock = now if is_spending else _whole_minute(now)
+        inputs = (unread, uses, clock, self._repository.registry, sessions)
+        if inputs != self._inputs:
+            self._board = self._build(sessions, unread, uses, now)
+            self._inputs = inputs
         return self._board
 
-    def _make(self, sessions: Sequence[Session], unread: int, uses: list[Use], now: float) -> Board:
-        self._known = {session.path: self._know(session) for session in sessions}
-        known = list(self._known.values())
-        midnight = datetime.fromtimestamp(now, self._world.zone).replace(hour=0, minute=0, second=0, microsecond=0)
-        today, week = midnight.timestamp(), now // 60 * 60 - _WEEK_SECONDS
-        windows = [_window(use, slot, [] if unread else known) for slot, use in enumerate(uses, 2)]
-        names = project_names(self._root_of(session.cwd) for session in sessions)
-        rows = [
-            replace(
-                each.row,
-                project=names[self._root_of(each.session.cwd)],
-                today=each.spend(0, today)[0],
-                week=each.spend(1, week)[0],
-                shares=tuple([shares.get(each.row.path, 0.0) for _, shares in windows]),
-                rate=burn_rate(each.session, now) if each.row.live else 0.0,
-                warnings=self._warning_cache.of(each.session, now) if each.row.live and not unread else (),
-            )
-            for each in known
-        ]
+    def _build(self, sessions: Sequence[Session], unread: int, uses: list[Use], now: float) -> Board:
+        self._summarised = {session.path: self._summarise(session) for session in sessions}
+        is_whole = not unread
+        counted = list(self._summarised.values()) if is_whole else []
+        window_uses = [_window_use(use, counted) for use in uses]
+        rows = self._rows(window_uses, is_whole, now)
         rows.sort(key=lambda row: need_for_attention(row, now))
-        return Board(rows=tuple(rows), windows=tuple(each for each, _ in windows), unread=unread, is_whole=not unread)
+        windows = tuple(use.window for use in window_uses)
+        return Board(rows=tuple(rows), windows=windows, unread=unread, is_whole=is_whole)
 
-    def _know(self, session: Session) -> _Known:
-        entries = self._repository.registry.get(session.id)
-        if (known := self._known.get(session.path)) and known.session is session and known.entries == entries:
-            return known
-        row = summarise_session(
-            with_title(session), self._process(session) if session.liveness.live else None, read_excerpt
-        )
-        return _Known(session, entries, row, min([agent.started or 0.0 for agent in session.agents.values()]))
+    def _rows(self, window_uses: list[_WindowUse], is_whole: bool, now: float) -> list[SessionSummary]:
+        """Add to each summary what depends on the clock or on the other sessions."""
+        local_now = datetime.fromtimestamp(now, self._world.zone)
+        midnight = local_now.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+        week_ago = _whole_minute(now) - _WEEK_SECONDS
+        names = project_names(self._root_of(summarised.session.cwd) for summarised in self._summarised.values())
+        rows = []
+        for path, summarised in self._summarised.items():
+            session = summarised.session
+            is_live = summarised.summary.live
+            row = replace(
+                summarised.summary,
+                project=names[self._root_of(session.cwd)],
+                today=summarised.spending("today", midnight).total,
+                week=summarised.spending("week", week_ago).total,
+                shares=tuple([use.shares.get(path, 0.0) for use in window_uses]),
+                rate=burn_rate(session, now) if is_live else 0.0,
+                warnings=self._warning_cache.of(session, now) if is_live and is_whole else (),
+            )
+            rows.append(row)
+        return rows
 
-    def _process(self, session: Session) -> Registration | None:
-        """A teammate that asks does so in its own pane."""
-        registry, probe = self._repository.registry, self._world.probe
-        ids = (session.id, *map(session_id, session.panes))
-        # One that is out of our sight, as in a container, still says since when it has waited.
-        found = [entry for key in ids if (entry := in_charge(registry.get(key, ()), lambda it: probe(it) is not False))]
-        return next((entry for entry in found if entry.waiting_for), found[0] if found else None)
+    def _summarise(self, session: Session) -> _SummarisedSession:
+        registrations = self._repository.registry.get(session.id)
+        earlier = self._summarised.get(session.path)
+        if earlier and earlier.session is session and earlier.registrations == registrations:
+            return earlier
+        process = self._process_of(session) if session.liveness.live else None
+        summary = summarise_session(with_title(session), process, read_excerpt)
+        return _SummarisedSession(session, registrations, summary)
+
+    def _process_of(self, session: Session) -> Registration | None:
+        """Return the process that asks for something, or else the first. A teammate asks in its own pane."""
+
+        def may_be_running(registration: Registration) -> bool:
+            # One that is out of our sight, as in a container, still says since when it has waited.
+            return self._world.probe(registration) is not False
+
+        processes = []
+        for key in (session.id, *map(session_id, session.panes)):
+            if process := in_charge(self._repository.registry.get(key, ()), may_be_running):
+                processes.append(process)
+        for process in processes:
+            if process.waiting_for:
+                return process
+        return processes[0] if processes else None
 
 
-def _window(use: Use, slot: int, known: list[_Known]) -> tuple[LimitWindow, dict[str, float]]:
-    """With each session's share. List prices stand in for what the limit counts, which is not published."""
-    since = use.starts_at or use.read_at - dict(WINDOWS.values())[use.name]
-    spent = {each.row.path: each.spend(slot, since) for each in known}
-    total = sum([whole.priced for whole, _ in spent.values()]) or 1.0
-    by_type: dict[str, float] = defaultdict(float)
-    for _, types in spent.values():
-        for name, spend in types.items():
-            by_type[str(name)] += spend.priced / total
-    shares = tuple(sorted(((name, share) for name, share in by_type.items() if share), key=lambda pair: -pair[1]))
-    window = LimitWindow(name=use.name, percent=use.percent, resets_at=use.resets_at, read_at=use.read_at, types=shares)
-    return window, {path: whole.priced / total for path, (whole, _) in spent.items()}
+def _whole_minute(time: float) -> float:
+    return time // 60 * 60
+
+
+def _may_have_burn_rate(session: Session, now: float) -> bool:
+    return session.liveness.live and now - (session.last_at or 0) < 2 * BURN_WINDOW_SECONDS
+
+
+def _window_use(use: Use, sessions: list[_SummarisedSession]) -> _WindowUse:
+    """Share a window among sessions and types. List prices stand in for what the limit counts, which is unpublished."""
+    window_seconds = dict(WINDOWS.values())[use.name]
+    since = use.starts_at or use.read_at - window_seconds
+    spent = {summarised.session.path: summarised.spending(use.name, since) for summarised in sessions}
+    total = sum([spending.total.priced for spending in spent.values()]) or 1.0
+    types = _shares_by_type(spent.values(), total)
+    window = LimitWindow(name=use.name, percent=use.percent, resets_at=use.resets_at, read_at=use.read_at, types=types)
+    return _WindowUse(window, {path: spending.total.priced / total for path, spending in spent.items()})
+
+
+def _shares_by_type(spent: Iterable[_Spending], total: float) -> tuple[tuple[str, float], ...]:
+    """Return each agent type that has spent anything with its share, the largest first."""
+    shares: dict[str, float] = defaultdict(float)
+    for spending in spent:
+        for name, spend in spending.by_type.items():
+            shares[str(name)] += spend.priced / total
+    largest_first = sorted(shares, key=shares.__getitem__, reverse=True)
+    return tuple((name, shares[name]) for name in largest_first if shares[name])

@@ -1,9 +1,8 @@
-"""`agenttop sessions`."""
+"""The `agenttop sessions` command lists sessions as a table or as JSON."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -13,9 +12,6 @@ from agenttop.cli.json_parts import iso, spend_json
 from agenttop.cli.reading import all_option, past_sessions
 from agenttop.model.session import Session
 from agenttop.sessions.titles import with_title
-
-if TYPE_CHECKING:
-    from agenttop.text.styled import Text
 
 
 @click.command()
@@ -27,14 +23,17 @@ def sessions(everywhere: bool, config_dir: str | None, project: str | None, as_j
     world = world_of(config_dir, project)
     past = [with_title(session) for session in past_sessions(world, everywhere)]
     if as_json:
-        print_json({"sessions": [_document(session) for session in past]})
+        print_json({"sessions": [_session_json(session) for session in past]})
     elif past:
-        print_lines(lambda width: _report(past, width, world.clock(), everywhere))
+        from agenttop.features.board.session_rows import session_table  # JSON needs none of the drawing code.
+
+        print_lines(lambda width: session_table(past, width, world.clock(), with_project=everywhere))
     else:
-        say(f"no session{'' if everywhere else f' of {world.root}'} in {projects_folder(world.claude_dir)}")
+        scope = "" if everywhere else f" of {world.root}"
+        say(f"no session{scope} in {projects_folder(world.claude_dir)}")
 
 
-def _document(session: Session) -> dict[str, Any]:
+def _session_json(session: Session) -> dict[str, Any]:
     inheritance = session.inheritance
     return {
         "id": session.id,
@@ -51,11 +50,3 @@ def _document(session: Session) -> dict[str, Any]:
         "branched_from": inheritance.origin if inheritance else None,
         "inherited": spend_json(inheritance.spend) if inheritance else None,
     }
-
-
-def _report(rows: list[Session], width: int, now: float, everywhere: bool) -> Iterator[Text]:
-    from agenttop.features.board.session_rows import session_heads, session_row
-    from agenttop.text.lines import line, spread
-
-    yield spread(line(("id       title", "muted")), session_heads(width), width)
-    yield from (session_row(row, width, now, everywhere) for row in rows)

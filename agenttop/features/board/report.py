@@ -1,4 +1,4 @@
-"""The board, printed."""
+"""Prints the board, for when there is no terminal to show it in."""
 
 from __future__ import annotations
 
@@ -13,9 +13,12 @@ from agenttop.text.styled import Text
 
 
 def board_report(board: Board, now: float, zone: tzinfo | None, width: int) -> Iterator[Text]:
+    """Yield the totals, the subscription's limits, the headings and a line for each session."""
     layout = layout_for(board.rows, board.windows, width, with_project=True, with_id=True)
-    yield totals_line(board.rows, False, width)
-    yield from (window_line(window, now, zone, width) for window in board.windows)
-    heads = line("  ", fit(line(("project", "muted")), layout.project), (" title", "muted"))
-    yield spread(heads, board_heads(layout), width)
-    yield from (board_row(row, layout, now) for row in board.rows)
+    yield totals_line(board.rows, is_partial=False, width=width)
+    for window in board.windows:
+        yield window_line(window, now, zone, width)
+    project_head = fit(line(("project", "muted")), layout.project)
+    yield spread(line("  ", project_head, (" title", "muted")), board_heads(layout), width)
+    for row in board.rows:
+        yield board_row(row, layout, now)

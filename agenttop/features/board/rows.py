@@ -1,43 +1,62 @@
-"""A session as one row of the board, with as many columns as the width allows."""
+"""Draws a session as one row of the board, with as many columns as the width allows."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from agenttop.features.board.table import AGENTS, ID, column_cells, column_heads, short_id
 from agenttop.model.board import LimitWindow, SessionSummary, State
 from agenttop.model.record import Record
 from agenttop.text import words
 from agenttop.text.lines import Column, Part, fit, line, spread
 from agenttop.text.styled import Text, cell_len
 
-_LOOKS: dict[State, tuple[str, str]] = {
-    "asking": ("?", "asking"),
-    "working": ("●", "running"),
-    "recent": ("●", "muted"),
-    "idle": ("○", "idle"),
-    "failed": ("✗", "failed"),
-    "lost": ("†", "lost"),
-    "ended": ("·", "muted"),
-    "quiet": ("·", "muted"),
+
+class _Look(NamedTuple):
+    """How a state is drawn."""
+
+    glyph: str
+    style: str
+
+
+_LOOKS: dict[State, _Look] = {
+    "asking": _Look("?", "asking"),
+    "working": _Look("●", "running"),
+    "recent": _Look("●", "muted"),
+    "idle": _Look("○", "idle"),
+    "failed": _Look("✗", "failed"),
+    "lost": _Look("†", "lost"),
+    "ended": _Look("·", "muted"),
+    "quiet": _Look("·", "muted"),
 }
 
-ID = Column("id", 8, left=True)
 TIME = Column("time", 4)
-AGENTS = Column("agents", 6)
 COST = Column("cost ", 7)
 RATE = Column("$/min ", 6)
 PANE = Column("tmux", 4)
 
-_LEAST_WORDS = 30  # For the title and what it does. Columns go before these get less.
-_ROOMY_WORDS = 70
-_LEAST_PROJECT, _MOST_PROJECT = 7, 20
+# These widths are in cells. "Words" are the title and what the session does.
+_LEAST_WORDS_WIDTH = 30  # Columns go before the words get less than this.
+_ROOMY_WORDS_WIDTH = 70  # Unless it is asked for, the id comes only when the words have this much.
+_LEAST_ACTIVITY_WIDTH = 14  # With less, only the state is named.
+_LEAST_PROJECT_WIDTH = 7
+_MOST_PROJECT_WIDTH = 20
+_SHARE_WIDTH = 4
+_GLYPH_AND_GAPS_WIDTH = 5
+_GAP_WIDTH = 2
+
+_LEAST_RATE = 0.001  # This is the smallest rate that can be written, in dollars a minute.
+_HALF_A_PERCENT = 0.005
 
 
 class BoardColumns(Record, frozen=True, kw_only=True):
+    """The layout that all the rows of a board share."""
+
     width: int
-    project: int  # Its width, or 0.
+    project: int  # This is the width of the project's name, or 0 to leave it out.
     columns: tuple[Column, ...]
-    shares: tuple[Column, ...]  # One for each window, shown or not.
+    shares: tuple[Column, ...]  # There is one for each window, whether it is shown or not.
 
 
 def layout_for(
@@ -47,72 +66,130 @@ def layout_for(
     with_project: bool,
     with_id: bool = False,
 ) -> BoardColumns:
-    """The columns of live sessions are there only while one is."""
-    longest = max(map(cell_len, {row.project for row in rows}), default=0) if with_project else 0
-    project = min(longest and max(longest, _LEAST_PROJECT), _MOST_PROJECT, max(_LEAST_PROJECT, width // 9))
-    shares = tuple(Column(f"~{window.name}", 4) for window in windows)
-    live = [row for row in rows if row.live]
-    panes = [PANE] * any(row.pane for row in live)
-    wanted = [*[AGENTS] * bool(live), *shares[:1], *[RATE] * bool(live), *panes, *shares[1:], ID]
-    chosen, room = [TIME, COST], width - 3 - project - TIME.width - COST.width - 2
-    for column in wanted:
-        if room - column.width - 1 >= (_ROOMY_WORDS if column is ID and not with_id else _LEAST_WORDS):
-            room -= column.width + 1
+    """Choose the columns that fit in this width."""
+    project = _project_width(rows, width) if with_project else 0
+    shares = tuple(Column(f"~{window.name}", _SHARE_WIDTH) for window in windows)
+    chosen = [TIME, COST]
+    room = width - _GLYPH_AND_GAPS_WIDTH - project - TIME.width - COST.width
+    for column in _optional_columns(rows, shares):
+        words_width = _ROOMY_WORDS_WIDTH if column is ID and not with_id else _LEAST_WORDS_WIDTH
+        room_with_column = room - column.width - 1
+        if room_with_column >= words_width:
+            room = room_with_column
             chosen.append(column)
-    order = (TIME, AGENTS, COST, RATE, *shares, PANE, ID)
-    return BoardColumns(width=width, project=project, columns=tuple(sorted(chosen, key=order.index)), shares=shares)
+    left_to_right = (TIME, AGENTS, COST, RATE, *shares, PANE, ID)
+    chosen.sort(key=left_to_right.index)
+    return BoardColumns(width=width, project=project, columns=tuple(chosen), shares=shares)
+
+
+def _project_width(rows: Sequence[SessionSummary], width: int) -> int:
+    longest = max(map(cell_len, {row.project for row in rows}), default=0)
+    if not longest:
+        return 0
+    wanted = min(longest, _MOST_PROJECT_WIDTH, width // 9)
+    return max(wanted, _LEAST_PROJECT_WIDTH)
+
+
+def _optional_columns(rows: Sequence[SessionSummary], shares: Sequence[Column]) -> list[Column]:
+    """Return them with the most useful first. The columns of live sessions are there only while one is live."""
+    live = [row for row in rows if row.live]
+    columns = [AGENTS, *shares[:1], RATE, PANE, *shares[1:], ID]
+    if not live:
+        columns.remove(AGENTS)
+        columns.remove(RATE)
+    if not any(row.pane for row in live):
+        columns.remove(PANE)
+    return columns
 
 
 def board_heads(layout: BoardColumns) -> Text:
-    return line(*(column.cell((column.title, "muted")) for column in layout.columns))
-
-
-def state_glyph(row: SessionSummary) -> Text:
-    return line(_LOOKS[row.state])
-
-
-def what_it_does(row: SessionSummary, briefly: bool = False) -> Text:
-    style = _LOOKS[row.state][1] if row.state != "working" else "muted"
-    if briefly or not row.doing:
-        return line((row.state, style))
-    lead = {"asking": "asks: ", "working": ""}.get(row.state, f"{row.state}: ")
-    return line((lead + row.doing, style))
-
-
-def age_of(row: SessionSummary, now: float) -> str:
-    return words.age(now - row.since) if row.since else ""
+    return column_heads(layout.columns)
 
 
 def board_row(row: SessionSummary, layout: BoardColumns, now: float) -> Text:
-    project = (fit(line((row.project, "accent")), layout.project), " ") if layout.project else ()
-    start = line(state_glyph(row), " ", *project)
-    right = line(*(column.cell(_figure(row, column, layout, now)) for column in layout.columns))
-    title = line(("branch: ", "note") if row.branch_of else None, (row.title, "" if row.live else "muted"))
-    marks = line(
-        (f" ✗{row.went_wrong}", "failed") if row.went_wrong else None,
-        (f" △{len(row.warnings)}", "warning") if row.warnings else None,
-    )
-    room = layout.width - start.cell_len - right.cell_len - marks.cell_len - 2
-    allowed = max(room - title.cell_len, room // 2)
-    what = what_it_does(row, briefly=allowed < 14)
-    what = fit(what, min(what.cell_len, max(allowed, len(row.state))))
-    title = fit(title, min(title.cell_len, room - what.cell_len))
-    return spread(line(start, title, marks), line(what, right), layout.width)
+    start = line(state_glyph(row), " ")
+    if layout.project:
+        start = line(start, fit(line((row.project, "accent")), layout.project), " ")
+    title = _title(row)
+    marks = _trouble_marks(row)
+    cells = column_cells(layout.columns, _figures(row, layout, now))
+
+    # The activity gets what the title leaves, or half of the room if that is more.
+    room = layout.width - start.cell_len - cells.cell_len - marks.cell_len - _GAP_WIDTH
+    activity_room = max(room - title.cell_len, room // 2)
+    activity = what_it_does(row, briefly=activity_room < _LEAST_ACTIVITY_WIDTH)
+    activity = cut_to(activity, max(activity_room, len(row.state)))
+    title = cut_to(title, room - activity.cell_len)
+    return spread(line(start, title, marks), line(activity, cells), layout.width)
 
 
-def _figure(row: SessionSummary, column: Column, layout: BoardColumns, now: float) -> Part:
-    if column is TIME:
-        return age_of(row, now), "asking" if row.state == "asking" else "" if row.live else "muted"
-    if column is COST:
-        return words.lined_up(row.spend)
-    if column is AGENTS:
-        return (f"●{row.running}", "running") if row.running else None
-    if column is RATE:
-        return words.on_the_point(words.dollars(max(row.rate, 0.001))) if row.rate >= 0.0005 else None
-    if column is PANE or column is ID:
-        return row.pane if column is PANE else row.id[:8], "muted"
-    return share_of(row.shares[layout.shares.index(column)])
+def cut_to(text: Text, width: int) -> Text:
+    """Shorten the text if it is wider than this, and never pad it."""
+    return fit(text, min(text.cell_len, width))
+
+
+def state_glyph(row: SessionSummary) -> Text:
+    look = _LOOKS[row.state]
+    return line((look.glyph, look.style))
+
+
+def what_it_does(row: SessionSummary, briefly: bool = False) -> Text:
+    """Return the session's current call or its trouble, or only its state."""
+    style = "muted" if row.state == "working" else _LOOKS[row.state].style
+    if briefly or not row.doing:
+        return line((row.state, style))
+    if row.state == "working":
+        return line((row.doing, style))
+    label = "asks" if row.state == "asking" else row.state
+    return line((f"{label}: {row.doing}", style))
+
+
+def age_of(row: SessionSummary, now: float) -> str:
+    """Return for how long the session has been in its state."""
+    return words.age(now - row.since) if row.since else ""
 
 
 def share_of(share: float) -> str:
-    return "" if not share else "<1%" if share < 0.005 else words.percent(share)
+    if not share:
+        return ""
+    if share < _HALF_A_PERCENT:
+        return "<1%"
+    return words.percent(share)
+
+
+def _title(row: SessionSummary) -> Text:
+    title = (row.title, "" if row.live else "muted")
+    if row.branch_of:
+        return line(("branch: ", "note"), title)
+    return line(title)
+
+
+def _trouble_marks(row: SessionSummary) -> Text:
+    marks: list[Part] = []
+    if row.went_wrong:
+        marks.append((f" ✗{row.went_wrong}", "failed"))
+    if row.warnings:
+        marks.append((f" △{len(row.warnings)}", "warning"))
+    return line(*marks)
+
+
+def _figures(row: SessionSummary, layout: BoardColumns, now: float) -> dict[Column, Part]:
+    figures: dict[Column, Part] = {
+        TIME: (age_of(row, now), _age_style(row)),
+        COST: words.lined_up(row.spend),
+        PANE: (row.pane, "muted"),
+        ID: (short_id(row.id), "muted"),
+    }
+    if row.running:
+        figures[AGENTS] = (f"●{row.running}", "running")
+    if row.rate >= _LEAST_RATE / 2:
+        figures[RATE] = words.on_the_point(words.dollars(max(row.rate, _LEAST_RATE)))
+    for column, share in zip(layout.shares, row.shares, strict=False):
+        figures[column] = share_of(share)
+    return figures
+
+
+def _age_style(row: SessionSummary) -> str:
+    if row.state == "asking":
+        return "asking"
+    return "" if row.live else "muted"

@@ -1,47 +1,54 @@
-"""A session as one row of a list."""
+"""The table that `agenttop sessions` prints."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+
+from agenttop.features.board.table import AGENTS, column_cells, column_heads, short_id
 from agenttop.model.session import Session
 from agenttop.text import words
 from agenttop.text.lines import Column, Part, line, spread
 from agenttop.text.styled import Text
 from agenttop.text.summary import liveness_label
 
-_COLUMNS = (
-    Column("state", 8, left=True),
-    Column("age", 4),
-    Column("agents", 6),
-    Column("wrong", 5),
-    Column("depth", 5),
-    Column("cost ", 8),
-)
-_WIDTH_FOR_DEPTH = 64
+_STATE = Column("state", 8, left=True)
+_AGE = Column("age", 4)
+_WRONG = Column("wrong", 5)
+_DEPTH = Column("depth", 5)
+_COST = Column("cost ", 8)
+
+_LEAST_WIDTH_FOR_DEPTH = 64
 
 
-def _right(parts: list[Part], width: int) -> Text:
-    cells = zip(_COLUMNS, parts, strict=True)
-    return line(*(column.cell(part) for column, part in cells if column.title != "depth" or width >= _WIDTH_FOR_DEPTH))
+def session_table(sessions: Iterable[Session], width: int, now: float, with_project: bool) -> Iterator[Text]:
+    """Yield the headings, and then a line for each session."""
+    columns = [_STATE, _AGE, AGENTS, _WRONG, _DEPTH, _COST]
+    if width < _LEAST_WIDTH_FOR_DEPTH:
+        columns.remove(_DEPTH)
+    yield spread(line(("id       title", "muted")), column_heads(columns), width)
+    for session in sessions:
+        yield spread(_name(session, with_project), column_cells(columns, _figures(session, now)), width)
 
 
-def session_heads(width: int) -> Text:
-    return _right([(column.title, "muted") for column in _COLUMNS], width)
+def _name(session: Session, with_project: bool) -> Text:
+    parts: list[Part] = [(f"{short_id(session.id)} ", "muted")]
+    if with_project and session.cwd:
+        parts.append((f"{words.folder_name(session.cwd)} ", "accent"))
+    if session.inheritance:
+        parts.append((f"branch of {short_id(session.inheritance.origin)} ", "note"))
+    parts.append((session.title, "" if session.title_ref else "muted"))
+    return line(*parts)
 
 
-def session_row(row: Session, width: int, now: float, with_project: bool) -> Text:
-    start = line(
-        (f"{row.id[:8]} ", "muted"),
-        (f"{words.folder_name(row.cwd)} ", "accent") if with_project and row.cwd else None,
-    )
-    age = (words.age(now - row.last_at) if row.last_at else "", "muted")
-    wrong = (f"✗ {row.went_wrong}", "failed") if row.went_wrong else None
-    figures: list[Part] = [
-        liveness_label(row),
-        age,
-        str(row.spawned),
-        wrong,
-        str(row.deepest),
-        words.lined_up(row.main.subtree),
-    ]
-    branch = (f"branch of {row.inheritance.origin[:8]} ", "note") if row.inheritance else None
-    return spread(line(start, branch, (row.title, "" if row.title_ref else "muted")), _right(figures, width), width)
+def _figures(session: Session, now: float) -> dict[Column, Part]:
+    figures: dict[Column, Part] = {
+        _STATE: liveness_label(session),
+        AGENTS: str(session.spawned),
+        _DEPTH: str(session.deepest),
+        _COST: words.lined_up(session.main.subtree),
+    }
+    if session.last_at:
+        figures[_AGE] = (words.age(now - session.last_at), "muted")
+    if session.went_wrong:
+        figures[_WRONG] = (f"✗ {session.went_wrong}", "failed")
+    return figures

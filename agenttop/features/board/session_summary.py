@@ -1,6 +1,9 @@
-"""How a session stands, in a row's worth, and which need the user first."""
+"""Sums a session up in a row's worth of facts, and decides which sessions need the user first."""
 
 from __future__ import annotations
+
+from enum import IntEnum, auto
+from typing import NamedTuple
 
 from agenttop.claude.liveness import Registration, is_permission
 from agenttop.model.agent import ACTIVE, Agent, Status
@@ -11,14 +14,36 @@ from agenttop.model.text import ReadExcerpt
 RECENT_SECONDS = 86_400
 
 
+class _Urgency(IntEnum):
+    """These are the board's groups, from the top."""
+
+    ASKING = auto()
+    LIVE_BUT_FAILED = auto()
+    WORKING_WITH_WARNINGS = auto()
+    WORKING = auto()
+    IDLE = auto()
+    RECENTLY_ENDED_IN_TROUBLE = auto()
+    ENDED = auto()
+
+
+class _Activity(NamedTuple):
+    """What a session is doing, and since when if that is known."""
+
+    text: str = ""
+    since: float | None = None
+
+
 def summarise_session(session: Session, process: Registration | None, excerpt: ReadExcerpt) -> SessionSummary:
-    """Of a session that has its title. `process` is the one that asks, or else its own."""
+    """Sum up a session that has its title. `process` is the one that asks, or else the session's own."""
     live = seems_live(session)
-    subagents = session.subagents
     state = _state(session)
-    doing, since = _doing(session, state, excerpt)
+    activity = _activity(session, state, excerpt)
+    since = activity.since
     if state == "asking" and process and process.waiting_for:
         since = process.status_since or since
+    running = 0
+    if live:
+        running = sum([agent.ran and agent.status in ACTIVE for agent in session.subagents])
     return SessionSummary(
         path=session.path,
         id=session.id,
@@ -27,10 +52,10 @@ def summarise_session(session: Session, process: Registration | None, excerpt: R
         branch_of=session.inheritance.origin if session.inheritance else "",
         state=state,
         live=live,
-        doing=doing,
+        doing=activity.text,
         since=since or session.last_at or 0.0,
         started=session.main.started or 0.0,
-        running=sum([agent.ran and agent.status in ACTIVE for agent in subagents]) if live else 0,
+        running=running,
         agents=session.spawned,
         went_wrong=session.went_wrong,
         spend=session.main.subtree,
@@ -39,45 +64,79 @@ def summarise_session(session: Session, process: Registration | None, excerpt: R
 
 
 def need_for_attention(row: SessionSummary, now: float) -> tuple[int, float, str]:
-    """Those at work are in the order of their start, so that they do not change places with each write."""
-    troubled = bool(row.went_wrong or row.warnings) or row.state in ("failed", "lost")
+    """Return the key that sorts the board: by urgency, and then by time."""
+    urgency = _urgency(row, now)
+    if urgency is _Urgency.ASKING:
+        return urgency, row.since, row.path  # The one that has waited longest comes first.
+    if row.live and urgency is not _Urgency.IDLE:
+        # Those at work go by their start, so that they do not change places with each write.
+        return urgency, -row.started, row.path
+    return urgency, -row.since, row.path
+
+
+def _urgency(row: SessionSummary, now: float) -> _Urgency:
     if row.state == "asking":
-        return 0, row.since, row.path
-    if row.live:
-        rank = 1 if row.state == "failed" else 4 if row.state == "idle" else 2 if row.warnings else 3
-        return rank, -(row.since if row.state == "idle" else row.started), row.path
-    return 5 if troubled and now - row.since < RECENT_SECONDS else 6, -row.since, row.path
+        return _Urgency.ASKING
+    if not row.live:
+        is_troubled = row.went_wrong or row.warnings or row.state in ("failed", "lost")
+        if is_troubled and now - row.since < RECENT_SECONDS:
+            return _Urgency.RECENTLY_ENDED_IN_TROUBLE
+        return _Urgency.ENDED
+    if row.state == "failed":
+        return _Urgency.LIVE_BUT_FAILED
+    if row.state == "idle":
+        return _Urgency.IDLE
+    if row.warnings:
+        return _Urgency.WORKING_WITH_WARNINGS
+    return _Urgency.WORKING
 
 
 def _state(session: Session) -> State:
-    liveness, status = session.liveness, session.main.status
+    """Where the liveness is only a guess, the state is the more careful "recent" or "quiet"."""
+    liveness = session.liveness
     if liveness.waiting_for:
         return "asking"
     if liveness.live and is_at_work(session):
         return "working" if liveness.certain else "recent"
-    if status is Status.FAILED:
+    if session.main.status is Status.FAILED:
         return "failed"
     if liveness.live:
         return "idle" if liveness.certain else "quiet"
-    return "lost" if status is Status.LOST else "ended" if liveness.certain else "quiet"
+    if session.main.status is Status.LOST:
+        return "lost"
+    return "ended" if liveness.certain else "quiet"
 
 
-def _doing(session: Session, state: State, excerpt: ReadExcerpt) -> tuple[str, float | None]:
-    def call(agent: Agent) -> tuple[str, float | None]:
-        if agent.doing is None:
-            return "thinking", agent.work.last_at or agent.started
-        return f"{agent.doing.tool} {agent.doing.in_words(excerpt).summary}".strip(), agent.doing.at
-
-    agents, main = session.agents.values(), session.main
+def _activity(session: Session, state: State, excerpt: ReadExcerpt) -> _Activity:
     if state == "asking":
-        waiting_for = session.liveness.waiting_for or ""
-        askers = [agent for agent in agents if agent.status is Status.ASKING or agent.may_be_asking]
-        if len(askers) == 1:
-            return call(askers[0])
-        need = "permission" if is_permission(waiting_for) else waiting_for
-        return need + f", one of {len(askers)} calls" * bool(askers), None
+        return _question(session, excerpt)
     if state == "failed":
-        return (excerpt(main.why) if main.why else "") or main.reason or "", None
-    if state in ("working", "recent") and (running := [agent for agent in agents if agent.status is Status.RUNNING]):
-        return call(max(running, key=lambda agent: agent.work.last_at or 0))
-    return "", None
+        main = session.main
+        quoted_cause = excerpt(main.why) if main.why else ""
+        return _Activity(quoted_cause or main.reason or "")
+    if state in ("working", "recent"):
+        running = [agent for agent in session.agents.values() if agent.status is Status.RUNNING]
+        if running:
+            latest = max(running, key=lambda agent: agent.work.last_at or 0)
+            return _current_call(latest, excerpt)
+    return _Activity()
+
+
+def _question(session: Session, excerpt: ReadExcerpt) -> _Activity:
+    """Name the call that waits for the user, or say what is needed if it could be any of several."""
+    askers = [agent for agent in session.agents.values() if agent.status is Status.ASKING or agent.may_be_asking]
+    if len(askers) == 1:
+        return _current_call(askers[0], excerpt)
+    need = session.liveness.waiting_for or ""
+    if is_permission(need):
+        need = "permission"
+    if askers:
+        return _Activity(f"{need}, one of {len(askers)} calls")
+    return _Activity(need)
+
+
+def _current_call(agent: Agent, excerpt: ReadExcerpt) -> _Activity:
+    call = agent.doing
+    if call is None:
+        return _Activity("thinking", agent.work.last_at or agent.started)
+    return _Activity(f"{call.tool} {call.in_words(excerpt).summary}".strip(), call.at)

@@ -1,4 +1,4 @@
-"""What stands above and below the board's rows."""
+"""Draws the lines above and below the board's rows: the totals, the limits and the selected session's details."""
 
 from __future__ import annotations
 
@@ -9,72 +9,124 @@ from pathlib import PurePath
 
 from msgspec.structs import replace
 
-from agenttop.features.board.rows import age_of, share_of, state_glyph, what_it_does
+from agenttop.features.board.rows import age_of, cut_to, share_of, state_glyph, what_it_does
+from agenttop.features.board.table import short_id
 from agenttop.model.board import LimitWindow, SessionSummary
 from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.lines import Part, first_that_fits, fit, joined, line, spread
 from agenttop.text.styled import Text
 
+# These states are counted, the most urgent first, each in its style.
+_COUNTED_STATES = {"asking": "asking", "failed": "failed", "working": "", "recent": "", "idle": ""}
+_GAP_WIDTH = 2
 _MOST_TYPES = 6
+_WARNING_PERCENT = 75
+_ERROR_PERCENT = 90
+_SECONDS_NEEDING_A_WEEKDAY = 20 * 3600
 
 
 def totals_line(rows: Sequence[SessionSummary], is_partial: bool, width: int) -> Text:
-    def spent(label: str, parts: list[Spend]) -> Text:
-        spend = Spend.sum(parts)
-        spend = replace(spend, lower_bound=spend.lower_bound or is_partial)
-        return line((f"{label} ", "muted"), (words.cost(spend), "strong"))
+    """Return the live sessions by state, and what all have spent. `is_partial` says that some are still unread."""
+    counts = _counts_by_state(rows)
+    left = joined(counts)
+    if not counts and not is_partial:
+        left = line(("none live", "muted"))
 
-    money = [spent("today", [row.today for row in rows]), spent("7 days", [row.week for row in rows])]
-    states = Counter[str](row.state for row in rows if row.live)
-    counts: list[Part] = [
-        (f"{states[state]} {state}", style)
-        for state, style in (("asking", "asking"), ("failed", "failed"), ("working", ""), ("recent", ""), ("idle", ""))
-        if states[state]
+    money = [
+        _total("today", [row.today for row in rows], is_partial),
+        _total("7 days", [row.week for row in rows], is_partial),
     ]
     rate = sum([row.rate for row in rows])
     burn = (f"{words.dollars(rate)}/min", "muted") if rate else None
-    left = joined(counts) or line(("" if is_partial else "none live", "muted"))
-    right = first_that_fits([joined([burn, *money]), joined(money)], width - left.cell_len - 2)
-    return spread(
-        first_that_fits([left, joined(counts[:2]), joined(counts[:1])], width - right.cell_len - 2), right, width
-    )
+
+    # For lack of room the rate goes first, and then the less urgent counts.
+    right = first_that_fits([joined([burn, *money]), joined(money)], width - left.cell_len - _GAP_WIDTH)
+    left = first_that_fits([left, joined(counts[:2]), joined(counts[:1])], width - right.cell_len - _GAP_WIDTH)
+    return spread(left, right, width)
+
+
+def _counts_by_state(rows: Sequence[SessionSummary]) -> list[Part]:
+    counts = Counter[str](row.state for row in rows if row.live)
+    return [(f"{counts[state]} {state}", style) for state, style in _COUNTED_STATES.items() if counts[state]]
+
+
+def _total(label: str, spends: list[Spend], is_partial: bool) -> Text:
+    total = Spend.sum(spends)
+    if is_partial:
+        total = replace(total, lower_bound=True)
+    return line((f"{label} ", "muted"), (words.cost(total), "strong"))
 
 
 def window_line(window: LimitWindow, now: float, zone: tzinfo | None, width: int) -> Text:
-    style = "error" if window.percent >= 90 else "warning" if window.percent >= 75 else "strong"
-    used, age = (f"{window.percent:.0f}%", style), words.age(now - window.read_at)
-    pattern = "%H:%M" if (window.resets_at or 0) - now < 20 * 3600 else "%a %H:%M"
-    resets = f"resets {words.clock(window.resets_at, zone, pattern)}" if window.resets_at else None
+    """Return how much of a limit is used, and by which agent types, in the fullest wording that fits."""
+    used = (f"{window.percent:.0f}%", _percent_style(window.percent))
+    age = words.age(now - window.read_at)
+    resets = _reset_time(window, now, zone)
     long = joined([line(f"{window.name} limit ", used, (f" as of {age} ago", "muted")), resets])
     short = joined([line(f"{window.name} ", used, (f" {age} ago", "muted")), resets])
+
     types = [f"{name} {share_of(share)}" for name, share in window.types[:_MOST_TYPES]]
-    choices = [
-        joined([start, line((label, "muted"), ", ".join(types[:shown]))])
-        for shown in range(len(types), 0, -1)
-        for start, label in ((long, "~ estimated share: "), (short, "~ estimate: "), (short, "est. "))
-    ]
-    return fit(first_that_fits([*choices, long, short], width), width)
+    wordings = []
+    for count in range(len(types), 0, -1):
+        listed = ", ".join(types[:count])
+        wordings.append(joined([long, line(("~ estimated share: ", "muted"), listed)]))
+        wordings.append(joined([short, line(("~ estimate: ", "muted"), listed)]))
+        wordings.append(joined([short, line(("est. ", "muted"), listed)]))
+    return fit(first_that_fits([*wordings, long, short], width), width)
+
+
+def _percent_style(percent: float) -> str:
+    if percent >= _ERROR_PERCENT:
+        return "error"
+    if percent >= _WARNING_PERCENT:
+        return "warning"
+    return "strong"
+
+
+def _reset_time(window: LimitWindow, now: float, zone: tzinfo | None) -> str | None:
+    if not window.resets_at:
+        return None
+    pattern = "%H:%M" if window.resets_at - now < _SECONDS_NEEDING_A_WEEKDAY else "%a %H:%M"
+    return f"resets {words.clock(window.resets_at, zone, pattern)}"
 
 
 def detail_lines(
     row: SessionSummary, windows: Sequence[LimitWindow], now: float, home: PurePath, width: int
 ) -> tuple[Text, Text]:
-    """In words, with what the row had no room for."""
-    age = age_of(row, now)
-    when = line((f" for {age}" if row.live else f" {age} ago", "muted") if age else None)
+    """Return two lines about the selected session, which say in words what its row had no room for."""
+    facts = joined(_facts(row, windows, home))
+    return _activity_line(row, now, width), fit(line("  ", facts), width)
+
+
+def _activity_line(row: SessionSummary, now: float, width: int) -> Text:
+    when = line()
+    if age := age_of(row, now):
+        when = line((f" for {age}" if row.live else f" {age} ago", "muted"))
     pane = line((f"  tmux {row.pane}", "muted") if row.pane else None)
-    what = line(state_glyph(row), " ", what_it_does(row))
-    what = fit(what, min(what.cell_len, width - when.cell_len - pane.cell_len))
-    agents = f"{row.running} of {words.plural(row.agents, 'agent')} at work" if row.running else None
-    facts: list[Part] = [
-        (f"✗ {words.plural(row.went_wrong, 'agent')} went wrong", "failed") if row.went_wrong else None,
-        (f"△ {', '.join(dict.fromkeys(row.warnings))}", "warning") if row.warnings else None,
-        agents or (words.plural(row.agents, "agent") if row.agents else None),
-        f"{words.dollars(row.rate)}/min" if row.rate else None,
-        *(f"est. {share_of(share)} of {w.name} spend" for w, share in zip(windows, row.shares, strict=True) if share),
-        (f"branch of {row.branch_of[:8]}", "note") if row.branch_of else None,
-        (row.id[:8], "muted"),
-        (words.short_path(row.cwd, None, home) if row.cwd else "", "muted"),
-    ]
-    return spread(line(what, when), pane, width), fit(line("  ", joined(facts)), width)
+    activity = line(state_glyph(row), " ", what_it_does(row))
+    activity = cut_to(activity, width - when.cell_len - pane.cell_len)
+    return spread(line(activity, when), pane, width)
+
+
+def _facts(row: SessionSummary, windows: Sequence[LimitWindow], home: PurePath) -> list[Part]:
+    facts: list[Part] = []
+    if row.went_wrong:
+        facts.append((f"✗ {words.plural(row.went_wrong, 'agent')} went wrong", "failed"))
+    if row.warnings:
+        facts.append((f"△ {', '.join(dict.fromkeys(row.warnings))}", "warning"))
+    if row.running:
+        facts.append(f"{row.running} of {words.plural(row.agents, 'agent')} at work")
+    elif row.agents:
+        facts.append(words.plural(row.agents, "agent"))
+    if row.rate:
+        facts.append(f"{words.dollars(row.rate)}/min")
+    for window, share in zip(windows, row.shares, strict=True):
+        if share:
+            facts.append(f"est. {share_of(share)} of {window.name} spend")
+    if row.branch_of:
+        facts.append((f"branch of {short_id(row.branch_of)}", "note"))
+    facts.append((short_id(row.id), "muted"))
+    if row.cwd:
+        facts.append((words.short_path(row.cwd, None, home), "muted"))
+    return facts
