@@ -8,6 +8,8 @@ import os
 SETTINGS_FOLDER = ".claude"
 DEFINITIONS_FOLDER = "agents"  # It lies in a folder of settings, and holds one file for each agent type.
 INSTRUCTIONS_FILE = "CLAUDE.md"
+# Each folder of a project can have any of these files of instructions.
+PROJECT_INSTRUCTIONS = (INSTRUCTIONS_FILE, f"{SETTINGS_FOLDER}/{INSTRUCTIONS_FILE}", "CLAUDE.local.md")
 
 PROJECTS_FOLDER = "projects"  # It lies in the config folder, and holds a folder of transcripts for each project.
 REGISTRY_FOLDER = "sessions"  # It lies in the config folder, and holds one file for each running process.

@@ -1,4 +1,4 @@
-"""One Markdown file to one agent type."""
+"""This module turns one Markdown file into one agent type."""
 
 from __future__ import annotations
 
@@ -6,83 +6,54 @@ import re
 from pathlib import Path
 
 from agenttop.claude.definitions.front_matter import Document, Unloadable, parse
-from agenttop.claude.tools import MEMORY_TOOLS
-from agenttop.claude.values import as_dict, as_size, as_str, as_strings, cause_of, read_small
-from agenttop.model.types import AgentType, Scope, Skipped, tool_of
+from agenttop.claude.definitions.tool_access import tool_access
+from agenttop.claude.values import as_dict, as_size, as_str, cause_of, read_small
+from agenttop.model.types import AgentType, Scope, Skipped
 
 MAX_DEFINITION_BYTES = 1 << 20
 MAX_NAME_CHARS = 256
 
-_ENTRY = re.compile(r"(?:[^\s,(]|\([^)]*\)?)+")
-_SPAWN_ENTRY = re.compile(r"(?:Agent|Task)(?:\((.*)\))?", re.S)
+_USUAL_KEY = re.compile(r"(?:^|\r)\s*(?:name|description|tools|model)\s*:", re.I | re.M)
+_START_CHARS = 4000  # A file's front matter is looked for this far.
+_OPENING_CHARS = 500  # Without any, only so much of a file can show that it is meant as an agent.
 _NOTES_FOR_PEOPLE = {"readme", "claude", "agents", "changelog", "contributing", "license", "index", "notes", "todo"}
 
 
 def read_definition(path: Path, scope: Scope, source: str, prefix: str = "") -> AgentType | Skipped:
-    """A plugin's types are named with a prefix, and load without front matter."""
+    """Return the file's type, or why Claude Code skips it. Only a plugin's types have a prefix to their names."""
     try:
         text = read_small(path, MAX_DEFINITION_BYTES)
     except OSError as error:
-        return Skipped(
-            path=str(path), reason=f"agenttop cannot read it: {cause_of(error)}", fix="Make it a readable text file."
-        )
-    if path.suffix != ".md":
+        reason = f"agenttop cannot read it: {cause_of(error)}"
+        return Skipped(path=str(path), reason=reason, fix="Make it a readable text file.")
+    try:
+        document = _load(path, text, is_from_plugin=bool(prefix))
+    except Unloadable as fault:
         return Skipped(
             path=str(path),
-            reason=f"it ends in {path.suffix}, not .md",
-            fix="Rename it.",
-            line=1,
+            reason=fault.reason,
+            fix=fault.fix,
+            line=fault.line,
             meant_as_agent=_looks_like_agent(path, text),
         )
-    try:
-        document = parse(text)
-        if not prefix:
-            _require(document, "name")
-            _require(document, "description")
-            _check_name(document)
-    except Unloadable as fault:
-        if not prefix:
-            return Skipped(
-                path=str(path),
-                reason=fault.reason,
-                fix=fault.fix,
-                line=fault.line,
-                meant_as_agent=_looks_like_agent(path, text),
-            )
-        document = Document(fields={}, lines={}, body=text)
     fields = document.fields
-    tools, disallowed = _entries(fields.get("tools")), _entries(fields.get("disallowedTools")) or []
-    wants_to_spawn = any(map(_SPAWN_ENTRY.fullmatch, tools or ()))
-    denials = [entry for entry in disallowed if _SPAWN_ENTRY.fullmatch(entry)]
-    # A bare `Agent` says what it means, unless `tools` says the opposite.
-    overreach = all("(" in entry for entry in denials) if tools is None else wants_to_spawn
-    removed = dict.fromkeys(map(tool_of, disallowed))
-    had = set(removed)
-    listed = None
-    if tools is not None:
-        tools += [tool for tool in MEMORY_TOOLS if fields.get("memory") and tool not in tools]
-        had = set(map(tool_of, tools))
-        listed = [tool for tool in tools if tool not in disallowed and not (denials and tool_of(tool) == "Agent")]
-        tools = [tool for tool in tools if tool_of(tool) not in removed]
-    spawning = [match[1] for tool in tools or () if (match := _SPAWN_ENTRY.fullmatch(tool))]
-    can_spawn = bool(spawning) if tools is not None else not denials
-    names = [name.strip() for inside in spawning for name in (inside or "").split(",") if name.strip()]
+    access = tool_access(fields)
     return AgentType(
         name=prefix + (as_str(fields.get("name")) or path.stem),
         description=as_str(fields.get("description")).strip(),
         scope=scope,
         path=str(path),
         model=as_str(fields.get("model")).strip() or None,
-        tools=None if tools is None else tuple(tools),
-        listed_tools=None if listed is None else tuple(listed),
-        disallowed=tuple(removed),
-        lost_to_patterns=tuple(tool for tool in removed if tool in had and tool not in (*disallowed, "Agent")),
-        can_spawn=can_spawn,
-        declared=tuple(dict.fromkeys(names)) if names and all(spawning) else None,
+        tools=access.tools,
+        listed_tools=access.listed_tools,
+        disallowed=access.disallowed,
+        lost_to_patterns=access.lost_to_patterns,
+        can_spawn=access.can_spawn,
+        declared=access.declared,
+        cancels_spawning=access.cancels_spawning,
         body=document.body,
         lines=document.lines,
         source=source,
-        cancels_spawning=denials[0] if denials and overreach else None,
         omits_claude_md=fields.get("omitClaudeMd") in (True, "true"),
         cut_at=document.cut_at,
         compact_window=as_size(fields.get("autoCompactWindow")),
@@ -90,7 +61,24 @@ def read_definition(path: Path, scope: Scope, source: str, prefix: str = "") -> 
     )
 
 
+def _load(path: Path, text: str, is_from_plugin: bool) -> Document:
+    """Raise Unloadable where Claude Code would skip the file. A plugin's loads even without front matter."""
+    if path.suffix != ".md":
+        raise Unloadable(f"it ends in {path.suffix}, not .md", "Rename it.")
+    if is_from_plugin:
+        try:
+            return parse(text)
+        except Unloadable:
+            return Document(fields={}, lines={}, body=text)
+    document = parse(text)
+    _require(document, "name")
+    _require(document, "description")
+    _check_name(document)
+    return document
+
+
 def _options(document: Document) -> dict[str, str]:
+    """Return the values that lint checks, as the user wrote them."""
     values = {key: document.fields.get(key) for key in ("effort", "maxTurns")}
     values["experimental.cacheTtl"] = as_dict(document.fields.get("experimental")).get("cacheTtl")
     return {key: _as_written(value) for key, value in values.items() if value not in (None, "")}
@@ -103,7 +91,8 @@ def _as_written(value: object) -> str:
 
 
 def _check_name(document: Document) -> None:
-    name, line = document.fields["name"], document.lines["name"]
+    name = document.fields["name"]
+    line = document.lines["name"]
     if ":" in name:
         raise Unloadable("its name has a colon, which is kept for plugins", "Use a dash instead.", line)
     if name.startswith("-"):
@@ -113,6 +102,7 @@ def _check_name(document: Document) -> None:
 
 
 def _require(document: Document, key: str) -> None:
+    """Raise Unloadable, with the likeliest cause, unless the key has a text."""
     value = document.fields.get(key)
     if isinstance(value, str) and value.strip():
         return
@@ -124,20 +114,12 @@ def _require(document: Document, key: str) -> None:
     raise Unloadable(f"it has no {key}", f"Add `{key}: …` to the front matter.", document.lines.get(key, 1))
 
 
-def _entries(value: object) -> list[str] | None:
-    """None for every tool."""
-    if value is None or value == "":
-        return None
-    entries = [entry for text in as_strings(value) or [as_str(value)] for entry in _ENTRY.findall(text)]
-    return None if "*" in entries else entries
-
-
 def _looks_like_agent(path: Path, text: str) -> bool:
-    """Notes kept among the definitions are no fault."""
-    start = text[:4000].replace("\0", "").lstrip("\ufffd")
-    keys = r"(?:^|\r)\s*(?:name|description|tools|model)\s*:"
-    if start.lstrip().startswith("---") and re.search(keys, start, re.I | re.M):
+    """Guess whether a skipped file was meant as an agent. Notes kept among the definitions are no fault."""
+    start = text[:_START_CHARS].replace("\0", "").lstrip("\ufffd")  # This makes UTF-16 legible.
+    if start.lstrip().startswith("---") and _USUAL_KEY.search(start):
         return True
     if path.stem.lower().partition(".")[0] in _NOTES_FOR_PEOPLE:
         return False
-    return bool(re.search(keys, start[:500], re.I | re.M) or re.search(r"^You are\b", start[:500], re.M))
+    opening = start[:_OPENING_CHARS]
+    return bool(_USUAL_KEY.search(opening) or re.search(r"^You are\b", opening, re.M))

@@ -1,4 +1,4 @@
-"""Reads the variables that decide a session's context windows, and who serves its models."""
+"""This module reads the variables that decide a session's context windows, and who serves its models."""
 
 from __future__ import annotations
 
@@ -14,7 +14,9 @@ _ADDRESS = re.compile(r"(?P<scheme>https?://)(?:[^/]*@)?(?:\[(?P<ipv6>[0-9a-f:]+
 
 def environment_of(settings: Iterable[Json]) -> Environment:
     """Of two files that set a variable, the later one holds."""
-    variables = {name: value for content in settings for name, value in as_dict(content.get("env")).items()}
+    variables: Json = {}
+    for content in settings:
+        variables |= as_dict(content.get("env"))
     return Environment(
         endpoint=_scheme_and_host(as_str(variables.get("ANTHROPIC_BASE_URL"))),
         no_long_window=is_on(variables.get("CLAUDE_CODE_DISABLE_1M_CONTEXT")),

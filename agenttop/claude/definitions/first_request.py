@@ -1,4 +1,4 @@
-"""The least that Claude Code puts into an agent's first request, in tokens, going by the files on disk."""
+"""This module estimates the fewest tokens in an agent's first request, going by the files on disk."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from agenttop.claude.file_names import INSTRUCTIONS_FILE, PROJECT_INSTRUCTIONS
 from agenttop.claude.layout import folders_up
 from agenttop.claude.values import read_small
 from agenttop.model.types import AgentType, tool_of
@@ -18,7 +19,7 @@ MAIN_SYSTEM_TOKENS = 1200
 REMINDER_TOKENS = 150  # The environment, the model and the date.
 
 _WITHOUT_INSTRUCTIONS = ("Explore", "Plan", "fork")  # A fork reads its parent's from the cache.
-_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+_HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _MOST_BYTES = 1 << 20
 
 
@@ -28,26 +29,31 @@ def least_tokens(text: str) -> int:
 
 
 def instruction_tokens(config: Path, folder: Path, home: Path) -> int:
-    """Of the CLAUDE.md files, without what they import and without rules, which may hold for some paths only."""
-    paths = {config / _FILES[0], *(each / name for each in folders_up(folder, home) for name in _FILES)}
+    """Count the CLAUDE.md files, without what they import and without rules, which may hold for some paths only."""
+    paths = {config / INSTRUCTIONS_FILE}
+    for place in folders_up(folder, home):
+        paths.update(place / name for name in PROJECT_INSTRUCTIONS)
     texts = set()  # One file may be a link to another.
     for path in paths:
         with suppress(OSError, ValueError):
             texts.add(read_small(path, _MOST_BYTES))
-    return sum(least_tokens(re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", text)) for text in texts)
+    return sum(least_tokens(_HTML_COMMENT.sub("", text)) for text in texts)
 
 
 def gets_instructions(definition: AgentType) -> bool:
+    """Say whether an agent of this type is certainly given CLAUDE.md."""
     is_spared = definition.scope == "built-in" and definition.name in _WITHOUT_INSTRUCTIONS
     return not (definition.omits_claude_md or is_spared or definition.scope == "session")
 
 
 def sure_tools(definition: AgentType) -> set[str] | None:
-    """Those that it certainly has. None for every tool."""
+    """Return the tools that an agent of this type certainly has, or None if it has every tool."""
     if definition.tools is not None:
-        return set(map(tool_of, definition.tools)) - {*definition.disallowed}
+        return set(map(tool_of, definition.tools)) - set(definition.disallowed)
     if definition.scope == "session":
         return set()
     if definition.scope == "built-in" and not definition.can_spawn:
         return {"Read"}
-    return TOOL_TOKENS.keys() - {*definition.disallowed} if definition.disallowed else None
+    if definition.disallowed:
+        return set(TOOL_TOKENS) - set(definition.disallowed)
+    return None

@@ -1,4 +1,4 @@
-"""Finds the settings files in which the user put the guard, even those that Claude Code will not use."""
+"""This module finds the settings files in which the user put the guard, even those that Claude Code will not use."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ _MOST_BYTES = 1 << 20
 
 
 def guard_files(files: SettingsFiles, contents: Mapping[Path, Json]) -> tuple[GuardFile, ...]:
+    """Return the files that name the guard. `contents` has those that could be parsed."""
     found = []
     for path in files.in_order:
         try:
@@ -27,6 +28,6 @@ def guard_files(files: SettingsFiles, contents: Mapping[Path, Json]) -> tuple[Gu
         except (OSError, ValueError):
             continue
         if _GUARD_COMMAND.search(text):
-            is_the_repositorys = path in files.local and os.path.exists(path.parent.parent / ".git")
-            found.append(GuardFile(path=str(path), changed_at=changed_at, reaches_below=is_the_repositorys))
+            is_at_repository_root = path in files.local and os.path.exists(path.parent.parent / ".git")
+            found.append(GuardFile(path=str(path), changed_at=changed_at, reaches_below=is_at_repository_root))
     return tuple(found)

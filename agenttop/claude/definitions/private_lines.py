@@ -1,4 +1,7 @@
-"""Which lines of a settings file or a definition may hold a secret. A line is private unless we know it is not."""
+"""This module finds the lines of settings or a definition that may hold a secret.
+
+A line is private unless we know that it is not.
+"""
 
 from __future__ import annotations
 
@@ -17,11 +20,12 @@ _TOP_LEVEL_KEY = re.compile(r"""["']?([\w.-]+)["']?\s*:(.*)""")
 
 
 def in_settings(lines: Sequence[str]) -> set[int]:
+    """Return the indexes of the lines that have any value but a harmless one."""
     return {index for index, line in enumerate(lines) if not _HARMLESS_JSON.fullmatch(line)}
 
 
 def in_definition(lines: Sequence[str]) -> set[int]:
-    """Returns the indexes of the prompt, of settings that are commented out, and of values such as `mcpServers`."""
+    """Return the indexes of the prompt, of settings that are commented out, and of values such as `mcpServers`."""
     private: set[int] = set()
     is_harmless = False
     for index, line in enumerate(lines[1:], start=1):

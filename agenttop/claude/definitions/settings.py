@@ -1,20 +1,18 @@
-"""The parts of Claude Code's settings that bear on subagents, and the limits that follow from them."""
+"""This module reads the parts of Claude Code's settings that bear on subagents, and the depth limit that follows."""
 
 from __future__ import annotations
 
-import os
 import re
-import shlex
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from agenttop.claude.definitions.environment import environment_of
 from agenttop.claude.definitions.guard_files import guard_files
+from agenttop.claude.definitions.guard_hooks import guard_hooks, hooks_off
 from agenttop.claude.definitions.settings_files import SettingsFiles
 from agenttop.claude.releases import release_of
-from agenttop.claude.values import Json, as_dict, as_list, as_size, as_str, as_strings, cause_of, read_json
-from agenttop.model.guard import SHARED_PROGRAM, Guard, guard_arguments
+from agenttop.claude.tools import SPAWN_ENTRY_PATTERN
+from agenttop.claude.values import Json, as_dict, as_size, as_str, as_strings, cause_of, read_json
 from agenttop.model.types import (
     ALIAS_VARIABLES,
     DEPTH_VARIABLE,
@@ -24,20 +22,58 @@ from agenttop.model.types import (
     MODEL_VARIABLE,
     SHORT_CACHE_VARIABLE,
     DepthLimit,
-    Hook,
     Setting,
     Settings,
     Skipped,
     loose,
 )
 
-_DEFAULT_DEPTHS = (((2, 1, 219), 3), ((2, 1, 217), 1), ((2, 1, 181), 5), ((2, 1, 172), None), ((), 1))
+Contents = dict[Path, Json]  # What each settings file holds, the lowest in precedence first.
+
+# The default depth limit from each release on, the newest first. None is no limit.
+_DEFAULT_DEPTHS = {(2, 1, 219): 3, (2, 1, 217): 1, (2, 1, 181): 5, (2, 1, 172): None, (): 1}
+# The rest of `env` may hold secrets, and is not kept.
+_KEPT_VARIABLES = (
+    DEPTH_VARIABLE,
+    MODEL_VARIABLE,
+    FORCE_VARIABLE,
+    SHORT_CACHE_VARIABLE,
+    *LIFETIME_VARIABLES.values(),
+    *ALIAS_VARIABLES.values(),
+)
 _SETTABLE_SINCE = (2, 1, 217)
 _FIX = "Save them as plain JSON in UTF-8, with no comments or trailing commas."
 
 
 def read_settings(files: SettingsFiles) -> Settings:
-    contents: dict[Path, Json] = {}
+    """Read and merge the files. Of two that give one setting, the later holds."""
+    contents, unreadable = _read_files(files)
+    managed = {path: content for path, content in contents.items() if path in files.managed}
+    available_models = _available_models(managed)
+    if available_models is None:
+        available_models = _available_models(contents)
+    return Settings(
+        env=dict(_variables(contents)),
+        denied=dict(_denials(contents)),
+        available_models=available_models,
+        main_agent=_last_text(contents, "agent"),
+        plugins=dict(_plugins(contents)),
+        unreadable=tuple(unreadable),
+        hooks=guard_hooks(contents, managed),
+        guard_files=guard_files(files, contents),
+        status_lines=tuple(_status_lines(contents)),
+        hooks_off=hooks_off(contents, managed),
+        compact_window=_compact_window(contents),
+        environment=environment_of(contents.values()),
+        lifetimes=dict(_lifetimes(contents)),
+        local_file=str(files.local[-1]),
+        user_file=str(files.user),
+        managed_files=tuple(map(str, managed)),
+    )
+
+
+def _read_files(files: SettingsFiles) -> tuple[Contents, list[Skipped]]:
+    contents: Contents = {}
     unreadable = []
     for path in files.in_order:
         try:
@@ -45,126 +81,79 @@ def read_settings(files: SettingsFiles) -> Settings:
         except (FileNotFoundError, NotADirectoryError):
             continue
         except (OSError, ValueError) as error:
-            unreadable.append(
-                Skipped(path=str(path), reason=f"these settings cannot be read: {cause_of(error)}", fix=_FIX)
-            )
-    managed = {path: content for path, content in contents.items() if path in files.managed}
-    # Only managed settings can turn managed hooks off.
-    all_off = _switch(managed, "disableAllHooks")
-    hooks_off = all_off or _switch(managed, "allowManagedHooksOnly") or _switch(contents, "disableAllHooks")
-    hooked = {} if all_off else managed if hooks_off else contents
-    agents = [Setting(name, str(path)) for path, content in contents.items() if (name := as_str(content.get("agent")))]
-    lines = [
-        Setting(as_str(as_dict(line).get("command")), str(path))
-        for path, content in contents.items()
-        if (line := content.get("statusLine"))
-    ]
-    plugins = (as_dict(content.get("enabledPlugins")) for content in contents.values())
-    models = _available_models(managed)
-    return Settings(
-        env=dict(_variables(contents)),
-        denied=dict(_denials(contents)),
-        available_models=_available_models(contents) if models is None else models,
-        main_agent=agents[-1] if agents else None,
-        plugins={name: on is True for each in plugins for name, on in each.items()},
-        unreadable=tuple(unreadable),
-        hooks=tuple({hook: None for path, content in hooked.items() for hook in _guards(path, content)}),
-        guard_files=guard_files(files, contents),
-        status_lines=tuple(lines),
-        hooks_off=hooks_off,
-        compact_window=_compact_window(contents),
-        environment=environment_of(contents.values()),
-        lifetimes={
-            key: Setting(value, str(path))
-            for path, content in contents.items()
-            for key in LIFETIME_SETTINGS.values()
-            if (value := as_str(content.get(key)))
-        },
-        local_file=str(files.local[-1]),
-        user_file=str(files.user),
-        managed_files=tuple(map(str, managed)),
-    )
+            reason = f"these settings cannot be read: {cause_of(error)}"
+            unreadable.append(Skipped(path=str(path), reason=reason, fix=_FIX))
+    return contents, unreadable
 
 
-def _variables(contents: dict[Path, Json]) -> Iterator[tuple[str, Setting]]:
-    """The rest of `env` may hold secrets, and is not kept."""
+def _last_text(contents: Contents, key: str) -> Setting | None:
+    for path, content in reversed(contents.items()):
+        if value := as_str(content.get(key)):
+            return Setting(value, str(path))
+    return None
+
+
+def _lifetimes(contents: Contents) -> Iterator[tuple[str, Setting]]:
+    for key in LIFETIME_SETTINGS.values():
+        if setting := _last_text(contents, key):
+            yield key, setting
+
+
+def _plugins(contents: Contents) -> Iterator[tuple[str, bool]]:
+    for content in contents.values():
+        for name, enabled in as_dict(content.get("enabledPlugins")).items():
+            yield name, enabled is True
+
+
+def _status_lines(contents: Contents) -> Iterator[Setting]:
     for path, content in contents.items():
-        for name in (
-            DEPTH_VARIABLE,
-            MODEL_VARIABLE,
-            FORCE_VARIABLE,
-            SHORT_CACHE_VARIABLE,
-            *LIFETIME_VARIABLES.values(),
-            *ALIAS_VARIABLES.values(),
-        ):
-            if isinstance(value := as_dict(content.get("env")).get(name), str | int):
+        if status_line := content.get("statusLine"):
+            yield Setting(as_str(as_dict(status_line).get("command")), str(path))
+
+
+def _variables(contents: Contents) -> Iterator[tuple[str, Setting]]:
+    for path, content in contents.items():
+        env = as_dict(content.get("env"))
+        for name in _KEPT_VARIABLES:
+            value = env.get(name)
+            if isinstance(value, str | int):
                 yield name, Setting(str(value).strip(), str(path))
 
 
-def _compact_window(contents: dict[Path, Json]) -> int | None:
+def _compact_window(contents: Contents) -> int | None:
+    """Return the last valid size. The variable, in any file, beats the key."""
     given = [content.get("autoCompactWindow") for content in contents.values()]
     given += [as_dict(content.get("env")).get("CLAUDE_CODE_AUTO_COMPACT_WINDOW") for content in contents.values()]
     return next(filter(None, map(as_size, reversed(given))), None)
 
 
-def _denials(contents: dict[Path, Json]) -> Iterator[tuple[str, str]]:
+def _denials(contents: Contents) -> Iterator[tuple[str, str]]:
+    """Yield each type that `permissions.deny` forbids to spawn, or "*" for all, with the file that does."""
     for path, content in contents.items():
         for rule in as_strings(as_dict(content.get("permissions")).get("deny")):
-            if match := re.fullmatch(r"(?:Agent|Task)(?:\((.*)\))?", rule.strip()):
+            if match := re.fullmatch(SPAWN_ENTRY_PATTERN, rule.strip()):
                 yield loose(match[1] or "*"), str(path)
 
 
-def _available_models(contents: dict[Path, Json]) -> tuple[str, ...] | None:
-    lists = [its for content in contents.values() if isinstance(its := content.get("availableModels"), list)]
-    return tuple(model for its in lists for model in as_strings(its)) if lists else None
-
-
-def _switch(contents: dict[Path, Json], key: str) -> Setting | None:
-    """The key and its file, if the last file to give it says true."""
-    givers = [path for path, content in contents.items() if key in content]
-    return Setting(key, str(givers[-1])) if givers and contents[givers[-1]][key] is True else None
-
-
-def _guards(path: Path, content: Json) -> Iterator[Hook]:
-    """A guard with a mistyped option enforces nothing, and so is none."""
-    for group in map(as_dict, as_list(as_dict(content.get("hooks")).get("PreToolUse"))):
-        tools = set(re.split(r"[|,] *", _bare(as_str(group.get("matcher")))))
-        if (is_for_all := bool(tools & {"*", ".*", ""})) or tools & {"Agent", "Task"}:
-            for hook in map(as_dict, as_list(group.get("hooks"))):
-                command = f"{as_str(hook.get('command'))} {shlex.join(as_strings(hook.get('args')))}"
-                if (arguments := guard_arguments(command)) is not None:
-                    with suppress(ValueError):
-                        yield Hook(
-                            guard=Guard.parse(shlex.split(arguments)),
-                            path=str(path),
-                            sees_every_call=is_for_all,
-                            lost_program=_lost_program(hook),
-                            needs_path=command.startswith(("agenttop ", f"{SHARED_PROGRAM} ")),
-                            command=as_str(hook.get("command")),
-                            args=tuple(as_strings(hook["args"])) if "args" in hook else None,
-                        )
-
-
-def _lost_program(hook: Json) -> str | None:
-    command = as_str(hook.get("command"))
-    words = shlex.shlex(command, posix=True, punctuation_chars=True)  # So that a `;` is no part of the path.
-    words.whitespace_split = True
-    program = command if "args" in hook else next(words, "")
-    return program if os.path.isabs(program) and not os.path.exists(program) else None
-
-
-def _bare(matcher: str) -> str:
-    return re.sub(r"[$^()]", "", matcher)
+def _available_models(contents: Contents) -> tuple[str, ...] | None:
+    """Join the files' lists, or return None if none has one."""
+    values = [content.get("availableModels") for content in contents.values()]
+    if not any(isinstance(value, list) for value in values):
+        return None
+    return tuple(model for value in values for model in as_strings(value))
 
 
 def depth_limit(settings: Settings, version: str | None = None, deepest: int = 0) -> DepthLimit:
-    """The limit for that release, or the newest. The shell can change it unseen, which only a deeper agent shows."""
-    release = release_of(version) or _DEFAULT_DEPTHS[0][0]
+    """Return the limit for that release, or for the newest.
+
+    The shell can change it unseen, which only an agent deeper than the limit shows.
+    """
+    release = release_of(version) or max(_DEFAULT_DEPTHS)
     setting = settings.env.get(DEPTH_VARIABLE)
     if release >= _SETTABLE_SINCE and setting and re.fullmatch(r"[1-9][0-9]{0,8}", setting.value):
         limit = DepthLimit(int(setting.value), Path(setting.path).name)
     else:
-        limit = DepthLimit(next(depth for since, depth in _DEFAULT_DEPTHS if release >= since), "default")
+        limit = DepthLimit(next(depth for since, depth in _DEFAULT_DEPTHS.items() if release >= since), "default")
     if limit.depth is not None and deepest > limit.depth:
         return DepthLimit(None, f"raised above {limit.depth}")
     return limit
