@@ -9,6 +9,7 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 from textual.widgets import Input
 
+from agenttop.claude.layout import projects_folder
 from agenttop.live.frame import Frame
 from agenttop.live.monitor import Monitor
 from agenttop.model.agent import MAIN
@@ -62,7 +63,7 @@ class MainScreen(StateOwner):
             read=read_body, excerpt=read_excerpt, zone=world.zone, project=world.folder, home=world.home
         )
         self.types = TypesView()
-        self.agents = AgentsView(context, world.claude_dir / "projects")
+        self.agents = AgentsView(context, projects_folder(world.claude_dir))
         self.inspector = Inspector(context)
         self._find_bar = BoundFindBar()
         self._panes = Panes(self.types, self.agents)
