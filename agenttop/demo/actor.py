@@ -1,4 +1,4 @@
-"""One simulated agent. Each keeps its own clock, so siblings that are scripted in turn run side by side."""
+"""An actor simulates one agent. Each has its own clock, so siblings that are scripted in turn run side by side."""
 
 from __future__ import annotations
 
@@ -10,12 +10,16 @@ from agenttop.demo import notices
 from agenttop.demo.script import Script
 from agenttop.demo.setup import CHARACTERS_A_TOKEN
 
-OPUS, SONNET, HAIKU = "claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5"
+OPUS = "claude-opus-5-6"
+SONNET = "claude-sonnet-5-6"
+HAIKU = "claude-haiku-5-5"
 _UNRECORDED_SETUP_TOKENS = 11_000
 _CALLS = "model-calls"
 
 
 class Actor:
+    """Each method adds to the script the rows that Claude Code writes for one thing that an agent does."""
+
     def __init__(
         self, script: Script, model: str = OPUS, parent: Actor | None = None, agent_type: str = "main"
     ) -> None:
@@ -28,8 +32,11 @@ class Actor:
         self.path = script.transcript
         if parent:
             self.path = self.path.with_suffix("") / "subagents" / f"agent-{self.id}.jsonl"
-        self.call_id = self.description = self.last_word = ""
-        self.background = self.handed_back = False
+        self.call_id = ""
+        self.description = ""
+        self.last_word = ""
+        self.background = False
+        self.handed_back = False
         self.outcome = "completed"
         self.think_seconds = 1.0
         self._last_row: str | None = None
@@ -42,13 +49,14 @@ class Actor:
 
     @classmethod
     def main(cls, script: Script, prompt: str, model: str = OPUS) -> Actor:
+        """Start a main conversation with its first prompt."""
         actor = cls(script, model)
         actor.hear(prompt)
         return actor
 
     @property
     def result(self) -> str:
-        """What its parent's tool result or notification holds."""
+        """Return what its parent's tool result or notification holds."""
         return notices.DELIVERED if self.handed_back else self.last_word
 
     def row(self, kind: str, **fields: Any) -> None:
@@ -61,25 +69,31 @@ class Actor:
         return self
 
     def hear(self, text: str) -> None:
+        """Receive a message from the user or the parent."""
         self._input(text, len(text))
 
     def say(self, text: str) -> Actor:
-        """Words on the way to a call."""
+        """Say something on the way to a tool call."""
         self._reply({"type": "text", "text": text}, "tool_use")
         return self
 
     def answer(self, text: str) -> Actor:
-        self._response, self.last_word = None, text
+        """End the turn with an answer."""
+        self._response = None
+        self.last_word = text
         self._reply({"type": "text", "text": text}, "end_turn")
         return self
 
     def hand_back(self, text: str) -> Actor:
-        """How a subagent answers in auto mode."""
-        self._response, self.last_word, self.handed_back = None, text, True
+        """Answer as a subagent does in auto mode."""
+        self._response = None
+        self.last_word = text
+        self.handed_back = True
         self.finish(self.begin("SubagentHandback", message=text), "Report delivered.", toolEndsTurn=True)
         return self
 
     def begin(self, tool: str, **arguments: Any) -> str:
+        """Call a tool, and return the id that `finish` takes."""
         call = self.script.new_id("toolu_")
         self._reply({"type": "tool_use", "id": call, "name": tool, "input": arguments}, "tool_use")
         return call
@@ -89,6 +103,7 @@ class Actor:
         self._input([block], len(output), **fields)
 
     def use(self, tool: str, output: str = "ok", seconds: float = 0.2, error: bool = False, **arguments: Any) -> Actor:
+        """Call a tool, wait, and take its result."""
         call = self.begin(tool, **arguments)
         self.wait(seconds).finish(call, output, error)
         return self
@@ -96,9 +111,12 @@ class Actor:
     def spawn(
         self, agent_type: str, description: str, prompt: str, model: str = SONNET, background: bool = False, **more: Any
     ) -> Actor:
+        """Start a subagent, and return it. `collect` takes its result."""
         call = self.begin("Agent", description=description, prompt=prompt, subagent_type=agent_type, **more)
         child = Actor(self.script, model, self, agent_type)
-        child.call_id, child.description, child.background = call, description, background
+        child.call_id = call
+        child.description = description
+        child.background = background
         child.think_seconds = self.think_seconds
         sidecar = {
             "agentType": agent_type,
@@ -112,16 +130,20 @@ class Actor:
         self.script.replace(self.now, child.path.with_suffix(".meta.json"), sidecar)
         child.hear(prompt)
         if background:
-            response, receipt = self._response, {"status": "async_launched", "agentId": child.id}
+            response = self._response
+            receipt = {"status": "async_launched", "agentId": child.id}
             self.finish(call, f"Async agent launched successfully.\nagentId: {child.id}", toolUseResult=receipt)
             self._response = response
         return child
 
     def be_refused(self, agent_type: str, description: str, prompt: str, error: str) -> None:
-        self.use("Agent", error, 0.01, True, description=description, prompt=prompt, subagent_type=agent_type)
+        self.use(
+            "Agent", error, seconds=0.01, error=True, description=description, prompt=prompt, subagent_type=agent_type
+        )
 
     def fail(self, error: str) -> Actor:
-        self.outcome, self.last_word = "failed", error
+        self.outcome = "failed"
+        self.last_word = error
         message = {"id": self.script.uuid(), "model": "<synthetic>", "content": [{"type": "text", "text": error}]}
         self.wait(self.think_seconds).row("assistant", message=message, isApiErrorMessage=True)
         return self
@@ -132,8 +154,9 @@ class Actor:
         return self
 
     def run_out_of_turns(self) -> Actor:
-        """Its own file does not say so."""
-        self.outcome, self.last_word = "cut-off", notices.OUT_OF_TURNS
+        """Stop at the turn limit. Its own file does not say so."""
+        self.outcome = "cut-off"
+        self.last_word = notices.OUT_OF_TURNS
         return self
 
     def be_halted(self, tool: str, reason: str, **arguments: Any) -> Actor:
@@ -145,10 +168,11 @@ class Actor:
 
     def compact(self, summary: str) -> Actor:
         """The call that writes the summary is no turn, and goes into a file of the session's."""
-        usage, path = self._bill(len(summary) // CHARACTERS_A_TOKEN), self.script.model_calls
+        usage = self._bill(len(summary) // CHARACTERS_A_TOKEN)
+        path = self.script.model_calls
         sent = {
             "model": self.model,
-            "from": {"runs": [{"agentId": self.id} if self.parent else {}, {"agentId": _CALLS}]},
+            "from": {"runs": [self._agent_field(), {"agentId": _CALLS}]},
         }
         for half in ({"sent": sent}, {"came": {"requestId": self.script.new_id("req_"), "usage": usage}}):
             call = {"type": "model_call", "source": "compact", **half}
@@ -193,17 +217,25 @@ class Actor:
         text = notices.notification(child.id, child.description, child.outcome, child.result)
         queued = {"type": "queue-operation", "operation": "enqueue", "timestamp": self._timestamp(), "content": text}
         self.script.append(self.now, self.script.transcript, queued)
-        self._input(text, 0, queueTranscriptOnly=True) if unheard else self.hear(text)
+        if unheard:
+            self._input(text, 0, queueTranscriptOnly=True)
+        else:
+            self.hear(text)
 
     def close(self, reported_cost: float | None = None) -> None:
         """Claude Code exits."""
         self.script.append(self.now, self.path, {"type": "cost-state", "totalCostUSD": reported_cost})
 
+    def _agent_field(self) -> dict[str, str]:
+        """Return the field that marks a subagent's rows. The main conversation's rows have none."""
+        return {"agentId": self.id} if self.parent else {}
+
     def _stamped(self, kind: str) -> dict[str, Any]:
+        """Return the fields that every row of the conversation has."""
         return {
             "parentUuid": self._last_row,
             "isSidechain": self.parent is not None,
-            **({"agentId": self.id} if self.parent else {}),
+            **self._agent_field(),
             "type": kind,
             "uuid": self.script.uuid(),
             "timestamp": self._timestamp(),
@@ -236,18 +268,21 @@ class Actor:
 
     def _set_up(self) -> None:
         """Before the first request, record what Claude Code puts in it."""
-        if (setup := self._setup) is None or self._shared:
+        setup = self._setup
+        if setup is None or self._shared:
             return
-        tools, preamble = setup.tool_tokens, setup.tool_tokens + setup.system_tokens
+        tools = setup.tool_tokens
+        preamble = setup.tool_tokens + setup.system_tokens
         self._shared = [((self.model, setup.tools), tools), ((self.model, setup.tools, setup.system), preamble)]
         self._context += preamble
         for attachment, text in setup.attachments(str(self.script.project)):
             self._context += len(text) // CHARACTERS_A_TOKEN
             self.row("attachment", attachment=attachment, rendered=[{"content": text}])
         head = {"type": "api-request-shape", "sessionId": self.script.session, "timestamp": self._timestamp()}
-        self.script.append(self.now, self.path, head | ({"agentId": self.id} if self.parent else {}) | setup.shape())
+        self.script.append(self.now, self.path, head | self._agent_field() | setup.shape())
 
     def _bill(self, output: int) -> dict[str, Any]:
+        """Send the prompt through the cache, and return the usage of that request."""
         starts = [*self._shared, ((self.model, self._conversation), self._context)]
         read = self.script.cache.send(self.now, self._lifetime, starts)
         written = self._context - read

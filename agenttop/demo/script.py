@@ -1,4 +1,4 @@
-"""A simulated session: a script of timed writes, played into a config folder."""
+"""A simulated session is a script of timed writes, played into a config folder."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ VERSION = "2.1.358"
 
 
 class Write(NamedTuple):
+    """A write adds to a file, or replaces it, at a set time."""
+
     at: float
     path: Path
     data: bytes
@@ -25,6 +27,8 @@ class Write(NamedTuple):
 
 
 class Script:
+    """A script holds one session's writes until they are played. The same seed gives the same ids."""
+
     def __init__(self, config: Path, project: Path, start: float, seed: int = 0, version: str = VERSION) -> None:
         self.config = config
         self.project = project
@@ -65,7 +69,7 @@ class Script:
         self.replace(at, self.config / "sessions" / f"{os.getpid()}.json", entry)
 
     def play(self, until: float = float("inf")) -> float | None:
-        """Make the writes that are due. Returns when the next one is."""
+        """Make the writes that are due, and return when the next one is."""
         self.pending.sort(key=lambda write: write.at)
         due = [write for write in self.pending if write.at <= until]
         del self.pending[: len(due)]
@@ -74,6 +78,9 @@ class Script:
             batches.setdefault(write.path, []).append(write)
         for path, writes in batches.items():
             path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("ab" if writes[-1].append else "wb") as file:
-                file.write(b"".join(write.data for write in writes) if writes[-1].append else writes[-1].data)
+            if writes[-1].append:
+                with path.open("ab") as file:
+                    file.write(b"".join(write.data for write in writes))
+            else:
+                path.write_bytes(writes[-1].data)
         return self.pending[0].at if self.pending else None

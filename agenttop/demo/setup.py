@@ -1,4 +1,4 @@
-"""What a simulated agent of one type is given before its prompt: the rows that record it, and its size."""
+"""This module gives the rows that record the set-up of a simulated agent, and its size."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ CHARACTERS_A_TOKEN = 4
 
 
 class Setup(Record, frozen=True, kw_only=True):
+    """A set-up is what an agent of one type is given before its prompt."""
+
     tools: tuple[str, ...]
     system: str
     instructions: str  # CLAUDE.md.
@@ -27,12 +29,12 @@ class Setup(Record, frozen=True, kw_only=True):
         return len(self.system) // CHARACTERS_A_TOKEN
 
     def shape(self) -> Json:
-        """The fields of an `api-request-shape` row."""
+        """Return the fields of an `api-request-shape` row."""
         shape = {"system": [{"type": "text", "text": self.system}], "tools": setup_text.tools_named(self.tools)}
         return {"shapeHash": sha256(orjson.dumps(shape)).hexdigest(), "shape": shape}
 
     def attachments(self, folder: str) -> list[tuple[Json, str]]:
-        """Each with the text that the model is shown."""
+        """Return each attachment with the text that the model is shown."""
         skills = setup_text.skill_listing()
         return [
             *([(skills, skills["content"])] if "Skill" in self.tools else []),

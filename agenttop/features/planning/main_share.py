@@ -1,4 +1,4 @@
-"""What a new main conversation pays to spawn one agent and take its answer."""
+"""This module estimates what a new main conversation pays to spawn one agent and take its answer."""
 
 from __future__ import annotations
 
@@ -15,37 +15,40 @@ from agenttop.model.usage import Request, Spend, Tokens
 
 
 def main_share(session: Session, run: Agent, prices: Prices) -> Spend | None:
-    """Two requests: the session's own first, with the call as its output, and one that takes the answer.
+    """Price two requests: the session's own first, with the call as its output, and one that takes the answer.
 
-    Whatever else that conversation did is no cost of the run. None where the files do not show both ends.
+    Whatever else that conversation did is no cost of the run. Return None if the files lack either end.
     """
     if run.parent is None or run.started is None or run.ended is None or session.forked or session.inheritance:
         return None
     parent = session.agents[run.parent]
-    opening, turns = _turns(session.main), _turns(parent)
+    opening = _turns(session.main)
+    turns = _turns(parent)
     times = [request.asked or request.at for request in turns]
-    if not opening or not (before := bisect_right(times, run.started)):
+    before = bisect_right(times, run.started)  # So many turns came before the run.
+    if not opening or not before:
         return None
     # The response that made the call may have made its siblings' too.
-    since, until = times[before - 1], times[before] if before < len(times) else float("inf")
-    calls = sum(since <= (child.started or 0.0) < until for child in session.children(parent))
-    call = turns[before - 1].tokens.output // max(1, calls)
-    taking = turns[max(before, bisect_left(times, run.ended)) :][:1]
+    since = times[before - 1]
+    until = times[before] if before < len(times) else float("inf")
+    calls = max(1, sum(since <= (child.started or 0.0) < until for child in session.children(parent)))
+    call_tokens = turns[before - 1].tokens.output // calls
+    after = max(before, bisect_left(times, run.ended))
+    answer_turns = turns[after : after + 1]  # This is empty if no turn took the answer.
     first = opening[0]
     lifetime = lifetime_of(opening) or DEFAULT_LIFETIME
-    for_an_hour = lifetime == "1h"
-    kept = 0 if outlasts_cache(run.ended - run.started, lifetime) else first.tokens.prompt
-    new = first.tokens.prompt - kept + call + sum(ref.size for ref in run.result) // CHARACTERS_PER_TOKEN
-    second = Tokens(
-        output=sum(request.tokens.output for request in taking) // max(1, calls),
-        cache_read=kept,
-        cache_write_5m=0 if for_an_hour else new,
-        cache_write_1h=new if for_an_hour else 0,
-    )
-    is_short = any(request.lower_bound for request in (turns[before - 1], *taking))
+    cached = 0 if outlasts_cache(run.ended - run.started, lifetime) else first.tokens.prompt
+    answer = sum(ref.size for ref in run.result) // CHARACTERS_PER_TOKEN
+    written = first.tokens.prompt - cached + call_tokens + answer
+    output = sum(request.tokens.output for request in answer_turns) // calls
+    if lifetime == "1h":
+        second = Tokens(output=output, cache_read=cached, cache_write_1h=written)
+    else:
+        second = Tokens(output=output, cache_read=cached, cache_write_5m=written)
+    lower_bound = any(request.lower_bound for request in (turns[before - 1], *answer_turns))
     both = (
-        replace(first, tokens=tokens, searches=0, lower_bound=is_short)
-        for tokens in (replace(first.tokens, output=call), second)
+        replace(first, tokens=tokens, searches=0, lower_bound=lower_bound)
+        for tokens in (replace(first.tokens, output=call_tokens), second)
     )
     return Spend.of(replace(request, cost=prices.of(request)) for request in both)
 

@@ -1,4 +1,4 @@
-"""`agenttop plan`."""
+"""`agenttop plan` forecasts a run of one type."""
 
 from __future__ import annotations
 
@@ -37,14 +37,15 @@ def plan(
     world = world_of(config_dir, project)
     catalog = world.definitions().load()
     if (root := catalog.find(name)) is None:
-        close = get_close_matches(name, [each.name for each in catalog.types], 1)
+        close = get_close_matches(name, [definition.name for definition in catalog.types], 1)
         fail(
             f"no type is named {name!r} in {world.folder}, and a plan needs a definition; "
             + (f"did you mean {close[0]}?" if close else "see `agenttop types`")
         )
     past = past_sessions(world)
     limit = depth_limit(catalog.settings)
-    graph, prices = type_graph(catalog, past), SharedResources(world).prices
+    graph = type_graph(catalog, past)
+    prices = SharedResources(world).prices
     instructions = instruction_tokens(world.claude_dir, world.folder, world.home)
     floors = Floors(graph, past, Profiler(prices, GAUGES), instructions, world.clock())
     result = forecast(graph, past, root.name, fanout, limit.depth, as_agent, floors, prices)
@@ -65,7 +66,7 @@ def plan(
             "limit": asdict(limit),
             "cut": result.cut,
             "refused": result.refused,
-            "fanouts": {each: {"children": n, "source": source} for each, (n, source) in result.fanouts.items()},
+            "fanouts": {parent: rate._asdict() for parent, rate in result.fanouts.items()},
             "past_runs": result.past_runs,
         }
     )

@@ -1,4 +1,4 @@
-"""A forecast, printed."""
+"""This module prints a forecast."""
 
 from __future__ import annotations
 
@@ -17,36 +17,58 @@ _SOURCES = {"given": "as given", "history": "from past runs", "assumed": "assume
 
 
 def plan_report(plan: Forecast, cuts: Sequence[Cut], limit: DepthLimit, sessions: int, width: int) -> Iterator[Text]:
-    (root,) = plan.root.types
-    rows: list[list[Part]] = [["0", "main conversation", None, *_figures(plan.main)]] if plan.main else []
-    rows += map(_row, (plan.root, *plan.levels))
-    if plan.levels:
-        rows.append([None, f"below {root}", f"{plan.agents:,}", *_figures(plan.below)])
-    rows.append([None, *((cell, "strong") for cell in ("in all", f"{plan.agents + 1:,}", *_figures(plan.total)))])
-    titles = ["depth", "types", "agents", "tokens", "cost"]
-    if not any(plan.past_runs.values()):
-        titles, rows = [*titles[:3], titles[4]], [[*row[:3], row[4]] for row in rows]
-    yield from table(titles, rows, width, (0, 1))
+    """Yield the table, then the warnings, then what the figures rest on."""
+    yield from _table(plan, width)
     yield line()
     yield from (line((_cut(cut, plan), "warning")) for cut in cuts)
+    for warning in _warnings(plan, limit):
+        yield line((warning, "warning"))
+    for note in (*_source_notes(plan, sessions), *_floor_notes(plan), "List prices."):
+        yield line((note, "muted"))
+
+
+def _table(plan: Forecast, width: int) -> Iterator[Text]:
+    (root,) = plan.root.types
+    rows: list[list[Part]] = []
+    if plan.main:
+        rows.append(["0", "main conversation", None, *_figures(plan.main)])
+    rows += [_row(level) for level in (plan.root, *plan.levels)]
+    if plan.levels:
+        rows.append([None, f"below {root}", f"{plan.agents:,}", *_figures(plan.below)])
+    totals = ["in all", f"{plan.agents + 1:,}", *_figures(plan.total)]
+    rows.append([None, *((cell, "strong") for cell in totals)])
+    titles = ["depth", "types", "agents", "tokens", "cost"]
+    if not any(plan.past_runs.values()):  # Only past runs tell the tokens.
+        column = titles.index("tokens")
+        del titles[column]
+        for row in rows:
+            del row[column]
+    yield from table(titles, rows, width, (0, 1))
+
+
+def _warnings(plan: Forecast, limit: DepthLimit) -> Iterator[str]:
     for name, reason in plan.refused.items():
-        yield line((f"{name} would be refused: {reason}.", "warning"))
-    if plan.cut and (limit.depth or MAX_LEVELS + 1) <= MAX_LEVELS:
+        yield f"{name} would be refused: {reason}."
+    if not plan.cut:
+        return
+    if limit.depth and limit.depth <= MAX_LEVELS:
         message = f"Cut at depth {limit_label(limit)}: {', '.join(plan.cut)} cannot spawn there."
-        yield line((f"{message} {DEPTH_VARIABLE} raises it.", "warning"))
-    elif plan.cut:
-        yield line((f"The forecast stops at depth {MAX_LEVELS}; the run would not.", "warning"))
+        yield f"{message} {DEPTH_VARIABLE} raises it."
+    else:
+        yield f"The forecast stops at depth {MAX_LEVELS}; the run would not."
+
+
+def _source_notes(plan: Forecast, sessions: int) -> Iterator[str]:
     for source, wording in _SOURCES.items():
-        if rates := [f"{name} {round(n, 1):g}" for name, (n, origin) in plan.fanouts.items() if origin == source]:
-            yield line((f"Children each: {', '.join(rates)} ({wording}).", "muted"))
-    if had := [f"{number} of {name}" for name, number in plan.past_runs.items() if number]:
-        yield line(
-            (f"Sizes are means of finished runs in {words.plural(sessions, 'session')}: {', '.join(had)}.", "muted")
-        )
+        rates = [f"{name} {round(rate.children, 1):g}" for name, rate in plan.fanouts.items() if rate.source == source]
+        if rates:
+            yield f"Children each: {', '.join(rates)} ({wording})."
+    runs = [f"{number} of {name}" for name, number in plan.past_runs.items() if number]
+    if runs:
+        yield f"Sizes are means of finished runs in {words.plural(sessions, 'session')}: {', '.join(runs)}."
     if plan.main and plan.main.tokens:
-        yield line((f"The main conversation is a new one that only spawns {root} and takes its answer.", "muted"))
-    yield from (line((note, "muted")) for note in _floor_notes(plan))
-    yield line(("List prices.", "muted"))
+        (root,) = plan.root.types
+        yield f"The main conversation is a new one that only spawns {root} and takes its answer."
 
 
 def _floor_notes(plan: Forecast) -> Iterator[str]:
@@ -63,16 +85,17 @@ def _cut(cut: Cut, plan: Forecast) -> str:
         spawns = ", ".join(f"{parent} → {child}" for parent, child in cut.spawns)
         return f"The guard's allowlists would refuse {spawns}."
     if cut.limit == "max-cost":
-        most, cost = words.dollars(cut.value or 0), _figures(plan.total)[1]
+        most = words.dollars(cut.value or 0)
+        cost = _figures(plan.total)[1]
         return f"The guard stops every subagent once the session has cost {most}, and this run comes to {cost}."
     if cut.limit == "max-branch-cost":
-        most, cost = words.dollars(cut.value or 0), words.dollars(branch_cost(plan))
+        most = words.dollars(cut.value or 0)
+        cost = words.dollars(branch_cost(plan))
         return f"The guard stops a branch once it has cost {most}, and here one comes to {cost} or more."
-    where = (
-        f"below depth {cut.value}"
-        if cut.limit == "max-depth"
-        else f"after {words.plural(int(cut.value or 0), 'subagent')}"
-    )
+    if cut.limit == "max-depth":
+        where = f"below depth {cut.value}"
+    else:
+        where = f"after {words.plural(int(cut.value or 0), 'subagent')}"
     return f"The guard would cut the tree {where}: {cut.agents:,} would not run."
 
 
@@ -81,6 +104,7 @@ def _row(level: Level) -> list[Part]:
 
 
 def _figures(size: Size) -> list[str]:
+    """Return the cells for tokens and cost."""
     tokens = words.tokens(Spend(tokens=size.tokens, lower_bound=size.lower_bound)) if size.tokens else "?"
     spend = Spend(priced=size.least, unpriced=size.cost is None, lower_bound=size.lower_bound)
     return [tokens, words.cost(spend, exact=0 < size.least < 0.001)]  # "≥$0.00" would read as free.
