@@ -8,9 +8,9 @@ import time
 from pathlib import Path
 
 from agenttop.demo.actor import Actor
-from agenttop.demo.full_script import FullScript
 from agenttop.demo.script import Script
 from benchmarks.load import write_tree
+from contract.full_script import FullScript
 
 
 class Corpus:

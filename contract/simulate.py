@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from agenttop.demo.actor import HAIKU, OPUS, SONNET, Actor
-from agenttop.demo.full_script import FullScript
+from contract.full_script import FullScript
 from contract.home import Home
 from contract.script import (
     AFTERWORD,

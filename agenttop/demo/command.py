@@ -1,4 +1,4 @@
-"""`agenttop demo`."""
+"""`agenttop demo` plays a simulated run in a temporary folder."""
 
 from __future__ import annotations
 
@@ -9,14 +9,18 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
 from agenttop.cli.common import fail, place_options, world_of
+from agenttop.demo.script import Script
 from agenttop.demo.story import write_demo
 from agenttop.tui.command import has_terminal, screen_for, screen_options
 from agenttop.world import World
+
+if TYPE_CHECKING:
+    from textual.app import App
 
 _HEAD_START = 2.0  # So that the first frame has something in it.
 _RUN_SECONDS = 90.0
@@ -35,8 +39,12 @@ def demo(
     with scratch as folder:
         home = Path(folder).resolve()
         with _writing():
-            script = write_demo(home, time.time() - (_HEAD_START if has_terminal() else _RUN_SECONDS))
-            script.play(time.time() if has_terminal() else float("inf"))
+            if has_terminal():
+                script = write_demo(home, time.time() - _HEAD_START)
+                script.play(until=time.time())
+            else:
+                script = write_demo(home, time.time() - _RUN_SECONDS)
+                script.play()
         if not has_terminal():
             from agenttop.features.tree.command import tree
 
@@ -51,27 +59,35 @@ def demo(
             is_demo=True,
         )
         app = screen_for(world, None, budget, bell, ignore)
-        stop, failures = threading.Event(), list[OSError]()
-
-        def play() -> None:
-            try:
-                while (due := script.play(time.time())) is not None and not stop.wait(due - time.time()):
-                    pass
-            except OSError as error:
-                failures.append(error)
-                app.exit()
-
-        player = threading.Thread(target=play, daemon=True)
-        app.call_later(player.start)
-        try:
-            app.run()
-        finally:
-            stop.set()
-            if player.is_alive():
-                player.join()
-        if failures:
-            _give_up(failures[0])
+        _run_while_playing(app, script)
         sys.exit(app.return_code or 0)
+
+
+def _run_while_playing(app: App[Any], script: Script) -> None:
+    """Show the screen while a thread makes the script's writes, each when it is due."""
+    stop = threading.Event()
+    failures: list[OSError] = []
+
+    def play() -> None:
+        try:
+            while True:
+                due = script.play(time.time())
+                if due is None or stop.wait(due - time.time()):
+                    return
+        except OSError as error:
+            failures.append(error)
+            app.exit()
+
+    player = threading.Thread(target=play, daemon=True)
+    app.call_later(player.start)
+    try:
+        app.run()
+    finally:
+        stop.set()
+        if player.is_alive():
+            player.join()
+    if failures:
+        _give_up(failures[0])
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Claude Code's own words to a parent about a child, as far as a reader goes by them."""
+"""These are Claude Code's own words to a parent about a child, as far as a reader goes by them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The demo's project: its agent types, and the set-up that each of them is given."""
+"""The demo's project has these agent types, each with the set-up that it is given."""
 
 from __future__ import annotations
 
@@ -33,6 +33,7 @@ _CLAUDE_MD = f"# Shop\n\nAn order service in Python, on PostgreSQL.\n\n{filler(4
 
 
 def furnish(project: Path) -> None:
+    """Write the project's CLAUDE.md and agent definitions."""
     agents = project / ".claude" / "agents"
     agents.mkdir(parents=True)
     (project / "CLAUDE.md").write_text(_CLAUDE_MD, encoding="utf-8")
@@ -42,7 +43,7 @@ def furnish(project: Path) -> None:
 
 
 def setups() -> dict[str, Setup]:
-    """By type. In auto mode every subagent also has the tool that hands back."""
+    """Return each type's set-up. In auto mode every subagent also has the tool that hands back."""
     return {"main": _setup(_MAIN_TOOLS, filler(6000))} | {
         name: _setup(f"{tools}, {HAND_BACK_TOOL}", f"{job}\n\n{filler(1700)}")
         for name, (_, tools, job) in _DEFINITIONS.items()

@@ -1,4 +1,4 @@
-"""The demo: an incident looked into three levels deep, in auto mode: two long waits, then a busy minute."""
+"""In the demo, agents look into an incident three levels deep, in auto mode: two long waits, then a busy minute."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ CREATE INDEX CONCURRENTLY orders_customer_email
 
 
 def write_demo(home: Path, start: float) -> Script:
-    """Sets the project up under `home`, and returns the run, not yet played. Its busy minute begins at `start`."""
+    """Set the project up under `home`, and return the run, not yet played. Its busy minute begins at `start`."""
     project = home / "shop"
     furnish(project)
     _earlier_sessions(home / ".claude", project, start)

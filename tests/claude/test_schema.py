@@ -6,10 +6,10 @@ import pytest
 from helpers import START, named, respond, rewrite, whole
 
 from agenttop.demo.actor import Actor
-from agenttop.demo.full_script import FullScript
 from agenttop.model.usage import Tokens
 from agenttop.sessions.bodies import read_body
 from agenttop.sessions.repository import SessionRepository
+from contract.full_script import FullScript
 
 
 @pytest.mark.parametrize(

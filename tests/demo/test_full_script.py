@@ -4,9 +4,9 @@ from collections import Counter
 import pytest
 
 from agenttop.demo.actor import Actor
-from agenttop.demo.full_script import FullScript
 from agenttop.demo.script import Script
 from benchmarks.load import write_tree
+from contract.full_script import FullScript
 from scripts.still import START
 
 

@@ -1,4 +1,4 @@
-"""`agenttop init`."""
+"""`agenttop init` copies a recipe's definitions into the project."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import click
 from agenttop.claude.file_names import DEFINITIONS_FOLDER
 from agenttop.claude.values import cause_of
 from agenttop.cli.common import fail, place_options, project_settings_folder, world_of
+from agenttop.model.types import Catalog
 from agenttop.text.safe import one_line
 
 _FOLDER = Path(__file__).parent / "recipes"
@@ -36,6 +37,19 @@ def init(recipe: str, config_dir: str | None, project: str | None) -> None:
     folder = project_settings_folder(world, named=project is not None) / DEFINITIONS_FOLDER
     catalog = world.definitions().load()
     wanted = {folder / source.name: source.read_bytes() for source in sorted((_FOLDER / recipe).glob("*.md"))}
+    new = _write_missing(folder, wanted, catalog)
+    for path in wanted:
+        click.echo(one_line(f"{'Wrote' if path in new else 'Kept '} {path}"))
+    root, request = RECIPES[recipe]
+    click.echo(f'\nStart a new `claude` session and say: "Use {root} to {request}."')
+    click.echo(f"Or make it the main agent: claude --agent {root}")
+    click.echo(f"To see how large it can get: agenttop plan {root}")
+    if not catalog.has_claude_md:
+        click.echo("This project has no CLAUDE.md, so nested agents know only their prompts. /init writes one.")
+
+
+def _write_missing(folder: Path, wanted: dict[Path, bytes], catalog: Catalog) -> set[Path]:
+    """Write the files that are not there yet, and return their paths. One conflict stops them all."""
     try:
         new = {path: data for path, data in wanted.items() if not (path.is_file() and path.read_bytes() == data)}
         for path in new:
@@ -52,11 +66,4 @@ def init(recipe: str, config_dir: str | None, project: str | None) -> None:
                 file.write(data)
     except OSError as error:
         fail(f"cannot write in {folder}: {cause_of(error)}")
-    for path in wanted:
-        click.echo(one_line(f"{'Wrote' if path in new else 'Kept '} {path}"))
-    root, request = RECIPES[recipe]
-    click.echo(f'\nStart a new `claude` session and say: "Use {root} to {request}."')
-    click.echo(f"Or make it the main agent: claude --agent {root}")
-    click.echo(f"To see how large it can get: agenttop plan {root}")
-    if not catalog.has_claude_md:
-        click.echo("This project has no CLAUDE.md, so nested agents know only their prompts. /init writes one.")
+    return set(new)

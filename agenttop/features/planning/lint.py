@@ -1,4 +1,4 @@
-"""Faults in a project's definitions, found before a run pays for them."""
+"""Lint finds faults in a project's definitions before a run pays for them."""
 
 from __future__ import annotations
 
@@ -18,16 +18,20 @@ _MAX_COMPARISONS = 10_000  # Of names, in search of the one that was meant.
 def lint(
     catalog: Catalog, limit: DepthLimit, listed: Iterable[str] = (), ignored: Collection[str] = ()
 ) -> list[Finding]:
-    """`listed` are types that a session had, though no file defines them."""
+    """Return the findings in order. `listed` are types that a session had, though no file defines them."""
     found = [*_skipped(catalog), *_shadowed(catalog), *lint_chains.findings(catalog, limit)]
     fixes = _unknown_names(catalog, set(map(loose, listed)))
-    for each in catalog.types:
-        if each.path:
-            found += [*_children(each, fixes), *_model(each, catalog), *_denials(each, catalog)]
-            found += [*lint_tools.findings(each), *lint_keys.findings(each)]
+    for definition in catalog.types:
+        if definition.path:
+            found += [*_children(definition, fixes), *_model(definition, catalog), *_denials(definition, catalog)]
+            found += [*lint_tools.findings(definition), *lint_keys.findings(definition)]
     # What a plugin's author might tidy up is of no use to the plugin's user.
-    theirs = {each.path for each in catalog.types if each.scope == "plugin"}
-    found = [f for f in found if f.path not in theirs or (f.severity != "note" and f.rule != "unknown-key")]
+    plugin_files = {definition.path for definition in catalog.types if definition.scope == "plugin"}
+    found = [
+        finding
+        for finding in found
+        if finding.path not in plugin_files or (finding.severity != "note" and finding.rule != "unknown-key")
+    ]
     return in_order([finding for finding in found if finding.rule not in ignored])
 
 
@@ -63,22 +67,41 @@ def _shadowed(catalog: Catalog) -> Iterator[Finding]:
 
 
 def _unknown_names(catalog: Catalog, known: set[str]) -> dict[str, str]:
-    """Each declared name that is no type's, with its fix."""
-    declared = {name: None for each in catalog.types for name in each.declared or ()}
+    """Return each declared name that is no type's, with its fix."""
+    declared = {name: None for definition in catalog.types for name in definition.declared or ()}
     unknown = [name for name in declared if catalog.find(name) is None and loose(name) not in known]
-    names = [each.name for each in catalog.types]
+    names = [definition.name for definition in catalog.types]
     files = {loose(PurePath(file.path).stem): PurePath(file.path).name for file in reversed(catalog.skipped)}
-    endings = {name[index + 1 :]: name for name in reversed(names) for index, mark in enumerate(name) if mark == ":"}
+    full_names = _by_ending(names)
     fixes = {}
     for number, name in enumerate(unknown):
-        compared = names if number * len(names) < _MAX_COMPARISONS else []
         if file := files.get(loose(name)):
             fixes[name] = f"Mend {file}, which is not loaded."
-        elif close := endings.get(name) or next(iter(get_close_matches(name, compared, 1, 0.8)), None):
-            fixes[name] = f"Did you mean {close}?"
+            continue
+        meant = full_names.get(name)
+        if not meant and number * len(names) < _MAX_COMPARISONS:
+            meant = _closest(name, names, cutoff=0.8)
+        if meant:
+            fixes[name] = f"Did you mean {meant}?"
         else:
             fixes[name] = f"Define {name}, or take it off the list."
     return fixes
+
+
+def _by_ending(names: list[str]) -> dict[str, str]:
+    """Map what follows each colon in a plugin's `plugin:folder:name` to the first such name."""
+    full_names: dict[str, str] = {}
+    for name in names:
+        ending = name
+        while ":" in ending:
+            ending = ending.partition(":")[2]
+            full_names.setdefault(ending, name)
+    return full_names
+
+
+def _closest(name: str, names: Iterable[str], cutoff: float) -> str | None:
+    matches = get_close_matches(name, names, n=1, cutoff=cutoff)
+    return matches[0] if matches else None
 
 
 def _children(parent: AgentType, fixes: dict[str, str]) -> Iterator[Finding]:
@@ -87,25 +110,34 @@ def _children(parent: AgentType, fixes: dict[str, str]) -> Iterator[Finding]:
             yield at(parent, "tools", "unknown-child", f"No type is named {name}, so spawning it is refused.", fix)
 
 
-def _model(each: AgentType, catalog: Catalog) -> Iterator[Finding]:
-    model, available = each.model, catalog.settings.available_models
+def _model(definition: AgentType, catalog: Catalog) -> Iterator[Finding]:
+    model = definition.model
+    available = catalog.settings.available_models
     if model is None or model in (available or ()):
         return
     name = model_names.bare(model)
     if not (name in model_names.ALIASES or name.startswith("arn:") or prices.is_claude_model(name)):
-        close = model_names.family(name) or next(iter(get_close_matches(name, model_names.ALIASES, 1)), None)
+        close = model_names.family(name) or _closest(name, model_names.ALIASES, cutoff=0.6)
         fix = f"Did you mean {close}?" if close else "Use opus, sonnet, haiku, fable, inherit or a full model id."
-        yield at(each, "model", "unknown-model", f"{model} is no alias, and no Claude model that agenttop knows.", fix)
+        yield at(
+            definition, "model", "unknown-model", f"{model} is no alias, and no Claude model that agenttop knows.", fix
+        )
     elif not model_names.is_available(model, available):
         message = f"{model} is not in availableModels ({', '.join(available or ()) or 'empty'}), which binds subagents."
-        yield at(each, "model", "model-not-available", message, "Choose an available model, or add this one.")
+        yield at(definition, "model", "model-not-available", message, "Choose an available model, or add this one.")
 
 
-def _denials(each: AgentType, catalog: Catalog) -> Iterator[Finding]:
-    if each.cancels_spawning:
-        message = f"disallowedTools: {each.cancels_spawning} takes away the whole Agent tool: this type cannot spawn."
+def _denials(definition: AgentType, catalog: Catalog) -> Iterator[Finding]:
+    if definition.cancels_spawning:
+        message = (
+            f"disallowedTools: {definition.cancels_spawning} takes away the whole Agent tool: this type cannot spawn."
+        )
         fix = "Remove the entry. To block one type, put Agent(name) under permissions.deny in settings."
-        yield at(each, "disallowedTools", "deny-removes-spawning", message, fix)
-    if denied := {name: path for name in each.declared or () if (path := catalog.settings.denier(name))}:
+        yield at(definition, "disallowedTools", "deny-removes-spawning", message, fix)
+    deniers = {name: catalog.settings.denier(name) for name in definition.declared or ()}
+    denied = {name: path for name, path in deniers.items() if path}
+    if denied:
         message = f"permissions.deny in {PurePath(min(denied.values())).name} refuses {', '.join(denied)}."
-        yield at(each, "tools", "deny-removes-spawning", message, "Lift the denial, or take the name off the list.")
+        yield at(
+            definition, "tools", "deny-removes-spawning", message, "Lift the denial, or take the name off the list."
+        )

@@ -1,4 +1,4 @@
-"""`agenttop lint`."""
+"""`agenttop lint` prints the faults in the agent definitions."""
 
 from __future__ import annotations
 
@@ -31,7 +31,9 @@ def lint(strict: bool, ignore: tuple[str, ...], config_dir: str | None, project:
 
     def report(_: int) -> Iterator[Text]:
         yield from findings_report(findings, lambda f: f"{words.short_path(f.path or '', root, world.home)}:{f.line}")
-        files = len([each for each in (*catalog.types, *catalog.shadowed) if each.path]) + len(catalog.skipped)
+        files = len([definition for definition in (*catalog.types, *catalog.shadowed) if definition.path]) + len(
+            catalog.skipped
+        )
         yield line(totals(findings) or "No findings", f" in {words.plural(files, 'file')}.")
 
     if as_json:
@@ -39,4 +41,5 @@ def lint(strict: bool, ignore: tuple[str, ...], config_dir: str | None, project:
     else:
         print_lines(report)
     failing = ("error", "warning") if strict else ("error",)
-    sys.exit(int(any(finding.severity in failing for finding in findings)))
+    if any(finding.severity in failing for finding in findings):
+        sys.exit(1)

@@ -1,4 +1,4 @@
-"""The lint rules about the front matter's keys, and values that Claude Code passes over."""
+"""These lint rules are about the front matter's keys, and values that Claude Code passes over."""
 
 from __future__ import annotations
 
@@ -23,36 +23,41 @@ _VALUES = {
 }
 
 
-def findings(each: AgentType) -> Iterator[Finding]:
-    if each.cut_at:
+def findings(definition: AgentType) -> Iterator[Finding]:
+    if definition.cut_at:
         message = "Claude Code ends the front matter at the --- in this line, and ignores the keys after it."
-        yield replace(at(each, "", "cut-short", message, "Write the line without three dashes."), line=each.cut_at)
-    yield from _unknown_keys(each)
-    for key, value in each.options.items():
+        yield replace(
+            at(definition, "", "cut-short", message, "Write the line without three dashes."), line=definition.cut_at
+        )
+    yield from _unknown_keys(definition)
+    for key, value in definition.options.items():
         pattern, fix = _VALUES[key]
         if not re.fullmatch(pattern, value):
-            yield at(each, key.partition(".")[0], "invalid-value", f"Claude Code ignores `{key}: {value}`.", fix)
+            yield at(definition, key.partition(".")[0], "invalid-value", f"Claude Code ignores `{key}: {value}`.", fix)
 
 
-def _unknown_keys(each: AgentType) -> Iterator[Finding]:
+def _unknown_keys(definition: AgentType) -> Iterator[Finding]:
     foreign = []
-    for key in each.lines:
+    for key in definition.lines:
         if key in KNOWN_KEYS:
             continue
         if (meant := _meant(key)) is None:
             foreign.append(key)
         elif meant == "cacheTtl":
             fix = "Put `cacheTtl` under `experimental:`, on an indented line."
-            yield at(each, key, "unknown-key", f"Claude Code ignores `{key}` at the top level.", fix)
+            yield at(definition, key, "unknown-key", f"Claude Code ignores `{key}` at the top level.", fix)
         else:
-            effect = ", so this agent has every tool" if meant == "tools" and each.tools is None else ""
-            yield at(each, key, "unknown-key", f"Claude Code ignores `{key}`{effect}.", f"Did you mean `{meant}`?")
+            effect = ", so this agent has every tool" if meant == "tools" and definition.tools is None else ""
+            yield at(
+                definition, key, "unknown-key", f"Claude Code ignores `{key}`{effect}.", f"Did you mean `{meant}`?"
+            )
     if foreign:
         message = f"Claude Code ignores {', '.join(f'`{key}`' for key in foreign)}."
-        yield at(each, foreign[0], "unknown-key", message, "Move what the agent should know into the body.")
+        yield at(definition, foreign[0], "unknown-key", message, "Move what the agent should know into the body.")
 
 
 @lru_cache(maxsize=1024)
 def _meant(key: str) -> str | None:
+    """Return the known key that this one is probably a slip for."""
     close = get_close_matches(loose(key.removeprefix("experimental.")), _KEYS, 1, 0.8)
     return _KEYS[close[0]] if close else None

@@ -1,4 +1,4 @@
-"""The lint rules about the names in `tools` and `disallowedTools`."""
+"""These lint rules are about the names in `tools` and `disallowedTools`."""
 
 from __future__ import annotations
 
@@ -12,29 +12,30 @@ from agenttop.model.finding import Finding
 from agenttop.model.types import AgentType, loose, tool_of
 
 _COULD_BE_A_TOOL = re.compile(r"[A-Z][A-Za-z0-9]*|mcp__.+")
+_LONGEST_NAME = 100  # The search for slips grows with the square of the length.
 
 
-def findings(each: AgentType) -> Iterator[Finding]:
-    names = list(dict.fromkeys(map(tool_of, each.tools or ())))
-    if names and not any(map(_may_be_tool, names)) and "mcpServers" not in each.lines:
+def findings(definition: AgentType) -> Iterator[Finding]:
+    names = list(dict.fromkeys(map(tool_of, definition.tools or ())))
+    if names and not any(map(_may_be_tool, names)) and "mcpServers" not in definition.lines:
         message = f"None of {', '.join(names)} is a tool, so every spawn of this type is refused."
         meant = ", ".join(filter(None, (SUCCESSORS.get(name) or _meant(name) for name in names)))
         fix = f"Did you mean {meant}?" if meant else "Name a tool, such as Read, Bash or mcp__server__tool."
-        yield at(each, "tools", "no-tools", message, fix)
+        yield at(definition, "tools", "no-tools", message, fix)
     else:
-        yield from _misspelt(each, "tools", names, "so this agent goes without it")
-    yield from _misspelt(each, "disallowedTools", list(each.disallowed), "so this denies nothing")
-    if each.lost_to_patterns:
-        lost = ", ".join(each.lost_to_patterns)
+        yield from _misspelt(definition, "tools", names, "so this agent goes without it")
+    yield from _misspelt(definition, "disallowedTools", list(definition.disallowed), "so this denies nothing")
+    if definition.lost_to_patterns:
+        lost = ", ".join(definition.lost_to_patterns)
         message = f"A pattern in disallowedTools takes away all of {lost}, not only the calls that match it."
         fix = "Move the pattern to permissions.deny in settings, or refuse those calls in a PreToolUse hook."
-        yield at(each, "disallowedTools", "deny-removes-tool", message, fix)
+        yield at(definition, "disallowedTools", "deny-removes-tool", message, fix)
 
 
-def _misspelt(each: AgentType, key: str, names: list[str], effect: str) -> Iterator[Finding]:
+def _misspelt(definition: AgentType, key: str, names: list[str], effect: str) -> Iterator[Finding]:
     for name in names:
         if meant := _meant(name):
-            yield at(each, key, "unknown-tool", f"No tool is named {name}, {effect}.", f"Did you mean {meant}?")
+            yield at(definition, key, "unknown-tool", f"No tool is named {name}, {effect}.", f"Did you mean {meant}?")
 
 
 def _may_be_tool(name: str) -> bool:
@@ -44,8 +45,8 @@ def _may_be_tool(name: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _meant(name: str) -> str | None:
-    """The tool that is one slip of the hand away. A new tool's name can be as near as two."""
-    if name in KNOWN_TOOLS or name in SUCCESSORS or name.startswith(MCP_PREFIX) or len(name) > 100:
+    """Return the tool that is one slip of the hand away. A new tool's name can be as near as two."""
+    if name in KNOWN_TOOLS or name in SUCCESSORS or name.startswith(MCP_PREFIX) or len(name) > _LONGEST_NAME:
         return None
     if re.match(r"mcp[_:.-]", name, re.I):
         return "mcp__server__tool"

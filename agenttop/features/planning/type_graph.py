@@ -1,8 +1,8 @@
-"""Which type may spawn which, and which did."""
+"""The type graph says which type may spawn which, and which did."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from statistics import median
@@ -18,8 +18,12 @@ from agenttop.model.types import AgentType, Catalog, Scope
 
 MAIN_TYPE = AgentType(name=MAIN, description="The main conversation.", scope="built-in")
 
+_ByType = dict[str, list[Agent]]
+
 
 class Edge(Record, frozen=True, kw_only=True):
+    """An edge says that one type names another as its child, or spawned it."""
+
     parent: str
     child: str
     declared: bool
@@ -31,7 +35,7 @@ class Edge(Record, frozen=True, kw_only=True):
 
 
 class TrackRecord(Record, frozen=True, kw_only=True):
-    """How a type's instances went."""
+    """A track record sums up how a type's instances went."""
 
     tally: Tally = Tally()
     runs: int = 0
@@ -56,13 +60,15 @@ class TrackRecord(Record, frozen=True, kw_only=True):
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """The graph before any run. It is made once for all the frames that share it, and compared by identity."""
+    """A design is the graph before any run. Frames share one, so it is compared by identity."""
 
     types: Mapping[str, AgentType]
     edges: Mapping[str, tuple[Edge, ...]]
 
 
 class TypeGraph(Record, frozen=True, kw_only=True):
+    """The graph holds the types, their edges by parent, and their track records."""
+
     catalog: Catalog
     root: str
     types: Mapping[str, AgentType]
@@ -72,7 +78,7 @@ class TypeGraph(Record, frozen=True, kw_only=True):
     observed: tuple[Edge, ...]
 
     def name_of(self, asked: str) -> str:
-        """The type's own spelling of a name."""
+        """Return the type's own spelling of a name."""
         return _name_of(self.catalog, asked)
 
 
@@ -87,46 +93,29 @@ def _name_of(catalog: Catalog, asked: str) -> str:
 def type_graph(
     catalog: Catalog, sessions: Iterable[Session] = (), listed: Iterable[tuple[str, bool]] = (), root: str | None = None
 ) -> TypeGraph:
-    """The root is by default what the settings make the main agent."""
-    by_type: dict[str, list[Agent]] = {}
-    by_edge: dict[str, dict[str, list[Agent]]] = {}
-    name_of = cache(partial(_name_of, catalog))
-    for agents in (session.agents for session in sessions):
-        for agent in agents.values():
-            if agent.type and not agent.inherited:
-                by_type.setdefault(name := name_of(agent.type), []).append(agent)
-                if agent.parent and (parent_type := agents[agent.parent].type):
-                    by_edge.setdefault(name_of(parent_type), {}).setdefault(name, []).append(agent)
+    """Join the definitions with the sessions' runs. By default the root is what the settings make the main agent.
+
+    `listed` holds the types that a session had, each with whether it is built in.
+    """
+    by_type, by_parent = _group_agents(catalog, sessions)
     records = {name: TrackRecord.of(instances) for name, instances in by_type.items()}
-    main_agent = catalog.settings.main_agent
-    root = _name_of(catalog, root or (main_agent.value if main_agent else MAIN))
+    if not root:
+        main_agent = catalog.settings.main_agent
+        root = main_agent.value if main_agent else MAIN
+    root = _name_of(catalog, root)
     built_in = dict(listed)
-    unwritten: dict[str, AgentType] = {}
-    for name in (*built_in, *(name for name, record in records.items() if record.runs), root):
-        if name != MAIN and catalog.find(name) is None:
-            scope: Scope = "built-in" if built_in.get(name) else "session"
-            unwritten[name] = AgentType(
-                name=name, description="Known only from a session.", scope=scope, can_spawn=name in by_edge
-            )
-    key = catalog, list(unwritten.values()), set(built_in)
+    ran = [name for name, record in records.items() if record.runs]
+    unwritten = _unwritten_types(catalog, [*built_in, *ran, root], built_in, by_parent)
+    key = (catalog, list(unwritten.values()), set(built_in))
     design = _designs.get(key, lambda: _design(catalog, unwritten, set(built_in)))
-    edges, observed = dict(design.edges), []
-    for parent in filter(edges.__contains__, by_edge):
-        declared = {edge.child: edge for edge in edges[parent]}
-        is_bound = bool(declared)
-        taken = []
-        for child, instances in by_edge[parent].items():
-            edge = declared.pop(child, None) or Edge(
-                parent=parent,
-                child=child,
-                declared=False,
-                off_list=is_bound,
-                dangling=child not in design.types,
-                denied_by=catalog.settings.denier(child),
-            )
-            taken.append(replace(edge, observed=Tally.of(instances), indirect=False))
-        edges[parent] = (*taken, *declared.values())
-        observed += taken
+    edges = dict(design.edges)
+    observed: list[Edge] = []
+    for parent, children in by_parent.items():
+        if parent in edges:
+            taken = _taken_edges(catalog, design, parent, children)
+            untaken = [edge for edge in edges[parent] if edge.child not in children]
+            edges[parent] = (*taken, *untaken)
+            observed += taken
     return TypeGraph(
         catalog=catalog,
         root=root,
@@ -138,9 +127,60 @@ def type_graph(
     )
 
 
+def _group_agents(catalog: Catalog, sessions: Iterable[Session]) -> tuple[_ByType, dict[str, _ByType]]:
+    """Group the agents by their type, and again by their parent's type and then their own."""
+    by_type: _ByType = {}
+    by_parent: dict[str, _ByType] = {}
+    name_of = cache(partial(_name_of, catalog))
+    for session in sessions:
+        for agent in session.agents.values():
+            if not agent.type or agent.inherited:
+                continue
+            name = name_of(agent.type)
+            by_type.setdefault(name, []).append(agent)
+            parent_type = session.agents[agent.parent].type if agent.parent else None
+            if parent_type:
+                children = by_parent.setdefault(name_of(parent_type), {})
+                children.setdefault(name, []).append(agent)
+    return by_type, by_parent
+
+
+def _unwritten_types(
+    catalog: Catalog, names: Iterable[str], built_in: Mapping[str, bool], parents: Container[str]
+) -> dict[str, AgentType]:
+    """Make a type for each of the names that no file defines."""
+    unwritten = {}
+    for name in names:
+        if name != MAIN and catalog.find(name) is None:
+            scope: Scope = "built-in" if built_in.get(name) else "session"
+            unwritten[name] = AgentType(
+                name=name, description="Known only from a session.", scope=scope, can_spawn=name in parents
+            )
+    return unwritten
+
+
+def _taken_edges(catalog: Catalog, design: Design, parent: str, children: _ByType) -> list[Edge]:
+    """Return an edge, with its tally, for each type that this parent spawned."""
+    declared = {edge.child: edge for edge in design.edges[parent]}
+    taken = []
+    for child, instances in children.items():
+        edge = declared.get(child)
+        if edge is None:
+            edge = Edge(
+                parent=parent,
+                child=child,
+                declared=False,
+                off_list=bool(declared),
+                dangling=child not in design.types,
+                denied_by=catalog.settings.denier(child),
+            )
+        taken.append(replace(edge, observed=Tally.of(instances), indirect=False))
+    return taken
+
+
 def _design(catalog: Catalog, unwritten: Mapping[str, AgentType], listed: set[str]) -> Design:
-    types = {MAIN: MAIN_TYPE, **{each.name: each for each in catalog.types}, **unwritten}
-    declared = {name for each in catalog.types for name in each.declared or ()}
+    types = {MAIN: MAIN_TYPE, **{definition.name: definition for definition in catalog.types}, **unwritten}
+    declared = {name for definition in catalog.types for name in definition.declared or ()}
     names = {name: _name_of(catalog, name) for name in declared}
     deniers = {name: catalog.settings.denier(name) for name in names.values()}
     dangling = {name for name in deniers if not catalog.find(name) and name not in listed}
@@ -155,7 +195,7 @@ def _design(catalog: Catalog, unwritten: Mapping[str, AgentType], listed: set[st
                 denied_by=deniers[child],
                 indirect=catalog.reach.is_indirect(parent.name, child),
             )
-            for child in dict.fromkeys(map(names.__getitem__, parent.declared or ()))
+            for child in dict.fromkeys(names[name] for name in parent.declared or ())
         )
 
-    return Design(types=types, edges={name: edges_of(each) for name, each in types.items()})
+    return Design(types=types, edges={name: edges_of(definition) for name, definition in types.items()})

@@ -1,9 +1,10 @@
-"""A row of the type graph."""
+"""These are the parts of a row of the type graph, on the screen and in print."""
 
 from __future__ import annotations
 
-from agenttop.features.planning.type_graph import TypeGraph
+from agenttop.features.planning.type_graph import Edge, TypeGraph
 from agenttop.features.planning.type_tree import TypeNode
+from agenttop.model.agent import MAIN
 from agenttop.model.tally import Tally
 from agenttop.text.lines import joined, line
 from agenttop.text.styled import Text
@@ -21,17 +22,33 @@ MARKS = {
 
 
 def marks_of(node: TypeNode, graph: TypeGraph) -> list[str]:
-    edge, definition = node.edge, None if node.shadowed else node.type
-    applies = {
-        "*": definition and definition.can_spawn and definition.declared is None and not node.repeat,
-        "+": edge and not edge.declared and not edge.off_list and edge.parent != "main",
-        "!": edge and edge.off_list,
-        "∅": edge and edge.dangling,
-        "⊘": definition and graph.catalog.settings.denier(definition.name),
-        "↻": node.repeat == "cycle",
-        "↑": node.repeat == "shared",
-    }
-    return [] if node.label == "main" else [mark for mark in MARKS if applies[mark]]
+    """Return the marks that apply to a row, in the order of MARKS."""
+    if node.label == MAIN:
+        return []
+    marks = set()
+    if node.type and not node.shadowed:
+        if node.type.can_spawn and node.type.declared is None and not node.repeat:
+            marks.add("*")
+        if graph.catalog.settings.denier(node.type.name):
+            marks.add("⊘")
+    if node.edge:
+        marks |= _edge_marks(node.edge)
+    if node.repeat == "cycle":
+        marks.add("↻")
+    elif node.repeat == "shared":
+        marks.add("↑")
+    return [mark for mark in MARKS if mark in marks]
+
+
+def _edge_marks(edge: Edge) -> set[str]:
+    marks = set()
+    if edge.off_list:
+        marks.add("!")
+    elif not edge.declared and edge.parent != MAIN:
+        marks.add("+")
+    if edge.dangling:
+        marks.add("∅")
+    return marks
 
 
 def type_marks(node: TypeNode, graph: TypeGraph) -> Text:
@@ -39,7 +56,7 @@ def type_marks(node: TypeNode, graph: TypeGraph) -> Text:
 
 
 def instances(node: TypeNode, graph: TypeGraph) -> Tally:
-    """Under a parent, those that this parent spawned."""
+    """Count a row's agents. Under a parent, only those that this parent spawned count."""
     if node.edge:
         return node.edge.observed
     record = graph.records.get(node.label) if node.type and not node.shadowed else None

@@ -1,4 +1,4 @@
-"""`agenttop types`."""
+"""`agenttop types` prints the graph of agent types."""
 
 from __future__ import annotations
 
@@ -39,14 +39,19 @@ def types(config_dir: str | None, project: str | None, as_json: bool, as_mermaid
 
 def _document(graph: TypeGraph, sessions: int) -> dict[str, Any]:
     catalog = graph.catalog
-    every = [each for name, each in graph.types.items() if name != MAIN or each.path]
+    definitions = [definition for name, definition in graph.types.items() if name != MAIN or definition.path]
     return {
-        "types": [_type(each, graph) for each in every if each.scope != "session"],
-        "session_only": [_type(each, graph) for each in every if each.scope == "session"],
+        "types": [_type(definition, graph) for definition in definitions if definition.scope != "session"],
+        "session_only": [_type(definition, graph) for definition in definitions if definition.scope == "session"],
         "edges": [_edge(edge) for edges in graph.edges.values() for edge in edges],
         "shadowed": [
-            {"name": each.name, "scope": each.scope, "path": each.path, "by": graph.types[each.name].path}
-            for each in catalog.shadowed
+            {
+                "name": definition.name,
+                "scope": definition.scope,
+                "path": definition.path,
+                "by": graph.types[definition.name].path,
+            }
+            for definition in catalog.shadowed
         ],
         "skipped": [
             {"path": file.path, "line": file.line, "reason": file.reason}
@@ -56,14 +61,14 @@ def _document(graph: TypeGraph, sessions: int) -> dict[str, Any]:
     }
 
 
-def _type(each: AgentType, graph: TypeGraph) -> dict[str, Any]:
-    record = graph.records.get(each.name, TrackRecord())
+def _type(definition: AgentType, graph: TypeGraph) -> dict[str, Any]:
+    record = graph.records.get(definition.name, TrackRecord())
     fields = ("name", "description", "model", "path", "scope", "can_spawn", "declared")
     return {
-        **{field: getattr(each, field) for field in fields},
-        "tools": each.listed_tools,
-        "usable_tools": each.tools,
-        "denied_by": graph.catalog.settings.denier(each.name),
+        **{field: getattr(definition, field) for field in fields},
+        "tools": definition.listed_tools,
+        "usable_tools": definition.tools,
+        "denied_by": graph.catalog.settings.denier(definition.name),
         "runs": record.runs,
         "failures": record.failures,
         "actual_models": record.models,

@@ -1,4 +1,4 @@
-"""The type graph, printed as a tree or as Mermaid."""
+"""This module prints the type graph as a tree or as Mermaid."""
 
 from __future__ import annotations
 
@@ -17,8 +17,10 @@ from agenttop.text.styled import Text
 
 
 def types_report(graph: TypeGraph, sessions: int, short: Callable[[str], str], width: int) -> Iterator[Text]:
+    """Yield the table, its legend, and the files that are not in use. `short` shortens a path."""
     tree = type_tree(graph)
-    roots, nodes = tree.roots, tree.nodes
+    roots = tree.roots
+    nodes = tree.nodes
     lists = ("group:shadowed", "group:skipped")
     rows = flatten([root for root in roots if root not in lists], lambda key: nodes[key].children)
     cells = [
@@ -30,23 +32,23 @@ def types_report(graph: TypeGraph, sessions: int, short: Callable[[str], str], w
     yield from table(titles[:shown], [row[:shown] for row in cells], width, left=[n for n in (1, 2, 3, 0) if n < shown])
     yield line()
     used = {mark for row in rows for mark in marks_of(nodes[row.id], graph)}
-    yield from (
-        line((mark, style), (f" {meaning}", "muted")) for mark, (style, meaning) in MARKS.items() if mark in used
-    )
+    for mark, (style, meaning) in MARKS.items():
+        if mark in used:
+            yield line((mark, style), (f" {meaning}", "muted"))
     if sessions:
-        yield line(
-            (
-                f"From {words.plural(sessions, 'session')}. ×n: spawns by that parent. Tokens and cost are medians.",
-                "muted",
-            )
-        )
-    for each in graph.catalog.shadowed:
-        where = short(each.path) if each.path else f"built-in {each.name}"
-        yield line(("shadowed ", "note"), where, (f": {short(graph.types[each.name].path or '')} comes first", "muted"))
+        note = f"From {words.plural(sessions, 'session')}. ×n: spawns by that parent. Tokens and cost are medians."
+        yield line((note, "muted"))
+    yield from _unused_files(graph, short)
+
+
+def _unused_files(graph: TypeGraph, short: Callable[[str], str]) -> Iterator[Text]:
+    for loser in graph.catalog.shadowed:
+        where = short(loser.path) if loser.path else f"built-in {loser.name}"
+        winner = short(graph.types[loser.name].path or "")
+        yield line(("shadowed ", "note"), where, (f": {winner} comes first", "muted"))
     for file in (*graph.catalog.settings.unreadable, *graph.catalog.skipped):
-        yield line(
-            ("skipped  ", "error" if file.meant_as_agent else "muted"), short(file.path), (f": {file.reason}", "muted")
-        )
+        style = "error" if file.meant_as_agent else "muted"
+        yield line(("skipped  ", style), short(file.path), (f": {file.reason}", "muted"))
 
 
 def _name(node: TypeNode, graph: TypeGraph) -> Text:
@@ -72,16 +74,12 @@ def _cells(node: TypeNode, graph: TypeGraph) -> list[Part]:
 
 def mermaid(graph: TypeGraph) -> str:
     """Solid edges are declared, dotted ones only observed, and crossed ones cannot be taken."""
-    edges = [edge for its in graph.edges.values() for edge in its]
-    written = [name for name, each in graph.types.items() if each.path]
+    edges = [edge for outgoing in graph.edges.values() for edge in outgoing]
+    written = [name for name, definition in graph.types.items() if definition.path]
     names = dict.fromkeys([graph.root, *written, *(name for edge in edges for name in (edge.parent, edge.child))])
     ids = {name: f"t{number}" for number, name in enumerate(names)}
     lines = ["flowchart TD"]
-    for name, key in ids.items():
-        found = graph.types.get(name)
-        is_open = found and found.can_spawn and found.declared is None and name != MAIN
-        notes = [found.model, "may spawn any type" if is_open else None] if found else ["no such type"]
-        lines.append(f'    {key}["{"<br>".join(_escaped(text) for text in (name, *notes) if text)}"]')
+    lines += [f'    {key}["{_box_label(graph, name)}"]' for name, key in ids.items()]
     lines += [f"    {ids[edge.parent]} {_arrow(edge)} {ids[edge.child]}" for edge in edges]
     children = {edge.child for edge in edges if edge.child != edge.parent}
     if graph.root == MAIN:
@@ -89,11 +87,28 @@ def mermaid(graph: TypeGraph) -> str:
     return "\n".join(lines)
 
 
+def _box_label(graph: TypeGraph, name: str) -> str:
+    texts = [name]
+    definition = graph.types.get(name)
+    if definition is None:
+        texts.append("no such type")
+    else:
+        texts.append(definition.model or "")
+        if definition.can_spawn and definition.declared is None and name != MAIN:
+            texts.append("may spawn any type")
+    return "<br>".join(_escaped(text) for text in texts if text)
+
+
 def _arrow(edge: Edge) -> str:
     spawns = edge.observed.agents
     notes = {"denied": edge.denied_by, "off list": edge.off_list, f"×{spawns}": spawns}
     label = ", ".join(note for note, applies in notes.items() if applies)
-    arrow = "--x" if edge.dangling or edge.denied_by else "-->" if edge.declared else "-.->"
+    if edge.dangling or edge.denied_by:
+        arrow = "--x"
+    elif edge.declared:
+        arrow = "-->"
+    else:
+        arrow = "-.->"
     return f'{arrow}|"{label}"|' if label else arrow
 
 

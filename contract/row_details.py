@@ -1,4 +1,4 @@
-"""What Claude Code's rows hold beyond the simulator's plain ones, among the fields that agenttop reads."""
+"""This adds what Claude Code's rows hold beyond the simulator's plain ones, among the fields that agenttop reads."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from agenttop.demo.setup_text import Json
 
 
 def in_full(row: Json) -> Json:
+    """Return the row with the fields that Claude Code adds to its kind."""
     attachment = row.get("attachment", {})
     if row["type"] == "user":
         return _user(row)
@@ -38,11 +39,14 @@ def full_usage(usage: Json) -> Json:
 def _user(row: Json) -> Json:
     content = row["message"]["content"]
     if isinstance(content, str):
-        return row | {"origin": {"kind": "task-notification"}} if content.startswith("<task-notification>") else row
+        if content.startswith("<task-notification>"):
+            return row | {"origin": {"kind": "task-notification"}}
+        return row
     (result,) = content
     if result["is_error"]:
         return row | {"toolUseResult": f"Error: {result['content']}"}
-    if "agentId" not in (details := row.get("toolUseResult", {})):
+    details = row.get("toolUseResult", {})
+    if "agentId" not in details:
         return row
     blocks = [{"type": "text", "text": result["content"]}]
     more = {"isAsync": True} if details["status"] == "async_launched" else {"content": blocks}

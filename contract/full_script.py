@@ -1,4 +1,7 @@
-"""A script that writes all that Claude Code 2.1.358 does around the conversation: most of a real file's bytes."""
+"""A full script also writes all that Claude Code 2.1.358 puts around the conversation: most of a real file's bytes.
+
+The contract, the tests and the benchmarks use it. It lives here because the contract's isolation shows this folder.
+"""
 
 from __future__ import annotations
 
@@ -9,10 +12,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from agenttop.demo import setup_text
-from agenttop.demo.details import full_usage, in_full
 from agenttop.demo.script import Script
 from agenttop.demo.setup_text import Json, filler
+from contract import full_setup
+from contract.row_details import full_usage, in_full
 
 _THINKING_SHARE = 0.25
 _DEFERRED_TOOL = {"name": "Deferred", "description": "", "input_schema": {}, "defer_loading": True}
@@ -21,7 +24,7 @@ _BETAS = [f"simulated-feature-{number}-2026-01-01" for number in range(7)]
 
 @dataclass
 class _Conversation:
-    """What one transcript has come to."""
+    """This records how far one transcript has come."""
 
     tools: list[Json]
     shape_hash: str
@@ -34,7 +37,7 @@ class _Conversation:
 
 
 class FullScript(Script):
-    """Draws on a random stream of its own, so a seed gives the same agents, ids and tokens as in a plain script."""
+    """It has a random stream of its own, so a seed gives the same agents, ids and tokens as in a plain script."""
 
     @cached_property
     def _noise(self) -> random.Random:
@@ -47,34 +50,41 @@ class FullScript(Script):
     def append(self, at: float, path: Path, row: Json) -> None:
         if row["type"] == "cost-state":
             row = {**row, "startTime": int(self.start * 1000)}
-        for written in self._expand(path, in_full(row)) if "uuid" in row else [{**row, "sessionId": self.session}]:
+        if "uuid" in row:  # Only the rows of the conversation have one.
+            rows = self._expand(path, in_full(row))
+        else:
+            rows = [{**row, "sessionId": self.session}]
+        for written in rows:
             super().append(at, path, written)
 
     def _expand(self, path: Path, row: Json) -> list[Json]:
+        """Return the rows that Claude Code writes where the plain script has this one."""
         if path not in self._conversations:
             count = self._noise.choice((1, 2, 7, 8)) if row["isSidechain"] else 10
-            self._conversations[path] = _Conversation(setup_text.tools(count), self._hash())
-        talk = self._conversations[path]
+            self._conversations[path] = _Conversation(full_setup.tools(count), self._hash())
+        conversation = self._conversations[path]
         if row["type"] == "assistant" and "usage" in row["message"]:
-            return self._response(talk, row)
+            return self._response(conversation, row)
         if row["type"] != "user":
-            return [self._linked(talk, row, {}, {})]
-        talk.unsent.append(row["message"])
+            return [self._linked(conversation, row, {}, {})]
+        conversation.unsent.append(row["message"])
         before = {"promptId": self._uuid(), "type": "user", "message": row["message"], "rowSource": "recorded"}
-        return [self._linked(talk, row, before, {})]
+        return [self._linked(conversation, row, before, {})]
 
-    def _response(self, talk: _Conversation, row: Json) -> list[Json]:
-        rows, message = [], row["message"]
-        if message["id"] != talk.response:
-            rows += self._request(talk, row)
-            talk.response, talk.blocks = message["id"], 0
+    def _response(self, conversation: _Conversation, row: Json) -> list[Json]:
+        rows = []
+        message = row["message"]
+        if message["id"] != conversation.response:
+            rows += self._request(conversation, row)
+            conversation.response = message["id"]
+            conversation.blocks = 0
             if self._noise.random() < _THINKING_SHARE:
                 signature = base64.b64encode(self._noise.randbytes(self._noise.randrange(600, 3600))).decode()
                 thought = {"type": "thinking", "thinking": "", "signature": signature}
-                rows.append(self._block(talk, {**row, "uuid": self._uuid()}, [thought]))
-        return [*rows, self._block(talk, row, message["content"])]
+                rows.append(self._block(conversation, {**row, "uuid": self._uuid()}, [thought]))
+        return [*rows, self._block(conversation, row, message["content"])]
 
-    def _block(self, talk: _Conversation, row: Json, content: list[Json]) -> Json:
+    def _block(self, conversation: _Conversation, row: Json, content: list[Json]) -> Json:
         plain = row["message"]
         message = {
             "id": plain["id"],
@@ -89,29 +99,31 @@ class FullScript(Script):
         }
         before = {
             "message": message,
-            "apiBlockIndex": talk.blocks,
+            "apiBlockIndex": conversation.blocks,
             "requestId": plain["id"].replace("msg_", "req_"),
-            "requestRef": talk.request,
+            "requestRef": conversation.request,
             "requestedModel": plain["model"],
             "promptCacheRequested": "5m" if row["isSidechain"] else "1h",
         }
-        talk.blocks += 1
-        return self._linked(talk, row, before, {"effort": "medium", "perTurnEffort": "medium", "madeBy": "model"})
+        conversation.blocks += 1
+        return self._linked(
+            conversation, row, before, {"effort": "medium", "perTurnEffort": "medium", "madeBy": "model"}
+        )
 
-    def _request(self, talk: _Conversation, row: Json) -> list[Json]:
-        """The rows between an input and its response."""
+    def _request(self, conversation: _Conversation, row: Json) -> list[Json]:
+        """Return the rows between an input and its response."""
         rows = []
-        if talk.requests == 0:
-            rows += self._setup(talk, row)
-        elif talk.requests == 1:
-            rows.append(self._attachment(talk, row, setup_text.prompt_snapshot(talk.tools), 0))
-            rows += [self._blob(row, message) for message in talk.unsent]
+        if conversation.requests == 0:
+            rows += self._setup(conversation, row)
+        elif conversation.requests == 1:
+            rows.append(self._attachment(conversation, row, full_setup.prompt_snapshot(conversation.tools), 0))
+            rows += [self._blob(row, message) for message in conversation.unsent]
         options: Json = {
             "id": self._uuid(),
             "timestamp": row["timestamp"],
             "version": self.version,
             "querySource": "agent:custom" if row["isSidechain"] else "sdk",
-            "shapeHash": talk.shape_hash,
+            "shapeHash": conversation.shape_hash,
             "params": {
                 "model": row["message"]["model"],
                 "betas": _BETAS,
@@ -119,47 +131,53 @@ class FullScript(Script):
                 "thinking": {"type": "adaptive", "display": "omitted"},
                 "output_config": {"effort": "medium"},
             },
-            "base": talk.request,
-            "keep": 2 * talk.requests,
+            "base": conversation.request,
+            "keep": 2 * conversation.requests,
             "tail": [self._hash() for _ in range(3)],
             "cacheControl": [{"path": ["system", number], "value": {"type": "ephemeral"}} for number in range(3)],
             "requestDigest": self._hash(),
         }
-        talk.request, talk.requests, talk.unsent = options["id"], talk.requests + 1, []
+        conversation.request = options["id"]
+        conversation.requests = conversation.requests + 1
+        conversation.unsent = []
         rows.append(self._record(row, "api-request", options))
-        return rows if row["isSidechain"] else rows + self._bookkeeping(talk)
+        return rows if row["isSidechain"] else rows + self._bookkeeping(conversation)
 
-    def _setup(self, talk: _Conversation, row: Json) -> list[Json]:
-        found = setup_text.attachments(row["cwd"], row["timestamp"][:10], row["message"]["model"], len(talk.tools) > 2)
+    def _setup(self, conversation: _Conversation, row: Json) -> list[Json]:
+        found = full_setup.attachments(
+            row["cwd"], row["timestamp"][:10], row["message"]["model"], len(conversation.tools) > 2
+        )
         system = [{"type": "text", "text": filler(size)} for size in (60, 1800)]
         shape = {
-            "shapeHash": talk.shape_hash,
+            "shapeHash": conversation.shape_hash,
             "timestamp": row["timestamp"],
             "version": self.version,
-            "shape": {"system": system, "tools": [*talk.tools, _DEFERRED_TOOL]},
+            "shape": {"system": system, "tools": [*conversation.tools, _DEFERRED_TOOL]},
         }
         reminders = [{"type": "text", "text": filler(size)} for _, size in found if size]
         return [
-            *(self._attachment(talk, row, attachment, size) for attachment, size in found),
+            *(self._attachment(conversation, row, attachment, size) for attachment, size in found),
             self._record(row, "api-request-shape", shape),
-            *(self._blob(row, message) for message in talk.unsent),
+            *(self._blob(row, message) for message in conversation.unsent),
             self._blob(row, {"role": "system", "content": reminders}),
         ]
 
-    def _bookkeeping(self, talk: _Conversation) -> list[Json]:
+    def _bookkeeping(self, conversation: _Conversation) -> list[Json]:
         rows: list[Json] = [
-            {"type": "last-prompt", "lastPrompt": filler(50), "leafUuid": talk.last_row},
+            {"type": "last-prompt", "lastPrompt": filler(50), "leafUuid": conversation.last_row},
             {"type": "atis-latch", "atis": ""},
             {"type": "api-request-route", "provider": "firstParty", "credential": "key"},
             {"type": "tools-used", "tools": ["Agent", "Read"]},
         ]
         return [{**row, "sessionId": self.session} for row in rows]
 
-    def _attachment(self, talk: _Conversation, near: Json, attachment: Json, rendered: int) -> Json:
+    def _attachment(self, conversation: _Conversation, near: Json, attachment: Json, rendered: int) -> Json:
         row = {key: value for key, value in near.items() if key != "message"}
         role = "user" if attachment["type"] == "instructions" else "system"
         after = {"rendered": [{"content": filler(rendered)}], "renderedRole": role} if rendered else {}
-        return self._linked(talk, row | {"type": "attachment", "uuid": self._uuid()}, {"attachment": attachment}, after)
+        return self._linked(
+            conversation, row | {"type": "attachment", "uuid": self._uuid()}, {"attachment": attachment}, after
+        )
 
     def _blob(self, near: Json, message: Json) -> Json:
         return self._record(near, "api-request-blob", {"hash": self._hash(), "message": message})
@@ -167,13 +185,13 @@ class FullScript(Script):
     def _record(self, near: Json, kind: str, fields: Json) -> Json:
         return {"type": kind, "sessionId": self.session, **_only(near, "agentId"), **fields}
 
-    def _linked(self, talk: _Conversation, row: Json, before: Json, after: Json) -> Json:
-        """In Claude Code's order, where the row's own `type` can come after a long message."""
-        head = {"parentUuid": talk.last_row, **_only(row, "isSidechain", "agentId"), **before}
+    def _linked(self, conversation: _Conversation, row: Json, before: Json, after: Json) -> Json:
+        """Chain a row to the last, with its keys in Claude Code's order: `type` can come after a long message."""
+        head = {"parentUuid": conversation.last_row, **_only(row, "isSidechain", "agentId"), **before}
         head |= _only(row, "type", "uuid", "timestamp") | after
         tail = {"userType": "external", "entrypoint": "cli", **_only(row, "cwd", "sessionId", "version")}
         rest = {key: value for key, value in row.items() if key not in head and key not in tail}
-        talk.last_row = row["uuid"]
+        conversation.last_row = row["uuid"]
         return {**head, **rest, **tail, "gitBranch": "main"}
 
     def _uuid(self) -> str:
