@@ -50,11 +50,10 @@ class FullScript(Script):
     def append(self, at: float, path: Path, row: Json) -> None:
         if row["type"] == "cost-state":
             row = {**row, "startTime": int(self.start * 1000)}
-        if "uuid" in row:  # Only the rows of the conversation have one.
-            rows = self._expand(path, in_full(row))
-        else:
-            rows = [{**row, "sessionId": self.session}]
-        for written in rows:
+        if "uuid" not in row:  # Only the rows of the conversation have one.
+            super().append(at, path, {**row, "sessionId": self.session})
+            return
+        for written in self._expand(path, in_full(row)):
             super().append(at, path, written)
 
     def _expand(self, path: Path, row: Json) -> list[Json]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -23,34 +24,49 @@ def main_share(session: Session, run: Agent, prices: Prices) -> Spend | None:
         return None
     parent = session.agents[run.parent]
     opening = _turns(session.main)
-    turns = _turns(parent)
-    times = [request.asked or request.at for request in turns]
-    before = bisect_right(times, run.started)  # So many turns came before the run.
-    if not opening or not before:
+    ends = _ends_of(session, parent, run.started, run.ended)
+    if not opening or ends is None:
         return None
-    # The response that made the call may have made its siblings' too.
-    since = times[before - 1]
-    until = times[before] if before < len(times) else float("inf")
-    calls = max(1, sum(since <= (child.started or 0.0) < until for child in session.children(parent)))
-    call_tokens = turns[before - 1].tokens.output // calls
-    after = max(before, bisect_left(times, run.ended))
-    answer_turns = turns[after : after + 1]  # This is empty if no turn took the answer.
     first = opening[0]
     lifetime = lifetime_of(opening) or DEFAULT_LIFETIME
     cached = 0 if outlasts_cache(run.ended - run.started, lifetime) else first.tokens.prompt
-    answer = sum(ref.size for ref in run.result) // CHARACTERS_PER_TOKEN
-    written = first.tokens.prompt - cached + call_tokens + answer
-    output = sum(request.tokens.output for request in answer_turns) // calls
+    result_tokens = sum(ref.size for ref in run.result) // CHARACTERS_PER_TOKEN
+    written = first.tokens.prompt - cached + ends.call_output + result_tokens
     if lifetime == "1h":
-        second = Tokens(output=output, cache_read=cached, cache_write_1h=written)
+        answering = Tokens(output=ends.answer_output, cache_read=cached, cache_write_1h=written)
     else:
-        second = Tokens(output=output, cache_read=cached, cache_write_5m=written)
-    lower_bound = any(request.lower_bound for request in (turns[before - 1], *answer_turns))
-    both = (
-        replace(first, tokens=tokens, searches=0, lower_bound=lower_bound)
-        for tokens in (replace(first.tokens, output=call_tokens), second)
-    )
+        answering = Tokens(output=ends.answer_output, cache_read=cached, cache_write_5m=written)
+    calling = replace(first.tokens, output=ends.call_output)
+    both = [replace(first, tokens=tokens, searches=0, lower_bound=ends.lower_bound) for tokens in (calling, answering)]
     return Spend.of(replace(request, cost=prices.of(request)) for request in both)
+
+
+class _Ends(NamedTuple):
+    """These are one child's shares of the output tokens of the turns that spawned it and took its answer."""
+
+    call_output: int
+    answer_output: int
+    lower_bound: bool
+
+
+def _ends_of(session: Session, parent: Agent, started: float, ended: float) -> _Ends | None:
+    """Measure the parent's turns on either side of a child's run. Return None if no turn came before it."""
+    turns = _turns(parent)
+    times = [request.asked or request.at for request in turns]
+    turns_before = bisect_right(times, started)
+    if not turns_before:
+        return None
+    call = turns[turns_before - 1]
+    # The response that made the call may have made its siblings' too.
+    since = times[turns_before - 1]
+    until = times[turns_before] if turns_before < len(times) else float("inf")
+    siblings = max(1, sum(since <= (child.started or 0.0) < until for child in session.children(parent)))
+    call_output = call.tokens.output // siblings
+    after = max(turns_before, bisect_left(times, ended))
+    if after == len(turns):  # No turn took the answer.
+        return _Ends(call_output, 0, call.lower_bound)
+    answer = turns[after]
+    return _Ends(call_output, answer.tokens.output // siblings, call.lower_bound or answer.lower_bound)
 
 
 def _turns(agent: Agent) -> list[Request]:
