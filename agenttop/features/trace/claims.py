@@ -126,6 +126,8 @@ def _claim_of(match: re.Match[str]) -> Claim | None:
 
 
 def _is_code_name(match: re.Match[str]) -> bool:
+    if match[0].isalpha() and match[0].islower():
+        return False  # Most matches are such plain words, and this spares them two searches.
     if re.search(_SNAKE_OR_CAMEL_CASE, match[0]):
         return True
     if not re.search(_MIXED_CASE_OR_DOTTED, match[0]):
