@@ -51,6 +51,8 @@ SENT_ATTACHMENTS = frozenset(
         *("plan_mode", "plan_mode_exit", "plan_file_reference", "relevant_memories"),
     }
 )
+ATTACHED_BY_THE_USER = ("queued_command", "file", "directory", "selected_lines_in_ide", "opened_file_in_ide")
+TEAM_LEAD = "team-lead"  # Teammates address the main conversation by this name.
 # An agent is given each of these lists only if it has the tool.
 LISTS_OF_TOOLS = {"skill_listing": "Skill", "agent_listing_delta": "Agent", "deferred_tools_delta": "ToolSearch"}
 

@@ -20,6 +20,17 @@ EntryKind = Literal[_Written, _Heard, _Mark]
 Action = Literal["", "read", "change", "answer"]
 NEVER = sys.maxsize  # The index of an entry that does not come.
 
+# This says which part of an entry is searched, for the kinds that an agent receives as plain input.
+RECEIVED_PARTS: dict[EntryKind, Part] = {
+    "message": "text",
+    "command": "text",
+    "notice": "text",
+    "summary": "text",
+    "aside": "text",
+    "result": "output",
+    "setup": "attached",
+}
+
 
 class Entry(Record, frozen=True, kw_only=True):
     """An entry is one thing in an agent's transcript, such as a message, a call or a result, without its text."""

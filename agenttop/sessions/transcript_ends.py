@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
+from agenttop.claude.tools import TEAM_LEAD
 from agenttop.claude.transcripts.repair import decoded, records_on
 from agenttop.claude.transcripts.schema import PARTICULARS, RareFields, seconds_of
 from agenttop.claude.values import Signature
@@ -19,7 +20,7 @@ _END_BYTES = (16 << 10, 256 << 10, 64 << 20)  # Ever more of the end is read, un
 def read_header(path: str, signature: Signature) -> TranscriptHeader:
     """Return what the first message says. Raises OSError, ValueError or Rewritten."""
     row = _first_message(path)
-    is_teammate = row.team_name and row.agent_name not in ("", "team-lead")
+    is_teammate = row.team_name and row.agent_name not in ("", TEAM_LEAD)
     return TranscriptHeader(
         signature=signature,
         session=row.session_id or "",

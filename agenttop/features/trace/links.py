@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from agenttop.claude.tools import AGENT_TOOLS, ANSWERING_TOOLS, FETCHING_TOOLS, INSTRUCTIONS, MESSAGE_TOOL, POLL_TOOLS
+from agenttop.claude.tools import (
+    AGENT_TOOLS,
+    ANSWERING_TOOLS,
+    ATTACHED_BY_THE_USER,
+    FETCHING_TOOLS,
+    INSTRUCTIONS,
+    MESSAGE_TOOL,
+    POLL_TOOLS,
+    TEAM_LEAD,
+)
 from agenttop.claude.transcripts.search_text import addressee, reports_in
 from agenttop.features.trace.mentions import Mention
 from agenttop.features.trace.phrase import Phrase
@@ -19,7 +28,6 @@ Source = Literal["tool", "user", "instructions", "model"]  # The phrase entered 
 Via = Literal["prompt", "message", "result", "fork"]  # It came from another agent by one of these.
 
 _SENDING_TOOLS = (MESSAGE_TOOL, *AGENT_TOOLS)  # An Agent call may resume an agent.
-_SET_UP_FROM_THE_USER = ("queued_command", "file", "directory", "selected_lines_in_ide", "opened_file_in_ide")
 _FROM_THE_START = -1  # This is the index of what an agent had before its first entry.
 _UNKNOWN_ADDRESSEE = ""
 
@@ -134,7 +142,7 @@ class Links:
         if entry.kind == "result":
             return self._ways_of_result(agent, got)
         is_typed = entry.kind == "command" or (entry.kind == "aside" and not entry.note)
-        if is_typed or entry.name in _SET_UP_FROM_THE_USER:
+        if is_typed or entry.name in ATTACHED_BY_THE_USER:
             return [_Way("user")]
         return [_Way("instructions")]
 
@@ -225,7 +233,7 @@ class Links:
         return [agent for agent in map(self._agent_named, names) if agent]
 
     def _agent_named(self, name: str) -> Agent | None:
-        agent_id = MAIN if name == "team-lead" else name
+        agent_id = MAIN if name == TEAM_LEAD else name
         return self._session.agents.get(agent_id) or self._teammates.get(name)
 
 

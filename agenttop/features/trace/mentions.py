@@ -9,21 +9,11 @@ from agenttop.claude.tools import AGENT_TOOLS, FILE_ATTACHMENTS, INSTRUCTIONS
 from agenttop.claude.transcripts.search_text import reports_in
 from agenttop.features.trace.phrase import Phrase
 from agenttop.model.agent import Agent
-from agenttop.model.entry import NEVER, Entry, EntryKind, Trail, rewound_by
+from agenttop.model.entry import NEVER, RECEIVED_PARTS, Entry, EntryKind, Trail, rewound_by
 from agenttop.model.record import Record
 from agenttop.model.text import GONE, Part, Ref, Sift
 
 _QUOTE_REACH = 120  # A quote has so many characters on each side of the phrase.
-# This says which part of an entry is searched, for the kinds that an agent receives as plain input.
-RECEIVED_PARTS: dict[EntryKind, Part] = {
-    "message": "text",
-    "command": "text",
-    "notice": "text",
-    "summary": "text",
-    "aside": "text",
-    "result": "output",
-    "setup": "attached",
-}
 _SEARCHED_PARTS: dict[EntryKind, Part] = {**RECEIVED_PARTS, "tools": "system", "text": "text", "call": "arguments"}
 
 

@@ -7,10 +7,9 @@ from typing import Literal, NamedTuple
 
 from agenttop.claude.tools import MESSAGE_TOOL, NOTHING_FOUND_BYTES, POLL_TOOLS, SEARCH_TOOLS
 from agenttop.features.trace.claims import Claim, claims_in
-from agenttop.features.trace.mentions import RECEIVED_PARTS
 from agenttop.features.trace.phrase import folded
 from agenttop.model.agent import Agent
-from agenttop.model.entry import Entry, EntryKind, rewound_by
+from agenttop.model.entry import RECEIVED_PARTS, Entry, EntryKind, rewound_by
 from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.text import GONE, Part, ReadBody, Ref
