@@ -1,4 +1,4 @@
-"""A line's pieces, to and from rich's types."""
+"""Converts a line's pieces to and from rich's types."""
 
 from __future__ import annotations
 
@@ -13,16 +13,20 @@ from rich.text import Span, Text
 
 
 def segments(pieces: Iterable[tuple[str, str]], console: Console) -> list[Segment]:
-    found, unstyled = [], ""
+    """Return the pieces as rich's segments, at least one. Neighbours that have no style become one."""
+    result = []
+    unstyled = ""
     for text, names in pieces:
         if not names:
             unstyled += text
             continue
         if unstyled:
-            found.append(Segment(unstyled))
+            result.append(Segment(unstyled))
             unstyled = ""
-        found.append(Segment(text, _style(names, console)))
-    return [*found, Segment(unstyled)] if unstyled or not found else found
+        result.append(Segment(text, _style(names, console)))
+    if unstyled or not result:
+        result.append(Segment(unstyled))
+    return result
 
 
 @lru_cache(maxsize=512)
@@ -31,6 +35,7 @@ def _style(names: str, console: Console) -> Style:
 
 
 def rich_text(pieces: Iterable[tuple[str, str]]) -> Text:
+    """Return the pieces as rich's `Text`, which can wrap."""
     plain = ""
     spans: list[Span] = []
     for text, names in pieces:
@@ -40,6 +45,7 @@ def rich_text(pieces: Iterable[tuple[str, str]]) -> Text:
 
 
 def pieces_of(text: Text) -> list[tuple[str, str]]:
+    """Turn a text that `rich_text` made, or a wrapped line of it, back into pieces."""
     names: dict[int, list[str]] = {}  # By where they start: the spans of `rich_text` coincide or lie apart.
     for span in text.spans:
         names.setdefault(span.start, []).append(str(span.style))

@@ -15,8 +15,11 @@ def safe(text: str) -> str:
     """Colour codes, which tool output is full of, are dropped. Any other control shows as a mark."""
     if text.isprintable():
         return text
-    return re.sub(_UNSAFE, "\ufffd", re.sub(_BREAKS, "\n", re.sub(_COLOURS, "", text)))
+    text = re.sub(_COLOURS, "", text)
+    text = re.sub(_BREAKS, "\n", text)
+    return re.sub(_UNSAFE, "\ufffd", text)
 
 
 def one_line(text: str) -> str:
+    """Return the text made safe, with a space for each newline and tab."""
     return safe(text).replace("\n", " ").replace("\t", " ")
