@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from agenttop.model.guard import Guard
 from agenttop.model.session import Session, seems_live
 from agenttop.model.tally import Tally
-from agenttop.model.types import DepthLimit, Guard, Hook
+from agenttop.model.types import DepthLimit, Hook
 from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.lines import Part, counts, joined, line, spread
