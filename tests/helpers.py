@@ -142,7 +142,7 @@ def named(session, description):
 
 
 def steps(agent):
-    return [step.in_words(read_excerpt) for step in agent.work.steps]
+    return [step.with_excerpts(read_excerpt) for step in agent.work.steps]
 
 
 def whole(session):

@@ -65,7 +65,7 @@ class ActivityView(TreeView):
         """Return the indexes of the steps that match the search."""
         if self._agent is None or self.pattern is None:
             return []
-        steps = (step.in_words(self._excerpt) for step in self._agent.work.steps)
+        steps = (step.with_excerpts(self._excerpt) for step in self._agent.work.steps)
         texts = (f"{step.tool} {step.summary} {step.error}" for step in steps)
         return [index for index, text in enumerate(texts) if self.pattern.search(text)]
 
@@ -91,7 +91,7 @@ class ActivityView(TreeView):
 
     def row_text(self, row: Row, width: int) -> Text:
         assert self._agent is not None
-        step = self._agent.work.steps[int(row.id)].in_words(self._excerpt)
+        step = self._agent.work.steps[int(row.id)].with_excerpts(self._excerpt)
         children = self._children_by_call.get(step.id)
         if children and not step.error:
             mark, duration = self._spawn_progress(step, children)

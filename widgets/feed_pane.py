@@ -58,7 +58,7 @@ class FeedPane(Pane, Bound):
         return [self._item(agent, step) for agent, step in latest_steps(session, _MAX_EVENTS)]
 
     def _item(self, agent: Agent, step: Step) -> Item:
-        row = step_row(step.in_words(self._excerpt), call_mark(step, agent.status in ACTIVE))
+        row = step_row(step.with_excerpts(self._excerpt), call_mark(step, agent.status in ACTIVE))
         clock = (words.clock(step.at, self._zone), "muted")
         name = fit(line(agent.description), _NAME_WIDTH)
         text = line(clock, " ", name, " ", row)

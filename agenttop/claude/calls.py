@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from agenttop.claude.edits import arguments_of, edit_of, numbered, output_of, record_of
+from agenttop.claude.edits import arguments_of, edit_of, numbered_lines, output_of, record_of
 from agenttop.claude.tools import ACTIONS, AGENT_TOOLS, HAND_BACK_TOOL, SUBJECTS
 from agenttop.claude.values import Json, as_dict, as_list, as_str
 from agenttop.model.entry import Step
@@ -108,7 +108,7 @@ def _show_change(step: Step, plain: CallPassages, read: ReadBody) -> CallPassage
 
 
 def _show_file(plain: CallPassages, text: str) -> CallPassages:
-    first, lines, remark = numbered(text)
+    first, lines, remark = numbered_lines(text)
     if not lines:
         return plain
     output: list[Passage] = [Code(text="\n".join(lines), path=as_str(plain.arguments.get("file_path")), first=first)]

@@ -71,13 +71,13 @@ def _original_text(record: Json) -> str | None:
 
 
 def _replacing_edit(arguments: Json, record: Json) -> Edit | None:
-    swaps = _replacements(arguments)
-    if swaps and not swaps[0].old:  # That is how these tools make a file.
-        return Edit(swaps=swaps, before="", creates=True)
+    replacements = _replacements(arguments)
+    if replacements and not replacements[0].old:  # That is how these tools make a file.
+        return Edit(replacements=replacements, before="", creates=True)
     hunks = _hunks(record.get("structuredPatch"))
-    if not swaps and not hunks:
+    if not replacements and not hunks:
         return None
-    return Edit(swaps=swaps, before=_original_text(record), hunks=hunks or None)
+    return Edit(replacements=replacements, before=_original_text(record), hunks=hunks or None)
 
 
 def _replacements(arguments: Json) -> tuple[Replacement, ...]:
@@ -91,7 +91,7 @@ def _replacements(arguments: Json) -> tuple[Replacement, ...]:
     return tuple(replacements)
 
 
-def numbered(output: str) -> NumberedLines:
+def numbered_lines(output: str) -> NumberedLines:
     """Take the lines from the start of Read's output, for as long as their numbers follow one another."""
     rows = output.split("\n")
     first = 0
@@ -110,7 +110,7 @@ def numbered(output: str) -> NumberedLines:
 
 def text_read(step: Step, read: ReadBody) -> str | None:
     """Return the file as a Read showed it, with a placeholder for each line that it did not show in full."""
-    first, lines, remark = numbered(output_of(step, read))
+    first, lines, remark = numbered_lines(output_of(step, read))
     if not 0 < first <= _MOST_LINES:
         return None
     limit = min(as_count(arguments_of(step, read).get("limit")) or _MOST_READ, _MOST_READ)

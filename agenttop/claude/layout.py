@@ -102,7 +102,7 @@ def project_root(config: Path, folder: Path, home: Path) -> Path:
     return folder
 
 
-def entries(folder: str | Path) -> list[os.DirEntry[str]]:
+def folder_entries(folder: str | Path) -> list[os.DirEntry[str]]:
     """List a folder. One that cannot be read is empty."""
     try:
         with os.scandir(folder) as found:
@@ -113,7 +113,7 @@ def entries(folder: str | Path) -> list[os.DirEntry[str]]:
 
 def project_folders(config: Path) -> list[str]:
     """Return the folders of all projects. A folder that links give several names comes once."""
-    found = sorted(entries(projects_folder(config)), key=lambda entry: (entry.is_symlink(), entry.name))
+    found = sorted(folder_entries(projects_folder(config)), key=lambda entry: (entry.is_symlink(), entry.name))
     real = os.path.realpath(projects_folder(config))
     by_target: dict[str, str] = {}
     for entry in found:
@@ -131,7 +131,7 @@ def checkout_of(folder: str) -> str:
 
 def list_folder(path: str) -> ProjectListing:
     folder = ProjectListing(mains=[], flat=[], nested=[])
-    for entry in entries(path):
+    for entry in folder_entries(path):
         name = entry.name
         if not name.endswith(TRANSCRIPT_SUFFIX):
             folder.nested.append(name)
@@ -188,7 +188,7 @@ def subagents_folder(transcript: str) -> str:
 def subagent_files(folder: str, depth: int = 0) -> list[str]:
     """Return the transcripts and sidecars in a folder of subagents, those of workflows included."""
     found = []
-    for entry in entries(folder):
+    for entry in folder_entries(folder):
         if is_subagent_file(entry.name):
             found.append(entry.path)
         elif depth < _SUBAGENT_FOLDER_DEPTH and entry.is_dir(follow_symlinks=False):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from agenttop.claude.layout import entries, registry_folder
+from agenttop.claude.layout import folder_entries, registry_folder
 from agenttop.claude.values import Json, as_count, as_str, read_json
 from agenttop.model.record import Record
 from agenttop.model.session import Liveness
@@ -51,7 +51,7 @@ Probe = Callable[[Registration], bool | None]  # It says whether the process run
 def read_registry(config: Path) -> dict[str, list[Registration]]:
     """Return the registrations by session id. Two processes can run one session."""
     # The *.key files beside these are secrets.
-    paths = [entry.path for entry in entries(registry_folder(config)) if entry.name.endswith(".json")]
+    paths = [entry.path for entry in folder_entries(registry_folder(config)) if entry.name.endswith(".json")]
     registry: dict[str, list[Registration]] = {}
     for path in sorted(paths):
         with suppress(OSError, ValueError):

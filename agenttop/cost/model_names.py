@@ -25,7 +25,7 @@ _CLAUDE_ID = re.compile(
 _RELEASE_NUMBER = re.compile(r"(?<![\dv:])\d{1,2}(?!\d)")
 
 
-def bare(model: str) -> str:
+def bare_name(model: str) -> str:
     """Return the name in lower case, without a mark such as `[1m]`."""
     return re.sub(r"\[\w+\]$", "", model.strip().lower())
 
@@ -40,7 +40,7 @@ def is_claude(model: str) -> bool:
 
 def family(model: str | None) -> str | None:
     """Return the family, such as "opus", or None if the name does not tell."""
-    name = bare(model or "")
+    name = bare_name(model or "")
     if name in OPEN_ALIASES:
         return None
     return next((known for known in FAMILIES if known in name), None)
@@ -61,19 +61,19 @@ def is_available(model: str, available: Iterable[str] | None) -> bool:
     """Return False only where the `availableModels` setting certainly leaves the model out."""
     if available is None or family(model) is None:
         return True
-    comparable = (name for name in available if family(name) or bare(name) in _ALIASES_THAT_ALLOW_ANY)
+    comparable = (name for name in available if family(name) or bare_name(name) in _ALIASES_THAT_ALLOW_ANY)
     return any(may_be_same(model, name) for name in comparable)
 
 
 def release(model: str) -> tuple[int, ...]:
     """Return the numbers of a model's release, such as (4, 1). An alias has none."""
-    after_maker = bare(model).rpartition("claude")[2]
+    after_maker = bare_name(model).rpartition("claude")[2]
     return tuple(map(int, _RELEASE_NUMBER.findall(after_maker)))
 
 
 def canonical(model: str) -> str | None:
     """Return the maker's own id, without a date, for any gateway's spelling of a Claude model."""
-    match = _CLAUDE_ID.search(bare(model))
+    match = _CLAUDE_ID.search(bare_name(model))
     if match is None:
         return None
     name = match["family"] or match["early_family"]

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from agenttop.cost.local_models import runs_locally
-from agenttop.cost.model_names import bare, canonical, is_claude, is_on_bedrock
+from agenttop.cost.model_names import bare_name, canonical, is_claude, is_on_bedrock
 from agenttop.model.record import Record
 from agenttop.model.usage import Rates
 
@@ -151,7 +151,7 @@ def _where_to_look(name: str, endpoint: str) -> list[tuple[str, str]]:
 def _listed_model(name: str, endpoint: str) -> ModelInfo | None:
     from genai_prices.data_snapshot import get_snapshot
 
-    for reference, provider in _where_to_look(bare(name), endpoint):
+    for reference, provider in _where_to_look(bare_name(name), endpoint):
         try:
             model = get_snapshot().find_provider_model(reference, None, provider or None, None)[1]
         except LookupError:

@@ -9,7 +9,7 @@ from functools import cache
 from msgspec.structs import asdict, replace
 
 from agenttop.cost import price_list
-from agenttop.cost.model_names import FAMILIES, bare, canonical, family, is_on_bedrock, release
+from agenttop.cost.model_names import FAMILIES, bare_name, canonical, family, is_on_bedrock, release
 from agenttop.cost.price_list import ANY_SIZE, Schedule
 from agenttop.model.usage import Rates, Request, Tokens
 
@@ -65,7 +65,7 @@ class Prices:
 
         An alias stands for the newest of its family that was `seen`, or else the newest that is listed.
         """
-        alias = bare(name)
+        alias = bare_name(name)
         if alias in FAMILIES:
             candidates = [model for model in seen if family(model) == alias] or list(_schedules_in(alias))
         else:

@@ -42,7 +42,7 @@ class Work(Record, frozen=True, kw_only=True):
     last_at: float | None = None  # When it last wrote.
     has_instructions: bool | None = None  # Whether a CLAUDE.md reached it. It is None where the transcript cannot tell.
     calls: tuple[int, ...] = ()  # The digest of each distinct tool call, except the one that gives its answer.
-    told_at: tuple[float, ...] = ()  # The times at which it was given a message.
+    message_times: tuple[float, ...] = ()  # The times at which it was given a message.
     failed_calls: int = 0
     guard_failed_at: tuple[float, ...] = ()  # When the guard's hook failed, and a call went on without it.
     output_bytes: int = 0  # The size of all its calls' results, as JSON.

@@ -28,7 +28,7 @@ class Replacement(Record, frozen=True, kw_only=True):
 class Edit(Record, frozen=True, kw_only=True):
     """An edit is what one call recorded of its change to a file. Each tool fills in different fields."""
 
-    swaps: tuple[Replacement, ...] = ()  # The replacements that the call asked for, in order.
+    replacements: tuple[Replacement, ...] = ()  # The replacements that the call asked for, in order.
     content: str | None = None  # All that the file, or the cell, holds afterwards.
     before: str | None = None  # All that it held, where that is recorded.
     hunks: list[Hunk] | None = None  # Claude Code's own diff.

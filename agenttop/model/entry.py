@@ -89,7 +89,7 @@ class Step(Record, frozen=True, kw_only=True):
     kind: StepKind
     at: float
     body: Ref  # The message, or the call's input.
-    summary: str = ""  # This and `error` hold our own words, until `in_words` puts excerpts there.
+    summary: str = ""  # This and `error` hold our own words, until `with_excerpts` puts excerpts there.
     digest: int = 0  # It is equal for equal messages or calls.
     tool: str = ""
     id: str = ""  # The id of the call.
@@ -119,7 +119,7 @@ class Step(Record, frozen=True, kw_only=True):
             guarded=result_note == "guarded",
         )
 
-    def in_words(self, excerpt: ReadExcerpt) -> Self:
+    def with_excerpts(self, excerpt: ReadExcerpt) -> Self:
         """Return the step with excerpts of the transcript as its summary and error."""
         error = excerpt(self.output) if self.error and self.output else Excerpt()
         return replace(self, summary=self.summary or excerpt(self.body), error=error or self.error)

@@ -33,7 +33,7 @@ KNOWN_KEYS = (
 
 
 @lru_cache(maxsize=4096)
-def loose(name: str) -> str:
+def loose_name(name: str) -> str:
     """Return a type's name as Claude Code matches it, ignoring case and separators."""
     return re.sub(r"[\s_-]", "", name).lower()
 
@@ -70,7 +70,7 @@ class AgentType(Record, frozen=True, kw_only=True):
 
     def allows(self, child: str) -> bool:
         """Say whether its `Agent(...)` lets it spawn a type."""
-        return self.declared is None or loose(child) in map(loose, self.declared)
+        return self.declared is None or loose_name(child) in map(loose_name, self.declared)
 
 
 class Skipped(Record, frozen=True, kw_only=True):
@@ -162,9 +162,9 @@ class Settings(Record, frozen=True, kw_only=True):
     def _is_on(self, variable: str) -> bool:
         return variable in self.env and is_on(self.env[variable].value)
 
-    def denier(self, name: str) -> str | None:
+    def denying_file(self, name: str) -> str | None:
         """Return the settings file that forbids spawning this type, if one does."""
-        return self.denied.get(loose(name)) or self.denied.get("*")
+        return self.denied.get(loose_name(name)) or self.denied.get("*")
 
 
 class DepthLimit(Record, frozen=True):
@@ -185,13 +185,13 @@ class Catalog(Struct, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def _by_name(self) -> dict[str, AgentType]:
-        by_loose_name = {loose(agent_type.name): agent_type for agent_type in reversed(self.types)}
+        by_loose_name = {loose_name(agent_type.name): agent_type for agent_type in reversed(self.types)}
         by_exact_name = {agent_type.name: agent_type for agent_type in self.types}
         return by_loose_name | by_exact_name
 
     def find(self, name: str) -> AgentType | None:
         """Return the type with exactly this name, or else the first that matches it loosely."""
-        return self._by_name.get(name) or self._by_name.get(loose(name))
+        return self._by_name.get(name) or self._by_name.get(loose_name(name))
 
     @cached_property
     def children(self) -> dict[str, tuple[str, ...]]:

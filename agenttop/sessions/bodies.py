@@ -29,7 +29,7 @@ def read_excerpt(ref: Ref) -> Excerpt:
     return excerpt_of(_read_row(ref), ref)
 
 
-def sift(refs: Sequence[Ref], passes: Callable[[bytes], bool]) -> Iterator[tuple[Ref, Callable[[], str]]]:
+def matching_rows(refs: Sequence[Ref], passes: Callable[[bytes], bool]) -> Iterator[tuple[Ref, Callable[[], str]]]:
     """Yield each ref whose raw row `passes`, with a function that decodes its text.
 
     A file is opened once for all of its rows, and only the rows that are asked for are decoded.
@@ -90,7 +90,7 @@ def _read_length(ref: Ref) -> int:
 
 
 # The profiler looks at transcripts through these.
-GAUGES = ProfileLookups(preamble=lambda ref: preamble_of(_read_row(ref)), specimen=_read_specimen)
+PROFILE_LOOKUPS = ProfileLookups(preamble=lambda ref: preamble_of(_read_row(ref)), specimen=_read_specimen)
 
 ALL_TEXTS = Texts(excerpt=read_excerpt, length=_read_length, body=read_body, quote=Excerpt)
 

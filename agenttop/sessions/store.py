@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal, TypeVar
 from zlib import crc32
 
-from agenttop.claude.layout import entries, session_folder
+from agenttop.claude.layout import folder_entries, session_folder
 from agenttop.model.record import Record
 
 FILE_NAME = "store.sqlite3"
@@ -58,7 +58,7 @@ def code_stamp() -> int:
 
 
 def _source_signatures(folder: str) -> Iterator[tuple[str, int, int]]:
-    for entry in entries(folder):
+    for entry in folder_entries(folder):
         if entry.name.endswith(".py"):
             stat = entry.stat()
             yield entry.name, stat.st_size, stat.st_mtime_ns

@@ -44,7 +44,7 @@ class TextResolver:
             description=self._description(agent, earlier),
             reason=self._text(agent.why) or agent.reason,
             group=self._group(agent),
-            doing=agent.doing.in_words(self._read_excerpt) if agent.doing else None,
+            doing=agent.doing.with_excerpts(self._read_excerpt) if agent.doing else None,
         )
 
     def _description(self, agent: Agent, earlier: _Resolved | None) -> str:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from agenttop.claude.tools import TEAM_LEAD
 from agenttop.claude.transcripts.repair import decoded, records_on
-from agenttop.claude.transcripts.schema import PARTICULARS, RareFields, seconds_of
+from agenttop.claude.transcripts.schema import RARE_FIELDS, RareFields, seconds_of
 from agenttop.claude.values import Signature
 from agenttop.sessions.header_cache import TranscriptHeader
 from agenttop.sessions.tail import Rewritten, Tail
@@ -70,11 +70,11 @@ def _first_message(path: str) -> RareFields:
 
 def _rows(data: bytes) -> Iterator[RareFields]:
     for line in data.split(b"\n"):
-        if row := decoded(line, PARTICULARS):
+        if row := decoded(line, RARE_FIELDS):
             yield row
         elif line:
             # A damaged line can still hold whole records.
             spans, _ = records_on(line)
             for start, end in spans:
-                if row := decoded(line[start:end], PARTICULARS):
+                if row := decoded(line[start:end], RARE_FIELDS):
                     yield row

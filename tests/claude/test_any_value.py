@@ -24,7 +24,7 @@ from agenttop.features.tree.waterfall import bars
 from agenttop.live.frame import frame_of
 from agenttop.model.shape import shapes
 from agenttop.model.types import KNOWN_KEYS
-from agenttop.sessions.bodies import ALL_TEXTS, GAUGES, read_body
+from agenttop.sessions.bodies import ALL_TEXTS, PROFILE_LOOKUPS, read_body
 from agenttop.sessions.repository import SessionRepository
 from agenttop.sessions.text_resolver import TextResolver
 from agenttop.themes.palettes import TERMINAL
@@ -126,7 +126,7 @@ def test_the_reader_takes_any_value_in_any_field(data):
         for agent in session.agents.values():
             assert bars(agent, line, Scale(line.busy, now, 30)).cell_len == 30
             assert all(isinstance(read_body(step.output or step.body), str) for step in agent.work.steps)
-        samples = Profiler(Prices({}), GAUGES).of(session)
+        samples = Profiler(Prices({}), PROFILE_LOOKUPS).of(session)
         assert all(sample.cost > 0 for sample in samples)
         assert sum(sample.cost for sample in samples) == pytest.approx(session.main.subtree.priced, abs=1e-6)
         shape = shapes(session, session.main)["main"]

@@ -10,7 +10,7 @@ from agenttop.features.files.rows import NO_FILES, SHELL_NOTE, FileItems, line_c
 from agenttop.features.files.survey import FileSurvey, TouchedFile
 from agenttop.features.profile.profiler import Profiler
 from agenttop.live.frame import Frame
-from agenttop.sessions.bodies import GAUGES, read_body, read_excerpt
+from agenttop.sessions.bodies import PROFILE_LOOKUPS, read_body, read_excerpt
 from agenttop.text import words
 from agenttop.text.items import Item
 from agenttop.text.lines import first_that_fits, joined, line
@@ -31,7 +31,7 @@ class FilesReport:
     """Lists one session's files. What has not changed since the last frame is not worked out again."""
 
     def __init__(self, world: World, frame: Frame) -> None:
-        self._survey = FileSurvey(read_body, Profiler(frame.prices, GAUGES))
+        self._survey = FileSurvey(read_body, Profiler(frame.prices, PROFILE_LOOKUPS))
         self._render_context = RenderContext(read_body, read_excerpt, world.zone, world.root, world.home)
 
     def page(self, request: PageRequest) -> ReportPage:

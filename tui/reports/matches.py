@@ -79,5 +79,5 @@ def _words_around(search: Search, agent: Agent, hit: Hit) -> str:
             excerpt = " ".join(text[start : match.end() + _CHARS_AFTER].split())
             return f"…{excerpt}" if start else excerpt
     if hit.step is not None:
-        return agent.work.steps[hit.step].in_words(read_excerpt).summary
+        return agent.work.steps[hit.step].with_excerpts(read_excerpt).summary
     return " · ".join([agent.type or "", agent.status, *agent.work.models])

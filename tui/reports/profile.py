@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from pathlib import Path
 
-from agenttop.features.profile.advice import Advice, Forecaster
+from agenttop.features.profile.advice import Advice, Advisor
 from agenttop.features.profile.advice_rows import NOTHING_PAYS, advice_items, together_words
 from agenttop.features.profile.groups import GROUPINGS
 from agenttop.features.profile.profiler import Profiler
@@ -13,7 +13,7 @@ from agenttop.features.profile.rows import ProfileItems
 from agenttop.live.frame import Frame
 from agenttop.model.session import Session
 from agenttop.sessions.all_sessions import other_sessions
-from agenttop.sessions.bodies import GAUGES, read_excerpt
+from agenttop.sessions.bodies import PROFILE_LOOKUPS, read_excerpt
 from agenttop.sessions.repository import SessionRepository
 from agenttop.text import words
 from agenttop.text.lines import first_that_fits, joined, line
@@ -30,7 +30,7 @@ class ProfileReport:
 
     def __init__(self, world: World, frame: Frame) -> None:
         self._world = world
-        self._profiler = Profiler(frame.prices, GAUGES)
+        self._profiler = Profiler(frame.prices, PROFILE_LOOKUPS)
         self._advice: Advice | None = None
         self._advised_frame: Frame | None = None
         self._others: list[Session] | None = None
@@ -71,7 +71,7 @@ class ProfileReport:
 
     def _advice_for(self, frame: Frame, session: Session) -> Advice:
         if self._advice is None or self._advised_frame is not frame:
-            forecaster = Forecaster([session], frame.graph.catalog, self._profiler)
+            forecaster = Advisor([session], frame.graph.catalog, self._profiler)
             self._advice = forecaster.advice(session.main.subtree.priced, partial(self._other_sessions, session))
             self._advised_frame = frame
         return self._advice

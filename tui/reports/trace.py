@@ -13,7 +13,7 @@ from agenttop.features.trace.unseen import checked, result_of
 from agenttop.live.frame import Frame
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
-from agenttop.sessions.bodies import read_body, read_excerpt, sift
+from agenttop.sessions.bodies import matching_rows, read_body, read_excerpt
 from agenttop.text.items import Item
 from agenttop.text.lines import first_that_fits, joined, line
 from agenttop.text.safe import safe
@@ -40,7 +40,7 @@ class TraceReport:
         if not phrase:
             return ReportPage(Listing(title=lambda _: line("Trace"), empty=[line((NO_PHRASE, "muted"))]))
         if self._tracer is None or self._tracer.phrase.words != phrase.words:
-            self._tracer = Tracer(phrase, sift, read_body)
+            self._tracer = Tracer(phrase, matching_rows, read_body)
         trace = self._tracer.trace(request.session, request.is_wanted)
         rows = TraceItems(request.session, read_excerpt)
         name = line(f'Trace "{phrase.words}"')

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from agenttop.claude.definitions.settings import read_settings
 from agenttop.claude.definitions.settings_files import SettingsFiles, settings_files
 from agenttop.claude.file_names import DEFINITIONS_FOLDER, PROJECT_INSTRUCTIONS, SETTINGS_FOLDER
-from agenttop.claude.layout import entries, folders_up
+from agenttop.claude.layout import folder_entries, folders_up
 from agenttop.claude.values import Json, as_dict, as_list, as_str, as_strings, read_json, signature
 from agenttop.model.record import Record
 from agenttop.model.types import AgentType, Catalog, Scope, Settings, Skipped
@@ -211,7 +211,7 @@ def _markdown_files(root: str, seen: set[str]) -> Iterator[tuple[str, tuple[str,
             continue
         seen.add(real_folder)
         subfolders = []
-        for entry in sorted(entries(folder), key=lambda entry: entry.name):
+        for entry in sorted(folder_entries(folder), key=lambda entry: entry.name):
             if _is_folder(entry):
                 subfolders.append((entry.path, (*names, entry.name)))
             elif entry.name.lower().endswith(".md"):

@@ -25,7 +25,7 @@ from agenttop.model.types import (
     Setting,
     Settings,
     Skipped,
-    loose,
+    loose_name,
 )
 
 Contents = dict[Path, Json]  # What each settings file holds, the lowest in precedence first.
@@ -132,7 +132,7 @@ def _denials(contents: Contents) -> Iterator[tuple[str, str]]:
     for path, content in contents.items():
         for rule in as_strings(as_dict(content.get("permissions")).get("deny")):
             if match := re.fullmatch(SPAWN_ENTRY_PATTERN, rule.strip()):
-                yield loose(match[1] or "*"), str(path)
+                yield loose_name(match[1] or "*"), str(path)
 
 
 def _available_models(contents: Contents) -> tuple[str, ...] | None:

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from agenttop.claude.file_names import SETTINGS_FOLDER
-from agenttop.claude.layout import entries, folders_up
+from agenttop.claude.layout import folder_entries, folders_up
 from agenttop.claude.values import read_small
 from agenttop.model.record import Record
 
@@ -40,7 +40,7 @@ def settings_files(config: Path, start: Path, home: Path, managed: Path) -> Sett
 
 
 def _drop_ins(folder: Path) -> list[Path]:
-    names = sorted(entry.name for entry in entries(folder))
+    names = sorted(entry.name for entry in folder_entries(folder))
     return [folder / name for name in names if name.endswith(".json") and not name.startswith(".")]
 
 

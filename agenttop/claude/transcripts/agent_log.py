@@ -106,7 +106,7 @@ class AgentLog:
             has_instructions=self._has_instructions(),
             guard_failed_at=facts.guard_failed_at,
             calls=tuple(self.calls),
-            told_at=tuple(sorted(self._told_at)),
+            message_times=tuple(sorted(self._told_at)),
             failed_calls=self.failed_calls,
             output_bytes=self.output_bytes,
             requested_model=facts.model or requested_model or None,

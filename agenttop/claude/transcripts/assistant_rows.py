@@ -13,7 +13,7 @@ from agenttop.claude.transcripts.billing import SYNTHETIC, bill, gateway_key
 from agenttop.claude.transcripts.early_results import take_early_result
 from agenttop.claude.transcripts.records import NAME_CHARS, Spawn, Stream, digest_of
 from agenttop.claude.transcripts.repair import Bytes, decoded
-from agenttop.claude.transcripts.schema import ARGUMENTS, PARTICULARS, Arguments, Block, Message, RareFields, Row
+from agenttop.claude.transcripts.schema import ARGUMENTS, RARE_FIELDS, Arguments, Block, Message, RareFields, Row
 from agenttop.model.entry import Entry
 from agenttop.model.paths import absolute
 from agenttop.model.text import Ref
@@ -28,7 +28,7 @@ _COPIED_FROM_CHARS = 40  # A description as long as this that starts its prompt 
 
 def rare_fields(line: Bytes) -> RareFields:
     """Decode a line again, for the fields that `Row` leaves out."""
-    return decoded(line, PARTICULARS) or RareFields()
+    return decoded(line, RARE_FIELDS) or RareFields()
 
 
 def take_assistant_row(

@@ -316,7 +316,7 @@ class ShapeRow(_Own):
 
 
 ROW = Decoder(Row)
-PARTICULARS = Decoder(RareFields)
+RARE_FIELDS = Decoder(RareFields)
 SIDECAR = Decoder(SidecarFile)
 ARGUMENTS = Decoder(Arguments)
 DETAILS = Decoder(SpawnDetails)

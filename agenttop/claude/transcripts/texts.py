@@ -14,7 +14,7 @@ from agenttop.claude.transcripts.schema import (
     ANYTHING,
     ARGUMENTS,
     DETAILS,
-    PARTICULARS,
+    RARE_FIELDS,
     ROW,
     SHAPE,
     SIDECAR,
@@ -131,7 +131,7 @@ def _block_at(line: bytes, ref: Ref) -> tuple[Row, Block] | None:
     if row.attachment:
         content = row.attachment.message if ref.part == "halt" else row.attachment.prompt
         return row, Block(content=content or row.rendered)
-    fields = decoded(line, PARTICULARS) or RareFields()
+    fields = decoded(line, RARE_FIELDS) or RareFields()
     return row, Block(text=fields.custom_title or fields.ai_title or "", content=fields.content)
 
 

@@ -139,4 +139,4 @@ def _current_call(agent: Agent, excerpt: ReadExcerpt) -> _Activity:
     call = agent.doing
     if call is None:
         return _Activity("thinking", agent.work.last_at or agent.started)
-    return _Activity(f"{call.tool} {call.in_words(excerpt).summary}".strip(), call.at)
+    return _Activity(f"{call.tool} {call.with_excerpts(excerpt).summary}".strip(), call.at)

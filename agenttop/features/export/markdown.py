@@ -12,7 +12,7 @@ from datetime import UTC
 from agenttop.features.findings.rules.common import by_cause
 from agenttop.features.profile.advice import Advice
 from agenttop.features.profile.advice_rows import kind_of, places_of
-from agenttop.features.profile.groups import Placed, cost_of, grouped
+from agenttop.features.profile.groups import SessionSample, cost_of, grouped
 from agenttop.features.profile.labels import ESTIMATES, label_of
 from agenttop.features.tree.report import agent_table
 from agenttop.features.tree.shape_lines import shape_fields
@@ -53,7 +53,7 @@ def report(
     return "\n\n".join(blocks) + "\n"
 
 
-def cause_section(session: Session, samples: Sequence[Placed], excerpt: ReadExcerpt | None) -> Iterator[str]:
+def cause_section(session: Session, samples: Sequence[SessionSample], excerpt: ReadExcerpt | None) -> Iterator[str]:
     """Yield the cost by cause. With `excerpt`, the costliest thing under each cause is named."""
     if not samples:
         return

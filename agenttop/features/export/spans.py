@@ -103,7 +103,7 @@ class _SpanBuilder:
             if self._request_owners[request.id] == agent.id:
                 yield _chat_span(session, agent, agent_span, request)
         for step in self._calls[agent.id].values():
-            worded = step.in_words(self._excerpt) if step.error else step
+            worded = step.with_excerpts(self._excerpt) if step.error else step
             yield _tool_span(session, agent, agent_span, worded, self._read)
 
     def _parent_span_id(self, agent: Agent) -> str | None:

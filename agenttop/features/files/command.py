@@ -18,7 +18,7 @@ from agenttop.features.files.survey import FileSurvey
 from agenttop.features.profile.profiler import Profiler
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
-from agenttop.sessions.bodies import GAUGES, read_body
+from agenttop.sessions.bodies import PROFILE_LOOKUPS, read_body
 from agenttop.sessions.text_resolver import TextResolver
 from agenttop.text import words
 from agenttop.text.lines import line
@@ -47,7 +47,7 @@ def files(
     repository, world, transcript = locate(session, config_dir, project)
     run = TextResolver().of(one_session(repository, transcript))
     root = agent_named(run, agent) if agent else run.main
-    survey = FileSurvey(read_body, Profiler(repository.prices, GAUGES))
+    survey = FileSurvey(read_body, Profiler(repository.prices, PROFILE_LOOKUPS))
     if as_patch:
         _print_patch(run, root, survey.touches(run), world.zone)
         return

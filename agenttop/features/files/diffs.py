@@ -78,7 +78,7 @@ def _from_call_and_text(edit: Edit, before: str | None) -> EditOutcome | None:
     if before is None:
         return None
     is_whole = partial.is_whole(before)
-    needs_whole = edit.content is not None or any(swap.everywhere for swap in edit.swaps)
+    needs_whole = edit.content is not None or any(swap.everywhere for swap in edit.replacements)
     if needs_whole and not is_whole:
         return None
     after = _text_after(edit, before)
@@ -98,8 +98,8 @@ def _from_call_alone(edit: Edit) -> EditOutcome:
     if edit.content is not None:
         diff = _counted(_unplaced_hunks("", edit.content), lacks=_OVERWRITTEN, knows_removed=False)
         return EditOutcome(diff=diff, after=edit.content)
-    hunks = [hunk for swap in edit.swaps for hunk in _unplaced_hunks(swap.old, swap.new)]
-    if any(swap.everywhere for swap in edit.swaps):
+    hunks = [hunk for swap in edit.replacements for hunk in _unplaced_hunks(swap.old, swap.new)]
+    if any(swap.everywhere for swap in edit.replacements):
         return EditOutcome(diff=Diff(hunks=hunks, lacks=_UNCOUNTED))
     return EditOutcome(diff=_counted(hunks, lacks=_UNPLACED))
 
@@ -108,9 +108,9 @@ def _text_after(edit: Edit, text: str) -> str | None:
     """Apply the edit. Return None if it cannot have been made to that text."""
     if edit.content is not None:
         return edit.content
-    if not edit.swaps:
+    if not edit.replacements:
         return None
-    for swap in edit.swaps:
+    for swap in edit.replacements:
         matches = text.count(swap.old)
         may_match_often = swap.everywhere and swap.old
         if matches == 0 or (matches > 1 and not may_match_often):

@@ -84,7 +84,7 @@ def _true_old_lines(
     edit: Edit, shown_lines: dict[int, str], known_lines: dict[int, str], ever_seen: Iterable[str]
 ) -> dict[int, str]:
     """Look for each line where it was last seen, then in the call, then anywhere in the file's past."""
-    in_call = _starts_in([swap.old for swap in edit.swaps])
+    in_call = _starts_in([swap.old for swap in edit.replacements])
     in_past = _LineStarts(ever_seen)
     true_lines = {}
     for index, line in shown_lines.items():
@@ -134,8 +134,8 @@ def _written(edit: Edit, old_lines: Iterable[str]) -> _LineStarts:
     """Collect the starts of the lines that the call wrote."""
     if edit.content is not None:
         return _LineStarts(edit.content.split("\n"))
-    firsts = [start for line in old_lines for swap in edit.swaps for start in _starts_after(swap, line)]
-    return _starts_in([swap.new for swap in edit.swaps], firsts)
+    firsts = [start for line in old_lines for swap in edit.replacements for start in _starts_after(swap, line)]
+    return _starts_in([swap.new for swap in edit.replacements], firsts)
 
 
 def _starts_after(swap: Replacement, line: str) -> Iterator[str]:
@@ -180,7 +180,7 @@ def _guessed(true_hunk: Hunk, shown_hunk: Hunk, uses_tabs: bool) -> Hunk:
 
 
 def _call_lines(edit: Edit) -> list[str]:
-    texts = [edit.content or "", *(swap.old for swap in edit.swaps), *(swap.new for swap in edit.swaps)]
+    texts = [edit.content or "", *(swap.old for swap in edit.replacements), *(swap.new for swap in edit.replacements)]
     return "\n".join(texts).split("\n")
 
 
@@ -196,8 +196,8 @@ def _has_every_tab(edit: Edit, hunks: Sequence[Hunk]) -> bool:
     lines = [line for hunk in hunks for line in hunk.lines]
     added = sum(line.count("\t") for line in lines if line[0] == "+")
     removed = sum(line.count("\t") for line in lines if line[0] == "-")
-    wanted = sum(swap.new.count("\t") - swap.old.count("\t") for swap in edit.swaps)
-    if wanted and any(swap.everywhere for swap in edit.swaps):
+    wanted = sum(swap.new.count("\t") - swap.old.count("\t") for swap in edit.replacements)
+    if wanted and any(swap.everywhere for swap in edit.replacements):
         return (added - removed) / wanted >= 1
     return added - removed == wanted
 

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from agenttop.claude.definitions import first_request as sizes
 from agenttop.claude.tools import AGENT_TOOL
-from agenttop.cost.model_names import FAMILIES, OPEN_ALIASES, bare
+from agenttop.cost.model_names import FAMILIES, OPEN_ALIASES, bare_name
 from agenttop.features.planning.type_graph import TypeGraph
 from agenttop.features.profile.aliases import Aliases
 from agenttop.features.profile.profiler import Profiler
@@ -58,9 +58,9 @@ class Floors:
             named = variable.value
         if named is None and not (definition.path or definition.name in (MAIN, DEFAULT_TYPE, "fork")):
             return None  # It may name one where we do not see it.
-        if named is None or bare(named) == "inherit":
+        if named is None or bare_name(named) == "inherit":
             return parent
-        if bare(named) in OPEN_ALIASES:
+        if bare_name(named) in OPEN_ALIASES:
             return None
         return named
 

@@ -238,7 +238,7 @@ class _Forecaster:
         graph = self._graph
         if child not in graph.types:
             return "no such type"
-        if graph.catalog.settings.denier(child):
+        if graph.catalog.settings.denying_file(child):
             return "denied by settings"
         if self._as_agent and graph.types[self._root].declared and child not in graph.catalog.children[self._root]:
             return f"not on the list of {self._root}, which under --agent binds the whole tree"

@@ -10,7 +10,7 @@ from agenttop.cost import model_names, prices
 from agenttop.features.planning import lint_chains, lint_keys, lint_tools
 from agenttop.features.planning.lint_chains import at
 from agenttop.model.finding import Finding, in_order
-from agenttop.model.types import AgentType, Catalog, DepthLimit, loose
+from agenttop.model.types import AgentType, Catalog, DepthLimit, loose_name
 
 _MAX_COMPARISONS = 10_000  # Of names, in search of the one that was meant.
 
@@ -20,7 +20,7 @@ def lint(
 ) -> list[Finding]:
     """Return the findings in order. `listed` are types that a session had, though no file defines them."""
     found = [*_skipped(catalog), *_shadowed(catalog), *lint_chains.findings(catalog, limit)]
-    fixes = _unknown_names(catalog, set(map(loose, listed)))
+    fixes = _unknown_names(catalog, set(map(loose_name, listed)))
     for definition in catalog.types:
         if definition.path:
             found += [*_children(definition, fixes), *_model(definition, catalog), *_denials(definition, catalog)]
@@ -69,13 +69,13 @@ def _shadowed(catalog: Catalog) -> Iterator[Finding]:
 def _unknown_names(catalog: Catalog, known: set[str]) -> dict[str, str]:
     """Return each declared name that is no type's, with its fix."""
     declared = {name: None for definition in catalog.types for name in definition.declared or ()}
-    unknown = [name for name in declared if catalog.find(name) is None and loose(name) not in known]
+    unknown = [name for name in declared if catalog.find(name) is None and loose_name(name) not in known]
     names = [definition.name for definition in catalog.types]
-    files = {loose(PurePath(file.path).stem): PurePath(file.path).name for file in reversed(catalog.skipped)}
+    files = {loose_name(PurePath(file.path).stem): PurePath(file.path).name for file in reversed(catalog.skipped)}
     full_names = _by_ending(names)
     fixes = {}
     for number, name in enumerate(unknown):
-        if file := files.get(loose(name)):
+        if file := files.get(loose_name(name)):
             fixes[name] = f"Mend {file}, which is not loaded."
             continue
         meant = full_names.get(name)
@@ -115,7 +115,7 @@ def _model(definition: AgentType, catalog: Catalog) -> Iterator[Finding]:
     available = catalog.settings.available_models
     if model is None or model in (available or ()):
         return
-    name = model_names.bare(model)
+    name = model_names.bare_name(model)
     if not (name in model_names.ALIASES or name.startswith("arn:") or prices.is_claude_model(name)):
         close = model_names.family(name) or _closest(name, model_names.ALIASES, cutoff=0.6)
         fix = f"Did you mean {close}?" if close else "Use opus, sonnet, haiku, fable, inherit or a full model id."
@@ -134,7 +134,7 @@ def _denials(definition: AgentType, catalog: Catalog) -> Iterator[Finding]:
         )
         fix = "Remove the entry. To block one type, put Agent(name) under permissions.deny in settings."
         yield at(definition, "disallowedTools", "deny-removes-spawning", message, fix)
-    deniers = {name: catalog.settings.denier(name) for name in definition.declared or ()}
+    deniers = {name: catalog.settings.denying_file(name) for name in definition.declared or ()}
     denied = {name: path for name, path in deniers.items() if path}
     if denied:
         message = f"permissions.deny in {PurePath(min(denied.values())).name} refuses {', '.join(denied)}."

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from agenttop.features.planning.lint_chains import at
 from agenttop.model.finding import Finding
-from agenttop.model.types import KNOWN_KEYS, AgentType, loose
+from agenttop.model.types import KNOWN_KEYS, AgentType, loose_name
 
 _SLIPS = {"allowedtools": "tools", "deniedtools": "disallowedTools", "agents": "tools", "subagents": "tools"}
-_KEYS = {loose(key): key for key in (*KNOWN_KEYS, "cacheTtl")} | _SLIPS
+_KEYS = {loose_name(key): key for key in (*KNOWN_KEYS, "cacheTtl")} | _SLIPS
 # What Claude Code takes, and how to say so.
 _VALUES = {
     "effort": (r"(?i)low|med|medium|high|xhigh|max|\d+", "Use low, medium, high, xhigh or max."),
@@ -59,5 +59,5 @@ def _unknown_keys(definition: AgentType) -> Iterator[Finding]:
 @lru_cache(maxsize=1024)
 def _meant(key: str) -> str | None:
     """Return the known key that this one is probably a slip for."""
-    close = get_close_matches(loose(key.removeprefix("experimental.")), _KEYS, 1, 0.8)
+    close = get_close_matches(loose_name(key.removeprefix("experimental.")), _KEYS, 1, 0.8)
     return _KEYS[close[0]] if close else None

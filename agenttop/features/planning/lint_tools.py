@@ -9,7 +9,7 @@ from functools import lru_cache
 from agenttop.claude.tools import KNOWN_TOOLS, MCP_PREFIX, SUCCESSORS
 from agenttop.features.planning.lint_chains import at
 from agenttop.model.finding import Finding
-from agenttop.model.types import AgentType, loose, tool_of
+from agenttop.model.types import AgentType, loose_name, tool_of
 
 _COULD_BE_A_TOOL = re.compile(r"[A-Z][A-Za-z0-9]*|mcp__.+")
 _LONGEST_NAME = 100  # The search for slips grows with the square of the length.
@@ -52,9 +52,9 @@ def _meant(name: str) -> str | None:
         return "mcp__server__tool"
     slips = _with_one_dropped(name)
     near = [tool for tool in KNOWN_TOOLS if slips & _with_one_dropped(tool)]
-    return min(near, key=lambda tool: loose(tool) != loose(name), default=None)
+    return min(near, key=lambda tool: loose_name(tool) != loose_name(name), default=None)
 
 
 def _with_one_dropped(name: str) -> set[str]:
-    word = loose(name)
+    word = loose_name(name)
     return {word[:index] + word[index + 1 :] for index in range(len(word) + 1)}

@@ -18,7 +18,7 @@ from agenttop.features.planning.guard_cuts import guard_cuts
 from agenttop.features.planning.plan_report import plan_report
 from agenttop.features.planning.type_graph import type_graph
 from agenttop.features.profile.profiler import Profiler
-from agenttop.sessions.bodies import GAUGES
+from agenttop.sessions.bodies import PROFILE_LOOKUPS
 from agenttop.sessions.resources import SharedResources
 
 
@@ -47,7 +47,7 @@ def plan(
     graph = type_graph(catalog, past)
     prices = SharedResources(world).prices
     instructions = instruction_tokens(world.claude_dir, world.folder, world.home)
-    floors = Floors(graph, past, Profiler(prices, GAUGES), instructions, world.clock())
+    floors = Floors(graph, past, Profiler(prices, PROFILE_LOOKUPS), instructions, world.clock())
     result = forecast(graph, past, root.name, fanout, limit.depth, as_agent, floors, prices)
     cuts = list(guard_cuts(result, catalog.settings.guards))
     if not as_json:

@@ -172,7 +172,7 @@ def _taken_edges(catalog: Catalog, design: Design, parent: str, children: _ByTyp
                 declared=False,
                 off_list=bool(declared),
                 dangling=child not in design.types,
-                denied_by=catalog.settings.denier(child),
+                denied_by=catalog.settings.denying_file(child),
             )
         taken.append(replace(edge, observed=Tally.of(instances), indirect=False))
     return taken
@@ -182,7 +182,7 @@ def _design(catalog: Catalog, unwritten: Mapping[str, AgentType], listed: set[st
     types = {MAIN: MAIN_TYPE, **{definition.name: definition for definition in catalog.types}, **unwritten}
     declared = {name for definition in catalog.types for name in definition.declared or ()}
     names = {name: _name_of(catalog, name) for name in declared}
-    deniers = {name: catalog.settings.denier(name) for name in names.values()}
+    deniers = {name: catalog.settings.denying_file(name) for name in names.values()}
     dangling = {name for name in deniers if not catalog.find(name) and name not in listed}
 
     def edges_of(parent: AgentType) -> tuple[Edge, ...]:

@@ -29,7 +29,7 @@ def marks_of(node: TypeNode, graph: TypeGraph) -> list[str]:
     if node.type and not node.shadowed:
         if node.type.can_spawn and node.type.declared is None and not node.repeat:
             marks.add("*")
-        if graph.catalog.settings.denier(node.type.name):
+        if graph.catalog.settings.denying_file(node.type.name):
             marks.add("⊘")
     if node.edge:
         marks |= _edge_marks(node.edge)

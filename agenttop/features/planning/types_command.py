@@ -68,7 +68,7 @@ def _type(definition: AgentType, graph: TypeGraph) -> dict[str, Any]:
         **{field: getattr(definition, field) for field in fields},
         "tools": definition.listed_tools,
         "usable_tools": definition.tools,
-        "denied_by": graph.catalog.settings.denier(definition.name),
+        "denied_by": graph.catalog.settings.denying_file(definition.name),
         "runs": record.runs,
         "failures": record.failures,
         "actual_models": record.models,

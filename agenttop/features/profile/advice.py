@@ -1,6 +1,6 @@
 """This module searches the changes that a user could make, and keeps those that pay.
 
-Each search proposes changes of one kind, `WhatIf` prices them, and `Forecaster.advice` chooses among them.
+Each search proposes changes of one kind, `WhatIf` prices them, and `Advisor.advice` chooses among them.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ class Advice(Record, frozen=True, kw_only=True):
     together: float = 0.0  # What those for the same work save, if all are made.
 
 
-class Forecaster:
+class Advisor:
     """This works out the advice for some sessions of one project."""
 
     def __init__(self, sessions: Sequence[Session], catalog: Catalog, profiler: Profiler) -> None:

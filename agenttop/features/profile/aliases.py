@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from agenttop.cost.model_names import FAMILIES, bare, canonical, family
+from agenttop.cost.model_names import FAMILIES, bare_name, canonical, family
 from agenttop.cost.prices import Prices
 from agenttop.model.agent import Agent
 from agenttop.model.record import Record
@@ -32,13 +32,13 @@ class Aliases:
         self._at = at
 
     def meaning_of(self, name: str) -> Meaning:
-        alias = bare(name)
+        alias = bare_name(name)
         if alias not in FAMILIES:
             return self._meaning(name, "")
         variable = ALIAS_VARIABLES[alias]
         pin = self._catalog.settings.env.get(variable)
         if pin and pin.value:
-            return self._meaning(self._as_seen(bare(pin.value)), f"as {variable} in {pin.path} says")
+            return self._meaning(self._as_seen(bare_name(pin.value)), f"as {variable} in {pin.path} says")
         for agent in self._latest_first:
             if self._ran_under(agent, alias):
                 return self._meaning(agent.work.models[0], "which it was seen to run")
@@ -62,9 +62,9 @@ class Aliases:
         if agent.parent is None or self._catalog.settings.forces_model:
             return False
         if agent.asked_model:
-            return bare(agent.asked_model) == alias
+            return bare_name(agent.asked_model) == alias
         definition = self._catalog.find(agent.type or "")
-        if definition is None or bare(definition.model or "") != alias:
+        if definition is None or bare_name(definition.model or "") != alias:
             return False
         # A run on another family shows only that the definition has been edited since.
         return family(agent.work.models[0]) in (alias, None)

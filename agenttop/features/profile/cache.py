@@ -13,15 +13,15 @@ from zlib import crc32
 
 from msgspec import Raw, msgpack
 
-from agenttop.features.profile.advice import Advice, Forecaster
-from agenttop.features.profile.groups import Placed
+from agenttop.features.profile.advice import Advice, Advisor
+from agenttop.features.profile.groups import SessionSample
 from agenttop.features.profile.profiler import Profiler
 from agenttop.model.agent import Agent
 from agenttop.model.profile import Sample
 from agenttop.model.session import Session
 from agenttop.model.types import Catalog
 from agenttop.sessions.all_sessions import other_sessions
-from agenttop.sessions.bodies import GAUGES
+from agenttop.sessions.bodies import PROFILE_LOOKUPS
 from agenttop.sessions.repository import SessionRepository
 from agenttop.sessions.store import Blob, Kind, is_text
 from agenttop.world import World
@@ -33,13 +33,13 @@ class ProfileCache:
     """This returns samples and advice from the store, and works out and stores those that are not current."""
 
     def __init__(self, repository: SessionRepository, since: float = 0.0) -> None:
-        self.profiler = Profiler(repository.prices, GAUGES, since)
+        self.profiler = Profiler(repository.prices, PROFILE_LOOKUPS, since)
         self._repository = repository
         self._unsaved: list[Blob] = []
 
-    def samples(self, sessions: Sequence[Session]) -> list[Placed]:
+    def samples(self, sessions: Sequence[Session]) -> list[SessionSample]:
         stored = self._repository.store.get_many("samples", (session.path for session in sessions))
-        placed: list[Placed] = []
+        placed: list[SessionSample] = []
         for session in sessions:
             stamp = self._stamp([session])
             samples = _decode_if_current(stored.get(session.path), stamp, list[Sample])
@@ -68,7 +68,7 @@ class ProfileCache:
         path = sessions[0].path
         advice = _decode_if_current(self._repository.store.get("advice", path), stamp, Advice)
         if advice is None:
-            advice = Forecaster(sessions, catalog, self.profiler).advice(cost, others)
+            advice = Advisor(sessions, catalog, self.profiler).advice(cost, others)
             self._save_later("advice", path, stamp, advice)
         self._save()
         return advice

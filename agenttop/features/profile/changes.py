@@ -12,7 +12,7 @@ from typing import Literal, get_args
 
 from agenttop.model.agent import MAIN, Agent
 from agenttop.model.record import Record
-from agenttop.model.types import AgentType, Catalog, loose, tool_of
+from agenttop.model.types import AgentType, Catalog, loose_name, tool_of
 
 Key = Literal["model", "cacheTtl", "tools", "omitClaudeMd"]
 EVERY_SUBAGENT = "*"
@@ -75,7 +75,7 @@ class Change(Record, frozen=True, kw_only=True):
             return agent.parent is not None
         if self.type == MAIN and agent.parent is None:
             return True
-        return loose(self.type) == loose(agent.type or "")
+        return loose_name(self.type) == loose_name(agent.type or "")
 
 
 def editable_definition(name: str, catalog: Catalog) -> AgentType | None:

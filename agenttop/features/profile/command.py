@@ -22,7 +22,7 @@ from agenttop.cli.reading import When, agent_named, all_option, locate, one_sess
 from agenttop.features.profile.advice import Advice
 from agenttop.features.profile.cache import ProfileCache
 from agenttop.features.profile.changes import FORMS, CannotForecast, Change, file_for
-from agenttop.features.profile.groups import GROUPINGS, Grouping, Placed
+from agenttop.features.profile.groups import GROUPINGS, Grouping, SessionSample
 from agenttop.features.profile.json_output import profile_json
 from agenttop.features.profile.profiler import Profiler
 from agenttop.features.profile.result import ProfileResult
@@ -178,7 +178,7 @@ def _forecast(changes: Sequence[Change], sessions: list[Session], catalog: Catal
         fail(str(error))
 
 
-def _samples(profiles: ProfileCache, sessions: list[Session], root: Agent | None) -> list[Placed]:
+def _samples(profiles: ProfileCache, sessions: list[Session], root: Agent | None) -> list[SessionSample]:
     samples = profiles.samples(sessions)
     if root is None:
         return samples

@@ -25,14 +25,14 @@ LEVELS: dict[Grouping, tuple[Level, ...]] = {
     "turn": ("turn", "cause", "part"),
 }
 
-Placed = tuple[Session, Sample]  # A sample, with the session that it is from.
+SessionSample = tuple[Session, Sample]  # A sample, with the session that it is from.
 
 
-def cost_of(samples: Iterable[Placed]) -> float:
+def cost_of(samples: Iterable[SessionSample]) -> float:
     return sum([sample.cost for _, sample in samples])
 
 
-def agent_count(samples: Iterable[Placed]) -> int:
+def agent_count(samples: Iterable[SessionSample]) -> int:
     return len({(id(session), sample.agent) for session, sample in samples})
 
 
@@ -44,13 +44,13 @@ class Group(NamedTuple):
     """A group is the samples with one key. The key None holds those that have no such thing as a tool or a file."""
 
     key: object
-    samples: list[Placed]
+    samples: list[SessionSample]
 
 
-def grouped(samples: Iterable[Placed], level: Level) -> list[Group]:
+def grouped(samples: Iterable[SessionSample], level: Level) -> list[Group]:
     """Return the groups with the costliest first, but turns in their order. The key None comes last."""
     key_of = _key_function(level)
-    by_key: dict[object, list[Placed]] = {}
+    by_key: dict[object, list[SessionSample]] = {}
     for placed in samples:
         by_key.setdefault(key_of(*placed), []).append(placed)
     groups = [Group(key, members) for key, members in by_key.items()]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from agenttop.cli.json_parts import iso
-from agenttop.features.profile.groups import Placed, cost_of, type_name
+from agenttop.features.profile.groups import SessionSample, cost_of, type_name
 from agenttop.features.profile.labels import label_of, part_name
 from agenttop.features.profile.result import ProfileResult
 from agenttop.features.profile.savings import Saving
@@ -46,7 +46,7 @@ def _item(session: Session, sample: Sample) -> dict[str, Any]:
     }
 
 
-def _items_by_type(samples: list[Placed]) -> list[dict[str, Any]]:
+def _items_by_type(samples: list[SessionSample]) -> list[dict[str, Any]]:
     """Return one item for each type, cause and part, the costliest first."""
     groups: dict[tuple[str, str, str], list[Sample]] = {}
     for session, sample in samples:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from agenttop.claude.tools import AGENT_TOOLS
-from agenttop.features.profile.groups import Placed, agent_count, grouped
+from agenttop.features.profile.groups import SessionSample, agent_count, grouped
 from agenttop.features.profile.misses import Expiry
 from agenttop.model.agent import Agent
 from agenttop.model.entry import Entry
@@ -91,7 +91,7 @@ def _miss_label(session: Session, miss: Miss, excerpt: ReadExcerpt) -> str:
     return f"{wait} between messages"
 
 
-def gist_of(samples: Sequence[Placed], excerpt: ReadExcerpt) -> str:
+def gist_of(samples: Sequence[SessionSample], excerpt: ReadExcerpt) -> str:
     """Return a few words that sum up samples of one cause."""
     session, costliest = max(samples, key=lambda placed: placed[1].cost)
     if costliest.cause == "cache-miss":
@@ -105,7 +105,7 @@ def gist_of(samples: Sequence[Placed], excerpt: ReadExcerpt) -> str:
     return ""
 
 
-def _gist_of_setup(samples: Sequence[Placed]) -> str:
+def _gist_of_setup(samples: Sequence[SessionSample]) -> str:
     agents = words.plural(agent_count(samples), "agent")
     parts = grouped(samples, "part")
     if len(parts) == 1:

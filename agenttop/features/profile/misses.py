@@ -19,7 +19,7 @@ from agenttop.model.profile import Miss, Why
 from agenttop.model.record import Record
 from agenttop.model.usage import Rates, Request
 
-SECONDS = {"5m": 300, "1h": 3600}  # How long a cache entry of each lifetime lasts after its last use.
+LIFETIME_SECONDS = {"5m": 300, "1h": 3600}  # How long a cache entry of each lifetime lasts after its last use.
 DEFAULT_LIFETIME = "5m"
 
 _SLACK_TOKENS = 100  # A prompt's last few tokens lie past its cache entry.
@@ -85,7 +85,7 @@ def changes_effort(previous: Request, request: Request) -> bool:
 
 def outlasts_cache(wait_seconds: float, lifetime: str) -> bool:
     """Say whether a cache entry of that lifetime expires during such a wait."""
-    return wait_seconds >= SECONDS[lifetime]
+    return wait_seconds >= LIFETIME_SECONDS[lifetime]
 
 
 def lifetime_of(requests: Sequence[Request]) -> str | None:
@@ -161,4 +161,4 @@ def coming_expiry(agent: Agent, prices: Prices) -> Expiry | None:
         return None
     write_rate = rates.cache_write_1h if lifetime == "1h" else rates.cache_write_5m
     cost = max(0, cached_size(latest)) * max(0.0, write_rate - rates.cache_read) / MILLION
-    return Expiry(at=latest.asked + SECONDS[lifetime], cost=cost)
+    return Expiry(at=latest.asked + LIFETIME_SECONDS[lifetime], cost=cost)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from agenttop.features.profile.advice import Advice
 from agenttop.features.profile.changes import Change
-from agenttop.features.profile.groups import Grouping, Placed
+from agenttop.features.profile.groups import Grouping, SessionSample
 from agenttop.features.profile.what_if import Forecast
 from agenttop.model.agent import Agent
 from agenttop.model.record import Record
@@ -18,7 +18,7 @@ class ProfileResult(Record, frozen=True, kw_only=True):
     sessions: list[Session]
     is_many: bool  # No one session was asked for, though only one may have been found.
     root: Agent | None  # The agent whose subtree was asked for.
-    samples: list[Placed]
+    samples: list[SessionSample]
     whole: Spend  # This counts what lies outside the root's subtree too.
     since: float
     by: Grouping

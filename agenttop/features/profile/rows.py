@@ -8,7 +8,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from agenttop.features.profile.groups import LEVELS, Group, Grouping, Level, Placed, agent_count, cost_of, grouped
+from agenttop.features.profile.groups import (
+    LEVELS,
+    Group,
+    Grouping,
+    Level,
+    SessionSample,
+    agent_count,
+    cost_of,
+    grouped,
+)
 from agenttop.features.profile.labels import agent_name, gist_of, label_of, part_name
 from agenttop.model.entry import Entry
 from agenttop.model.paths import within
@@ -44,7 +53,7 @@ _LazyCaption = Callable[[], _Caption]  # A caption may read a transcript, so it 
 class ProfileItems:
     """This makes the rows for some samples. A row's children are made when it is unfolded."""
 
-    def __init__(self, samples: Sequence[Placed], excerpt: ReadExcerpt, most: int) -> None:
+    def __init__(self, samples: Sequence[SessionSample], excerpt: ReadExcerpt, most: int) -> None:
         """Below the top level, a list has at most `most` rows."""
         self._samples = samples
         self._excerpt = cache(excerpt)
@@ -61,7 +70,7 @@ class ProfileItems:
         self._full_bar_cost = max(costs, default=0) or self._total
         return self._group_items(grouping, groups, levels, most, opens_first=grouping == "cause")
 
-    def _children(self, parent_id: str, samples: list[Placed], levels: Sequence[Level], most: int) -> list[Item]:
+    def _children(self, parent_id: str, samples: list[SessionSample], levels: Sequence[Level], most: int) -> list[Item]:
         if not levels:
             samples = sorted(_merged(samples), key=lambda placed: -placed[1].cost)
             shown = [self._sample_item(parent_id, session, sample) for session, sample in samples[:most]]
@@ -148,7 +157,7 @@ class ProfileItems:
             return _Caption(agent_name(agent), f"{words.count(sample.tokens)} tokens billed")
         return _Caption(agent_name(agent), label)
 
-    def _rest_item(self, parent_id: str, hidden: list[list[Placed]], levels: Sequence[Level]) -> list[Item]:
+    def _rest_item(self, parent_id: str, hidden: list[list[SessionSample]], levels: Sequence[Level]) -> list[Item]:
         """Return the row that stands for the groups that did not fit, if there are any."""
         if not hidden:
             return []
@@ -187,15 +196,15 @@ class ProfileItems:
         return fit(line(left, dollars, (f"{share:>4} ", "muted"), bar, note), width)
 
 
-def _main_cause_words(samples: list[Placed]) -> str:
+def _main_cause_words(samples: list[SessionSample]) -> str:
     costliest = grouped(samples, "cause")[0].samples
     _, sample = costliest[0]
     return f"{cost_of(costliest) / cost_of(samples):.0%} {CAUSES[sample.cause]}"
 
 
-def _merged(samples: list[Placed]) -> list[Placed]:
+def _merged(samples: list[SessionSample]) -> list[SessionSample]:
     """Merge the samples that have no entry, such as output. They are kept by turn, and their rows would look alike."""
-    merged: dict[object, Placed] = {}
+    merged: dict[object, SessionSample] = {}
     for session, sample in samples:
         key: object = (session.path, sample.agent, sample.cause, sample.part)
         if sample.entry or sample.miss:
@@ -207,7 +216,7 @@ def _merged(samples: list[Placed]) -> list[Placed]:
     return list(merged.values())
 
 
-def _is_incomplete(placed: Placed) -> bool:
+def _is_incomplete(placed: SessionSample) -> bool:
     """Say whether some of the cost of the sample's agent is not known."""
     session, sample = placed
     spend = session.agents[sample.agent].own

@@ -43,7 +43,7 @@ class _Accounts:
 
     def __init__(self, agent: Agent) -> None:
         self._agent_id = agent.id
-        self._user_turn_starts = agent.work.told_at if agent.parent is None else ()
+        self._user_turn_starts = agent.work.message_times if agent.parent is None else ()
         self._accounts: dict[object, _Account] = {}
 
     def add(

@@ -18,7 +18,7 @@ from agenttop.features.trace.rows import (
     trace_report,
 )
 from agenttop.model.session import Session
-from agenttop.sessions.bodies import read_body, read_excerpt, sift
+from agenttop.sessions.bodies import matching_rows, read_body, read_excerpt
 from agenttop.sessions.text_resolver import TextResolver
 
 _MOST_CHAINS = 20
@@ -39,7 +39,7 @@ def trace(
         fail(NO_PHRASE)
     repository, _, transcript = locate(session, config_dir, project)
     run = one_session(repository, transcript)
-    found = Tracer(wanted, sift, read_body).trace(run)
+    found = Tracer(wanted, matching_rows, read_body).trace(run)
     if as_json:
         print_json(trace_json(run, wanted, found))
     elif found.chains:

@@ -92,8 +92,8 @@ def test_the_patch_applies_in_order_with_no_records(stage):
     path = stage.write("my file.py", TEXT)
     first, second = spawn(stage.main, "First"), spawn(stage.main, "Second")
     edit(read(first, "my file.py", TEXT), "my file.py", "line 2\n", "two\n\tand more\n")
-    swaps = [{"old_string": "line 20\n", "new_string": "end"}, {"old_string": "line 9", "new_string": ""}]
-    second.wait(9).use("MultiEdit", file_path="my file.py", edits=swaps)
+    replacements = [{"old_string": "line 20\n", "new_string": "end"}, {"old_string": "line 9", "new_string": ""}]
+    second.wait(9).use("MultiEdit", file_path="my file.py", edits=replacements)
     second.use("Write", "File created successfully", file_path="empty", content="")
     apply_patch(stage)
     wanted = TEXT.replace("line 2\n", "two\n\tand more\n").replace("line 20\n", "end").replace("line 9\n", "")

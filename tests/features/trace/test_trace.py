@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from agenttop.demo.setup import Setup
 from agenttop.features.trace.chains import Tracer
 from agenttop.features.trace.phrase import Phrase
-from agenttop.sessions.bodies import read_body, sift
+from agenttop.sessions.bodies import matching_rows, read_body
 from scripts.still import START
 
 FACT = "The gateway gives up after 45 seconds."
@@ -164,7 +164,9 @@ def test_chains_grow_with_the_hops_and_not_with_the_paths(stage):
 def test_a_growing_session_is_searched_once_and_can_be_wound_back(stage):
     stage.main.collect(reader(stage.main).answer(FACT)).wait(100).answer(FACT)
     asked = []
-    tracer = Tracer(Phrase("45 seconds"), lambda refs, passes: asked.extend(refs) or sift(refs, passes), read_body)
+    tracer = Tracer(
+        Phrase("45 seconds"), lambda refs, passes: asked.extend(refs) or matching_rows(refs, passes), read_body
+    )
     early, late = stage.read(START + 50), stage.read()
     child = named(late, "Reader").id
     for session, agents in ((early, [child]), (late, [child, "main"]), (early, [child])):

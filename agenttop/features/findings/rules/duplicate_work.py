@@ -76,7 +76,7 @@ def _changed_between(parent: Agent, twins: Sequence[Agent]) -> bool:
     last_start, _ = span(twins[-1])
     if first_end >= last_start:
         return False
-    if any(first_end <= at < last_start for at in parent.work.told_at):
+    if any(first_end <= at < last_start for at in parent.work.message_times):
         return True
     spawns = {twin.call_id for twin in twins}
     entries = parent.work.trail.entries

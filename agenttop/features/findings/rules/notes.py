@@ -94,7 +94,7 @@ def _longest_row(parent: Agent, children: Sequence[Agent]) -> list[Agent]:
     """
     if len(children) < SERIAL_CHILDREN:
         return []
-    message_times = parent.work.told_at
+    message_times = parent.work.message_times
     rows: list[list[Agent]] = [[]]
     latest_end = float("-inf")
     previous_start = span(children[0])[0]

@@ -38,7 +38,7 @@ def looping(evidence: RuleInput) -> Iterator[Finding]:
     in_a_loop = [agents_by_id[agent_id] for agent_id in loops]
     for agents in by_cause(in_a_loop, lambda agent: loops[agent.id].step.digest).values():
         step, times = loops[agents[0].id]
-        step = step.in_words(evidence.texts.excerpt)
+        step = step.with_excerpts(evidence.texts.excerpt)
         call = f"{step.tool} {step.summary}".strip()
         message = f"{call} failed {times} times with nothing changed in between: {step.error[:_MOST_ERROR_CHARS]}"
         fix = "Mend what the call needs, or tell the agent to report a failure and stop."

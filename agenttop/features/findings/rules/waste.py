@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from agenttop.features.findings.rules.common import RuleInput, finding
-from agenttop.features.profile.misses import SECONDS, expiries
+from agenttop.features.profile.misses import LIFETIME_SECONDS, expiries
 from agenttop.features.profile.waits import awaited
 from agenttop.model.finding import Finding
 
@@ -22,7 +22,9 @@ def cache_expired(evidence: RuleInput) -> Iterator[Finding]:
     if whole < REAL_DOLLARS:
         return
     long_lived = (
-        agent for agent in session.agents.values() if (agent.work.last_at or 0) - (agent.started or 0) >= SECONDS["5m"]
+        agent
+        for agent in session.agents.values()
+        if (agent.work.last_at or 0) - (agent.started or 0) >= LIFETIME_SECONDS["5m"]
     )
     misses = sorted(
         (miss for agent in long_lived for miss in expiries(agent, evidence.prices)), key=lambda miss: -miss.cost
