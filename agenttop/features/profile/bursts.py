@@ -31,11 +31,11 @@ class Burst(Struct, gc=False, kw_only=True):
     continues: Burst | None  # The burst before, if the conversation can be read from that one's cache.
 
 
-def bursts_of(layout: PromptLayout) -> Iterator[Burst]:
+def bursts_of(layout: PromptLayout, since: float) -> Iterator[Burst]:
     """Yield the agent's bursts in order. It must have taken a turn."""
     turns = layout.turns
     lifetimes = lifetimes_after(turns)
-    starts = [index for index in range(len(turns)) if _starts_a_burst(layout, index)]
+    starts = [index for index in range(len(turns)) if _starts_a_burst(layout, index, since)]
     ends = [*starts[1:], len(turns)]
     previous = None
     for start, end in zip(starts, ends, strict=True):
@@ -54,15 +54,20 @@ def bursts_of(layout: PromptLayout) -> Iterator[Burst]:
         previous = burst
 
 
-def _starts_a_burst(layout: PromptLayout, index: int) -> bool:
+def is_far_from(previous_size: float, size: float, wait_seconds: float) -> bool:
+    """Say whether a turn may have other rates than the one before it, or may find that one's cache expired."""
+    return previous_size // _TIER_TOKENS != size // _TIER_TOKENS or outlasts_cache(wait_seconds, _SHORTEST_LIFETIME)
+
+
+def _starts_a_burst(layout: PromptLayout, index: int, since: float) -> bool:
     if index == 0 or index in layout.rewritten:
         return True
     previous = layout.turns[index - 1]
     request = layout.turns[index]
     return (
         changes_model(previous, request)
-        or prompt_size(previous) // _TIER_TOKENS != prompt_size(request) // _TIER_TOKENS
-        or outlasts_cache(request.asked - previous.asked, _SHORTEST_LIFETIME)
+        or previous.at < since <= request.at
+        or is_far_from(prompt_size(previous), prompt_size(request), request.asked - previous.asked)
         or is_miss(previous, request, layout.repeated[index])
     )
 

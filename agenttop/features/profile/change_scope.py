@@ -12,6 +12,7 @@ from agenttop.cost.prices import Prices
 from agenttop.cost.tokeniser import token_growth
 from agenttop.features.profile.aliases import Aliases
 from agenttop.features.profile.changes import EVERY_SUBAGENT, CannotForecast, Change
+from agenttop.features.profile.course import Course
 from agenttop.model.agent import Agent
 from agenttop.model.record import Record
 from agenttop.model.session import Session
@@ -27,6 +28,7 @@ class Variant(Record, frozen=True, kw_only=True):
     lifetime: str | None = None
     tools: frozenset[str] | None = None
     omits_instructions: bool = False
+    course: Course | None = None
 
     @property
     def changes_setup(self) -> bool:

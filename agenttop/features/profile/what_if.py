@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
-from agenttop.features.profile.change_scope import ChangeScope
+from agenttop.features.profile.change_scope import ChangeScope, Variants
 from agenttop.features.profile.changes import CannotForecast, Change
 from agenttop.features.profile.profiler import Profiler
 from agenttop.features.profile.replay import CacheReplay
@@ -52,6 +52,10 @@ class WhatIf:
             except CannotForecast:
                 self._savings[changes] = 0.0
         return self._savings[changes]
+
+    def added_by(self, variants: Variants) -> float:
+        """Return the dollars that variants which no `Change` describes would add, or raise CannotForecast."""
+        return self._replay.difference(variants)
 
     def model_meant_by(self, name: str) -> str:
         return self._scope.aliases.meaning_of(name).model
