@@ -27,7 +27,7 @@ def with_script(scene: Scene, reports: Reports) -> Iterator[str]:
         if agent := agents.get(role.name):
             yield from _as_cast(scene, role, above, agent | {"parent": described.get(agent["parent"])})
     if session["unknown"]:
-        yield f"unknown kinds {session['unknown']}: read them, or list them in agenttop/claude/transcripts/known.py"
+        yield f"unknown kinds {session['unknown']}: read or list them in agenttop/claude/transcripts/known_rows.py"
     yield from _differs("session.damage", session["damage"], "it should be", [])
     yield from _differs("session.live", session["live"], "after the exit it should be", False)
     yield from _profile(scene, reports)

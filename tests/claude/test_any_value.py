@@ -1,4 +1,4 @@
-"""Any value in any field. `pytest tests/test_any_value.py --hypothesis-profile long` fuzzes at length."""
+"""Any value in any field. `pytest tests/claude/test_any_value.py --hypothesis-profile long` fuzzes at length."""
 
 import io
 import json
