@@ -6,7 +6,8 @@ A cached session is shown without reading any transcript when all three of these
 2. Its files, the prices and the settings' environment are unchanged: `CachedSession.has_same_inputs`.
 3. Its agents would be given the same statuses now: `CachedSession.has_same_statuses`.
 
-`SessionReader.cached_if_current` asks the last two. If either fails, the reader goes on from where each file was left.
+`SessionReader.is_behind` asks the second, and `SessionReader.snapshot` the third. `SessionReader.cached_if_current`
+asks both, for callers that list many sessions. If either fails, the reader goes on from where each file was left.
 """
 
 from collections.abc import Callable, Sequence
@@ -49,7 +50,10 @@ class CachedSession(Record, frozen=True, kw_only=True):
         return fingerprint == self.fingerprint and environment == self.session.main.work.environment
 
     def has_same_statuses(self, liveness: Liveness) -> bool:
-        """Return whether the same files would give every agent the same status again."""
+        """Return whether the same files would give every agent the same status again.
+
+        `liveness` says whether the session's process runs now. An unfinished agent's status depends on that.
+        """
         if liveness != self.session.liveness:
             return False
         if not liveness.live:

@@ -55,7 +55,11 @@ class SessionReader:
 
     @property
     def is_behind(self) -> bool:
-        """Whether there is something to read, as of the last scan."""
+        """Whether there is work to do, as of the last scan.
+
+        While the reader relies on the cached session, that means that its inputs have changed. Once it follows the
+        files, it means that one of them has changes that the assembler has not seen.
+        """
         if self._assembler:
             return bool(self.files.pending or self.files.changed)
         if self._cached is None:

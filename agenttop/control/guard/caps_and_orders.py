@@ -17,7 +17,7 @@ class Stop(NamedTuple):
     reason: str
     session: str
     agent: str  # The agent that is stopped. If it is empty, a call of the main conversation is refused.
-    listener: str  # The agent that is told of it.
+    listener: str  # Who is told of it: for a cap the main conversation, and for an order its agent's parent.
 
 
 def find_stop(guard: Guard, event: Event, read_session: Callable[[], Spending]) -> Stop | None:

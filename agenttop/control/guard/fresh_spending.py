@@ -11,9 +11,9 @@ from agenttop.model.guard import Guard
 # What a session may have spent since it was read. Calls alone do not tell, since a long answer makes none.
 _DOLLARS_A_CALL = 0.5  # Or twice its dearest request, if that is more.
 _DOLLARS_A_SECOND = 1.0
-# These do not grow with the time that a reading takes: a busy machine does not slow the spending.
-_RENEW_SECONDS = 5
-_TRUST_SECONDS = 30
+# These ages do not grow with the time that a reading takes: a busy machine does not slow the spending.
+_RENEW_SECONDS = 5  # An older digest is used, and renewed in the background.
+_TRUST_SECONDS = 30  # An older digest is not used.
 
 
 def fresh_spending(guard: Guard, event: Event, read_session: Callable[[], Spending], has_orders: bool) -> Spending:
@@ -36,12 +36,14 @@ def fresh_spending(guard: Guard, event: Event, read_session: Callable[[], Spendi
     if needs_ancestry and caller not in spending.parents:
         return digest.renew()
 
-    # With no dollars left, the digest is good enough to stop the agent, since spend only grows.
     dollars_left = min((cap.limit - cap.spent for cap in spending.caps_over(caller, guard)), default=math.inf)
     maybe_spent = _most_spent_since_reading(spending, calls_since_reading, digest.age)
-    if 0 < dollars_left <= maybe_spent:
+    # With no dollars left, the digest is good enough to stop the agent, since spend only grows.
+    may_have_reached_cap = 0 < dollars_left <= maybe_spent
+    may_soon_reach_cap = 0 < dollars_left <= 2 * maybe_spent
+    if may_have_reached_cap:
         return digest.renew()
-    if 0 < dollars_left <= 2 * maybe_spent or digest.age > _RENEW_SECONDS:
+    if may_soon_reach_cap or digest.age > _RENEW_SECONDS:
         digest.renew_in_background(wait=False)
     return digest.summary or spending
 

@@ -64,7 +64,7 @@ def answer_to(guard: Guard, data: bytes, faults: list[str]) -> Answer:
     event = Event(data, guard.config_dir, guard.project)
     guard_marks.mark(event.project, event.session)
     if event.name == "UserPromptSubmit" and guard.caps_cost:
-        _note_transcripts_size(event)
+        _note_transcript_size(event)
     # To refuse a hand-back would lose the answer, and to refuse a team's shutdown would keep it running.
     if event.name == "PreToolUse" and not event.only_ends_work:
         refusal = _CallCheck(guard, event, faults).refusal()
@@ -87,7 +87,7 @@ class _CallCheck:
         self.must_know_spend = guard.caps_cost and event.may_start_agent
 
     def refusal(self) -> Answer | None:
-        return self._check_transcript() or self._check_caps_and_orders() or self._check_spawn_limits()
+        return self._check_transcript_is_written() or self._check_caps_and_orders() or self._check_spawn_limits()
 
     @cached_property
     def _reading(self) -> Reading:
@@ -95,7 +95,7 @@ class _CallCheck:
 
         return Reading(self.event)
 
-    def _check_transcript(self) -> Answer | None:
+    def _check_transcript_is_written(self) -> Answer | None:
         """Refuse to start an agent under a cap if Claude Code writes no transcript to count its spend from."""
         if not self.must_know_spend:
             return None
@@ -135,6 +135,7 @@ class _CallCheck:
         return None
 
     def _check_usage_is_reported(self) -> Answer | None:
+        """Refuse to start an agent under a cap if the API reports no usage, since the cap would never be reached."""
         from agenttop.cost.uncounted import NO_USAGE, reports_no_usage
 
         if reports_no_usage(self._reading.session):
@@ -166,7 +167,7 @@ class _CallCheck:
         return not self._reading.is_forked_skill(self.event.text("tool_input", "skill"))
 
 
-def _note_transcripts_size(event: Event) -> None:
+def _note_transcript_size(event: Event) -> None:
     if event.state and event.prompt_id:
         with suppress(OSError):
             transcript_sizes.note_size(event.state, event.transcript, event.prompt_id)

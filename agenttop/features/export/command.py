@@ -18,7 +18,7 @@ from agenttop.features.export.endpoint import traces_url
 from agenttop.features.export.settings import settings_of
 from agenttop.features.export.spans import SpanTrace, trace_of
 from agenttop.features.findings.examine import examine
-from agenttop.features.profile.cache import ProfileCache
+from agenttop.features.profile.stored_profiles import ProfileCache
 from agenttop.model.agent import ACTIVE
 from agenttop.model.session import Session
 from agenttop.model.text import Texts

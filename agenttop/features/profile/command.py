@@ -20,12 +20,12 @@ from agenttop.cli.common import (
 )
 from agenttop.cli.reading import When, agent_named, all_option, locate, one_session, sessions_in, since_option
 from agenttop.features.profile.advice import Advice
-from agenttop.features.profile.cache import ProfileCache
 from agenttop.features.profile.changes import FORMS, CannotForecast, Change, file_for
 from agenttop.features.profile.groups import GROUPINGS, Grouping, SessionSample
 from agenttop.features.profile.json_output import profile_json
 from agenttop.features.profile.profiler import Profiler
 from agenttop.features.profile.result import ProfileResult
+from agenttop.features.profile.stored_profiles import ProfileCache
 from agenttop.features.profile.what_if import Forecast, WhatIf
 from agenttop.features.usage.grouping import usage_by
 from agenttop.model.agent import Agent

@@ -4,7 +4,10 @@ Each turn of an agent starts by repeating what the turn before it sent. That par
 which is cheap. If the bill shows that less was read, the turn missed the cache.
 
 `find_miss` is the one place that makes a `Miss`: `is_miss` decides, and `_why_missed` names the reason. The profile
-calls it for every turn (see `samples.py`), and the finding `cache-expired` calls it through `expiries`.
+calls it for every turn (see `samples.py`), and the finding `cache-expired` calls it through `expiries`. The profile
+takes the number of repeated tokens from `prompt_layout.py`, and the finding takes the whole of the previous prompt.
+
+The profile's cause `cache-miss` is wider than a `Miss`: it also holds repeated tokens that had never been cached.
 """
 
 from __future__ import annotations
@@ -23,7 +26,7 @@ LIFETIME_SECONDS = {"5m": 300, "1h": 3600}  # How long a cache entry of each lif
 DEFAULT_LIFETIME = "5m"
 
 _SLACK_TOKENS = 100  # A prompt's last few tokens lie past its cache entry.
-_NEAR_SECONDS = 120
+_NEAR_SECONDS = 120  # A coming expiry counts as near from this long before it.
 
 
 def find_miss(
@@ -54,7 +57,10 @@ def find_miss(
 
 
 def is_miss(previous: Request, request: Request, repeated: float) -> bool:
-    """Say whether the request read fewer tokens than it repeated of what the previous turn had cached."""
+    """Say whether the request read less from the cache than it could have.
+
+    It could have read the tokens that it repeated, as far as the previous turn had cached them.
+    """
     readable = min(repeated, cached_size(previous))
     return request.tokens.cache_read < readable - _SLACK_TOKENS
 
