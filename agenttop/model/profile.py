@@ -1,7 +1,7 @@
 """A profile splits a session's dollars by their cause. These are its records."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, get_args
 
 from agenttop.model.entry import Entry
 from agenttop.model.record import Record
@@ -9,6 +9,9 @@ from agenttop.model.text import Ref
 
 Cause = Literal["setup", "prompt", "tool", "child", "output", "cache-miss", "compaction", "other"]
 Why = Literal["expired", "model", "effort", "rewritten", "unknown"]  # Why a cache was missed.
+OutputPart = Literal["thinking", "text", "edits", "calls"]
+OUTPUT_PARTS: tuple[OutputPart, ...] = get_args(OutputPart)
+Overhead = Literal["to-do", "poll", "failed"]  # Why a request did nothing for the task itself.
 
 CAUSES: dict[Cause, str] = {  # Each cause has the name that users see.
     "setup": "set-up",
@@ -19,6 +22,11 @@ CAUSES: dict[Cause, str] = {  # Each cause has the name that users see.
     "cache-miss": "cache misses",
     "compaction": "compaction",
     "other": "other",
+}
+OVERHEADS: dict[Overhead, str] = {
+    "to-do": "only kept a to-do list",
+    "poll": "only polled",
+    "failed": "had every call fail",
 }
 
 
@@ -50,6 +58,18 @@ class Miss(Record, frozen=True, kw_only=True):
     below: str | None = None  # The agent furthest down that took up most of the wait.
 
 
+class Writing(Record, frozen=True, kw_only=True):
+    """This says how one part of a response was written. The rest of its sample is for carrying it."""
+
+    request: str  # The id of the response.
+    entry: Entry | None  # The part's largest entry. For thinking, it is what the thinking led to.
+    tokens: float
+    cost: float
+    effort: str
+    overhead: Overhead | None
+    request_cost: float  # What the whole request cost, with its prompt.
+
+
 class Sample(Record, frozen=True, kw_only=True):
     """A sample is what one thing cost one agent: its first sending, and every later reading."""
 
@@ -58,6 +78,7 @@ class Sample(Record, frozen=True, kw_only=True):
     part: str = ""  # What it is within its cause, such as the name of a tool.
     entry: Entry | None = None  # The thing itself. For a result, it is the call.
     miss: Miss | None = None  # It is set if the cause is a cache miss.
+    writing: Writing | None = None  # It is set if this is a part of one of the agent's responses.
     at: float  # When it entered the context.
     cost: float
     tokens: float  # The tokens that it was billed for, over all requests.

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from agenttop.claude.tools import AGENT_TOOLS
 from agenttop.features.profile.groups import SessionSample, agent_count, grouped
 from agenttop.features.profile.misses import Expiry
+from agenttop.features.profile.output_totals import OutputTotals
 from agenttop.model.agent import Agent
 from agenttop.model.entry import Entry
 from agenttop.model.paths import within
@@ -42,6 +43,8 @@ def part_name(sample: Sample) -> str:
     """Return the name of the sample's tool or part of the set-up, or else of its cause."""
     if sample.cause == "setup":
         return _SETUP_PARTS[sample.part]
+    if sample.cause == "output" and sample.part == "calls":
+        return "other calls"
     return sample.part or CAUSES[sample.cause]
 
 
@@ -51,6 +54,8 @@ def label_of(session: Session, sample: Sample, excerpt: ReadExcerpt) -> str:
     entry = sample.entry
     if sample.miss:
         return _miss_label(session, sample.miss, excerpt)
+    if sample.writing and sample.writing.entry:
+        return _writing_label(session, sample, sample.writing.entry, excerpt)
     if entry is None:
         return _WITHOUT_AN_ENTRY.get(sample.cause) or part_name(sample)
     if entry.call:
@@ -58,6 +63,38 @@ def label_of(session: Session, sample: Sample, excerpt: ReadExcerpt) -> str:
     if entry.path:
         return f"@{within(session.cwd or '', entry.path)}"
     return _message_label(agent, entry, excerpt)
+
+
+def _writing_label(session: Session, sample: Sample, entry: Entry, excerpt: ReadExcerpt) -> str:
+    agent = session.agents[sample.agent]
+    if entry.kind == "call":
+        label = _call_label(session, agent, entry, excerpt)
+    else:
+        label = excerpt(entry.ref(agent.work.trail.path, "text")) or "its text"
+    return f"before {label}" if sample.part == "thinking" else label
+
+
+def with_effort(name: str, totals: OutputTotals) -> str:
+    if not totals.efforts:
+        return name
+    return f"{name} (effort {', '.join(totals.efforts)})"
+
+
+def output_notes(totals: OutputTotals, is_estimate: bool) -> list[str]:
+    """Return wordings of what was written and what was carried, the longest first."""
+    mark = "~" if is_estimate else ""
+    wrote = f"wrote {mark}{words.count(round(totals.written_tokens))}"
+    carried = words.count(round(totals.carried_tokens))
+    if not totals.carried_tokens:
+        return [f"{wrote} tokens"]
+    writing = words.dollars(totals.writing_cost)
+    carrying = words.dollars(totals.carrying_cost)
+    return [
+        f"{wrote} tokens ({writing}), carried for {carried} ({carrying})",
+        f"{wrote} tokens, carried for {carried}",
+        f"{wrote}, carried for {carried}",
+        f"{wrote}, carried {carried}",
+    ]
 
 
 def _call_label(session: Session, agent: Agent, call: Entry, excerpt: ReadExcerpt) -> str:
@@ -101,6 +138,8 @@ def gist_of(samples: Sequence[SessionSample], excerpt: ReadExcerpt) -> str:
     if costliest.call:
         return f"most: {label_of(session, costliest, excerpt)}"
     if agent_count(samples) > 1:
+        by_agent = grouped(samples, "agent")
+        session, costliest = by_agent[0].samples[0]
         return f"most: {session.agents[costliest.agent].description}"
     return ""
 

@@ -32,6 +32,7 @@ class Piece(Struct, gc=False):
     start: float = 0.0  # So many tokens come before it in the prompt.
     first_turn: int = 0
     end_turn: int = _NEVER  # This is the first turn that no longer sent it.
+    request: str = ""  # For output, this is the id of the turn that wrote it.
 
 
 def token_density(text: bytes) -> float:

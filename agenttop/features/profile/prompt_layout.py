@@ -6,6 +6,7 @@ them, its bill says by how many tokens the prompt grew, and those tokens are sha
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
@@ -13,8 +14,9 @@ from msgspec.structs import replace
 from agenttop.claude.tools import AGENT_TOOLS, INSTRUCTIONS, MENTIONED_FILE
 from agenttop.features.profile.pieces import USUAL_CHARACTERS_PER_TOKEN, Piece, share_out, token_density
 from agenttop.features.profile.prompt_cost import prompt_size, turns_of
+from agenttop.features.profile.responses import part_of
 from agenttop.model.agent import Agent
-from agenttop.model.entry import Entry
+from agenttop.model.entry import Entry, rewound_by
 from agenttop.model.profile import Preamble
 from agenttop.model.text import Ref
 from agenttop.model.usage import Request
@@ -54,6 +56,7 @@ class PromptLayout:
         self._calls: dict[str, Entry] = {}
         self._preserved: list[Piece] = []  # What a compaction kept of that which had been sent, in tokens.
         self._is_restoring = False  # After a compaction, Claude Code attaches the latest files by itself.
+        self._before_compactions: list[tuple[Entry, list[Piece]]] = []  # A rewind can bring these back.
         self._walk(agent)
 
     def _walk(self, agent: Agent) -> None:
@@ -62,7 +65,12 @@ class PromptLayout:
             return
         billed = set(turns_to_come)
         response_characters = 0
-        for entry in _calls_first(agent.work.trail.entries):
+        entries = agent.work.trail.entries
+        dropped_by = _dropped_by_rewinds(entries)
+        for entry in _calls_first(entries):
+            if entry.kind == "rewind":
+                self._rewind(dropped_by[id(entry)])
+                continue
             if not entry.request:
                 self._add_input(entry)
                 continue
@@ -75,7 +83,7 @@ class PromptLayout:
             if entry.request in billed:
                 response_characters += entry.size
             elif entry.size:
-                self._unsent.append(Piece("output", "", None, entry.size))
+                self._unsent.append(Piece("output", part_of(entry), None, entry.size))
         # No entry names these, as when a copy of them was all that reached the disk.
         for request in turns_to_come.values():
             self._send(request, response_characters=0)
@@ -146,6 +154,7 @@ class PromptLayout:
 
     def _drop_conversation(self, compaction: Entry) -> None:
         """Only the head of the prompt stays cached. The messages that the compaction kept are sent anew."""
+        self._before_compactions.append((compaction, self._in_prompt.copy()))
         kept_turns = {turn for turn, start in enumerate(self._response_starts) if _keeps(compaction, start)}
         self._preserved = [
             replace(piece)
@@ -163,6 +172,27 @@ class PromptLayout:
         self.rewritten.add(len(self.turns))
         self._is_restoring = True
 
+    def _rewind(self, dropped: set[int]) -> None:
+        """The user went back. The entries with these identities were paid for, but no later turn carries them."""
+        dropped_turns = {start.request for start in self._response_starts if id(start) in dropped}
+
+        def stays(piece: Piece) -> bool:
+            return id(piece.entry) not in dropped and piece.request not in dropped_turns
+
+        if self.turns and self.turns[-1].id in dropped_turns:
+            self._response_tokens = 0
+        self._unsent = list(filter(stays, self._unsent))
+        self._long_results = [(piece, result) for piece, result in self._long_results if stays(piece)]
+        cut = next((piece.start for piece in self._in_prompt if not stays(piece)), None)
+        for compaction, pieces in self._before_compactions:
+            if id(compaction) in dropped:  # What it had summed up is sent anew.
+                self._preserved = [replace(piece) for piece in pieces if stays(piece) and piece.start >= self.head_tokens]
+                cut = self.head_tokens
+                break
+        if cut is not None:
+            self._cut_to(cut)
+            self.rewritten.add(len(self.turns))
+
     def _take_preserved(self, room: float) -> list[Piece]:
         """The bill has the last word: the kept pieces shrink if they do not fit into `room` tokens."""
         preserved = self._preserved
@@ -178,6 +208,7 @@ class PromptLayout:
         size = prompt_size(request)
         turn = len(self.turns)
         response_tokens = self._fit_response(size, response_characters)
+        response = Piece("output", "", None, response_tokens, request=self.turns[-1].id if self.turns else "")
         self.repeated.append(self._prompt_tokens)
         self.turns.append(request)
 
@@ -187,7 +218,7 @@ class PromptLayout:
             new_tokens = max(0.0, new_tokens - piece.tokens)
         self._weigh_long_results(turn)
         self._measure_unsent(new_tokens, turn)
-        self._append_to_prompt([*preserved, Piece("output", "", None, response_tokens), *self._unsent], turn)
+        self._append_to_prompt([*preserved, response, *self._unsent], turn)
 
         self._unsent.clear()
         self._is_restoring = False
@@ -269,6 +300,14 @@ def _calls_first(entries: Sequence[Entry]) -> Iterator[Entry]:
             to_come.discard(entry.call)
             if entry.call in early:
                 yield early.pop(entry.call)
+
+
+def _dropped_by_rewinds(entries: Sequence[Entry]) -> dict[int, set[int]]:
+    """Map the identity of each rewind to the identities of the entries that it took out of the context."""
+    dropped: dict[int, set[int]] = defaultdict(set)
+    for index, rewind in rewound_by(entries).items():
+        dropped[id(entries[rewind])].add(id(entries[index]))
+    return dropped
 
 
 def _keeps(compaction: Entry, entry: Entry | None) -> bool:

@@ -18,10 +18,11 @@ from agenttop.features.profile.groups import (
     cost_of,
     grouped,
 )
-from agenttop.features.profile.labels import agent_name, gist_of, label_of, part_name
+from agenttop.features.profile.labels import agent_name, gist_of, label_of, output_notes, part_name, with_effort
+from agenttop.features.profile.output_totals import output_totals, overhead_requests
 from agenttop.model.entry import Entry
 from agenttop.model.paths import within
-from agenttop.model.profile import CAUSES, Sample
+from agenttop.model.profile import CAUSES, OUTPUT_PARTS, OVERHEADS, Overhead, Sample
 from agenttop.model.session import Session
 from agenttop.model.text import ReadExcerpt
 from agenttop.model.usage import Spend
@@ -31,6 +32,8 @@ from agenttop.text.lines import fit, fit_end, line, solid_bar
 from agenttop.text.styled import Text
 
 _NO_KEY: dict[Level, str] = {"tool": "all but tool results", "file": "all but files", "turn": "set-up, for every turn"}
+OUTPUT_ROW = "cause/output"
+OVERHEAD_ROW = "overhead"
 _WIDTH_FOR_NOTES = 64
 _MOST_AT_FIRST = 3  # Under the cause that starts unfolded, so that the other causes stay in view.
 _FIGURES_WIDTH = 13  # The dollars and the share.
@@ -45,6 +48,7 @@ class _Caption(NamedTuple):
 
     name: str
     note: str = ""
+    longer_notes: Sequence[str] = ()  # The first of these that fits takes the note's place.
 
 
 _LazyCaption = Callable[[], _Caption]  # A caption may read a transcript, so it waits until its row is drawn.
@@ -68,7 +72,28 @@ class ProfileItems:
         groups = grouped(self._samples, levels[0])
         costs = [cost_of(group.samples) for group in groups if group.key is not None]
         self._full_bar_cost = max(costs, default=0) or self._total
-        return self._group_items(grouping, groups, levels, most, opens_first=grouping == "cause")
+        items = self._group_items(grouping, groups, levels, most, opens_first=grouping == "cause")
+        if grouping in ("cause", "type"):
+            items += self._overhead_item()
+        return items
+
+    def _overhead_item(self) -> list[Item]:
+        """Return the row for the requests that were only overhead. Their cost is in the rows above it too."""
+        kinds = overhead_requests(self._samples)
+        requests = [placed for found in kinds.values() for placed in found]
+        if not requests:
+            return []
+        count = words.plural(len(requests), "request")
+        caption = _Caption("within these: overhead", count, [f"{count} ({', '.join(kinds)})"])
+        children = [self._overhead_kind_item(kind, found) for kind, found in kinds.items()]
+        draw = partial(self._draw, lambda: caption, cost_of(requests), "muted")
+        return [Item(id=OVERHEAD_ROW, draw=draw, children=lambda: children)]
+
+    def _overhead_kind_item(self, kind: Overhead, requests: list[SessionSample]) -> Item:
+        item_id = f"{OVERHEAD_ROW}/{kind}"
+        caption = _Caption(OVERHEADS[kind], words.plural(len(requests), "request"))
+        draw = partial(self._draw, lambda: caption, cost_of(requests), "muted")
+        return Item(id=item_id, draw=draw, children=cache(partial(self._children, item_id, requests, (), self._most)))
 
     def _children(self, parent_id: str, samples: list[SessionSample], levels: Sequence[Level], most: int) -> list[Item]:
         if not levels:
@@ -76,7 +101,9 @@ class ProfileItems:
             shown = [self._sample_item(parent_id, session, sample) for session, sample in samples[:most]]
             return shown + self._rest_item(parent_id, [[placed] for placed in samples[most:]], levels)
         groups = grouped(samples, levels[0])
-        if levels[0] == "part" and len(groups) == 1:  # A lone part would only repeat its parent.
+        if levels[0] == "part" and samples[0][1].cause == "output":
+            most = len(OUTPUT_PARTS)
+        elif levels[0] == "part" and len(groups) == 1:  # A lone part would only repeat its parent.
             return self._children(parent_id, samples, levels[1:], most)
         return self._group_items(parent_id, groups, levels, most)
 
@@ -115,6 +142,8 @@ class ProfileItems:
     def _group_caption(self, level: Level, group: Group) -> _Caption:
         key, samples = group
         session, first = samples[0]
+        if first.cause == "output" and level in ("cause", "part"):
+            return _output_caption(level, [sample for _, sample in samples])
         if level == "cause":
             return _Caption(CAUSES[first.cause], gist_of(samples, self._excerpt))
         if level == "part":
@@ -134,21 +163,36 @@ class ProfileItems:
     def _sample_item(self, parent_id: str, session: Session, sample: Sample) -> Item:
         agent = session.agents[sample.agent]
         entry = sample.miss.waited_for if sample.miss else sample.entry
+        if sample.writing:
+            entry = sample.writing.entry
         if entry and entry.kind != "setup":
             place = Place(agent=agent.id, tab="activity", step=entry.ref(agent.work.trail.path, "input"))
         else:
             place = Place(agent=agent.id, tab="tokens")
+        key = sample.writing.request if sample.writing else sample.call or sample.at
+        caption = partial(self._sample_caption, session, sample)
+        if sample.writing and not parent_id.startswith(OVERHEAD_ROW):
+            caption = partial(self._response_caption, session, sample)
         return Item(
-            id=f"{parent_id}/{sample.agent}/{sample.cause}/{sample.part}/{sample.call or sample.at}",
-            draw=partial(self._draw, cache(lambda: self._sample_caption(session, sample)), sample.cost, sample.cause),
+            id=f"{parent_id}/{sample.agent}/{sample.cause}/{sample.part}/{key}",
+            draw=partial(self._draw, cache(caption), sample.cost, sample.cause),
             place=place,
         )
+
+    def _response_caption(self, session: Session, sample: Sample) -> _Caption:
+        notes = output_notes(output_totals([sample]), is_estimate=True)
+        agent = session.agents[sample.agent]
+        if agent.parent:
+            notes = [f"{note} · {agent.description}" for note in notes] + notes
+        return _Caption(label_of(session, sample, self._excerpt), notes[-1], notes)
 
     def _sample_caption(self, session: Session, sample: Sample) -> _Caption:
         agent = session.agents[sample.agent]
         label = label_of(session, sample, self._excerpt)
         repeats_parent_row = label == part_name(sample)
         is_main = agent.parent is None
+        if sample.writing:
+            return _Caption(label, agent.description)
         if is_main and self._has_many_sessions and not sample.entry:
             return _Caption(f"main: {session.title}", "" if repeats_parent_row else label)
         if sample.call or (sample.entry and is_main):
@@ -183,7 +227,9 @@ class ProfileItems:
         note = None
         if width >= _WIDTH_FOR_NOTES:
             name_width = min(_WIDEST_NAME, name_width * 9 // 17)  # The note gets a little less than half.
-            note = (f" {caption.note}", "muted")
+            room = width - name_width - bar_width - _FIGURES_WIDTH - 1
+            wording = next((longer for longer in caption.longer_notes if len(longer) <= room), caption.note)
+            note = (f" {wording}", "muted")
 
         is_top_level = len(indent) <= 2 and indent != "  "
         name = line((caption.name, "strong" if is_top_level else ""))
@@ -196,6 +242,14 @@ class ProfileItems:
         return fit(line(left, dollars, (f"{share:>4} ", "muted"), bar, note), width)
 
 
+def _output_caption(level: Level, samples: list[Sample]) -> _Caption:
+    """The bill has the tokens of the whole output. Those of its parts are estimates."""
+    totals = output_totals(samples)
+    notes = output_notes(totals, is_estimate=level == "part")
+    name = part_name(samples[0]) if level == "part" else with_effort(CAUSES["output"], totals)
+    return _Caption(name, notes[-1], notes)
+
+
 def _main_cause_words(samples: list[SessionSample]) -> str:
     costliest = grouped(samples, "cause")[0].samples
     _, sample = costliest[0]
@@ -203,11 +257,11 @@ def _main_cause_words(samples: list[SessionSample]) -> str:
 
 
 def _merged(samples: list[SessionSample]) -> list[SessionSample]:
-    """Merge the samples that have no entry, such as output. They are kept by turn, and their rows would look alike."""
+    """Merge the samples that have no entry, such as compactions. They are kept by turn, and their rows would look alike."""
     merged: dict[object, SessionSample] = {}
     for session, sample in samples:
         key: object = (session.path, sample.agent, sample.cause, sample.part)
-        if sample.entry or sample.miss:
+        if sample.entry or sample.miss or sample.writing:
             key = id(sample)
         if key in merged:
             _, so_far = merged[key]

@@ -7,6 +7,7 @@ is a cache miss. What is left of the bill is `other`.
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections import defaultdict
 from itertools import accumulate
 
 from msgspec import Struct
@@ -14,8 +15,10 @@ from msgspec.structs import replace
 
 from agenttop.cost.prices import Prices
 from agenttop.features.profile.misses import find_miss, lifetimes_after
+from agenttop.features.profile.output_samples import OutputCost, output_samples
 from agenttop.features.profile.prompt_cost import MILLION, dollars_above_a_read, prefix_microdollars, prompt_size
 from agenttop.features.profile.prompt_layout import PromptLayout
+from agenttop.features.profile.responses import responses_of
 from agenttop.model.agent import Agent
 from agenttop.model.entry import Entry
 from agenttop.model.profile import Cause, Sample
@@ -37,11 +40,12 @@ class _Account(Struct, gc=False):
 
 
 class _Accounts:
-    """There is an account for each result or message, for each part of the set-up, and for each cause in the rest of
-    each of the user's turns.
+    """There is an account for each result or message, for each response, for each part of the set-up, and for each
+    cause in the rest of each of the user's turns.
     """
 
     def __init__(self, agent: Agent) -> None:
+        self.outputs: dict[str, OutputCost] = defaultdict(OutputCost)  # The keys are the ids of turns.
         self._agent_id = agent.id
         self._user_turn_starts = agent.work.message_times if agent.parent is None else ()
         self._accounts: dict[object, _Account] = {}
@@ -57,7 +61,7 @@ class _Accounts:
             key = id(entry)
             at = entry.at
         else:
-            key = (cause, bisect_right(self._user_turn_starts, at))
+            key = (cause, part, bisect_right(self._user_turn_starts, at))
         account = self._accounts.get(key)
         if account is None:
             self._accounts[key] = _Account(cause, part, entry, at, cost, tokens)
@@ -88,7 +92,16 @@ def samples_of(agent: Agent, layout: PromptLayout, prices: Prices, since: float)
     _charge_pieces(accounts, layout, turn_rates)
     _charge_all_but_prompts(accounts, agent, prices, since)
     misses = _charge_repeats(accounts, agent, layout, turn_rates)
-    return accounts.samples() + misses
+    return accounts.samples() + _response_samples(agent, accounts.outputs) + misses
+
+
+def _response_samples(agent: Agent, costs: dict[str, OutputCost]) -> list[Sample]:
+    turns = [request for request in agent.work.requests if request.role == "turn"]
+    responses = responses_of(agent.work.trail.entries, turns)
+    samples = []
+    for turn in turns:
+        samples += output_samples(agent.id, turn, responses[turn.id], costs[turn.id])
+    return samples
 
 
 def _rates(request: Request, prices: Prices, since: float) -> Rates:
@@ -112,10 +125,13 @@ def _charge_pieces(accounts: _Accounts, layout: PromptLayout, turn_rates: list[R
         paid -= prefix_microdollars(piece.start, tokens, rates)
         paid += piece.tokens * (read_rates_before[end] - read_rates_before[first + 1])
         billed_tokens = piece.tokens * (priced_turns_before[end] - priced_turns_before[first])
-        at = turns[first].at
-        if piece.cause == "output" and first > 0:
-            at = turns[first - 1].at  # A response is first sent in the turn after its own.
-        accounts.add(piece.cause, at, paid / MILLION, billed_tokens, piece.part, piece.entry)
+        if not piece.request:
+            accounts.add(piece.cause, turns[first].at, paid / MILLION, billed_tokens, piece.part, piece.entry)
+            continue
+        output = accounts.outputs[piece.request]
+        output.carrying += paid / MILLION
+        output.carried_tokens += billed_tokens
+        output.sent_back += piece.tokens
 
 
 def _read_rate(turn: Request, repeated: float, rates: Rates) -> float:
@@ -136,7 +152,7 @@ def _charge_all_but_prompts(accounts: _Accounts, agent: Agent, prices: Prices, s
             continue
         rates = _rates(request, prices, since)
         for_output = tokens.output * rates.output
-        accounts.add("output", request.at, for_output / MILLION, tokens.output)
+        accounts.outputs[request.id].writing = for_output / MILLION
         size = prompt_size(request)
         unexplained = request.cost - (for_output + prefix_microdollars(size, tokens, rates)) / MILLION
         if unexplained > _LEAST_DOLLARS:
