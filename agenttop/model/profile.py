@@ -65,6 +65,7 @@ class Writing(Record, frozen=True, kw_only=True):
     entry: Entry | None  # The part's largest entry. For thinking, it is what the thinking led to.
     tokens: float
     cost: float
+    lower_bound: bool  # Its final count of tokens never reached the disk.
     effort: str
     overhead: Overhead | None
     request_cost: float  # What the whole request cost, with its prompt.

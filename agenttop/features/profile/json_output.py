@@ -7,6 +7,7 @@ from typing import Any
 from agenttop.cli.json_parts import iso
 from agenttop.features.profile.groups import SessionSample, cost_of, type_name
 from agenttop.features.profile.labels import label_of, part_name
+from agenttop.features.profile.output_totals import output_totals, overhead_requests
 from agenttop.features.profile.result import ProfileResult
 from agenttop.features.profile.savings import Saving
 from agenttop.model.profile import Miss, Sample
@@ -26,6 +27,10 @@ def profile_json(result: ProfileResult) -> dict[str, Any]:
         "lower_bound": result.spend.lower_bound,
         "sessions": len(result.sessions),
         "items": items,
+        "overhead": [
+            {"kind": kind, "requests": len(requests), "cost_usd": round(cost_of(requests), 9)}
+            for kind, requests in overhead_requests(result.samples).items()
+        ],
         "misses": [_miss(session, sample.miss) for session, sample in result.samples if sample.miss],
         "savings": [_saving(saving) for saving in result.advice.savings],
         "same_work_saves_usd": round(result.advice.together, 6),
@@ -43,6 +48,27 @@ def _item(session: Session, sample: Sample) -> dict[str, Any]:
         "label": label_of(session, sample, read_excerpt),
         "path": sample.path or None,
         "cost_usd": round(sample.cost, 9),
+        **_response_fields(sample),
+        **_output_fields([sample]),
+    }
+
+
+def _response_fields(sample: Sample) -> dict[str, Any]:
+    if sample.cause != "output":
+        return {}
+    writing = sample.writing
+    return {"request": writing and writing.request, "overhead": writing and writing.overhead}
+
+
+def _output_fields(samples: list[Sample]) -> dict[str, Any]:
+    if samples[0].cause != "output":
+        return {}
+    totals = output_totals(samples)
+    return {
+        "effort": next(iter(totals.efforts), None),
+        "wrote_tokens": round(totals.written_tokens),
+        "carried_tokens": round(totals.carried_tokens),
+        "writing_usd": round(totals.writing_cost, 9),
     }
 
 
@@ -61,6 +87,7 @@ def _items_by_type(samples: list[SessionSample]) -> list[dict[str, Any]]:
             "label": part_name(group[0]),
             "path": None,
             "cost_usd": round(sum([sample.cost for sample in group]), 9),
+            **_output_fields(group),
         }
         for (name, cause, part), group in groups.items()
     ]

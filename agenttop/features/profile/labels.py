@@ -82,7 +82,9 @@ def with_effort(name: str, totals: OutputTotals) -> str:
 
 def output_notes(totals: OutputTotals, is_estimate: bool) -> list[str]:
     """Return wordings of what was written and what was carried, the longest first."""
-    mark = "~" if is_estimate else ""
+    mark = "≥" if totals.lower_bound else ""
+    if is_estimate and not mark:
+        mark = "~"
     wrote = f"wrote {mark}{words.count(round(totals.written_tokens))}"
     carried = words.count(round(totals.carried_tokens))
     if not totals.carried_tokens:

@@ -36,6 +36,7 @@ def output_samples(agent_id: str, turn: Request, response: Response, cost: Outpu
             entry=_entry_for(part, response),
             tokens=written_tokens,
             cost=writing_cost,
+            lower_bound=turn.lower_bound,
             effort=turn.effort,
             overhead=response.overhead,
             request_cost=(turn.cost or 0.0) if cost.writing else 0.0,

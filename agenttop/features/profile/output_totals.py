@@ -19,24 +19,28 @@ class OutputTotals(NamedTuple):
     carried_tokens: float
     writing_cost: float
     carrying_cost: float
+    lower_bound: bool  # More may have been written.
     efforts: list[str]  # These were set for the responses. The one that wrote the most comes first.
 
 
 def output_totals(samples: Iterable[Sample]) -> OutputTotals:
     tokens = cost = written_tokens = writing_cost = 0.0
     efforts: Counter[str] = Counter()
+    lower_bound = False
     for sample in samples:
         tokens += sample.tokens
         cost += sample.cost
         if writing := sample.writing:
             written_tokens += writing.tokens
             writing_cost += writing.cost
+            lower_bound |= writing.lower_bound
             efforts[writing.effort] += round(writing.tokens)
     return OutputTotals(
         written_tokens=written_tokens,
         carried_tokens=max(0.0, tokens - written_tokens),
         writing_cost=writing_cost,
         carrying_cost=max(0.0, cost - writing_cost),
+        lower_bound=lower_bound,
         efforts=[effort for effort, _ in efforts.most_common() if effort],
     )
 

@@ -186,7 +186,9 @@ class PromptLayout:
         cut = next((piece.start for piece in self._in_prompt if not stays(piece)), None)
         for compaction, pieces in self._before_compactions:
             if id(compaction) in dropped:  # What it had summed up is sent anew.
-                self._preserved = [replace(piece) for piece in pieces if stays(piece) and piece.start >= self.head_tokens]
+                self._preserved = [
+                    replace(piece) for piece in pieces if stays(piece) and piece.start >= self.head_tokens
+                ]
                 cut = self.head_tokens
                 break
         if cut is not None:

@@ -13,14 +13,14 @@ from agenttop.features.profile.groups import cost_of
 from agenttop.features.profile.labels import ESTIMATES, agent_name, label_of, part_name
 from agenttop.features.profile.prompt_cost import MILLION
 from agenttop.features.profile.result import ProfileResult
-from agenttop.features.profile.rows import ProfileItems
+from agenttop.features.profile.rows import OUTPUT_ROW, OVERHEAD_ROW, ProfileItems
 from agenttop.features.profile.what_if import Forecast
 from agenttop.model.profile import CAUSES
 from agenttop.model.session import Session
 from agenttop.model.usage import Spend
 from agenttop.sessions.bodies import read_excerpt
 from agenttop.text import words
-from agenttop.text.items import printed
+from agenttop.text.items import Item, printed
 from agenttop.text.lines import Part, fit, joined, line
 from agenttop.text.safe import one_line
 from agenttop.text.styled import Text
@@ -36,7 +36,7 @@ def profile_report(result: ProfileResult, world: World, width: int) -> Iterator[
     spend = replace(result.spend, priced=cost_of(result.samples))
     yield fit(_heading(result, spend, world), width)
     items = ProfileItems(result.samples, read_excerpt, _MOST_ROWS_BELOW).by(result.by, _MOST_ROWS)
-    yield from printed(items, width, lambda item: item.is_open or (result.by == "type" and item.id != "type/rest"))
+    yield from printed([_with_costliest_responses(item) for item in items], width, _unfolds)
     yield line() if items else line(("Nothing with a price was billed.", "muted"))
     if result.forecast:
         yield from _forecast_lines(result, result.forecast)
@@ -47,6 +47,20 @@ def profile_report(result: ProfileResult, world: World, width: int) -> Iterator[
     yield line()
     for note in _footnotes(result):
         yield line((note, "muted"))
+
+
+def _unfolds(item: Item) -> bool:
+    if item.id.startswith("type/"):
+        return item.id != "type/rest"
+    return item.is_open or item.id in (OUTPUT_ROW, OVERHEAD_ROW)
+
+
+def _with_costliest_responses(item: Item) -> Item:
+    """Where the output is the costliest cause, unfold its costliest part too, since a reader of print cannot."""
+    if item.id != OUTPUT_ROW or not item.is_open or item.children is None:
+        return item
+    costliest, *others = item.children()
+    return replace(item, children=lambda: [replace(costliest, is_open=True), *others])
 
 
 def _heading(result: ProfileResult, spend: Spend, world: World) -> Text:

@@ -323,4 +323,4 @@ def test_the_output_of_several_turns_is_one_row(stage):
         billed(stage.main, output=9000)
         stage.main.hear("Go on.")
     stage.script.play()
-    assert stage.run("profile").stdout.count("tokens billed") == 1
+    assert stage.run("profile").stdout.count("wrote 27k tokens") == 1

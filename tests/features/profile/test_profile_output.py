@@ -4,7 +4,7 @@ import pytest
 from helpers import respond
 
 OUTPUT_RATE = 10e-6
-READ_RATE = 0.2e-6
+READ_RATE = 0.1e-6
 THOUGHT = {"type": "thinking", "thinking": "", "signature": "c2ln"}
 
 
