@@ -6,6 +6,7 @@ import time
 
 from textual.timer import Timer
 
+from agenttop.features.findings.large_context import idle_expiry
 from agenttop.live.frame import Frame
 from agenttop.live.monitor import Monitor
 from agenttop.model.agent import ACTIVE
@@ -114,4 +115,7 @@ def _changes_with_time(frame: Frame, now: float) -> bool:
         return False
     if now - (session.last_at or 0) <= BURN_WINDOW_SECONDS:
         return True  # The rate of spending is still falling.
+    expiry = idle_expiry(session.main, frame.prices)
+    if expiry and now < expiry.at:
+        return True  # The header counts down to it.
     return any(status in ACTIVE for tally in frame.levels.values() for status, _ in tally.statuses)

@@ -76,12 +76,15 @@ class Navigator:
             self._owner.change(open_step=max(0, min(state.open_step + direction, last)))
 
     def next_problem(self) -> Problem | None:
-        """Return where `!` goes next: agents that ask or went wrong, then findings, then failed calls."""
+        """Return where `!` goes next: agents that ask or went wrong, then warnings, then failed calls.
+
+        Notes take the place of the first two only where there are none.
+        """
         frame = self._owner.state.frame
         last = self._owner.state.problem
         if frame is None or frame.session is None:
             return None
-        problems = _agent_problems("problem", frame.problems) + _agent_problems("note", frame.noted)
+        problems = _agent_problems("problem", frame.problems) or _agent_problems("note", frame.noted)
         # Failed calls take long to list, so that waits until the user has got to them.
         if not problems or _has_reached_calls(last, problems):
             problems += _failed_calls(frame.session)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
+from agenttop.features.findings.large_context import idle_expiry
 from agenttop.features.tree.budget import against_budget
 from agenttop.live.frame import Frame
 from agenttop.model.session import Session, seems_live
 from agenttop.model.tally import burn_rate
 from agenttop.text import words
+from agenttop.text.cold_cache import cold_cache_notice
 from agenttop.text.lines import Part, first_that_fits, joined, line, spread
 from agenttop.text.styled import Text
 from agenttop.text.summary import liveness_label
@@ -61,11 +63,12 @@ def _figures(frame: Frame, session: Session, now: float, budget: float | None) -
     else:
         cost = line((words.cost(total), "strong"))
         full_cost = cost
-    burn = _burn_label(frame, session, now)
+    cache = _cache_label(frame, session, now)
+    trend = cache or _burn_label(frame, session, now)
     choices: list[list[Part]] = [
-        [damage, line(state, " ", duration), line(tokens, (" tok", "muted")), full_cost, burn],
-        [damage, state, tokens, full_cost, burn],
-        [damage, state, tokens, cost],
+        [damage, line(state, " ", duration), line(tokens, (" tok", "muted")), full_cost, trend],
+        [damage, state, tokens, full_cost, trend],
+        [damage, state, cost, cache] if cache else [damage, state, tokens, cost],
         [damage, state, cost],
     ]
     return [line("  ", joined(parts, "  "), " ") for parts in choices]
@@ -79,6 +82,17 @@ def _state_label(frame: Frame, session: Session) -> Text:
     if frame.replay:
         return line(("« replay", "note"))
     return liveness_label(session)
+
+
+def _cache_label(frame: Frame, session: Session, now: float) -> Part:
+    """Return when an idle session's cache goes cold, and what it then costs to come back."""
+    if frame.failure or frame.progress is not None or not session.liveness.live:
+        return None
+    expiry = idle_expiry(session.main, frame.prices)
+    if expiry is None:
+        return None
+    notice = cold_cache_notice(expiry.at - now, words.dollars(expiry.cost))
+    return (notice, "warning" if expiry.is_near(now) else "muted")
 
 
 def _burn_label(frame: Frame, session: Session, now: float) -> Part:

@@ -31,7 +31,8 @@ ACTIONS: dict[str, Action] = {
     HAND_BACK_TOOL: "answer",
 }
 LOOK_ONLY = ("Read", "Grep", "Glob", "LS", "WebFetch", "WebSearch", "TodoWrite")  # These change no file.
-WAIT_BY_DESIGN = ("AskUserQuestion", "ExitPlanMode", "TaskOutput", "Monitor")  # A long call of these is no stall.
+ASKING_TOOLS = ("AskUserQuestion", "ExitPlanMode")  # These wait for the user's answer.
+WAIT_BY_DESIGN = (*ASKING_TOOLS, "TaskOutput", "Monitor")  # A long call of these is no stall.
 # The first of these arguments that a call has says best what it is about.
 _FILES = ("file_path", "notebook_path")
 SUBJECTS = (*_FILES, "command", "pattern", "query", "url", "subject", "description", "skill", "summary", "path")

@@ -76,8 +76,20 @@ RUN_RULES = {
     "looping": Rule("warning", "The same call failed three times with nothing changed in between"),
     "missing-tool": Rule("warning", "An agent called a tool that its definition does not give it, and was refused"),
     "stalled": Rule("warning", "A running agent wrote nothing for 5 minutes, or 11 during a tool call"),
-    "context-full": Rule("warning", "An agent's context has reached 85% of the size at which Claude Code compacts it"),
-    "cache-expired": Rule("warning", "Caches that expired during a wait cost a tenth of the run, and 5 cents or more"),
+    "context-full": Rule(
+        "warning",
+        "A context has reached 85% of the size at which Claude Code compacts it. It is a note once the work has ended",
+    ),
+    "long-context": Rule(
+        "warning",
+        "In a live conversation of 100,000 tokens or more, most of a request's cost is old context, and `/compact` "
+        "would pay within 15 requests. Under 200,000 it is a note",
+    ),
+    "cache-expired": Rule(
+        "warning",
+        "Caches that expired during a wait cost a tenth of the run, and 5 cents or more. Where the main conversation "
+        "waited for you or for a call, it is a note and needs 25 cents",
+    ),
     "edit-collision": Rule("warning", "Two agents at work at once, neither above the other, changed one file"),
     "no-evidence": Rule(
         "warning", "An answer names files, URLs or figures, from an agent that made no call and was given none of them"
@@ -87,7 +99,7 @@ RUN_RULES = {
     "no-project-context": Rule(
         "note", "There is a CLAUDE.md and it did not reach an agent, in a release that records this"
     ),
-    "serial": Rule("note", "Three or more children ran one after another for one request"),
+    "serial": Rule("note", "Three or more children of one type ran one after another for one request, with no edit"),
     "noisy-result": Rule("note", "An answer of 4,000 characters or more is 80% to 150% of what the agent read"),
     "at-depth-limit": Rule("note", "An agent that lists the Agent tool, or tried it, ran at the depth limit"),
 }

@@ -14,6 +14,7 @@ from agenttop.control.state import limits
 from agenttop.control.state.digest import Digest
 from agenttop.control.state.folder import stamp_of
 from agenttop.control.statusline.summary import StatusSummary
+from agenttop.text.cold_cache import cold_cache_notice
 from agenttop.text.safe import one_line
 
 _MARGIN = 4  # Claude Code's own, around the line.
@@ -91,6 +92,9 @@ def _parts(event: Event) -> dict[str, str]:
     parts["problem"] = _narrow(parts["problem"])
     for use in uses:
         parts[use.name] = f"{use.name} {use.percent:.0f}%"
+    if summary.idle_expiry:
+        expires_at, cost = summary.idle_expiry
+        parts["cache"] = cold_cache_notice(expires_at - now, cost)
     for expires_at, cost in summary.expiries:
         if 0 < expires_at - now <= _NEAR_EXPIRY_SECONDS:
             minutes, seconds = divmod(int(expires_at - now), 60)

@@ -10,6 +10,7 @@ from agenttop.control.statusline.summary import StatusSummary
 from agenttop.cost.prices import Prices
 from agenttop.features.findings.diagnose import problems
 from agenttop.features.findings.examine import examine
+from agenttop.features.findings.large_context import idle_expiry
 from agenttop.features.profile.misses import coming_expiry
 from agenttop.model.agent import ACTIVE, WENT_WRONG, Agent, Status
 from agenttop.model.finding import Finding
@@ -47,11 +48,13 @@ def status_parts(event: Event) -> StatusSummary:
         parts["cost"] = words.cost(session.main.subtree)
     if rate:
         parts["rate"] = f"{words.dollars(rate)}/min"
+    idle = idle_expiry(session.main, repository.prices)
     return StatusSummary(
         parts=parts,
         expiries=_coming_expiries([session.main, *at_work], repository.prices),
         watched=watched,
         is_outdated_by_time=bool(at_work or rate),
+        idle_expiry=(idle.at, words.dollars(idle.cost)) if idle else None,
     )
 
 

@@ -10,3 +10,4 @@ class StatusSummary(NamedTuple):
     expiries: list[tuple[float, str]]  # When each prompt cache expires, soonest first, and what that costs.
     watched: dict[str, list[int]]  # The stamp of each file whose change would outdate the summary.
     is_outdated_by_time: bool
+    idle_expiry: tuple[float, str] | None = None  # The same as an expiry, for a large conversation that is idle.

@@ -10,6 +10,7 @@ from agenttop.features.findings.rules import (
     against_settings,
     collisions,
     duplicate_work,
+    long_context,
     missing_tools,
     notes,
     runaway,
@@ -20,13 +21,13 @@ from agenttop.features.findings.rules import (
 )
 from agenttop.features.findings.rules.common import Family, RuleInput
 from agenttop.model.agent import WENT_WRONG, Status
-from agenttop.model.finding import Finding
+from agenttop.model.finding import Finding, in_order
 from agenttop.model.session import Session
 from agenttop.model.shape import ran
 from agenttop.model.text import Texts
 from agenttop.model.types import Catalog, DepthLimit
 
-# Findings come in this order, which has the warnings first.
+# Findings come in this order, among those of one severity.
 _RULES = (
     *unguarded.RULES,
     *runaway.RULES,
@@ -34,6 +35,7 @@ _RULES = (
     *duplicate_work.RULES,
     *stuck.RULES,
     *missing_tools.RULES,
+    *long_context.RULES,
     *waste.RULES,
     *collisions.RULES,
     *sources.RULES,
@@ -73,7 +75,7 @@ def diagnose(
     found: list[Finding] = []
     for rule in _RULES:
         found += rule(evidence)
-    return [finding for finding in found if finding.rule not in ignored]
+    return in_order([finding for finding in found if finding.rule not in ignored])
 
 
 def problems(session: Session, findings: Sequence[Finding]) -> Problems:

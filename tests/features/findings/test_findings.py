@@ -105,7 +105,18 @@ def stalled(stage, fires):
 
 
 def context_full(stage, fires):
-    respond(spawn(stage.main), model="claude-haiku-4-5" if fires else HAIKU, cache_read_input_tokens=190_000)
+    respond(
+        spawn(stage.main),
+        model="claude-haiku-4-5" if fires else HAIKU,
+        cache_read_input_tokens=190_000,
+        stop="tool_use",
+    )
+
+
+def long_context(stage, fires):
+    spawn(stage.main).begin("Bash", command="make")
+    for _ in range(3):
+        respond(stage.main, cache_read_input_tokens=300_000, output_tokens=200 if fires else 20_000)
 
 
 def needless_nesting(stage, fires):

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from statistics import mode
 
-from agenttop.claude.tools import LOOK_ONLY
-from agenttop.features.findings.rules.common import RuleInput, by_cause, finding
+from agenttop.features.findings.rules.common import RuleInput, by_cause, changed_between, finding
 from agenttop.model.agent import ACTIVE, Agent, Status
 from agenttop.model.finding import Finding
-from agenttop.model.shape import span
 
 # Two agents are alike if they made at least this many calls, and have this share of them in common.
 SAME_CALLS = 5
@@ -25,7 +23,7 @@ def duplicate_work(evidence: RuleInput) -> Iterator[Finding]:
         if len(sound) < 2:
             continue
         for likeness, twins in (*_same_prompts(sound), *_same_calls(sound)):
-            if not _changed_between(parent, twins):
+            if not changed_between(parent, twins):
                 found.setdefault((twins[0].type, likeness), []).append(twins)
     for (_, likeness), groups in found.items():
         first_group = groups[0]
@@ -68,20 +66,6 @@ def _same_calls(siblings: Sequence[Agent]) -> Iterator[tuple[str, list[Agent]]]:
         if alike and agent.prompt_digest != other.prompt_digest:
             groups.setdefault(earlier, [other]).append(agent)
     return (("made mostly the same calls", twins) for twins in groups.values())
-
-
-def _changed_between(parent: Agent, twins: Sequence[Agent]) -> bool:
-    """Return whether the parent was told or did something between the twins, which makes the job worth repeating."""
-    _, first_end = span(twins[0])
-    last_start, _ = span(twins[-1])
-    if first_end >= last_start:
-        return False
-    if any(first_end <= at < last_start for at in parent.work.message_times):
-        return True
-    spawns = {twin.call_id for twin in twins}
-    entries = parent.work.trail.entries
-    calls = (entry for entry in entries if entry.kind == "call" and first_end <= entry.at < last_start)
-    return any(call.call not in spawns and call.name not in LOOK_ONLY for call in calls)
 
 
 RULES = (duplicate_work,)

@@ -6,11 +6,13 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from agenttop.features.findings.rules.common import RuleInput, and_others, by_cause, finding
+from agenttop.features.findings.rules.common import RuleInput, and_others, by_cause, changed_between, finding
 from agenttop.model.agent import Agent, Status
 from agenttop.model.finding import Finding
+from agenttop.model.session import Session
 from agenttop.model.shape import span
 from agenttop.model.types import DEPTH_VARIABLE
+from agenttop.text import words
 
 THIN_PROMPT = 60  # Characters.
 THIN_SPAWNING_PROMPT = 120
@@ -76,21 +78,24 @@ def no_project_context(evidence: RuleInput) -> Iterator[Finding]:
 
 def serial(evidence: RuleInput) -> Iterator[Finding]:
     """Note parents whose children ran one after another, and might have run at once."""
-    rows = {parent.id: _longest_row(parent, children) for parent, children in evidence.families}
+    rows = {parent.id: _longest_row(evidence.session, parent, children) for parent, children in evidence.families}
     parents = [parent for parent, _ in evidence.families if len(rows[parent.id]) >= SERIAL_CHILDREN]
+    parents = [parent for parent in parents if not changed_between(parent, rows[parent.id])]
     for same in by_cause(parents, lambda agent: agent.type or "").values():
         times = [child.seconds(evidence.now) or 0.0 for child in rows[same[0].id]]
         message = (
-            f"{len(times)} children ran one after another: {sum(times):.0f}s in all, {max(times):.0f}s the longest."
+            f"{len(times)} children of one type, which edited nothing, ran one after another: "
+            f"{words.duration(sum(times))} in all, {words.duration(max(times))} the longest."
         )
         fix = "If none needs another's answer, have them started in one message."
         yield finding("serial", same, message + and_others(same), fix)
 
 
-def _longest_row(parent: Agent, children: Sequence[Agent]) -> list[Agent]:
+def _longest_row(session: Session, parent: Agent, children: Sequence[Agent]) -> list[Agent]:
     """Return the longest run of children that each worked alone, with no new message to the parent in between.
 
-    Only children that succeeded count, since a retry has to come after.
+    Only children that succeeded count, since a retry has to come after. An edit or a change of type ends the run,
+    since those are the stages of one job, such as to implement and then to review.
     """
     if len(children) < SERIAL_CHILDREN:
         return []
@@ -102,9 +107,11 @@ def _longest_row(parent: Agent, children: Sequence[Agent]) -> list[Agent]:
         start, end = span(child)
         is_alone = start >= latest_end and (following is None or span(following)[0] >= end)
         has_new_message = bisect_left(message_times, start) != bisect_left(message_times, previous_start)
-        if has_new_message or not is_alone:
+        has_edited = any(agent.work.changes for agent in session.subtree(child))
+        is_new_stage = bool(rows[-1]) and rows[-1][-1].type != child.type
+        if has_new_message or has_edited or is_new_stage or not is_alone:
             rows.append([])
-        if is_alone and child.status is Status.DONE:
+        if is_alone and not has_edited and child.status is Status.DONE:
             rows[-1].append(child)
         latest_end = max(latest_end, end)
         previous_start = start

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from agenttop.claude.context_window import compaction_point, context_size
 from agenttop.claude.tools import LOOK_ONLY, WAIT_BY_DESIGN
-from agenttop.features.findings.rules.common import RuleInput, and_others, by_cause, finding
-from agenttop.model.agent import Agent, Status
+from agenttop.features.findings.rules.common import RuleInput, and_others, as_note, by_cause, finding
+from agenttop.features.profile.prompt_cost import turns_of
+from agenttop.model.agent import ACTIVE, Agent, Status
 from agenttop.model.entry import Step
 from agenttop.model.finding import Finding
+from agenttop.model.session import seems_live
 
 LOOP_REPEATS = 3
 STALLED_SECONDS = 5 * 60
@@ -99,18 +102,31 @@ def _silent_seconds(agent: Agent, now: float) -> float:
 
 def context_full(evidence: RuleInput) -> Iterator[Finding]:
     """Warn of agents whose context is about to be compacted."""
-    full = [agent for agent in evidence.session.agents.values() if _is_nearly_full(evidence, agent)]
+    full = [agent for agent in (evidence.session.main, *evidence.subagents) if _is_nearly_full(evidence, agent)]
     for agents in by_cause(full, lambda agent: agent.type or "").values():
         size = (context_size(agents[0]) or 0) // 1000
         limit = _compacted_at(evidence, agents[0]) // 1000
         message = f"Its context holds {size}k tokens, and Claude Code compacts it at about {limit}k."
         fix = "Split the job, or have it search instead of reading whole files."
-        yield finding("context-full", agents, message + and_others(agents), fix)
+        may_grow = any(agent.status in ACTIVE for agent in agents)
+        if agents[0].kind == "main":
+            may_grow = seems_live(evidence.session)
+            fix = "If the work goes on, run /compact first and say what to keep. For a new task, run /clear."
+        found = finding("context-full", agents, message + and_others(agents), fix)
+        yield found if may_grow else as_note(found)
 
 
 def _is_nearly_full(evidence: RuleInput, agent: Agent) -> bool:
     size = context_size(agent) or 0
-    return size > _NEVER_FULL and size >= FULL_CONTEXT * _compacted_at(evidence, agent)
+    if size <= _NEVER_FULL:
+        return False
+    limit = _compacted_at(evidence, agent)
+    return size >= FULL_CONTEXT * limit and not _has_passed(agent, limit)
+
+
+def _has_passed(agent: Agent, limit: int) -> bool:
+    """Return whether it went on growing beyond the limit, which shows that its real limit is another."""
+    return any(limit < turn.context <= following.context for turn, following in pairwise(turns_of(agent)))
 
 
 def _compacted_at(evidence: RuleInput, agent: Agent) -> int:
