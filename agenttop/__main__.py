@@ -88,6 +88,10 @@ def _run(arguments: list[str]) -> None:
         from agenttop.control.statusline import line
 
         line.main(arguments[1:])
+    elif arguments == ["relay"]:
+        from agenttop.control.plugin import relay
+
+        relay.main()
     else:
         from agenttop.cli.group import agenttop
 

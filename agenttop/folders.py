@@ -13,3 +13,7 @@ def preferences_folder() -> Path:
 
 def cache_folder() -> Path:
     return platformdirs.user_cache_path("agenttop", appauthor=False)
+
+
+def data_folder() -> Path:
+    return platformdirs.user_data_path("agenttop", appauthor=False)

@@ -1,16 +1,16 @@
 """Builds the answers that the guard gives Claude Code."""
 
+import time
 from contextlib import suppress
 
 from agenttop.control.guard.caps_and_orders import Stop
 from agenttop.control.hook_event import Event
 from agenttop.control.spending import MAIN
-from agenttop.control.state import pending_notices
+from agenttop.control.state import orders, pending_notices, plugin_marks
 
 Answer = dict[str, object]  # The JSON that Claude Code reads. An empty one lets the call through.
 
 MARK = "agenttop guard"  # Every message starts with this.
-_UNFINISHED = "Whatever they reported is unfinished. Do not start that work again unless the user asks."
 
 
 def deny(reason: str) -> Answer:
@@ -25,11 +25,16 @@ def deny(reason: str) -> Answer:
 
 def stop_agent(event: Event, stop: Stop) -> Answer:
     """Refuse the call, end the agent that made it, and leave a notice for the agent that has to hear of that."""
-    if event.state:
+    if event.state and not _is_told_by_the_plugin(event, stop):
         with suppress(OSError):
             pending_notices.leave(event.state, stop.session, stop.listener, stop.reason)
     # A denial alone would let the agent go on, and `continue` alone would let the call run.
     return {"continue": False, "stopReason": f"{MARK}: {stop.reason}", **deny(stop.reason)}
+
+
+def _is_told_by_the_plugin(event: Event, stop: Stop) -> bool:
+    """Return whether the plugin puts this reason into the agent's report, so that the parent would hear it twice."""
+    return stop.reason == orders.REASON and plugin_marks.is_watching(event.state, stop.session, time.time())
 
 
 def report_stopped_agents(event: Event) -> Answer:
@@ -40,5 +45,5 @@ def report_stopped_agents(event: Event) -> Answer:
     if not reasons:
         return {}
     news = f"{MARK} stopped subagents: {reasons[-1]}"
-    context = {"hookEventName": event.name, "additionalContext": f"{news} {_UNFINISHED}"}
+    context = {"hookEventName": event.name, "additionalContext": f"{news} {orders.UNFINISHED}"}
     return {"systemMessage": news, "hookSpecificOutput": context}

@@ -37,9 +37,9 @@ def _check_orders(standing: list[Order], event: Event, spending: Spending) -> St
     ancestry = spending.ancestry(caller or event.agent_to_wake)
     for order in standing:
         if order.reaches(spending.session, ancestry):
-            reason = "the user ordered this work to stop."
+            reason = orders.REASON
             if not caller:
-                reason += f" That holds until they run `agenttop stop {order.agent} --lift`."
+                reason += f" {order.how_to_lift}"
             return Stop(reason, spending.session, caller, listener=spending.parent_of(order.agent))
     return None
 

@@ -18,6 +18,7 @@ from agenttop.control.guard.answers import MARK, Answer
 from agenttop.control.guard.caps_and_orders import find_stop
 from agenttop.control.hook_event import Event
 from agenttop.control.state import guard_marks, transcript_sizes
+from agenttop.control.state.orders import ASK_THE_USER
 from agenttop.model.guard import Guard
 from agenttop.text.safe import one_line
 
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from agenttop.control.session_reading import Reading
 
 _WORK_ALONE = "Do this work yourself, and do not try another subagent."
-_ASK_THE_USER = "Start no other agent. Tell the user, and ask how to go on."
 
 _NO_TRANSCRIPT = (
     "Claude Code writes no transcript that the guard can read, "
@@ -125,7 +125,7 @@ class _CallCheck:
         # The main conversation is never stopped: it is only kept from starting agents.
         if self._is_inline_skill():
             return None
-        return answers.deny(f"{stop.reason} {_ASK_THE_USER}")
+        return answers.deny(f"{stop.reason} {ASK_THE_USER}")
 
     def _after_failed_reading(self, error: Exception) -> Answer | None:
         cause = f"{type(error).__name__}: {error}"
@@ -158,7 +158,7 @@ class _CallCheck:
             return None
         reason = f"no agent may start, because a cap is set and this session's spend cannot be known: {cause}."
         self.faults.append(reason)
-        return answers.deny(f"{reason} {_ASK_THE_USER}")
+        return answers.deny(f"{reason} {ASK_THE_USER}")
 
     def _is_inline_skill(self) -> bool:
         """Return whether the call runs a skill that starts no agent. Only a forked skill starts one."""

@@ -6,6 +6,11 @@ from typing import NamedTuple
 
 from agenttop.control.state.folder import name_for, names_in, read, sweep, write
 
+# The guard and the plugin tell agents the same.
+REASON = "the user ordered this work to stop."
+UNFINISHED = "Whatever they reported is unfinished. Do not start that work again unless the user asks."
+ASK_THE_USER = "Start no other agent. Tell the user, and ask how to go on."
+
 
 class Order(NamedTuple):
     """An order stops one agent of a session, and all below it."""
@@ -13,6 +18,10 @@ class Order(NamedTuple):
     session: str
     agent: str
     below: list[str]  # After /clear these go on in a session that does not know their parents.
+
+    @property
+    def how_to_lift(self) -> str:
+        return f"That holds until they run `agenttop stop {self.agent} --lift`."
 
     def reaches(self, session: str, ancestry: list[str]) -> bool:
         """Return whether it stops an agent of that session. `ancestry` goes from that agent up to the main one."""
@@ -26,7 +35,7 @@ class Order(NamedTuple):
 def give(state: str, session: str, agent: str, below: list[str]) -> None:
     """Store an order. This raises OSError."""
     write(_path(state, session, agent), json.dumps(Order(session, agent, below)).encode())
-    sweep(_folder(state))
+    sweep(folder(state))
 
 
 def lift(state: str, session: str, agent: str) -> None:
@@ -37,9 +46,9 @@ def lift(state: str, session: str, agent: str) -> None:
 def standing(state: str) -> list[Order]:
     """Return the orders of all sessions. A damaged file is skipped."""
     found = []
-    for name in names_in(_folder(state)):
+    for name in names_in(folder(state)):
         try:
-            session, agent, below = json.loads(read(os.path.join(_folder(state), name)))
+            session, agent, below = json.loads(read(os.path.join(folder(state), name)))
             found.append(Order(str(session), str(agent), [str(descendant) for descendant in below]))
         except (ValueError, TypeError):
             continue
@@ -53,9 +62,9 @@ def ordered_in(state: str | None, session: str) -> frozenset[str]:
     return frozenset(order.agent for order in standing(state) if order.session == session)
 
 
-def _folder(state: str) -> str:
+def folder(state: str) -> str:
     return os.path.join(state, "orders")
 
 
 def _path(state: str, session: str, agent: str) -> str:
-    return os.path.join(_folder(state), name_for(f"{session} {agent}"))
+    return os.path.join(folder(state), name_for(f"{session} {agent}"))

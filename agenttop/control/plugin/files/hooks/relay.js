@@ -1,0 +1,136 @@
+// Hands Claude Code's events to `agenttop relay`, and carries out its answers. Every decision is made there.
+// Whatever fails here, the event goes on as it would without the plugin.
+
+import { PROGRAM } from "./program.js";
+
+const ANSWER_TIMEOUT_MS = 120_000;
+const START_TIMEOUT_MS = 5_000; // The first prompt waits for this answer.
+
+let watch; // What agenttop asked us to watch. It is undefined while agenttop does not answer.
+let lastSeen = "";
+let lastMarkAt = 0;
+let isLooking = false;
+
+// Returns agenttop's answer. It is empty if there is none.
+async function ask($, event, details = {}, timeoutMs = ANSWER_TIMEOUT_MS) {
+  try {
+    const { transcriptPath } = await $.session.info();
+    const stdin = JSON.stringify({
+      hook_event_name: event,
+      transcript_path: transcriptPath,
+      cwd: await $.session.root(),
+      ...details,
+    });
+    const { stdout } = await $.process.run([...PROGRAM, "relay"], { stdin, timeoutMs });
+    return JSON.parse(stdout);
+  } catch (error) {
+    await noteFault($, `${event}: ${error}`);
+    return {};
+  }
+}
+
+// Leaves the fault where `agenttop doctor` finds it.
+async function noteFault($, fault) {
+  if (watch) await $.fs.write(watch.faultFile, fault).catch(() => {});
+}
+
+async function listOrders($) {
+  if (!watch || !(await $.fs.exists(watch.ordersFolder))) return [];
+  return $.fs.list(watch.ordersFolder);
+}
+
+async function listAgents($) {
+  const agents = await $.agent.list();
+  return agents.map(({ id, teammateId, parentId, status }) => ({ id, teammateId, parentId, status }));
+}
+
+// Asks only while an order stands, so that the usual event starts no process.
+async function askUnderOrders($, event, details) {
+  try {
+    if ((await listOrders($)).length === 0) return {};
+    return await ask($, event, { ...details, agents: await listAgents($) });
+  } catch (error) {
+    await noteFault($, `${event}: ${error}`);
+    return {};
+  }
+}
+
+async function begin($) {
+  const answer = await ask($, "start", {}, START_TIMEOUT_MS);
+  watch = answer.watch && { ...answer.watch, session: await $.session.id() };
+  lastMarkAt = 0;
+  return answer;
+}
+
+// Reports the orders and the agents whenever either has changed, and makes the tool calls that come back.
+async function look($) {
+  if (watch.session !== (await $.session.id())) await begin($); // As after /clear.
+  if (!watch) return;
+  const orders = await listOrders($);
+  const seen = orders.length ? JSON.stringify([orders, await listAgents($)]) : "";
+  if (seen !== lastSeen) {
+    lastSeen = seen;
+    const { calls = [] } = await askUnderOrders($, "change", {});
+    await Promise.all(calls.map((call) => $.tool.call(call)));
+  }
+  if (Date.now() - lastMarkAt >= watch.markEveryMs) {
+    lastMarkAt = Date.now();
+    await $.fs.write(watch.markFile, "");
+  }
+}
+
+async function lookOnce($) {
+  if (isLooking || !watch) return;
+  isLooking = true;
+  try {
+    await look($);
+  } catch (error) {
+    await noteFault($, `change: ${error}`);
+  } finally {
+    isLooking = false;
+  }
+}
+
+// Tries each program in turn, and says whether one succeeded.
+async function runFirst($, attempts) {
+  for (const { argv, options } of attempts) {
+    const done = await $.process.run(argv, options).catch(() => undefined);
+    if (done?.exitCode === 0) return true;
+  }
+  return false;
+}
+
+export function register(on) {
+  on("session.start", async ($, e, next) => {
+    const { commands = [] } = await begin($);
+    try {
+      if (watch) $.clock.every(watch.lookEveryMs, () => lookOnce($));
+      for (const command of commands) await $.command.register(command);
+    } catch (error) {
+      await noteFault($, `start: ${error}`);
+    }
+    return next(e);
+  });
+
+  on("command.run", { command: "top" }, async ($, e) => {
+    const answer = await ask($, "top", { columns: e.presentation.columns });
+    if (await runFirst($, answer.attempts ?? [])) return {};
+    return { text: answer.otherwise ?? "agenttop did not answer. Run `agenttop doctor`.", isTextDisplayOnly: true };
+  });
+
+  on("skill.prompt", { skill: "agenttop:tune" }, async ($, e, next) => {
+    const { text } = await ask($, "tune", { text: e.text });
+    return text ? { text } : next(e);
+  });
+
+  on("agent.spawn", async ($, e, next) => {
+    const { deny } = await askUnderOrders($, "spawn", { agent_id: e.parentAgentId });
+    return deny ? { deny } : next(e);
+  });
+
+  on("agent.report", async ($, e, next) => {
+    const details = { agent_id: e.agentId, parent_id: e.parentAgentId, text: e.text };
+    const { text } = await askUnderOrders($, "report", details);
+    return next(text ? { ...e, text } : e);
+  });
+}

@@ -1,0 +1,82 @@
+"""Carries out stop orders through the plugin: it ends agents, refuses new ones, and tells their parents why."""
+
+from typing import NamedTuple
+
+from agenttop.claude.plugins import ENDED_STATUSES, stopping_call
+from agenttop.control.hook_event import Event
+from agenttop.control.plugin.relay import Answer
+from agenttop.control.spending import MAIN
+from agenttop.control.state import orders
+from agenttop.control.state.orders import Order
+
+
+class _Agent(NamedTuple):
+    """This is one entry in Claude Code's own list of the session's agents."""
+
+    id: str
+    name: str  # The id by which agenttop knows it, which differs for a teammate.
+    parent: str
+    has_ended: bool
+
+
+class _Roster:
+    """A roster holds the agents that an event lists against the standing orders."""
+
+    def __init__(self, event: Event) -> None:
+        self.agents = {agent.id: agent for agent in _listed_agents(event)}
+        self._session = event.session
+        self._orders = orders.standing(event.state) if event.state else []
+
+    def ancestry(self, agent: str) -> list[str]:
+        """Return the agent and those above it, ending with the main conversation."""
+        ancestry = []
+        while agent in self.agents:
+            ancestry.append(self.agents[agent].name)
+            agent = self.agents[agent].parent
+        if agent:  # Claude Code drops an agent from its list some time after its end.
+            ancestry.append(agent)
+        return [*ancestry, MAIN]
+
+    def order_over(self, agent: str) -> Order | None:
+        ancestry = self.ancestry(agent)
+        return next((order for order in self._orders if order.reaches(self._session, ancestry)), None)
+
+
+def on_change(event: Event) -> Answer:
+    """End every agent that is under an order. Parents go first, since a child's end would wake them."""
+    roster = _Roster(event)
+    to_end = [agent.id for agent in roster.agents.values() if not agent.has_ended and roster.order_over(agent.id)]
+    to_end.sort(key=lambda agent: len(roster.ancestry(agent)))
+    return {"calls": [stopping_call(agent) for agent in to_end]}
+
+
+def on_spawn(event: Event) -> Answer:
+    """Refuse a new agent below one that is under an order."""
+    order = _Roster(event).order_over(event.agent)
+    if order is None:
+        return {}
+    return {"deny": f"agenttop: {orders.REASON} {order.how_to_lift} {orders.ASK_THE_USER}"}
+
+
+def on_report(event: Event) -> Answer:
+    """Put the reason before the report of an agent under an order. Claude Code does not say who wanted it stopped."""
+    roster = _Roster(event)
+    if not roster.order_over(event.agent) and not roster.order_over(event.text("parent_id")):
+        return {}
+    notice = f"agenttop: {orders.REASON} {orders.UNFINISHED}"
+    return {"text": f"{notice}\n\n{event.text('text')}".rstrip()}
+
+
+def _listed_agents(event: Event) -> list[_Agent]:
+    listed = event.fields.get("agents")
+    if not isinstance(listed, list):
+        raise ValueError("the input has no list of agents")
+    return [
+        _Agent(
+            id=entry["id"],
+            name=entry.get("teammateId") or entry["id"],
+            parent=entry.get("parentId") or "",
+            has_ended=entry["status"] in ENDED_STATUSES,
+        )
+        for entry in listed
+    ]
