@@ -60,10 +60,15 @@ def compaction_point(agent: Agent, chosen_window: int | None, on_api_key: bool) 
     usual = window
     if on_api_key and _is_long_by_itself(latest.model):
         usual = _WINDOW_ON_AN_API_KEY
-    point = max(min(chosen_window or usual, window) - _RESERVE, _RESERVE)
+    point = point_under(min(chosen_window or usual, window))
     if _went_on_beyond(agent, point + _RESERVE):  # Something that we cannot see has raised the point.
         return window - _RESERVE
     return point
+
+
+def point_under(window: int) -> int:
+    """Return the size at which Claude Code compacts a context that has this window."""
+    return max(window - _RESERVE, _RESERVE)
 
 
 def _went_on_beyond(agent: Agent, size: int) -> bool:

@@ -25,6 +25,7 @@ FORCE_VARIABLE = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE"
 LIFETIME_SETTINGS = {True: "promptCacheTtl", False: "subagentPromptCacheTtl"}  # By whether it is for the main one.
 LIFETIME_VARIABLES = {True: "CLAUDE_CODE_PROMPT_CACHE_TTL", False: "CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL"}
 SHORT_CACHE_VARIABLE = "FORCE_PROMPT_CACHING_5M"
+WINDOW_VARIABLE = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
 KNOWN_KEYS = (
     *("name", "description", "tools", "disallowedTools", "model", "permissionMode", "maxTurns", "skills"),
     *("mcpServers", "hooks", "memory", "background", "effort", "isolation", "color", "initialPrompt"),
@@ -133,6 +134,7 @@ class Settings(Record, frozen=True, kw_only=True):
     guard_files: tuple[GuardFile, ...] = ()
     status_lines: tuple[Setting, ...] = ()  # The command of each status line. The last is in force.
     compact_window: int | None = None  # The user's `autoCompactWindow`, in tokens.
+    compact_window_file: str = ""  # The last file that has that key.
     environment: Environment = Environment()
     hooks_off: Setting | None = None  # The key that turns the user's hooks off.
     lifetimes: Mapping[str, Setting] = {}  # The cache lifetimes, by their keys in `LIFETIME_SETTINGS`.
@@ -158,6 +160,13 @@ class Settings(Record, frozen=True, kw_only=True):
             if setting and setting.value in ("5m", "1h"):
                 return name, setting
         return None
+
+    @property
+    def window_fixed_in(self) -> str | None:
+        """This is the file whose variable or managed key decides the window, whatever the user's own key says."""
+        if variable := self.env.get(WINDOW_VARIABLE):
+            return variable.path
+        return self.compact_window_file if self.compact_window_file in self.managed_files else None
 
     def _is_on(self, variable: str) -> bool:
         return variable in self.env and is_on(self.env[variable].value)

@@ -33,8 +33,8 @@ class _Container(NamedTuple):
         return [member.key for member in self.members].index(key)
 
 
-def replaced(text: str, route: Route, value: str) -> str:
-    """Return the text with a new string as the value at that route."""
+def replaced(text: str, route: Route, value: str | int) -> str:
+    """Return the text with a new string or number as the value at that route."""
     parent = _container(text, route[:-1])
     member = parent.members[parent.place_of(route[-1])]
     return text[: member.value] + json.dumps(value, ensure_ascii=False) + text[member.end :]

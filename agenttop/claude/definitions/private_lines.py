@@ -8,8 +8,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-# A key, a cache lifetime, a constant or punctuation. Any other value could be a token, a command or an address.
-_HARMLESS_JSON = re.compile(r'(?:"\w+"\s*:|"5m"|"1h"|true|false|null|[\s\ufeff{}\[\],])*')
+# A window, a key, a lifetime, a constant or punctuation. Any other value could be a token, a command or an address.
+_HARMLESS_JSON = re.compile(
+    r'(?:"autoCompactWindow"\s*:\s*"?\d+"?|"\w+"\s*:|"5m"|"1h"|true|false|null|[\s\ufeff{}\[\],])*'
+)
 _HARMLESS_KEYS = frozenset(
     {
         *("name", "description", "tools", "disallowedTools", "model", "permissionMode", "maxTurns", "skills"),

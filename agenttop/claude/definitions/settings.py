@@ -21,6 +21,7 @@ from agenttop.model.types import (
     LIFETIME_VARIABLES,
     MODEL_VARIABLE,
     SHORT_CACHE_VARIABLE,
+    WINDOW_VARIABLE,
     DepthLimit,
     Setting,
     Settings,
@@ -38,6 +39,7 @@ _KEPT_VARIABLES = (
     MODEL_VARIABLE,
     FORCE_VARIABLE,
     SHORT_CACHE_VARIABLE,
+    WINDOW_VARIABLE,
     *LIFETIME_VARIABLES.values(),
     *ALIAS_VARIABLES.values(),
 )
@@ -64,6 +66,7 @@ def read_settings(files: SettingsFiles) -> Settings:
         status_lines=tuple(_status_lines(contents)),
         hooks_off=hooks_off(contents, managed),
         compact_window=_compact_window(contents),
+        compact_window_file=_compact_window_file(contents),
         environment=environment_of(contents.values()),
         lifetimes=dict(_lifetimes(contents)),
         local_file=str(files.local[-1]),
@@ -123,8 +126,13 @@ def _variables(contents: Contents) -> Iterator[tuple[str, Setting]]:
 def _compact_window(contents: Contents) -> int | None:
     """Return the last valid size. The variable, in any file, beats the key."""
     given = [content.get("autoCompactWindow") for content in contents.values()]
-    given += [as_dict(content.get("env")).get("CLAUDE_CODE_AUTO_COMPACT_WINDOW") for content in contents.values()]
+    given += [as_dict(content.get("env")).get(WINDOW_VARIABLE) for content in contents.values()]
     return next(filter(None, map(as_size, reversed(given))), None)
+
+
+def _compact_window_file(contents: Contents) -> str:
+    files = [str(path) for path, content in contents.items() if as_size(content.get("autoCompactWindow"))]
+    return files[-1] if files else ""
 
 
 def _denials(contents: Contents) -> Iterator[tuple[str, str]]:

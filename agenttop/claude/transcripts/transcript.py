@@ -218,7 +218,7 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
     def _take_compaction(self, stream: Stream, compaction: Compaction, place: Entry) -> None:
         offsets = [self.seen[uuid] for uuid in compaction.kept_rows if uuid in self.seen]
         kept = (min(offsets), max(offsets)) if offsets else None
-        stream.entries.append(replace(place, kind="compaction", kept=kept))
+        stream.entries.append(replace(place, kind="compaction", name=compaction.trigger or "", kept=kept))
         if compaction.trigger == "manual":
             stream.entries.append(replace(place, kind="turn-end"))
 

@@ -15,6 +15,7 @@ from agenttop.features.profile.misses import lifetime_of
 from agenttop.features.profile.profiler import Profiler
 from agenttop.features.profile.prompt_cost import MILLION
 from agenttop.features.profile.savings import EditableType, Saving
+from agenttop.features.profile.smaller_window import smaller_windows
 from agenttop.features.profile.what_if import WhatIf
 from agenttop.model.agent import MAIN, Agent
 from agenttop.model.record import Record
@@ -53,6 +54,7 @@ class Advisor:
         savings = [
             *same_work,
             *self._compatible(tool_lists, least),
+            *smaller_windows(self._agents, self._types, self._what_if, self._catalog),
             *self._in_files(self._models_and_instructions()),
             *self._in_no_file(self._cheaper_models()),
         ]

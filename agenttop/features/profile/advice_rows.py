@@ -9,27 +9,38 @@ from agenttop.features.profile.advice import Advice
 from agenttop.features.profile.changes import EVERY_SUBAGENT, Change
 from agenttop.features.profile.savings import Saving
 from agenttop.model.agent import MAIN
-from agenttop.model.types import LIFETIME_SETTINGS
 from agenttop.text import words
 from agenttop.text.items import Item, plain_item
 from agenttop.text.lines import line, spread
 from agenttop.text.styled import Text
 
-NOTHING_PAYS = "No usual change of lifetime, tools, model or CLAUDE.md would save 1% here."
+NOTHING_PAYS = "No usual change of lifetime, window, tools, model or CLAUDE.md would save 1% here."
 _WIDEST = 100
 _KIND_WIDTH = len("answers may differ")
 
 
 def advice_items(advice: Advice, short: Callable[[str], str]) -> list[Item]:
-    """Return an item for each saving, with those for the same work first. `short` shortens a path."""
+    """Return an item for each saving, the largest first, and then one for all cheaper models.
+
+    `short` shortens a path.
+    """
+    models = [saving for saving in advice.savings if saving.changes[0].key == "model"]
+    others = [saving for saving in advice.savings if saving not in models]
+    if len(models) < 2:
+        return _items([*others, *models], short)
+    folded = Item(id="models", draw=partial(_models_row, models, others), children=partial(_items, models, short))
+    return [*_items(others, short), folded]
+
+
+def _items(savings: list[Saving], short: Callable[[str], str]) -> list[Item]:
     return [
         Item(
             id=" ".join(f"{change.type}.{change.key}" for change in saving.changes),
-            draw=partial(_row, saving, advice.savings),
+            draw=partial(_row, saving, savings),
             children=partial(_details, saving, short),
             file=saving.paths[0] or None,
         )
-        for saving in sorted(advice.savings, key=lambda saving: not saving.same_work)
+        for saving in savings
     ]
 
 
@@ -68,29 +79,46 @@ def _headline(saving: Saving) -> str:
             return f"{who}: cache for {lifetime}"
         case "model":
             return f"{names}: run on {words.model(saving.model or first.value)}"
+        case "autoCompactWindow":
+            window = words.count(int(first.value))
+            return f"{names}: compact in a {window} window ({words.plural(saving.compactions, 'time')})"
         case "omitClaudeMd":
             return f"{names}: leave out CLAUDE.md"
 
 
 def _as_written(change: Change) -> str:
     """Return the change as the user would type it into its file."""
+    if not change.is_to_a_definition and change.key in ("cacheTtl", "autoCompactWindow"):
+        return change.as_setting
     if change.key != "cacheTtl":
         value = ", ".join(entry.strip() for entry in change.value.split(","))
         return f"{change.key}: {value}"
-    if change.is_to_a_definition:
-        return f"experimental.cacheTtl: {change.value}"
-    return f'"{LIFETIME_SETTINGS[change.type == MAIN]}": "{change.value}"'
+    return f"experimental.cacheTtl: {change.value}"
 
 
 def _row(saving: Saving, all_savings: Sequence[Saving], indent: str, width: int) -> Text:
-    """All rows say as much as the longest has room for."""
     width = min(width, _WIDEST)
-    right = _shortest_right
-    for form in (_right_with_file, _right_without_file):
-        if all(_left(other, indent).cell_len + form(other).cell_len <= width for other in all_savings):
-            right = form
-            break
+    right = _right_that_fits(all_savings, indent, width)
     return spread(_left(saving, indent), right(saving), width)
+
+
+def _models_row(models: Sequence[Saving], others: Sequence[Saving], indent: str, width: int) -> Text:
+    """The row names the largest saving. They are not added up, since a child may follow its parent's model."""
+    width = min(width, _WIDEST)
+    largest = models[0]
+    left = line(_left(largest, indent), (f", and {words.plural(len(models) - 1, 'more model')}", "muted"))
+    right = _right_without_file(largest)
+    if _right_that_fits(others, indent, width) is _shortest_right or left.cell_len + right.cell_len > width:
+        right = _shortest_right(largest)
+    return spread(left, right, width)
+
+
+def _right_that_fits(savings: Sequence[Saving], indent: str, width: int) -> Callable[[Saving], Text]:
+    """All rows say as much as the longest has room for."""
+    for form in (_right_with_file, _right_without_file):
+        if all(_left(saving, indent).cell_len + form(saving).cell_len <= width for saving in savings):
+            return form
+    return _shortest_right
 
 
 def _style(saving: Saving) -> str:

@@ -13,7 +13,7 @@ from agenttop.cost.tokeniser import token_growth
 from agenttop.features.profile.aliases import Aliases
 from agenttop.features.profile.changes import EVERY_SUBAGENT, CannotForecast, Change
 from agenttop.features.profile.course import Course
-from agenttop.model.agent import Agent
+from agenttop.model.agent import MAIN, Agent
 from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.types import MODEL_VARIABLE, Catalog, tool_of
@@ -29,6 +29,7 @@ class Variant(Record, frozen=True, kw_only=True):
     tools: frozenset[str] | None = None
     omits_instructions: bool = False
     course: Course | None = None
+    window: int | None = None  # Its `autoCompactWindow`, which `WhatIf` turns into a course.
 
     @property
     def changes_setup(self) -> bool:
@@ -87,6 +88,8 @@ class ChangeScope:
                 case "omitClaudeMd":
                     self._note_if_in_no_file(change)
                     self._vary(runs, omits_instructions=True)
+                case "autoCompactWindow":
+                    self._change_window(change, runs, changes)
         return self._variants
 
     def note(self, text: str) -> None:
@@ -137,6 +140,28 @@ class ChangeScope:
                 self.note(f"{change} changes nothing: {name} in {setting.path} comes first.")
                 return
         self._vary(runs, lifetime=change.value)
+
+    def _change_window(self, change: Change, runs: list[_Run], changes: Sequence[Change]) -> None:
+        """The change for `main` is the setting, which also reaches each subagent that has no window of its own."""
+        if change.type != MAIN:
+            self._note_if_in_no_file(change)
+        elif fixed_in := self._catalog.settings.window_fixed_in:
+            self.note(f"{change} changes nothing: the window in {fixed_in} comes first.")
+            return
+        else:
+            runs = []
+            for runs_of_type in self._runs_by_type.values():
+                if not self._has_own_window(runs_of_type[0].agent, changes):
+                    runs += runs_of_type
+        self._vary(runs, window=int(change.value))
+
+    def _has_own_window(self, agent: Agent, changes: Sequence[Change]) -> bool:
+        if agent.parent is None:
+            return False
+        definition = self._catalog.find(agent.type or "")
+        if definition and definition.compact_window:
+            return True
+        return any(change.key == "autoCompactWindow" and change.names(agent) for change in changes)
 
     def _change_model(self, change: Change, runs: list[_Run], model_changes: Sequence[Change]) -> None:
         named = None if change.is_inherit else self._model_named(change.value)

@@ -6,20 +6,28 @@ effect on the bill in `replay.py`. To be advised, it also needs a search in `adv
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Set
 from typing import Literal, get_args
 
+from agenttop.claude.context_window import LONG_WINDOW
 from agenttop.model.agent import MAIN, Agent
 from agenttop.model.record import Record
-from agenttop.model.types import AgentType, Catalog, loose_name, tool_of
+from agenttop.model.types import LIFETIME_SETTINGS, AgentType, Catalog, Settings, loose_name, tool_of
 
-Key = Literal["model", "cacheTtl", "tools", "omitClaudeMd"]
+Key = Literal["model", "cacheTtl", "tools", "omitClaudeMd", "autoCompactWindow"]
 EVERY_SUBAGENT = "*"
-FORMS = "TYPE.model=sonnet, TYPE.cacheTtl=1h, TYPE.tools=Agent,Read or TYPE.omitClaudeMd=true"
+FORMS = (
+    "TYPE.model=sonnet, TYPE.cacheTtl=1h, TYPE.autoCompactWindow=200000, "
+    "TYPE.tools=Agent,Read or TYPE.omitClaudeMd=true"
+)
+SMALLEST_WINDOW = 100_000  # No smaller one has been checked against a real run.
 
 _KEYS_IN_LOWER_CASE: dict[str, Key] = {key.lower(): key for key in get_args(Key)}
 _ALLOWED_VALUES = {"cacheTtl": ("5m", "1h"), "omitClaudeMd": ("true",)}
+_WINDOW = re.compile(r"([0-9]{1,9})([km]?)")
+_WINDOW_UNITS = {"": 1, "k": 1_000, "m": 1_000_000}
 
 
 class CannotForecast(Exception):
@@ -49,6 +57,8 @@ class Change(Record, frozen=True, kw_only=True):
             value = value.lower()
             if value not in _ALLOWED_VALUES[key]:
                 raise ValueError(f"{key} must be {' or '.join(_ALLOWED_VALUES[key])}")
+        if key == "autoCompactWindow":
+            value = str(_window_in(value))
         change = cls(type=type_name, key=key, value=value)
         if key == "tools" and (value == "*" or not change.tools):
             raise ValueError("name the tools: a transcript does not tell what * would hold")
@@ -58,6 +68,18 @@ class Change(Record, frozen=True, kw_only=True):
     def is_to_a_definition(self) -> bool:
         """The main conversation and "every subagent" have no definition, but only settings."""
         return self.type not in (MAIN, EVERY_SUBAGENT)
+
+    @property
+    def setting(self) -> tuple[str, str | int]:
+        """This is the key and value that make the change in a settings file, if it is not to a definition."""
+        if self.key == "autoCompactWindow":
+            return self.key, int(self.value)
+        return LIFETIME_SETTINGS[self.type == MAIN], self.value
+
+    @property
+    def as_setting(self) -> str:
+        key, value = self.setting
+        return f'"{key}": {json.dumps(value)}'
 
     @property
     def is_inherit(self) -> bool:
@@ -78,6 +100,15 @@ class Change(Record, frozen=True, kw_only=True):
         return loose_name(self.type) == loose_name(agent.type or "")
 
 
+def _window_in(text: str) -> int:
+    """Read a number of tokens such as 200000, 200,000 or 200k, or raise ValueError."""
+    match = _WINDOW.fullmatch(re.sub("[,_]", "", text.lower()))
+    window = int(match[1]) * _WINDOW_UNITS[match[2]] if match else 0
+    if not SMALLEST_WINDOW <= window <= LONG_WINDOW:
+        raise ValueError(f"autoCompactWindow must be from {SMALLEST_WINDOW} to {LONG_WINDOW} tokens")
+    return window
+
+
 def editable_definition(name: str, catalog: Catalog) -> AgentType | None:
     """Return the type's definition, if it is a file that is the user's to change."""
     definition = catalog.find(name)
@@ -91,9 +122,11 @@ def file_for(change: Change, catalog: Catalog) -> str | None:
     if change.is_to_a_definition:
         definition = editable_definition(change.type, catalog)
         return definition.path if definition else None
+    settings = catalog.settings
+    if change.key == "autoCompactWindow" and change.type == MAIN:
+        return _file_for_window(settings)
     if change.key != "cacheTtl":
         return None
-    settings = catalog.settings
     rule = settings.lifetime_rule(is_main=change.type == MAIN)
     if rule:
         name, setting = rule
@@ -101,6 +134,14 @@ def file_for(change: Change, catalog: Catalog) -> str | None:
             return None
         if setting.path != settings.user_file:
             return setting.path
+    return settings.local_file or None
+
+
+def _file_for_window(settings: Settings) -> str | None:
+    if settings.window_fixed_in:
+        return None
+    if settings.compact_window_file not in ("", settings.user_file):
+        return settings.compact_window_file
     return settings.local_file or None
 
 

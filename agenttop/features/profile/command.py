@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from agenttop.cli.common import (
     fail,
@@ -47,7 +48,7 @@ class _Selection(Record, frozen=True, kw_only=True):
     world: World
     since: float
     sessions: list[Session]
-    in_project: list[Session]  # Advice is only for these, since the definitions at hand are this project's.
+    in_project: list[Session]  # If there are any, advice is for these, whose definitions are the ones at hand.
 
 
 @click.command()
@@ -96,15 +97,16 @@ def profile(
         selection = _one_session(session, since, config_dir, project, texts)
     root = agent_named(selection.sessions[0], agent) if agent else None
     profiles = ProfileCache(selection.repository, selection.since)
-    catalog = selection.world.definitions().load()
+    catalog = _catalog_for(selection)
 
     forecast = None
     advice = Advice()
     if changes:
         forecast = _forecast(changes, selection.sessions, catalog, profiles.profiler)
     elif not folded:
-        cost = _spend(selection.in_project, selection.since).priced
-        advice = profiles.advice(selection.in_project, cost, selection.world, catalog)
+        advised = selection.in_project or selection.sessions
+        cost = _spend(advised, selection.since).priced
+        advice = profiles.advice(advised, cost, selection.world, catalog)
     if as_patch:
         _print_patch(changes, forecast, advice, catalog, selection.world)
         return
@@ -118,7 +120,7 @@ def profile(
         since=selection.since,
         by=by or ("type" if is_many else "cause"),
         advice=advice,
-        is_searched=bool(selection.in_project),
+        is_for_project=bool(selection.in_project),
         undefined_types=_undefined_types(selection.in_project, catalog),
         changes=changes,
         forecast=forecast,
@@ -169,6 +171,16 @@ def _many_sessions(
     project_transcripts = set(repository.project().transcripts())
     in_project = [session for session in sessions if session.path in project_transcripts]
     return _Selection(repository=repository, world=world, since=start, sessions=sessions, in_project=in_project)
+
+
+def _catalog_for(selection: _Selection) -> Catalog:
+    """Where no session is this project's, a change belongs in the user's own files, which reach every project."""
+    catalog = selection.world.definitions().load()
+    if selection.in_project:
+        return catalog
+    settings = replace(catalog.settings, local_file=catalog.settings.user_file)
+    types = tuple(definition for definition in catalog.types if definition.scope != "project")
+    return replace(catalog, types=types, settings=settings)
 
 
 def _forecast(changes: Sequence[Change], sessions: list[Session], catalog: Catalog, profiler: Profiler) -> Forecast:

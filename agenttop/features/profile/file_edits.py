@@ -22,7 +22,7 @@ def split_lines(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
-def ways_to_set(text: str, key: str, value: str) -> Iterator[str]:
+def ways_to_set(text: str, key: str, value: str | int) -> Iterator[str]:
     """Yield the text of a settings file with that setting, the tidiest form first."""
     if not text.strip("\ufeff \t\r\n"):
         text = "{}\n"
@@ -36,7 +36,7 @@ def ways_to_set(text: str, key: str, value: str) -> Iterator[str]:
     # The comma goes on the new line, so that the line before it, which may hold a secret, does not change.
     closing = text.rindex("}")
     newline = "\r\n" if "\r\n" in text else "\n"
-    yield f'{text[:closing]}  , "{key}": "{value}"{newline}{text[closing:]}'
+    yield f'{text[:closing]}  , "{key}": {json.dumps(value)}{newline}{text[closing:]}'
 
 
 def edited_definition(text: str, change: Change, catalog: Catalog) -> str:

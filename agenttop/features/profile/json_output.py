@@ -116,6 +116,7 @@ def _saving(saving: Saving) -> dict[str, Any]:
         "path": saving.paths[0] or None,
         "paths": [path or None for path in saving.paths],
         "runs": saving.runs or None,
+        "compactions": saving.compactions or None,
     }
 
 

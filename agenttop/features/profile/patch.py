@@ -12,9 +12,8 @@ from agenttop.claude.values import cause_of, read_bytes
 from agenttop.features.profile.changes import Change
 from agenttop.features.profile.discreet_diff import WouldDisclose, hunks
 from agenttop.features.profile.file_edits import edited_definition, split_lines, ways_to_set
-from agenttop.model.agent import MAIN
 from agenttop.model.record import Record
-from agenttop.model.types import LIFETIME_SETTINGS, Catalog
+from agenttop.model.types import Catalog
 
 
 class Patch(Record, frozen=True, kw_only=True):
@@ -69,12 +68,12 @@ def _with_change(path: Path, edit: _Edit, change: Change, catalog: Catalog) -> s
         edited = edited_definition(edit.new, change, catalog)
         _hunks(path, edit.old, edited)  # If this is to raise, it does so here, and only this change is left out.
         return edited
-    key = LIFETIME_SETTINGS[change.type == MAIN]
-    for edited in ways_to_set(edit.new, key, change.value):
+    key, value = change.setting
+    for edited in ways_to_set(edit.new, key, value):
         with suppress(WouldDisclose):
             _hunks(path, edit.old, edited)
             return edited
-    raise ValueError(f'set "{key}": "{change.value}", since {WouldDisclose()}')
+    raise ValueError(f"set {change.as_setting}, since {WouldDisclose()}")
 
 
 def _header(path: Path, folder: Path, with_git_header: bool) -> Iterator[str]:

@@ -29,7 +29,6 @@ from agenttop.world import World
 
 _MOST_ROWS = 20
 _MOST_ROWS_BELOW = 3
-_NOT_THIS_PROJECT = "None of these is a session of this project. Run it in a project to see what would pay there."
 
 
 def profile_report(result: ProfileResult, world: World, width: int) -> Iterator[Text]:
@@ -40,10 +39,8 @@ def profile_report(result: ProfileResult, world: World, width: int) -> Iterator[
     yield line() if items else line(("Nothing with a price was billed.", "muted"))
     if result.forecast:
         yield from _forecast_lines(result, result.forecast)
-    elif items and result.is_searched:
-        yield from _advice_lines(result, world, width)
     elif items:
-        yield line((_NOT_THIS_PROJECT, "muted"))
+        yield from _advice_lines(result, world, width)
     yield line()
     for note in _footnotes(result):
         yield line((note, "muted"))
@@ -99,7 +96,7 @@ def _forecast_lines(result: ProfileResult, forecast: Forecast) -> Iterator[Text]
 def _advice_lines(result: ProfileResult, world: World, width: int) -> Iterator[Text]:
     heading: list[Part] = [("Try", "heading")]
     if result.is_many:
-        heading.append("in this project")
+        heading.append("in this project" if result.is_for_project else "in all projects")
     elif result.root:
         heading.append("in the whole run")
     if result.advice.together:
@@ -110,7 +107,7 @@ def _advice_lines(result: ProfileResult, world: World, width: int) -> Iterator[T
     root = world.root
     savings = advice_items(result.advice, lambda path: words.short_path(path, root, world.home))
     if savings:
-        yield from printed(savings, width, lambda item: ".tools" in item.id)
+        yield from printed(savings, width, lambda item: item.id.endswith((".tools", ".autoCompactWindow")))
     else:
         yield line((NOTHING_PAYS, "muted"))
     if result.undefined_types:

@@ -23,7 +23,7 @@ class ProfileResult(Record, frozen=True, kw_only=True):
     since: float
     by: Grouping
     advice: Advice
-    is_searched: bool  # Advice is for this project's sessions, and there may be none.
+    is_for_project: bool  # Advice is for this project's sessions, or for all if it has none.
     undefined_types: list[str]  # These ran in this project's sessions, and their definitions were not found.
     changes: tuple[Change, ...]
     forecast: Forecast | None

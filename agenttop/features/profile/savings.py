@@ -22,6 +22,7 @@ class Saving(Record, frozen=True, kw_only=True):
     paths: tuple[str, ...]  # The file for each change. It is empty where only a command or a spawn can make it.
     saves: float  # If no other advice is taken.
     runs: int = 0  # For tools, how many stored runs finished, and used no other.
+    compactions: int = 0  # For a window, how many times the agents would have compacted at it.
     model: str | None = None  # For a change of model, the one that its alias is taken for.
 
     @property

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from agenttop.features.profile.change_scope import ChangeScope, Variants
 from agenttop.features.profile.changes import CannotForecast, Change
+from agenttop.features.profile.compact_sooner import Windows, compactions_note
 from agenttop.features.profile.profiler import Profiler
 from agenttop.features.profile.replay import CacheReplay
 from agenttop.model.record import Record
@@ -19,6 +20,7 @@ class Forecast(Record, frozen=True, kw_only=True):
 
     added_dollars: float
     notes: list[str]
+    compactions: int = 0  # How many times the agents would compact at a window that was given.
 
 
 class WhatIf:
@@ -28,21 +30,30 @@ class WhatIf:
         self._sessions = sessions
         self._profiler = profiler
         self._scope = ChangeScope(sessions, catalog, profiler.prices)
+        self._windows = Windows(sessions, profiler)
         self._savings: dict[tuple[Change, ...], float] = {}
 
     @cached_property
     def _replay(self) -> CacheReplay:
         return CacheReplay(self._sessions, self._profiler)
 
-    def forecast(self, changes: Sequence[Change]) -> Forecast:
-        """Forecast the changes, all made together, or raise CannotForecast."""
+    def forecast(self, changes: Sequence[Change], reads_again: bool = False) -> Forecast:
+        """Forecast the changes, all made together, or raise CannotForecast.
+
+        `reads_again` allows for the files that an agent reads once more after a compaction.
+        """
         variants = self._scope.variants(changes)
         unrecorded = self._replay.unrecorded(variants)
         if unrecorded:
             self._scope.note(
                 f"Tools and CLAUDE.md stay as they were in {len(unrecorded)} of the runs, whose set-up is not recorded."
             )
-        return Forecast(added_dollars=self._replay.difference(variants), notes=self._scope.notes)
+        compactions = self._windows.apply(variants, reads_again)
+        if any(variant.window for variant in variants.values()):
+            self._scope.note(compactions_note(compactions))
+        return Forecast(
+            added_dollars=self._replay.difference(variants), notes=self._scope.notes, compactions=compactions
+        )
 
     def saves(self, changes: tuple[Change, ...]) -> float:
         """Return the dollars that the changes would save, or 0 if they have no forecast."""

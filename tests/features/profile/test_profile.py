@@ -236,9 +236,9 @@ def test_the_order_of_changes_does_not_matter_and_a_patch_keeps_the_warnings(dem
     assert "so its work would differ" in demo.run("profile", "--patch", "--what-if", "investigator.tools=Read").stderr
 
 
-def test_other_projects_sessions_are_not_said_to_have_nothing_to_save(demo):
+def test_outside_any_project_the_advice_is_for_all_of_them(demo):
     demo.project = demo.home / "elsewhere"
-    assert "None of these is a session of this project" in demo.run("profile", "--all").stdout
+    assert "Try · in all projects" in demo.run("profile", "--all").stdout
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,57 @@
+"""This module searches for an `autoCompactWindow` that would have made some agents cheaper."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from agenttop.claude.context_window import point_under
+from agenttop.features.profile.changes import SMALLEST_WINDOW, CannotForecast, Change, file_for
+from agenttop.features.profile.savings import EditableType, Saving
+from agenttop.features.profile.what_if import WhatIf
+from agenttop.model.agent import MAIN, Agent
+from agenttop.model.types import Catalog
+
+_WINDOWS = (600_000, 400_000, 300_000, 200_000, 150_000, SMALLEST_WINDOW)
+# Each compaction loses detail and takes a minute or so. A larger window is preferred if it saves this much of the most.
+_NEARLY_AS_MUCH = 0.85
+
+
+def smaller_windows(
+    agents: Sequence[Agent], types: Sequence[EditableType], what_if: WhatIf, catalog: Catalog
+) -> Iterator[Saving]:
+    """Yield the best window for the setting, and for each type that the user can edit."""
+    setting = catalog.settings.compact_window
+    for_types = []
+    for editable in types:
+        configured = editable.definition.compact_window or setting
+        for_types += _best_window(editable.definition.name, editable.agents, configured, what_if, catalog)
+    yield from for_types
+    for saving in _best_window(MAIN, agents, setting, what_if, catalog):
+        # The setting reaches subagents too. Where one type is all that it would help, that type's row has said it.
+        if not any(saving.saves <= other.saves for other in for_types):
+            yield saving
+
+
+def _best_window(
+    name: str, agents: Sequence[Agent], configured: int | None, what_if: WhatIf, catalog: Catalog
+) -> Iterator[Saving]:
+    """Yield the window to advise, if any pays when files must be read again."""
+    peak = max([request.context for agent in agents for request in agent.work.requests], default=0)
+    savings = []
+    for window in _WINDOWS:
+        if point_under(window) >= peak or (configured and configured <= window):
+            continue
+        change = Change(type=name, key="autoCompactWindow", value=str(window))
+        path = file_for(change, catalog)
+        if path is None:
+            return
+        try:
+            forecast = what_if.forecast([change], reads_again=True)
+        except CannotForecast:
+            return
+        if forecast.added_dollars < 0:
+            saves = -forecast.added_dollars
+            savings.append(Saving(changes=(change,), paths=(path,), saves=saves, compactions=forecast.compactions))
+    if savings:
+        most = max(saving.saves for saving in savings)
+        yield next(saving for saving in savings if saving.saves >= most * _NEARLY_AS_MUCH)
