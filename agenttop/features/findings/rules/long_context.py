@@ -24,9 +24,11 @@ def long_context(evidence: RuleInput) -> Iterator[Finding]:
     if ahead is None or ahead.carried <= ahead.new or ahead.saving * MOST_REQUESTS_TO_PAY <= ahead.compaction:
         return
     requests = words.plural(ceil(ahead.compaction / ahead.saving), "request")
+    # Whichever request comes next pays for a cold cache, so that is no cost of compacting.
+    subject = "Apart from the cold cache, it" if evidence.now >= ahead.expiry.at else "It"
     fix = (
-        f"Run /compact at the next break in the work. It costs about {words.dollars(ahead.compaction)}, loses some "
-        f"detail, and pays for itself in {requests}. For a new task, run /clear."
+        f"Run /compact at the next break in the work. {subject} costs about {words.dollars(ahead.compaction)}, "
+        f"loses some detail, and pays for itself in {requests}. For a new task, run /clear."
     )
     found = finding("long-context", [session.main], _describe(ahead, evidence.now), fix)
     yield found if ahead.size >= WARNING_SIZE else as_note(found)
