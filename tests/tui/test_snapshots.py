@@ -42,7 +42,6 @@ VIEWS = {
     "files-large": (80, LARGE, "F l j"),
     "trace": (80, USUAL, "slash 2 8 1 4 enter v"),
     "trace-large": (80, LARGE, "slash 2 8 1 4 enter v j"),
-    "claims": (80, USUAL, "G r enter"),
     "claims-to-trace": (80, USUAL, "G v"),
     "matches": (80, USUAL, "slash p o o l enter m"),
     "transcript": (80, USUAL, "j j j A"),

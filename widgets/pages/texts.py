@@ -48,6 +48,6 @@ def result(session: Session, agent: Agent, context: RenderContext) -> Iterator[B
         yield line(("It has not finished. Its latest answer:", "muted"))
     elif agent.reason:
         yield line(("Before that:", "muted"))
-    from agenttop.widgets.pages.marks import marked_result  # Kept off the first frame.
-
-    yield from marked_result(session, agent, context.read)
+    for text in map(context.read, agent.result):
+        is_json = text.startswith("{")
+        yield Body(text, markdown=not is_json)

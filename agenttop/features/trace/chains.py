@@ -73,6 +73,7 @@ class _Handover(NamedTuple):
     arrival: Arrival
 
 
+_index = attrgetter("index")
 _sent_index = attrgetter("sent_index")
 
 
@@ -168,11 +169,10 @@ class _ChainBuilder:
 
     def _last_said(self, arrival: Arrival) -> Mention | None:
         """Return the agent's last use of the phrase while it had it from this arrival."""
-        for mention in reversed(self._said[arrival.agent]):
-            if mention.index < arrival.index:
-                break
-            if arrival.is_held_at(mention.index):
-                return mention
+        said = self._said[arrival.agent]
+        end = bisect_left(said, arrival.held_until, key=_index)
+        if end and said[end - 1].index >= arrival.index:
+            return said[end - 1]
         return None
 
 

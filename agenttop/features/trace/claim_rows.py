@@ -1,21 +1,18 @@
-"""This module words a result's claims: the lines that sum up its marks, and the rows from which to choose a phrase."""
+"""This module words a result's claims: its marks, and the rows from which to choose a phrase."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 from agenttop.features.trace.claims import claims_in
 from agenttop.features.trace.phrase import Phrase
 from agenttop.features.trace.unseen import Blind, Checked, Mark
-from agenttop.model.session import Session
-from agenttop.text.items import Item
-from agenttop.text.lines import joined, line, spread
+from agenttop.text.items import Item, plain_item
+from agenttop.text.lines import line, spread
 from agenttop.text.styled import Text
 
-UNSEEN = "not seen in its input"
-_MOST_NAMED = 6
 _MOST_LINES = 500
 _GIST_WORDS = 6
 _GIST_SEARCH_CHARS = 1000
@@ -29,41 +26,30 @@ _DECORATION = re.compile(r"^(?:[\s#>*+|-]|\d+[.)] )+|[\s|.:;,!]+$|\*\*|`")  # Ma
 _CLAUSE_END = re.compile(r"[.,:;!?] | [-–—|] |[()]")
 
 
-def marks_summary(session: Session, found: Checked) -> Iterator[Text]:
-    """Yield the lines that name the claims without a source, and say what could not be searched."""
+def unsearched_note(found: Checked) -> str:
+    """Return a sentence on the input that could not be searched, or nothing if no mark depends on it."""
     if "transcript" in found.blind:
-        yield line(("Its input is not on disk, so nothing here was checked against it.", "muted"))
-    if not found.marks:
-        return
-    own = [mark for mark in found.marks if not mark.child]
-    from_children = [mark for mark in found.marks if mark.child]
-    if own:
-        yield line((f"△ {len(own)} {UNSEEN}: ", "warning"), _listed(own))
-    if from_children:
-        who = _children_label(session, from_children)
-        yield line((f"△ {len(from_children)} from {who}: ", "warning"), _listed(from_children))
+        return "Its input is not on disk, so nothing here was checked against it."
     unsearched = [label for blind, label in _BLIND_LABELS.items() if blind in found.blind]
-    if unsearched:
-        yield line((f"  Could not be searched: {'; '.join(unsearched)}.", "muted"))
+    if found.marks and unsearched:
+        return f"Could not be searched: {'; '.join(unsearched)}."
+    return ""
 
 
-def _children_label(session: Session, marks: Sequence[Mark]) -> str:
-    children = {mark.child for mark in marks if mark.child}
-    if len(children) == 1:
-        return f'"{session.agents[children.pop()].description}", {UNSEEN}'
-    return "children, not seen in their input"
+def mark_item(mark: Mark) -> Item:
+    note = "from a child who had no source" if mark.child else "not seen in its input"
+    return _claim_item(mark.claim.text, line((f"△ {mark.claim.text}", "warning")), note)
 
 
 def choices(found: Checked, result: str) -> list[Item]:
     """Return rows for the marked claims, then the other claims, then the result's lines."""
-    items = []
-    for mark in found.marks:
-        note = "from a child who had no source" if mark.child else UNSEEN
-        items.append(_claim_item(mark.claim.text, line((f"△ {mark.claim.text}", "warning")), note))
+    items = [mark_item(mark) for mark in found.marks]
     marked = {mark.claim for mark in found.marks}
     for claim in found.claims:
         if claim not in marked:
             items.append(_claim_item(claim.text, line("  ", claim.text), _KIND_LABELS[claim.kind]))
+    if note := unsearched_note(found):
+        items.append(plain_item("unsearched", line((f"  {note}", "muted"))))
     items.extend(_line_items(result, unseen_keys={claim.key for claim in marked}))
     return items
 
@@ -88,13 +74,6 @@ def _gist(text: str, unseen_keys: set[str]) -> str:
     bare = _DECORATION.sub("", text[:_GIST_SEARCH_CHARS])
     clause = max(_CLAUSE_END.split(bare), key=len)
     return " ".join(clause.split()[:_GIST_WORDS])
-
-
-def _listed(marks: Sequence[Mark]) -> Text:
-    names = [mark.claim.text for mark in marks[:_MOST_NAMED]]
-    if len(marks) > _MOST_NAMED:
-        names.append(f"{len(marks) - _MOST_NAMED} more")
-    return joined(names)
 
 
 def _draw_claim(label: Text, note: str, indent: str, width: int) -> Text:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import Literal
 
 from msgspec.structs import replace
 
-from agenttop.features.trace.phrase import UNSPACED, folded
+from agenttop.features.trace.figures import Figure, figure_at
+from agenttop.features.trace.phrase import folded
+from agenttop.features.trace.statements import sentences_in
 from agenttop.model.record import Record
 
 Kind = Literal["figure", "path", "url", "name"]
@@ -33,15 +34,10 @@ _CLAIM = f"{_URL}|{_PATH}|{_NAME}|{_FIGURE}"
 
 _SNAKE_OR_CAMEL_CASE = r"[a-zA-Z\d]_[a-zA-Z\d]|^[a-z]{2,}[A-Z]"
 _MIXED_CASE_OR_DOTTED = r"[a-z][A-Z]|\w\.\w"  # Products have such names too, so these count only between backticks.
-_CODE_BLOCK = r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)"
-# This matches the number of a list's item or of a heading.
-_COUNTER = r"(?m)(?:^[ \t>*|-]*|(?<=# ))(?:(?:Step|Phase|Option|Part) )?\d+(?:\.\d+)*[.):](?!\d)|(?<=# )\d[\d.]*"
 _PRODUCT = r"[A-Z][a-z]+\.js"  # Node.js is no file.
 _URL_EXTRAS = r"^https?://(www\.)?|/?(#.*)?$"
-# A proposal or an example names what does not exist yet, and so claims nothing.
-_SUPPOSING = r"(?i)\b(?:e\.g\.|for (?:example|instance)|such as|like\b(?! the)|could|would|consider|suggest|recommend)"
-_SUPPOSING_HEADING = r"(?i)recommend|suggest|propos|next steps|examples?\b|how to|to add|adding|future|considerations"
-_MOST_CHARS = 200_000
+_PLACEHOLDER_START = r"<[\w-]*$"  # As in <old-name>
+_WORDS_REACH = 40
 _LONGEST_NUMBER = 19
 
 
@@ -51,63 +47,35 @@ class Claim(Record, frozen=True, kw_only=True):
     kind: Kind
     text: str  # This is as it was written.
     key: str  # This is the part of it that a source must have, in lower case.
-    is_supposed: bool = False  # It stands only in proposals or examples.
+    is_supposed: bool = False  # It stands only in proposals, examples, estimates or sums.
+    figure: Figure | None = None
 
     def is_in(self, text: str) -> bool:
         """Say whether a folded text has this claim. The answer errs towards yes, so that the marks stay few."""
-        if self.kind != "figure":
-            return all(map(text.__contains__, self.key.split()))
-        whole, point, decimals = self.key.partition(".")
-        spellings = {whole, f"{int(whole):,}"}
-        return any(_has_number(text, spelling + point + decimals) for spelling in spellings)
-
-
-def _has_number(text: str, number: str) -> bool:
-    """Say whether the number stands by itself in the text. One with decimals may have more of them there."""
-    start = text.find(number)
-    while start >= 0:
-        end = start + len(number)
-        before = text[max(0, start - 2) : start].removesuffix(".")
-        starts_earlier = before[-1:].isdigit()
-        goes_on = "." not in number and text[end : end + 1].isdigit()
-        if not starts_earlier and not goes_on:
-            return True
-        start = text.find(number, start + 1)
-    return False
+        if self.figure:
+            return self.figure.is_in(text)
+        return all(map(text.__contains__, self.key.split()))
 
 
 def claims_in(text: str) -> list[Claim]:
     """Return each of the text's claims once, in order."""
     claims: dict[str, Claim] = {}
-    for line, is_in_proposals in _prose_lines(text):
-        hedge = re.search(_SUPPOSING, line)
-        for match in re.finditer(_CLAIM, line):
+    for sentence in sentences_in(text):
+        for match in re.finditer(_CLAIM, sentence.text):
             claim = _claim_of(match)
             if claim is None:
                 continue
-            is_hedged = hedge is not None and hedge.start() < match.start()
-            if claim.kind in ("name", "path") and (is_in_proposals or is_hedged):
-                claims.setdefault(claim.key, replace(claim, is_supposed=True))
-            elif claim.key not in claims or claims[claim.key].is_supposed:
-                claims[claim.key] = claim
+            if match.start() >= sentence.stated_chars or re.search(_PLACEHOLDER_START, _words_before(match)):
+                claim = replace(claim, is_supposed=True)
+            identity = claim.text if claim.figure else claim.key  # Line 45 is not 45 seconds.
+            earlier = claims.get(identity)
+            if earlier is None or (earlier.is_supposed and not claim.is_supposed):
+                claims[identity] = claim
     return list(claims.values())
 
 
-def _prose_lines(text: str) -> Iterator[tuple[str, bool]]:
-    """Yield each line, and whether it is in a section of proposals.
-
-    Blocks of code are passed over: most are examples or proposals.
-    """
-    text = re.sub(_CODE_BLOCK, "", text[:_MOST_CHARS])
-    text = re.sub(_COUNTER, "", text)
-    text = re.sub(f"[{UNSPACED}]", " ", text)
-    proposals_level = 0  # This is the level of the heading that opened such a section.
-    for line in text.split("\n"):
-        heading_level = len(line) - len(line.lstrip("#"))
-        is_subsection = 0 < proposals_level < heading_level
-        if heading_level and not is_subsection:
-            proposals_level = heading_level if re.search(_SUPPOSING_HEADING, line) else 0
-        yield line, proposals_level > 0
+def _words_before(match: re.Match[str]) -> str:
+    return match.string[max(0, match.start() - _WORDS_REACH) : match.start()]
 
 
 def _claim_of(match: re.Match[str]) -> Claim | None:
@@ -121,8 +89,14 @@ def _claim_of(match: re.Match[str]) -> Claim | None:
     if match["name"] and _is_code_name(match):
         return Claim(kind="name", text=text, key=folded(text).replace(".", " "))
     if match["figure"] and _is_figure(match):
-        return Claim(kind="figure", text=text, key=match["number"].replace(",", ""))
+        return _figure_of(match)
     return None
+
+
+def _figure_of(match: re.Match[str]) -> Claim:
+    after = match.string[match.end() : match.end() + _WORDS_REACH]
+    figure = figure_at(match["figure"], match["number"], _words_before(match), after)
+    return Claim(kind="figure", text=match[0], key=figure.number, figure=figure, is_supposed=figure.role == "estimate")
 
 
 def _is_code_name(match: re.Match[str]) -> bool:

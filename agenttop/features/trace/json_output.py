@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from agenttop.cli.json_parts import iso
@@ -9,6 +10,7 @@ from agenttop.features.trace.chains import Chain, Trace
 from agenttop.features.trace.mentions import Mention
 from agenttop.features.trace.phrase import Phrase
 from agenttop.features.trace.rows import on_its_line, origin_label
+from agenttop.features.trace.unseen import Checked
 from agenttop.model.session import Session
 from agenttop.sessions.bodies import read_excerpt
 
@@ -23,6 +25,16 @@ def trace_json(session: Session, phrase: Phrase, trace: Trace) -> Json:
         "chains": [_chain_json(session, chain, places) for chain in trace.chains],
         "not_repeated_by": [arrival.agent for arrival in trace.not_repeated],
     }
+
+
+def unseen_json(checks: Mapping[str, Checked]) -> Json:
+    """Return the document that `agenttop trace --unseen --json` prints. The keys of `checks` are agents' ids."""
+    claims = []
+    for agent_id, check in checks.items():
+        for mark in check.marks:
+            claims.append({"agent": agent_id, "kind": mark.claim.kind, "text": mark.claim.text, "child": mark.child})
+    unchecked = [agent_id for agent_id, check in checks.items() if "transcript" in check.blind]
+    return {"claims": claims, "not_checked": unchecked}
 
 
 class _Places:

@@ -41,9 +41,14 @@ class Arrival(Record, frozen=True, kw_only=True):
     got: Mention  # This is the text in which it arrived.
     sent: Mention | None = None  # This is where the sender said it. An origin has none.
 
+    @property
+    def held_until(self) -> int:
+        """Return the index of the rewind that took it away. What an agent starts with is never rewound."""
+        return NEVER if self.index == _FROM_THE_START else self.got.until
+
     def is_held_at(self, index: int) -> bool:
-        """Say whether no rewind had taken it away by that entry. What an agent starts with is never rewound."""
-        return self.index == _FROM_THE_START or index < self.got.until
+        """Say whether no rewind had taken it away by that entry."""
+        return index < self.held_until
 
 
 class _Way(NamedTuple):

@@ -6,12 +6,9 @@ from agenttop.features.trace.unseen import checked
 from agenttop.live.frame import frame_of
 from agenttop.model.types import Catalog, DepthLimit
 from agenttop.sessions.bodies import read_body
-from agenttop.themes.palettes import DARK
 from agenttop.tui.reports.table import PageRequest
 from agenttop.tui.reports.trace import TraceReport
-from agenttop.widgets.pages.blocks import as_text, lay_out
-from agenttop.widgets.pages.marks import marked_result
-from agenttop.widgets.paint import console_of
+from agenttop.widgets.pages.blocks import as_text
 from agenttop.widgets.view_state import OpenReport
 
 ANSWER = "The pool in `src/pool.py` holds **1,200** connections for 45 seconds.\n\nNothing else stood out, at all."
@@ -66,16 +63,70 @@ def test_nothing_is_marked_without_a_transcript(stage):
     assert "no-evidence" not in stage.findings()
 
 
-def test_the_result_sums_up_its_marks_and_underlines_them(stage):
-    child_of(stage).use("Read", [{"type": "image"}], file_path="src/pool.py").answer(ANSWER)
-    session = stage.read()
-    blocks = list(marked_result(session, named(session, "Child"), read_body))
-    assert as_text(blocks).startswith("△ 2 not seen in its input: 1,200 · 45 seconds\n  Could not be searched: images")
-    lines = lay_out(lambda _: blocks, 80, console_of(DARK), DARK.code)
-    assert [part.text for each in lines for part in each if part.style and part.style.underline] == [
-        "1,200",
-        "45 seconds",
+def test_the_command_lists_each_agents_marks_and_what_it_could_not_search(stage):
+    child = child_of(stage).use("Read", [{"type": "image"}], file_path="src/pool.py").answer(ANSWER)
+    stage.main.collect(child).answer("It waits 45 seconds.")
+    stage.script.play()
+    assert stage.json("trace", "--unseen")["claims"] == [
+        {"agent": "main", "kind": "figure", "text": "45 seconds", "child": child.id},
+        {"agent": child.id, "kind": "figure", "text": "1,200", "child": None},
+        {"agent": child.id, "kind": "figure", "text": "45 seconds", "child": None},
     ]
+    printed = stage.run("trace", "--unseen", stage.read().id).stdout
+    assert printed.startswith("3 claims with no source · 2 results checked")
+    assert "Child" in printed
+    assert "Could not be searched: images" in printed
+
+
+def test_the_command_names_the_results_that_it_could_not_check(stage):
+    child = child_of(stage).answer(ANSWER)
+    stage.main.collect(child).answer("Done.")
+    drop_files(stage)
+    stage.script.play()
+    assert len(stage.json("trace", "--unseen")["not_checked"]) == 1
+    assert "Not checked" in stage.run("trace", "--unseen").stdout
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "# Migration plan\n## Files\nThe pool goes in `src/drain.py`, with 4096 slots.",
+        "1. Add `drain_pool` to src/drain.py, with a limit of 4096.",
+        "You could split it:\n\n- src/drain.py for 4096 slots\n- https://pool.example/docs",
+        "Each call takes ~350 ms, or 400-900 ms, for a total of 8,812 rows.",
+        "Branches are named `pool/<old_name>`.",
+        "117. It works.\n118. It is quick.\n## 119. End",
+    ],
+)
+def test_plans_examples_estimates_and_counters_are_not_marked(stage, answer):
+    child_of(stage).use("Bash", "ok", command="make").answer(answer)
+    assert marks(stage) == {}
+
+
+def test_a_finding_beside_a_proposal_is_marked(stage):
+    answer = "You could add fill_pool. The limit is in src/drain.py.\n\nIdeas to add:\n- a_b.py\n\nIt logs to x/y.log."
+    child_of(stage).use("Bash", "ok", command="make").answer(answer)
+    assert list(marks(stage)) == ["src/drain.py", "x/y.log"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_marked"),
+    [
+        ("The retry waits 45 seconds.", False),
+        ("The suite has 45 tests.", True),
+        ("The pool has 120 slots.", True),
+        ("The pool has 347 slots.", True),
+        ("It is at pool.py:120, and in lines 130-140.", False),
+        ("It is at line 950.", True),
+        ("The file has 200 lines.", False),
+        ("The file has 150 lines.", True),
+    ],
+)
+def test_a_figure_needs_more_than_its_digits(stage, answer, is_marked):
+    lines = ["RETRY_WAIT = 45", "commit = a1f347c9", *["pass"] * 198]
+    numbered = "\n".join(f"{number}\t{text}" for number, text in enumerate(lines, 1))
+    child_of(stage).use("Read", numbered, file_path="pool.py").answer(answer)
+    assert bool(marks(stage)) == is_marked
 
 
 def test_a_result_offers_marks_then_claims_then_lines_and_each_can_be_traced(stage):
@@ -92,7 +143,7 @@ def test_a_result_offers_marks_then_claims_then_lines_and_each_can_be_traced(sta
         )
         return report.page(request)
 
-    phrases = [item.phrase for item in page("").upper.items]
+    phrases = [item.phrase for item in page("").upper.items if item.phrase]
     assert phrases == ["45 seconds", "src/pool.py", "1,200", "45 seconds", "Nothing else stood out"]
     assert all(page(phrase).upper.items for phrase in phrases)
     traced = page("1,200")
