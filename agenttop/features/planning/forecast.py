@@ -41,6 +41,7 @@ class Size(Record, frozen=True, kw_only=True):
     cost: float | None
     lower_bound: bool = False
     floor: float = 0.0  # Where there is no cost: the least that set-up comes to, plus the parts that have one.
+    has_work: bool = True  # Some of it comes from past runs. Otherwise it is set-up alone.
 
     @property
     def least(self) -> float:
@@ -248,7 +249,7 @@ class _Forecaster:
         """Size a type that has no past run by its set-up alone, on the cheapest of its models."""
         self._floor_models[definition.name] |= models
         least = min(self._floors.least_cost(definition, model, spawns, is_main) or 0.0 for model in models)
-        return Size(tokens=None, cost=None, floor=least)
+        return Size(tokens=None, cost=None, floor=least, has_work=False)
 
     def _main_size(self, prices: Prices) -> Size:
         """Size what the main conversation pays to spawn the root and take its answer."""
@@ -300,4 +301,5 @@ def _total(parts: Sequence[tuple[Size, float]]) -> Size:
         cost=sum(costs, 0.0) if len(costs) == len(parts) else None,
         lower_bound=any(size.lower_bound for size, _ in parts),
         floor=sum(size.least * times for size, times in parts),
+        has_work=not parts or any(size.has_work for size, _ in parts),
     )

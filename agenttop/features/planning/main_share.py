@@ -11,7 +11,7 @@ from agenttop.cost.prices import Prices
 from agenttop.features.profile.misses import DEFAULT_LIFETIME, lifetime_of, outlasts_cache
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
-from agenttop.model.shape import CHARACTERS_PER_TOKEN
+from agenttop.model.token_sizes import CHARACTERS_PER_TOKEN
 from agenttop.model.usage import Request, Spend, Tokens
 
 
@@ -30,7 +30,7 @@ def main_share(session: Session, run: Agent, prices: Prices) -> Spend | None:
     first = opening[0]
     lifetime = lifetime_of(opening) or DEFAULT_LIFETIME
     cached = 0 if outlasts_cache(run.ended - run.started, lifetime) else first.tokens.prompt
-    result_tokens = sum(ref.size for ref in run.result) // CHARACTERS_PER_TOKEN
+    result_tokens = round(sum(ref.size for ref in run.result) / CHARACTERS_PER_TOKEN)
     written = first.tokens.prompt - cached + ends.call_output + result_tokens
     if lifetime == "1h":
         answering = Tokens(output=ends.answer_output, cache_read=cached, cache_write_1h=written)

@@ -23,7 +23,7 @@ def plan_report(plan: Forecast, cuts: Sequence[Cut], limit: DepthLimit, sessions
     yield from (line((_cut(cut, plan), "warning")) for cut in cuts)
     for warning in _warnings(plan, limit):
         yield line((warning, "warning"))
-    for note in (*_source_notes(plan, sessions), *_floor_notes(plan), "List prices."):
+    for note in (*_source_notes(plan, sessions), *_price_notes(plan)):
         yield line((note, "muted"))
 
 
@@ -38,11 +38,9 @@ def _table(plan: Forecast, width: int) -> Iterator[Text]:
     totals = ["in all", f"{plan.agents + 1:,}", *_figures(plan.total)]
     rows.append([None, *((cell, "strong") for cell in totals)])
     titles = ["depth", "types", "agents", "tokens", "cost"]
-    if not any(plan.past_runs.values()):  # Only past runs tell the tokens.
-        column = titles.index("tokens")
-        del titles[column]
-        for row in rows:
-            del row[column]
+    if not plan.total.has_work:  # Only past runs tell the tokens and the cost.
+        titles = titles[: titles.index("tokens")]
+        rows = [row[: len(titles)] for row in rows]
     yield from table(titles, rows, width, (0, 1))
 
 
@@ -71,13 +69,17 @@ def _source_notes(plan: Forecast, sessions: int) -> Iterator[str]:
         yield f"The main conversation is a new one that only spawns {root} and takes its answer."
 
 
-def _floor_notes(plan: Forecast) -> Iterator[str]:
+def _price_notes(plan: Forecast) -> Iterator[str]:
     if lacking := [name for name, number in plan.past_runs.items() if not number]:
         yield f"No finished run of {', '.join(lacking)} in this project."
+    if not plan.total.has_work:
+        yield "Tokens and dollars come from past runs, so run it once and plan again."
+        return
     if plan.models:
-        yield "≥ counts set-up alone where there is no run to go by. The work comes on top."
+        yield "? has no run to go by. In a total with ≥ it counts as set-up alone, and its work comes on top."
     if unknown := [name for name, models in plan.models.items() if None in models]:
         yield f"The model of {', '.join(unknown)} is not known, so it counts as the cheapest."
+    yield "List prices."
 
 
 def _cut(cut: Cut, plan: Forecast) -> str:
@@ -86,10 +88,14 @@ def _cut(cut: Cut, plan: Forecast) -> str:
         return f"The guard's allowlists would refuse {spawns}."
     if cut.limit == "max-cost":
         most = words.dollars(cut.value or 0)
+        if not plan.total.has_work:
+            return f"The guard stops every subagent once the session has cost {most}, and set-up alone comes to that."
         cost = _figures(plan.total)[1]
         return f"The guard stops every subagent once the session has cost {most}, and this run comes to {cost}."
     if cut.limit == "max-branch-cost":
         most = words.dollars(cut.value or 0)
+        if not plan.with_root.has_work:
+            return f"The guard stops a branch once it has cost {most}, and here set-up alone comes to that."
         cost = words.dollars(branch_cost(plan))
         return f"The guard stops a branch once it has cost {most}, and here one comes to {cost} or more."
     if cut.limit == "max-depth":
@@ -105,6 +111,8 @@ def _row(level: Level) -> list[Part]:
 
 def _figures(size: Size) -> list[str]:
     """Return the cells for tokens and cost."""
+    if not size.has_work:  # Set-up is so small a part of a run that its price would mislead.
+        return ["?", "?"]
     tokens = words.tokens(Spend(tokens=size.tokens, lower_bound=size.lower_bound)) if size.tokens else "?"
     spend = Spend(priced=size.least, unpriced=size.cost is None, lower_bound=size.lower_bound)
     return [tokens, words.cost(spend, exact=0 < size.least < 0.001)]  # "≥$0.00" would read as free.

@@ -24,8 +24,10 @@ def test_the_main_conversations_share_is_what_it_paid_to_spawn_and_hear_back(cha
     chain.main.collect(child).answer("Done.").close()
     main = chain.agents()["main"]
     plan = chain.json("plan", "c")
-    assert plan["main"]["cost_usd"] == pytest.approx(main["cost_usd"], rel=0.01)
-    assert plan["total"]["cost_usd"] == pytest.approx(main["subtree"]["cost_usd"], rel=0.01)
+    # The simulator bills four characters as a token, and a real answer has 2.6. Opus writes them to the cache.
+    denser = (20_000 / 2.6 - 20_000 / 4) * 8e-6
+    assert plan["main"]["cost_usd"] == pytest.approx(main["cost_usd"] + denser, rel=0.01)
+    assert plan["total"]["cost_usd"] == pytest.approx(main["subtree"]["cost_usd"] + denser, rel=0.01)
     assert "flat" not in chain.run("plan", "c").stdout
     as_agent = chain.json("plan", "c", "--as-agent")
     assert (as_agent["main"], as_agent["total"]["cost_usd"]) == (None, as_agent["root"]["cost_usd"])
@@ -45,7 +47,18 @@ def test_before_a_first_run_there_is_a_floor_and_no_cost(chain):
     assert [(part["cost_usd"], part["floor_usd"] > 0) for part in parts] == [(None, True)] * 4
     assert plan["total"]["floor_usd"] == pytest.approx(sum(part["floor_usd"] for part in parts))
     output = chain.run("plan", "a").stdout
-    assert output.count("$") == output.count("≥$") == 6
+    assert "$" not in output
+    assert "run it once" in output
+
+
+def test_a_type_without_a_run_has_no_dollars_beside_one_that_has(chain):
+    chain.main.collect(chain.main.spawn("c", "Read", "Read it.").answer("Done.")).answer("Done.").close()
+    chain.script.play()
+    rows = chain.run("plan", "b", "--fanout", "2").stdout.splitlines()
+    costs = [row.split()[-1] for row in rows[1:6]]
+    assert costs[:2] == ["?", "?"]
+    assert costs[2].startswith("$")
+    assert costs[4].startswith("≥$")
 
 
 def test_a_floor_follows_claude_md_tools_and_model(chain):
@@ -66,9 +79,8 @@ def test_a_child_inherits_its_parents_model_and_an_unpriced_one_has_no_floor(cha
     on_sonnet = floor(chain)
     chain.define("c", tools="Read")
     assert chain.json("plan", "b", "--fanout", "1")["levels"][0]["floor_usd"] == on_sonnet > floor(chain)
-    assert "The model of c, main is not known" in chain.run("plan", "c").stdout
     chain.define("c", tools="Read", model="mystery")
-    assert (floor(chain), "$?" in chain.run("plan", "c").stdout) == (0, True)
+    assert floor(chain) == 0
 
 
 def test_a_floor_is_below_the_set_up_of_an_agent_that_shares_its_siblings_cache(chain):
