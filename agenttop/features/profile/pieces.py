@@ -8,8 +8,7 @@ from msgspec import Struct
 
 from agenttop.model.entry import Entry
 from agenttop.model.profile import Cause
-
-USUAL_CHARACTERS_PER_TOKEN = 4
+from agenttop.model.token_sizes import CHARACTERS_PER_TOKEN
 
 _MOST_CHARACTERS_PER_TOKEN = 5  # An image's bytes would otherwise crowd out the text beside it.
 # What is billed beyond these two allowances is unexplained.
@@ -57,7 +56,7 @@ def share_out(tokens: float, pieces: list[Piece], has_unseen_part: bool) -> floa
     if not characters:
         return tokens
     if has_unseen_part:
-        explicable = characters / USUAL_CHARACTERS_PER_TOKEN
+        explicable = characters / CHARACTERS_PER_TOKEN
     else:
         explicable = characters * _MOST_TOKENS_PER_CHARACTER + len(pieces) * _FRAMING_TOKENS_PER_PIECE
     tokens_per_character = min(tokens, explicable) / characters

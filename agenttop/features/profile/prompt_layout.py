@@ -12,13 +12,14 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec.structs import replace
 
 from agenttop.claude.tools import AGENT_TOOLS, INSTRUCTIONS, MENTIONED_FILE
-from agenttop.features.profile.pieces import USUAL_CHARACTERS_PER_TOKEN, Piece, share_out, token_density
+from agenttop.features.profile.pieces import Piece, share_out, token_density
 from agenttop.features.profile.prompt_cost import prompt_size, turns_of
 from agenttop.features.profile.responses import part_of
 from agenttop.model.agent import Agent
 from agenttop.model.entry import Entry, rewound_by
 from agenttop.model.profile import Preamble
 from agenttop.model.text import Ref
+from agenttop.model.token_sizes import CHARACTERS_PER_TOKEN
 from agenttop.model.usage import Request
 
 _IMAGE_CHARACTERS = 6000
@@ -154,7 +155,7 @@ class PromptLayout:
 
     def _drop_conversation(self, compaction: Entry) -> None:
         """Only the head of the prompt stays cached. The messages that the compaction kept are sent anew."""
-        self._before_compactions.append((compaction, self._in_prompt.copy()))
+        self._before_compactions.append((compaction, [replace(piece) for piece in self._in_prompt]))
         kept_turns = {turn for turn, start in enumerate(self._response_starts) if _keeps(compaction, start)}
         self._preserved = [
             replace(piece)
@@ -231,11 +232,11 @@ class PromptLayout:
         """Return how many tokens of the last response a prompt of this size holds. If it shrank, cut the layout."""
         response_tokens = self._response_tokens
         if response_tokens and self.turns[-1].lower_bound:
-            response_tokens = max(response_tokens, response_characters / USUAL_CHARACTERS_PER_TOKEN)
+            response_tokens = max(response_tokens, response_characters / CHARACTERS_PER_TOKEN)
         if size - self._prompt_tokens >= response_tokens:
             return response_tokens
         # Thinking was cleared, results were trimmed, or the user went back. The latest is the likeliest to have gone.
-        unsent_tokens = sum([piece.tokens for piece in self._unsent]) / USUAL_CHARACTERS_PER_TOKEN
+        unsent_tokens = sum([piece.tokens for piece in self._unsent]) / CHARACTERS_PER_TOKEN
         if size < self._prompt_tokens:
             self._cut_to(max(size - unsent_tokens, min(size, self.head_tokens)))
             self.rewritten.add(len(self.turns))
