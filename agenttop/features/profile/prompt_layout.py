@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import filterfalse
 
 from msgspec.structs import replace
 
@@ -184,17 +185,20 @@ class PromptLayout:
             self._response_tokens = 0
         self._unsent = list(filter(stays, self._unsent))
         self._long_results = [(piece, result) for piece, result in self._long_results if stays(piece)]
-        cut = next((piece.start for piece in self._in_prompt if not stays(piece)), None)
-        for compaction, pieces in self._before_compactions:
-            if id(compaction) in dropped:  # What it had summed up is sent anew.
-                self._preserved = [
-                    replace(piece) for piece in pieces if stays(piece) and piece.start >= self.head_tokens
-                ]
-                cut = self.head_tokens
-                break
-        if cut is not None:
-            self._cut_to(cut)
+        self._undo_compaction(dropped, stays)
+        first_to_go = next(filterfalse(stays, self._in_prompt), None)
+        if first_to_go:
+            self._cut_to(first_to_go.start)
             self.rewritten.add(len(self.turns))
+
+    def _undo_compaction(self, dropped: set[int], stays: Callable[[Piece], bool]) -> None:
+        """If a rewind went back past a compaction, what that had summed up is sent anew."""
+        for compaction, pieces in self._before_compactions:
+            if id(compaction) in dropped:
+                self._preserved = [replace(piece) for piece in filter(stays, pieces) if piece.start >= self.head_tokens]
+                self._cut_to(self.head_tokens)
+                self.rewritten.add(len(self.turns))
+                return
 
     def _take_preserved(self, room: float) -> list[Piece]:
         """The bill has the last word: the kept pieces shrink if they do not fit into `room` tokens."""

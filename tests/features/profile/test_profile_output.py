@@ -116,3 +116,11 @@ def test_rewound_rows_are_paid_for_but_no_longer_carried(stage, is_compacted):
     assert total(found, "cost_usd", cause="prompt") == pytest.approx(12_010 * 2.5e-6, rel=0.02)
     assert total(found, "cost_usd", call="kept") == pytest.approx(2000 * (2.5e-6 + 3 * READ_RATE), rel=0.02)
     assert total(found, "cost_usd", cause="other") == 0
+
+
+def test_counts_from_early_in_a_response_do_not_swell_the_thinking(stage):
+    for turn in range(20):
+        respond(stage.main, [call("Bash", f"b{turn}", command="x" * 200)], stop=None, output_tokens=25, input_tokens=9)
+        result(stage.main, f"b{turn}")
+    billed(stage.main, [THOUGHT, text(2600)], output=1500, written=1000)
+    assert total(profile(stage), "wrote_tokens", part="thinking") == pytest.approx(500, rel=0.03)
