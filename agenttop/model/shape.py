@@ -10,9 +10,9 @@ from statistics import median
 from agenttop.model.agent import Agent
 from agenttop.model.record import Record
 from agenttop.model.session import Session
+from agenttop.model.token_sizes import CHARACTERS_PER_TOKEN
 from agenttop.model.usage import Spend
 
-CHARACTERS_PER_TOKEN = 4
 _PROMPT_LEVELS = 8  # Prompt sizes are kept for so many levels.
 _OPEN = float("inf")  # This is the end of an agent that has not ended.
 _SHORTEST_SECONDS = 0.001  # An agent that ended as it began still counts as having run.

@@ -26,7 +26,7 @@ def test_shape_and_worth_of_any_subtree(session):
     shaped = shapes(session, session.main)
     lead = shaped[named(session, "lead").id]
     assert (lead.width, lead.length, lead.depth) == (2, 2, 1)
-    assert (lead.taken_in, lead.handed_back, lead.prompts) == (3000, 30, (200, 50))
+    assert (lead.taken_in, lead.handed_back, lead.prompts) == (3000, 46, (308, 77))
     assert (shaped["main"].width, shaped["main"].length, shaped["main"].depth) == (3, 2, 2)
 
 
