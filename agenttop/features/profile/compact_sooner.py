@@ -16,6 +16,8 @@ from agenttop.claude.context_window import point_under
 from agenttop.features.profile.change_scope import RunKey, Variants
 from agenttop.features.profile.course import Course, Turn, real_turns
 from agenttop.features.profile.profiler import Profiler
+from agenttop.features.profile.prompt_cost import prompt_size
+from agenttop.features.profile.prompt_layout import PromptLayout
 from agenttop.model.agent import Agent
 from agenttop.model.record import Record
 from agenttop.model.session import Session
@@ -24,6 +26,7 @@ from agenttop.text import words
 
 _READ_AGAIN_TOKENS = 9_000  # After a compaction, an agent reads so much again that it had read before.
 _LEFT_TOKENS = 13_000  # A compaction leaves so much beyond the agent's first prompt: the summary, and the latest files.
+_MOST_UNEXPLAINED_START = 50_000  # A larger first prompt holds an earlier conversation, unless its set-up explains it.
 _SUMMARY_TOKENS = 5_000
 _INSTRUCTION_TOKENS = 1_300  # These ask for the summary.
 
@@ -48,7 +51,7 @@ class Windows:
             before = variant.course or self._real_course(key, agent, point)
             if before is None or not before.turns:
                 continue
-            compacted = _compacted_at(point, agent, before, read_again)
+            compacted = _compacted_at(point, agent, before, _lasting_start(self._profiler.layout(agent)) + read_again)
             if compacted.times:
                 variants[key] = replace(variant, course=compacted.course)
                 times += compacted.times
@@ -79,10 +82,10 @@ class _Compacted(Record, frozen=True, kw_only=True):
     times: int
 
 
-def _compacted_at(point: int, agent: Agent, before: Course, read_again: int) -> _Compacted:
-    """Return the agent's course if it compacted at `point` tokens, and then read `read_again` tokens once more."""
+def _compacted_at(point: int, agent: Agent, before: Course, fixed: float) -> _Compacted:
+    """Return the agent's course if it compacted at `point` tokens. No compaction saves the `fixed` tokens."""
     real = _real_compactions(agent)
-    least = before.turns[0].size + _LEFT_TOKENS + read_again
+    least = fixed + _LEFT_TOKENS
     turns = [before.turns[0]]
     dropped = list(before.dropped)
     times = 0
@@ -101,13 +104,24 @@ def _compacted_at(point: int, agent: Agent, before: Course, read_again: int) -> 
             changed = turn
 
         # The latest results are kept word for word, however large they are.
-        left = max(least, least - _LEFT_TOKENS + _SUMMARY_TOKENS + changed.size - last.size)
+        left = max(least, fixed + _SUMMARY_TOKENS + changed.size - last.size)
         if changed.size > point and left < min(point, changed.size):
             turns.append(_summary_call(last, changed))
             changed = replace(changed.resized(left - changed.size), repeated=0.0, cold_read=None, earlier_passes=0)
             times += 1
         turns.append(changed)
     return _Compacted(course=replace(before, turns=turns, dropped=dropped), times=times)
+
+
+def _lasting_start(layout: PromptLayout) -> float:
+    """Return the tokens of the agent's first prompt that are sent again after a compaction."""
+    first = prompt_size(layout.turns[0])
+    if first <= _MOST_UNEXPLAINED_START:
+        return first
+    if layout.preamble is None:
+        return _MOST_UNEXPLAINED_START
+    setup = [piece.tokens for piece in layout.pieces if piece.cause == "setup" and piece.first_turn == 0]
+    return max(_MOST_UNEXPLAINED_START, sum(setup))
 
 
 def _summary_call(last: Turn, turn: Turn) -> Turn:

@@ -14,6 +14,7 @@ from agenttop.model.types import Catalog
 _WINDOWS = (600_000, 400_000, 300_000, 200_000, 150_000, SMALLEST_WINDOW)
 # Each compaction loses detail and takes a minute or so. A larger window is preferred if it saves this much of the most.
 _NEARLY_AS_MUCH = 0.85
+_LEAST_SHARE = 0.05  # A saving below this share of the cost is within the error of a forecast about context.
 
 
 def smaller_windows(
@@ -37,6 +38,7 @@ def _best_window(
 ) -> Iterator[Saving]:
     """Yield the window to advise, if any pays when files must be read again."""
     peak = max([request.context for agent in agents for request in agent.work.requests], default=0)
+    least = _LEAST_SHARE * sum([agent.own.priced for agent in agents])
     savings = []
     for window in _WINDOWS:
         if point_under(window) >= peak or (configured and configured <= window):
@@ -49,8 +51,8 @@ def _best_window(
             forecast = what_if.forecast([change], reads_again=True)
         except CannotForecast:
             return
-        if forecast.added_dollars < 0:
-            saves = -forecast.added_dollars
+        saves = -forecast.added_dollars
+        if saves > least:
             savings.append(Saving(changes=(change,), paths=(path,), saves=saves, compactions=forecast.compactions))
     if savings:
         most = max(saving.saves for saving in savings)

@@ -324,3 +324,15 @@ def test_the_output_of_several_turns_is_one_row(stage):
         stage.main.hear("Go on.")
     stage.script.play()
     assert stage.run("profile").stdout.count("wrote 27k tokens") == 1
+
+
+def test_the_patch_puts_a_types_window_in_its_definition(demo):
+    patch = demo.run("profile", "--patch", "--what-if", "investigator.autoCompactWindow=150k").stdout
+    assert "+autoCompactWindow: 150000\n" in patch
+
+
+def test_cheaper_models_are_one_last_row_in_print_and_all_there_in_json(demo):
+    models = [saving for saving in demo.json("profile")["savings"] if saving["model"]]
+    rows = [row for row in demo.run("profile").stdout.splitlines() if row.lstrip().startswith("−$")]
+    assert [row for row in rows if "run on" in row] == rows[-1:]
+    assert f"and {len(models) - 1} more model" in rows[-1]
