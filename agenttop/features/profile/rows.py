@@ -257,7 +257,7 @@ def _main_cause_words(samples: list[SessionSample]) -> str:
 
 
 def _merged(samples: list[SessionSample]) -> list[SessionSample]:
-    """Merge the samples that have no entry, such as compactions. They are kept by turn, and their rows would look alike."""
+    """Merge the samples that have no entry, such as compactions. Their rows would look alike."""
     merged: dict[object, SessionSample] = {}
     for session, sample in samples:
         key: object = (session.path, sample.agent, sample.cause, sample.part)
