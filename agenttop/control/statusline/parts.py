@@ -48,13 +48,12 @@ def status_parts(event: Event) -> StatusSummary:
         parts["cost"] = words.cost(session.main.subtree)
     if rate:
         parts["rate"] = f"{words.dollars(rate)}/min"
-    idle = idle_expiry(session.main, repository.prices)
     return StatusSummary(
         parts=parts,
         expiries=_coming_expiries([session.main, *at_work], repository.prices),
         watched=watched,
         is_outdated_by_time=bool(at_work or rate),
-        idle_expiry=(idle.at, words.dollars(idle.cost)) if idle else None,
+        idle_expiry=_idle_expiry(session, repository.prices),
     )
 
 
@@ -65,6 +64,13 @@ def _coming_expiries(agents: list[Agent], prices: Prices) -> list[tuple[float, s
         if expiry and expiry.cost >= _LEAST_EXPIRY_DOLLARS:
             expiries.append((expiry.at, words.dollars(expiry.cost)))
     return sorted(expiries)
+
+
+def _idle_expiry(session: Session, prices: Prices) -> tuple[float, str] | None:
+    expiry = idle_expiry(session.main, prices)
+    if expiry is None:
+        return None
+    return expiry.at, words.dollars(expiry.cost)
 
 
 def _worst_problem(session: Session, findings: list[Finding]) -> str:

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from agenttop.claude.compaction import LEFT_TOKENS, READ_AGAIN_TOKENS, SUMMARY_TOKENS
 from agenttop.claude.context_window import context_size
 from agenttop.cost.prices import Prices
-from agenttop.features.profile.misses import LIFETIME_SECONDS, Expiry, lifetime_of
-from agenttop.features.profile.prompt_cost import MILLION, cached_size, prompt_size, turns_of
+from agenttop.features.profile.misses import Expiry, lifetime_of, next_expiry, write_rate
+from agenttop.features.profile.prompt_cost import MILLION, prompt_size, turns_of
 from agenttop.model.agent import Agent, Status
-from agenttop.model.usage import Rates, Tokens
+from agenttop.model.usage import Tokens
 
 LARGE_CONTEXT = 100_000  # Tokens.
 _RECENT_TURNS = 10  # The next request is taken to be like these.
@@ -42,7 +42,8 @@ def outlook(agent: Agent, prices: Prices) -> Outlook | None:
         return None
     turns = turns_of(agent)
     lifetime = lifetime_of(turns)
-    if lifetime is None:
+    expiry = next_expiry(agent, prices)
+    if lifetime is None or expiry is None:
         return None
     latest = turns[-1]
     size_after = prompt_size(turns[0]) + LEFT_TOKENS
@@ -58,11 +59,10 @@ def outlook(agent: Agent, prices: Prices) -> Outlook | None:
     )
     carried = size * rates.cache_read / MILLION
     summary = SUMMARY_TOKENS * rates.output / MILLION
-    refill = (LEFT_TOKENS + READ_AGAIN_TOKENS) * _write_rate(rates_after, lifetime) / MILLION
-    rewrite = cached_size(latest) * (_write_rate(rates, lifetime) - rates.cache_read) / MILLION
+    refill = (LEFT_TOKENS + READ_AGAIN_TOKENS) * write_rate(rates_after, lifetime) / MILLION
     return Outlook(
         size=size,
-        expiry=Expiry(at=latest.asked + LIFETIME_SECONDS[lifetime], cost=max(0.0, rewrite)),
+        expiry=expiry,
         carried=carried,
         new=max(0.0, new),
         carried_after=size_after * rates_after.cache_read / MILLION,
@@ -78,7 +78,3 @@ def idle_expiry(main: Agent, prices: Prices) -> Expiry | None:
     if ahead is None or not ahead.expiry.cost:
         return None
     return ahead.expiry
-
-
-def _write_rate(rates: Rates, lifetime: str) -> float:
-    return rates.cache_write_1h if lifetime == "1h" else rates.cache_write_5m

@@ -158,6 +158,11 @@ def coming_expiry(agent: Agent, prices: Prices) -> Expiry | None:
     is_in_a_call = agent.doing and agent.ended is None
     if agent.status is not Status.WAITING and not is_in_a_call:
         return None
+    return next_expiry(agent, prices)
+
+
+def next_expiry(agent: Agent, prices: Prices) -> Expiry | None:
+    """Return when the agent's cache expires if it makes no further request."""
     latest = agent.work.latest
     lifetime = lifetime_of(agent.work.requests)
     if latest is None or lifetime is None:
@@ -165,6 +170,9 @@ def coming_expiry(agent: Agent, prices: Prices) -> Expiry | None:
     rates = prices.rates(latest)
     if rates is None:
         return None
-    write_rate = rates.cache_write_1h if lifetime == "1h" else rates.cache_write_5m
-    cost = max(0, cached_size(latest)) * max(0.0, write_rate - rates.cache_read) / MILLION
+    cost = max(0, cached_size(latest)) * max(0.0, write_rate(rates, lifetime) - rates.cache_read) / MILLION
     return Expiry(at=latest.asked + LIFETIME_SECONDS[lifetime], cost=cost)
+
+
+def write_rate(rates: Rates, lifetime: str) -> float:
+    return rates.cache_write_1h if lifetime == "1h" else rates.cache_write_5m

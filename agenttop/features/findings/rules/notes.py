@@ -107,15 +107,19 @@ def _longest_row(session: Session, parent: Agent, children: Sequence[Agent]) -> 
         start, end = span(child)
         is_alone = start >= latest_end and (following is None or span(following)[0] >= end)
         has_new_message = bisect_left(message_times, start) != bisect_left(message_times, previous_start)
-        has_edited = any(agent.work.changes for agent in session.subtree(child))
+        may_overlap = is_alone and not _has_edited(session, child)
         is_new_stage = bool(rows[-1]) and rows[-1][-1].type != child.type
-        if has_new_message or has_edited or is_new_stage or not is_alone:
+        if has_new_message or is_new_stage or not may_overlap:
             rows.append([])
-        if is_alone and not has_edited and child.status is Status.DONE:
+        if may_overlap and child.status is Status.DONE:
             rows[-1].append(child)
         latest_end = max(latest_end, end)
         previous_start = start
     return max(rows, key=len)
+
+
+def _has_edited(session: Session, child: Agent) -> bool:
+    return any(agent.work.changes for agent in session.subtree(child))
 
 
 def noisy_result(evidence: RuleInput) -> Iterator[Finding]:
