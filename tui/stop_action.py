@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from agenttop.control.obedience import plugin_obeys, why_not_obeyed
 from agenttop.control.state import orders
 from agenttop.live.frame import Frame
 from agenttop.live.monitor import Monitor
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
-from agenttop.model.stop_orders import NO_FOLDER, lack_of_guard, lack_of_id, order_over, stopping
+from agenttop.model.stop_orders import NO_FOLDER, lack_of_id, order_over, stopping
 from agenttop.text import words
 from agenttop.text.safe import one_line
 from agenttop.tui.screens.confirm import ConfirmScreen
@@ -40,7 +41,7 @@ class StopAction:
 
     def _stop_or_lift(self, frame: Frame, session: Session, agent: Agent) -> None:
         under_order = order_over(session, agent, frame.orders)
-        obstacle = None if under_order else _obstacle_to_stopping(frame, session, agent)
+        obstacle = None if under_order else _obstacle_to_stopping(self._world, frame, session, agent)
         if obstacle:
             self._tell(obstacle)
         elif self._world.state is None:
@@ -53,9 +54,10 @@ class StopAction:
     def _ask_to_stop(self, folder: str, session: Session, agent: Agent) -> None:
         at_work = stopping(session, {agent.id})
         count = words.plural(len(at_work), "agent")
+        when = "at once" if plugin_obeys(self._world, session.id) else "at its next call"
         question = ConfirmScreen(
             f"Stop {_branch_name(agent)}?",
-            f"{count} at work. Each stops at its next call, as does any later one, until x lifts the order.",
+            f"{count} at work. Each stops {when}, as does any later one, until x lifts the order.",
             verb="stop",
         )
         below = sorted(at_work - {agent.id})
@@ -84,13 +86,11 @@ class StopAction:
         self._owner.notify(one_line(message), timeout=8, markup=False)
 
 
-def _obstacle_to_stopping(frame: Frame, session: Session, agent: Agent) -> str | None:
+def _obstacle_to_stopping(world: World, frame: Frame, session: Session, agent: Agent) -> str | None:
     """Say why an order would have no effect, if it would have none."""
-    if reason := lack_of_guard(frame.graph.catalog.settings):
-        return reason
     if not session.liveness.live:
         return "This session has ended, so nothing in it runs."
-    return lack_of_id(agent)
+    return why_not_obeyed(world, frame.graph.catalog.settings, session.id) or lack_of_id(agent)
 
 
 def _branch_name(top: Agent) -> str:

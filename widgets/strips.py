@@ -28,5 +28,6 @@ class GuardLine(Bar, Bound):
     def watch_state(self, before: ViewState, state: ViewState) -> None:
         frame = state.frame
         if frame and frame is not before.frame:
-            limits = line(" ", guard_line(frame.graph.catalog.settings.hooks, frame.session, len(frame.orders)))
+            hooks = frame.graph.catalog.settings.hooks
+            limits = line(" ", guard_line(hooks, frame.session, len(frame.orders), frame.plugin_obeys))
             self.show(lambda width: fit(limits, width))

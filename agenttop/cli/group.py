@@ -28,6 +28,8 @@ COMMANDS = {
     "sessions": "agenttop.features.board.command",
     "usage": "agenttop.features.usage.command",
     "export": "agenttop.features.export.command",
+    "install": "agenttop.control.plugin.command",
+    "uninstall": "agenttop.control.plugin.command",
     "guard": "agenttop.control.guard.command",
     "stop": "agenttop.control.guard.stop_command",
     "statusline": "agenttop.control.statusline.command",

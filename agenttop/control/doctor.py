@@ -19,9 +19,11 @@ from agenttop.claude.releases import CHECKED, release_of
 from agenttop.cli.common import fail, json_option, place_options, print_json
 from agenttop.cli.reading import sessions_in
 from agenttop.config import FILE_NAME, Config, ConfigError, load_config
-from agenttop.control.doctor_facts import ClaudeCode, Facts, Folders, GuardFacts, PriceList, StatusLine
+from agenttop.control.doctor_facts import ClaudeCode, Facts, Folders, GuardFacts, Plugin, PriceList, StatusLine
 from agenttop.control.guard.health import Health, health_of
 from agenttop.control.install.entries import is_our_status_line
+from agenttop.control.plugin import bundle
+from agenttop.control.plugin import health as plugin_health
 from agenttop.cost.price_list import list_day
 from agenttop.features.findings.drift import is_newer, unexplained_gap
 from agenttop.folders import preferences_folder
@@ -61,6 +63,10 @@ def _facts(world: World, config_fault: str | None) -> Facts:
     settings = world.definitions().settings()
     sessions = sessions_in(repository, everywhere=True)
     health = health_of(repository, settings)
+    faults = list(_faults(config_fault, repository, settings, health))
+    plugin_fault = plugin_health.fault_of(world, settings, sessions)
+    if plugin_fault:
+        faults.append(plugin_fault)
     releases = {session.version for session in sessions if release_of(session.version)}
     newest = max(releases, key=release_of, default=None)
     unknown: Counter[str] = Counter()
@@ -78,7 +84,8 @@ def _facts(world: World, config_fault: str | None) -> Facts:
             newest_seen=_without_account(newest) if newest else None, checked=CHECKED, is_newer=is_newer(newest)
         ),
         folders=_folders(world),
-        faults=[_without_home(fault, world) for fault in _faults(config_fault, repository, settings, health)],
+        faults=[_without_home(fault, world) for fault in faults],
+        plugin=_plugin(settings, world, works=plugin_fault is None),
         guards=_guards(health, world),
         status_line=_status_line(settings, world),
         price_list=PriceList(genai_prices=version("genai-prices"), date=list_day(), own_prices=own_prices),
@@ -118,6 +125,13 @@ def _faults(
     if off := settings.hooks_off:
         yield f"{off.value} in {off.path} turns hooks off"
     yield from health.faults
+
+
+def _plugin(settings: Settings, world: World, works: bool) -> Plugin | None:
+    if not plugin_health.is_installed(world, settings):
+        return None
+    folder = bundle.folder_for(world.claude_dir).parent  # The last part spells out the home folder.
+    return Plugin(folder=_without_home(str(folder), world), works=works)
 
 
 def _guards(health: Health, world: World) -> list[GuardFacts]:
@@ -160,6 +174,7 @@ def _lines(facts: Facts) -> Iterator[tuple[str, str]]:
     yield "config file", facts.folders.config_file or "none"
     yield "cache", facts.folders.cache or "none"
     yield "state", facts.folders.state or "none"
+    yield "plugin", _describe_plugin(facts.plugin)
     yield from _guard_lines(facts.guards)
     yield "status line", _describe_status_line(facts.status_line)
     prices = facts.price_list
@@ -181,6 +196,14 @@ def _describe_releases(claude: ClaudeCode) -> str:
     if claude.is_newer:
         text += ", which is older"
     return text
+
+
+def _describe_plugin(plugin: Plugin | None) -> str:
+    if plugin is None:
+        return "none; `agenttop install` adds it"
+    if plugin.works:
+        return f"installed, in {plugin.folder}"
+    return f"installed, in {plugin.folder}, but it does not work"
 
 
 def _guard_lines(guards: list[GuardFacts]) -> Iterator[tuple[str, str]]:

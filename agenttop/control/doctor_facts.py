@@ -31,6 +31,13 @@ class GuardFacts(Struct):
     stops: bool
 
 
+class Plugin(Struct):
+    """This is the plugin that `agenttop install` added. If it does not work, the report's faults say why."""
+
+    folder: str
+    works: bool
+
+
 class StatusLine(Struct):
     """This is the status line that is in force."""
 
@@ -56,6 +63,7 @@ class Facts(Struct):
     claude_code: ClaudeCode
     folders: Folders
     faults: list[str]
+    plugin: Plugin | None
     guards: list[GuardFacts]
     status_line: StatusLine | None
     price_list: PriceList

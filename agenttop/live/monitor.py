@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from agenttop.claude.definitions.settings import depth_limit
 from agenttop.claude.layout import is_subagent_file, registry_folder
 from agenttop.claude.liveness import Registration
+from agenttop.control.obedience import plugin_obeys
 from agenttop.control.state.orders import ordered_in
 from agenttop.live.followed_session import FollowedSession, asking_elsewhere
 from agenttop.live.frame import Frame, frame_of
@@ -307,7 +308,8 @@ class Monitor:
         )
         if orders and frame.session:
             in_force = () if frame.replay else orders
-            frame = replace(frame, orders=orders, stopping=stopping(frame.session, in_force))
+            has_plugin = plugin_obeys(self._world, frame.session.id)
+            frame = replace(frame, orders=orders, stopping=stopping(frame.session, in_force), plugin_obeys=has_plugin)
         if frame != self._frame:
             self._frame = frame
             self._post(frame)

@@ -80,14 +80,16 @@ def _strip(groups: Mapping[str, Tally], prefix: str, separator: str, by_status: 
     return joined(cells, separator)
 
 
-def guard_line(hooks: Sequence[Hook], session: Session | None, orders: int = 0) -> Text:
+def guard_line(hooks: Sequence[Hook], session: Session | None, orders: int = 0, has_plugin: bool = False) -> Text:
     """Return the guard's limits, each beside what has been used of it."""
     parts: list[Part] = []
     if orders:
         parts.append((words.plural(orders, "stop order"), "stopped"))
+    if not hooks and has_plugin:
+        return line(("plugin ", "muted"), joined(parts))
     if not hooks:
         parts.append(("not installed", "warning"))
-    elif not any(hook.stops for hook in hooks):
+    elif not has_plugin and not any(hook.stops for hook in hooks):
         parts.append(("cannot stop agents: `guard install` again", "warning"))
     for guard in dict.fromkeys(hook.guard for hook in hooks):
         parts += _guard_limits(guard, session)

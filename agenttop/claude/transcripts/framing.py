@@ -6,6 +6,7 @@ import re
 from typing import Literal
 
 from agenttop.claude.tools import NO_SUCH_TOOL
+from agenttop.model.order_words import NOTICE
 
 FORK = "<fork-boilerplate>"
 INTERRUPTED = "[Request interrupted by user"
@@ -136,7 +137,8 @@ def bare_result(text: str) -> str:
         text = text[: trailer.start()]
     _, framed, report = text.partition(HAND_BACK)
     if framed:
-        return _unindent(report.partition("\n")[2]).strip()
+        return _unindent(report.partition("\n")[2]).strip().removeprefix(NOTICE).lstrip()
+    text = text.removeprefix(NOTICE)  # Our plugin's words are not the agent's.
     first_lines = text[:_NO_ANSWER_WITHIN_CHARS].split("\n")
     if any(line.lstrip().startswith(_NO_ANSWER) for line in first_lines):
         return ""

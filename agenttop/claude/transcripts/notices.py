@@ -9,6 +9,7 @@ from typing import Literal
 import orjson
 
 from agenttop.claude.transcripts.framing import bare_result, mentions_turn_limit, tag
+from agenttop.model.order_words import NOTICE, REASON
 from agenttop.model.record import Record
 
 # "orphaned": a resumed session found no record of its end. "reported": its answer, which is no end.
@@ -48,9 +49,12 @@ def _notifications(text: str) -> Iterator[Notice]:
             continue
         tasks = _TASK.findall(head)
         summary = _unescaped(tag(head, "summary"))
+        meant = _meant(word, len(tasks), summary, tag(head, "note"))
+        if meant == "killed" and result.startswith(NOTICE):
+            summary = REASON  # Claude Code says that Claude stopped it, but our plugin did.
         yield Notice(
             tasks=tasks,
-            word=_meant(word, len(tasks), summary, tag(head, "note")),
+            word=meant,
             summary=summary,
             result=bare_result(_unescaped(result)),
             identity=head.strip(),

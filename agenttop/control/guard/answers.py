@@ -6,7 +6,8 @@ from contextlib import suppress
 from agenttop.control.guard.caps_and_orders import Stop
 from agenttop.control.hook_event import Event
 from agenttop.control.spending import MAIN
-from agenttop.control.state import orders, pending_notices, plugin_marks
+from agenttop.control.state import pending_notices, plugin_marks
+from agenttop.model.order_words import REASON, UNFINISHED
 
 Answer = dict[str, object]  # The JSON that Claude Code reads. An empty one lets the call through.
 
@@ -34,7 +35,7 @@ def stop_agent(event: Event, stop: Stop) -> Answer:
 
 def _is_told_by_the_plugin(event: Event, stop: Stop) -> bool:
     """Return whether the plugin puts this reason into the agent's report, so that the parent would hear it twice."""
-    return stop.reason == orders.REASON and plugin_marks.is_watching(event.state, stop.session, time.time())
+    return stop.reason == REASON and plugin_marks.is_watching(event.state, stop.session, time.time())
 
 
 def report_stopped_agents(event: Event) -> Answer:
@@ -45,5 +46,5 @@ def report_stopped_agents(event: Event) -> Answer:
     if not reasons:
         return {}
     news = f"{MARK} stopped subagents: {reasons[-1]}"
-    context = {"hookEventName": event.name, "additionalContext": f"{news} {orders.UNFINISHED}"}
+    context = {"hookEventName": event.name, "additionalContext": f"{news} {UNFINISHED}"}
     return {"systemMessage": news, "hookSpecificOutput": context}

@@ -9,6 +9,7 @@ from agenttop.control.spending import MAIN, Spending
 from agenttop.control.state import orders
 from agenttop.control.state.orders import Order
 from agenttop.model.guard import Guard
+from agenttop.model.order_words import REASON
 
 
 class Stop(NamedTuple):
@@ -37,7 +38,7 @@ def _check_orders(standing: list[Order], event: Event, spending: Spending) -> St
     ancestry = spending.ancestry(caller or event.agent_to_wake)
     for order in standing:
         if order.reaches(spending.session, ancestry):
-            reason = orders.REASON
+            reason = REASON
             if not caller:
                 reason += f" {order.how_to_lift}"
             return Stop(reason, spending.session, caller, listener=spending.parent_of(order.agent))

@@ -18,8 +18,8 @@ from agenttop.control.guard.answers import MARK, Answer
 from agenttop.control.guard.caps_and_orders import find_stop
 from agenttop.control.hook_event import Event
 from agenttop.control.state import guard_marks, transcript_sizes
-from agenttop.control.state.orders import ASK_THE_USER
 from agenttop.model.guard import Guard
+from agenttop.model.order_words import ASK_THE_USER
 from agenttop.text.safe import one_line
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""Defines `agenttop stop`, which gives or lifts an order that the guard carries out."""
+"""Defines `agenttop stop`, which gives or lifts an order that the plugin or the guard carries out."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ import click
 from agenttop.claude.values import cause_of
 from agenttop.cli.common import fail, json_option, place_options, print_json, session_argument
 from agenttop.cli.reading import agent_named, locate, one_session
+from agenttop.control.obedience import plugin_obeys, why_not_obeyed
 from agenttop.control.state import orders
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
-from agenttop.model.stop_orders import NO_FOLDER, lack_of_guard, lack_of_id, order_over, stopping
+from agenttop.model.stop_orders import NO_FOLDER, lack_of_id, order_over, stopping
 from agenttop.sessions.text_resolver import TextResolver
 from agenttop.text import words
 from agenttop.text.safe import one_line
@@ -25,7 +26,7 @@ from agenttop.text.safe import one_line
 def stop(
     agent: str, session: str | None, lift: bool, config_dir: str | None, project: str | None, as_json: bool
 ) -> None:
-    """Stop an agent and all below it, through the guard.
+    """Stop an agent and all below it, through the plugin or the guard.
 
     AGENT is an id or the start of one. `main` stands for every subagent of the session.
     """
@@ -42,12 +43,13 @@ def stop(
     if lift:
         _lift_order(world.state, run, top, as_json)
         return
-    _give_order(world.state, run, top, as_json)
-    if lack := lack_of_guard(world.definitions().settings()):
+    when = "now" if plugin_obeys(world, run.id) else "at the next tool call"
+    _give_order(world.state, run, top, when, as_json)
+    if lack := why_not_obeyed(world, world.definitions().settings(), run.id):
         fail(f"the order stands, but nothing carries it out yet. {lack}")
 
 
-def _give_order(state: str, run: Session, top: Agent, as_json: bool) -> None:
+def _give_order(state: str, run: Session, top: Agent, when: str, as_json: bool) -> None:
     at_work = sorted(stopping(run, [top.id]))
     try:
         orders.give(state, run.id, top.id, at_work)
@@ -58,7 +60,7 @@ def _give_order(state: str, run: Session, top: Agent, as_json: bool) -> None:
         return
     who = f'"{top.description}" and all below it' if top.parent else "every subagent"
     count = words.plural(len(at_work), "agent")
-    click.echo(one_line(f"Ordered {who} to stop at the next tool call: {count} at work."))
+    click.echo(one_line(f"Ordered {who} to stop {when}: {count} at work."))
     click.echo(
         one_line(f"That holds for what it spawns later too, until `agenttop stop {top.id} {run.id[:8]} --lift`.")
     )

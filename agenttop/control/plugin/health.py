@@ -37,7 +37,7 @@ def fault_of(world: World, settings: Settings, sessions: Sequence[Session]) -> s
 def _fault_in_program(world: World) -> str | None:
     program = bundle.program_of(world.claude_dir)
     if not program:
-        return f"The plugin's files have gone from {bundle.folder_for(world.claude_dir)}. {_MEND}"
+        return f"The plugin's files have gone from {bundle.folder_for(world.claude_dir).parent}. {_MEND}"
     try:
         subprocess.run(
             [*program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=_TRIAL_SECONDS, check=True

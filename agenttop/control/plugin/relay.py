@@ -21,6 +21,7 @@ _MODULES = {
     "tune": "tune",
     "change": "stopping",
     "spawn": "stopping",
+    "step": "stopping",
     "report": "stopping",
 }
 

@@ -8,13 +8,13 @@ from agenttop.control.plugin.relay import Answer
 from agenttop.control.spending import MAIN
 from agenttop.control.state import orders
 from agenttop.control.state.orders import Order
+from agenttop.model.order_words import ASK_THE_USER, NOTICE, REASON
 
 
 class _Agent(NamedTuple):
     """This is one entry in Claude Code's own list of the session's agents."""
 
     id: str
-    name: str  # The id by which agenttop knows it, which differs for a teammate.
     parent: str
     has_ended: bool
 
@@ -31,7 +31,7 @@ class _Roster:
         """Return the agent and those above it, ending with the main conversation."""
         ancestry = []
         while agent in self.agents:
-            ancestry.append(self.agents[agent].name)
+            ancestry.append(agent)
             agent = self.agents[agent].parent
         if agent:  # Claude Code drops an agent from its list some time after its end.
             ancestry.append(agent)
@@ -40,6 +40,9 @@ class _Roster:
     def order_over(self, agent: str) -> Order | None:
         ancestry = self.ancestry(agent)
         return next((order for order in self._orders if order.reaches(self._session, ancestry)), None)
+
+    def is_named_in_an_order(self, agent: str) -> bool:
+        return any(agent == order.agent or agent in order.below for order in self._orders)
 
 
 def on_change(event: Event) -> Answer:
@@ -55,7 +58,18 @@ def on_spawn(event: Event) -> Answer:
     order = _Roster(event).order_over(event.agent)
     if order is None:
         return {}
-    return {"deny": f"agenttop: {orders.REASON} {order.how_to_lift} {orders.ASK_THE_USER}"}
+    return {"deny": f"agenttop: {REASON} {order.how_to_lift} {ASK_THE_USER}"}
+
+
+def on_step(event: Event) -> Answer:
+    """End a workflow's agent before its next request. Claude Code lists none of those, and has no call that ends one.
+
+    A compaction is an unlisted agent too, and must go on. So only an agent that an order names is ended.
+    """
+    roster = _Roster(event)
+    if event.agent in roster.agents or not roster.is_named_in_an_order(event.agent):
+        return {}
+    return {"lastWords": NOTICE}
 
 
 def on_report(event: Event) -> Answer:
@@ -63,8 +77,7 @@ def on_report(event: Event) -> Answer:
     roster = _Roster(event)
     if not roster.order_over(event.agent) and not roster.order_over(event.text("parent_id")):
         return {}
-    notice = f"agenttop: {orders.REASON} {orders.UNFINISHED}"
-    return {"text": f"{notice}\n\n{event.text('text')}".rstrip()}
+    return {"text": f"{NOTICE}\n\n{event.text('text')}".rstrip()}
 
 
 def _listed_agents(event: Event) -> list[_Agent]:
@@ -74,7 +87,6 @@ def _listed_agents(event: Event) -> list[_Agent]:
     return [
         _Agent(
             id=entry["id"],
-            name=entry.get("teammateId") or entry["id"],
             parent=entry.get("parentId") or "",
             has_ended=entry["status"] in ENDED_STATUSES,
         )

@@ -6,11 +6,6 @@ from typing import NamedTuple
 
 from agenttop.control.state.folder import name_for, names_in, read, sweep, write
 
-# The guard and the plugin tell agents the same.
-REASON = "the user ordered this work to stop."
-UNFINISHED = "Whatever they reported is unfinished. Do not start that work again unless the user asks."
-ASK_THE_USER = "Start no other agent. Tell the user, and ask how to go on."
-
 
 class Order(NamedTuple):
     """An order stops one agent of a session, and all below it."""

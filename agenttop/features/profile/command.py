@@ -21,6 +21,7 @@ from agenttop.cli.common import (
 )
 from agenttop.cli.reading import When, agent_named, all_option, locate, one_session, sessions_in, since_option
 from agenttop.features.profile.advice import Advice
+from agenttop.features.profile.asker import note_for_asker
 from agenttop.features.profile.changes import FORMS, CannotForecast, Change, file_for
 from agenttop.features.profile.groups import GROUPINGS, Grouping, SessionSample
 from agenttop.features.profile.json_output import profile_json
@@ -156,6 +157,8 @@ def _one_session(
     repository, world, transcript = locate(name, config_dir, project)
     start = since(world.clock()) if since else 0.0
     sessions = [TextResolver(texts).of(one_session(repository, transcript))]
+    if not name and (note := note_for_asker(repository, sessions[0])):
+        say(note)
     in_project = [session for session in sessions if session.path == transcript]
     return _Selection(repository=repository, world=world, since=start, sessions=sessions, in_project=in_project)
 

@@ -41,7 +41,7 @@ async function listOrders($) {
 
 async function listAgents($) {
   const agents = await $.agent.list();
-  return agents.map(({ id, teammateId, parentId, status }) => ({ id, teammateId, parentId, status }));
+  return agents.map(({ id, parentId, status }) => ({ id, parentId, status }));
 }
 
 // Asks only while an order stands, so that the usual event starts no process.
@@ -105,6 +105,7 @@ export function register(on) {
     const { commands = [] } = await begin($);
     try {
       if (watch) $.clock.every(watch.lookEveryMs, () => lookOnce($));
+      await lookOnce($);
       for (const command of commands) await $.command.register(command);
     } catch (error) {
       await noteFault($, `start: ${error}`);
@@ -126,6 +127,15 @@ export function register(on) {
   on("agent.spawn", async ($, e, next) => {
     const { deny } = await askUnderOrders($, "spawn", { agent_id: e.parentAgentId });
     return deny ? { deny } : next(e);
+  });
+
+  on("turn.step", async function* ($, e, next) {
+    const answer = e.agentId ? await askUnderOrders($, "step", { agent_id: e.agentId }) : {};
+    if (!answer.lastWords) return yield* next(e);
+    const ending = { stopReason: "end_turn", usage: null };
+    yield { kind: "text", index: 0, text: answer.lastWords };
+    yield { kind: "stop", ...ending };
+    return { turnId: e.turnId, index: e.index, answer: answer.lastWords, toolUses: [], ...ending };
   });
 
   on("agent.report", async ($, e, next) => {
