@@ -18,6 +18,7 @@ from agenttop.widgets.bar import Bar
 from agenttop.widgets.view_state import Bound, ViewState
 
 _MIN_TITLE_WIDTH = 18
+_IDLE_TITLE_WIDTH = 28  # The notice of a cold cache is long, and displaces the time and the tokens before the title.
 
 
 class Header(Bar, Bound):
@@ -35,6 +36,9 @@ class Header(Bar, Bound):
 
     def _update(self, frame: Frame, now: float) -> None:
         session = frame.session
+        title_width = _MIN_TITLE_WIDTH
+        if session and _cache_label(frame, session, now):
+            title_width = _IDLE_TITLE_WIDTH
         if session:
             folder = session.cwd or frame.project
             title = session.title
@@ -45,7 +49,7 @@ class Header(Bar, Bound):
             choices = [line(("  no session yet ", "muted"))]
         name = words.folder_name(folder) or "agenttop"
         left = line(" ", joined([(name, "heading"), (title, "strong")]))
-        self.show(lambda width: spread(left, first_that_fits(choices, width - _MIN_TITLE_WIDTH), width))
+        self.show(lambda width: spread(left, first_that_fits(choices, width - title_width), width))
 
 
 def _figures(frame: Frame, session: Session, now: float, budget: float | None) -> list[Text]:

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from agenttop.claude.compaction import LEFT_TOKENS, READ_AGAIN_TOKENS, SUMMARY_TOKENS
 from agenttop.claude.context_window import point_under
 from agenttop.features.profile.change_scope import RunKey, Variants
 from agenttop.features.profile.course import Course, Turn, real_turns
@@ -24,10 +25,7 @@ from agenttop.model.session import Session
 from agenttop.model.usage import Request
 from agenttop.text import words
 
-_READ_AGAIN_TOKENS = 9_000  # After a compaction, an agent reads so much again that it had read before.
-_LEFT_TOKENS = 13_000  # A compaction leaves so much beyond the agent's first prompt: the summary, and the latest files.
 _MOST_UNEXPLAINED_START = 50_000  # A larger first prompt holds an earlier conversation, unless its set-up explains it.
-_SUMMARY_TOKENS = 5_000
 _INSTRUCTION_TOKENS = 1_300  # These ask for the summary.
 
 
@@ -41,7 +39,7 @@ class Windows:
 
     def apply(self, variants: Variants, reads_again: bool) -> int:
         """Give a course to each variant whose window would be reached, and return how many compactions they have."""
-        read_again = _READ_AGAIN_TOKENS if reads_again else 0
+        read_again = READ_AGAIN_TOKENS if reads_again else 0
         times = 0
         for key, variant in variants.items():
             if variant.window is None:
@@ -71,7 +69,7 @@ def compactions_note(times: int) -> str:
         return "That window adds no compaction. Those that happened stay, since only a sooner one can be forecast."
     return (
         f"That is {words.plural(times, 'compaction')} at that window. Reading files again is left out: "
-        f"expect about {words.count(_READ_AGAIN_TOKENS)} tokens more after each."
+        f"expect about {words.count(READ_AGAIN_TOKENS)} tokens more after each."
     )
 
 
@@ -85,7 +83,7 @@ class _Compacted(Record, frozen=True, kw_only=True):
 def _compacted_at(point: int, agent: Agent, before: Course, fixed: float) -> _Compacted:
     """Return the agent's course if it compacted at `point` tokens. No compaction saves the `fixed` tokens."""
     real = _real_compactions(agent)
-    least = fixed + _LEFT_TOKENS
+    least = fixed + LEFT_TOKENS
     turns = [before.turns[0]]
     dropped = list(before.dropped)
     times = 0
@@ -104,7 +102,7 @@ def _compacted_at(point: int, agent: Agent, before: Course, fixed: float) -> _Co
             changed = turn
 
         # The latest results are kept word for word, however large they are.
-        left = max(least, fixed + _SUMMARY_TOKENS + changed.size - last.size)
+        left = max(least, fixed + SUMMARY_TOKENS + changed.size - last.size)
         if changed.size > point and left < min(point, changed.size):
             turns.append(_summary_call(last, changed))
             changed = replace(changed.resized(left - changed.size), repeated=0.0, cold_read=None, earlier_passes=0)
@@ -129,7 +127,7 @@ def _summary_call(last: Turn, turn: Turn) -> Turn:
     size = last.size + last.output + _INSTRUCTION_TOKENS
     repeated = min(turn.repeated, last.size)
     uncached = size if turn.uncached == turn.size else size - last.size
-    return replace(turn, size=size, repeated=repeated, uncached=uncached, output=_SUMMARY_TOKENS, earlier_passes=0)
+    return replace(turn, size=size, repeated=repeated, uncached=uncached, output=SUMMARY_TOKENS, earlier_passes=0)
 
 
 class _RealCompaction(Record, frozen=True, kw_only=True):
