@@ -101,7 +101,7 @@ class Inspector(Pane, Bound):
             title = line((f"{self.state.open_step + 1}/{len(agent.work.steps)} ", "note"), title)
         self.entitle(title, self._tabs)
         if self._subtrees is None or self._subtrees.session is not session:
-            self._subtrees = Subtrees(session)
+            self._subtrees = Subtrees(session, frame.prices, self._subtrees)
         inspected = Inspected(
             state=self.state,
             frame=frame,

@@ -43,6 +43,7 @@ class ProfileLookups(Record, frozen=True, kw_only=True):
 
     preamble: Callable[[Ref], Preamble | None]
     specimen: Callable[[Ref], bytes]  # It returns some bytes from the midst of a long result.
+    command: Callable[[Ref], str]  # It returns the command in a shell call's input.
 
 
 class Miss(Record, frozen=True, kw_only=True):

@@ -9,6 +9,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from agenttop.claude.reading_calls import command_in
 from agenttop.claude.transcripts.search_text import SEARCHED, searched_text
 from agenttop.claude.transcripts.texts import body_of, excerpt_of, preamble_of
 from agenttop.claude.values import open_regular, read_at
@@ -90,7 +91,11 @@ def _read_length(ref: Ref) -> int:
 
 
 # The profiler looks at transcripts through these.
-PROFILE_LOOKUPS = ProfileLookups(preamble=lambda ref: preamble_of(_read_row(ref)), specimen=_read_specimen)
+PROFILE_LOOKUPS = ProfileLookups(
+    preamble=lambda ref: preamble_of(_read_row(ref)),
+    specimen=_read_specimen,
+    command=lambda ref: command_in(read_body(replace(ref, part="json"))),
+)
 
 ALL_TEXTS = Texts(excerpt=read_excerpt, length=_read_length, body=read_body, quote=Excerpt)
 

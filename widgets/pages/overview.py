@@ -10,6 +10,8 @@ from msgspec.structs import replace
 from agenttop.cost.prices import Prices
 from agenttop.features.profile.labels import expiry_words
 from agenttop.features.profile.misses import coming_expiry
+from agenttop.features.profile.nesting import nesting_line, nesting_profiler
+from agenttop.features.profile.profiler import Profiler
 from agenttop.features.tree.agent_rows import activity
 from agenttop.features.tree.shape_lines import shape_fields
 from agenttop.model.agent import ACTIVE, Agent, Status
@@ -37,20 +39,26 @@ class Descendants(NamedTuple):
 
     tally: Tally
     shape: SubtreeShape
+    nesting: Text
 
 
 class Subtrees:
     """This cache works out each subtree's figures once for a session's state. A page is drawn far more often."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, prices: Prices, earlier: Subtrees | None = None) -> None:
+        """`earlier` is the cache for the state before, from which the agents that have not changed are taken."""
         self.session = session
+        self._profiler: Profiler = nesting_profiler(prices)
+        if earlier and earlier.session.path == session.path and earlier._profiler.prices is prices:
+            self._profiler = earlier._profiler
         self._by_agent: dict[str, Descendants] = {}
 
     def below(self, agent: Agent) -> Descendants:
         if agent.id not in self._by_agent:
             descendants = list(self.session.subtree(agent))[1:]
             shape = shapes(self.session, agent)[agent.id]
-            self._by_agent[agent.id] = Descendants(Tally.of_spawns(descendants), shape)
+            nesting = nesting_line(self.session, agent, self._profiler)
+            self._by_agent[agent.id] = Descendants(Tally.of_spawns(descendants), shape, nesting)
         return self._by_agent[agent.id]
 
 
@@ -132,7 +140,7 @@ def _spend_fields(subtrees: Subtrees, agent: Agent) -> Iterator[Block]:
     below = subtrees.below(agent)
     yield Field("tree", joined([spend_line(agent.subtree), line("below ", counts(below.tally))]))
     if below.shape.depth:
-        for name, text in shape_fields(below.shape).items():
+        for name, text in shape_fields(below.shape, below.nesting).items():
             yield Field(name, text)
 
 

@@ -82,7 +82,7 @@ def _markdown_report(
     ]
     _, findings = examine(repository, world, session, texts)
     read = read_body if with_content else None
-    return markdown.report(session, findings, profile_sections, world.clock(), read)
+    return markdown.report(session, findings, profile_sections, repository.prices, world.clock(), read)
 
 
 def _export_trace(session: Session, texts: Texts, with_content: bool, output: Path | None, url: str | None) -> None:

@@ -9,11 +9,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC
 
+from agenttop.cost.prices import Prices
 from agenttop.features.findings.rules.common import by_cause
 from agenttop.features.profile.advice import Advice
 from agenttop.features.profile.advice_rows import kind_of, places_of
 from agenttop.features.profile.groups import SessionSample, cost_of, grouped
 from agenttop.features.profile.labels import ESTIMATES, label_of
+from agenttop.features.profile.nesting import nesting_line, nesting_profiler
 from agenttop.features.tree.report import agent_table
 from agenttop.features.tree.shape_lines import shape_fields
 from agenttop.model.agent import Agent
@@ -31,7 +33,12 @@ _TREE_WIDTH = 112
 
 
 def report(
-    session: Session, findings: Sequence[Finding], profile_sections: Iterable[str], now: float, read: ReadBody | None
+    session: Session,
+    findings: Sequence[Finding],
+    profile_sections: Iterable[str],
+    prices: Prices,
+    now: float,
+    read: ReadBody | None,
 ) -> str:
     """Return the whole report. With `read`, it includes prompts, results and tool text."""
     agents = session.agents.values()
@@ -39,7 +46,7 @@ def report(
     types = by_cause(agents, lambda agent: _code_cell(agent.type or "unknown"))
     blocks = [
         *_title_section(session, now),
-        *_agents_section(session, findings, now),
+        *_agents_section(session, findings, prices, now),
         *profile_sections,
         *_cost_section("depth", levels),
         *_cost_section("type", types),
@@ -104,13 +111,14 @@ def _title_section(session: Session, now: float) -> Iterator[str]:
     yield " · ".join(fact for fact in facts if fact)
 
 
-def _agents_section(session: Session, findings: Sequence[Finding], now: float) -> Iterator[str]:
+def _agents_section(session: Session, findings: Sequence[Finding], prices: Prices, now: float) -> Iterator[str]:
     main = session.main
     lines = [line.plain.rstrip() for line in agent_table(session, main, findings, _TREE_WIDTH, now)]
     shape = shapes(session, main)[main.id]
     if shape.depth:
         lines.append("")
-        lines.extend(f"{name:<8}{text.plain}" for name, text in shape_fields(shape).items())
+        fields = shape_fields(shape, nesting_line(session, main, nesting_profiler(prices)))
+        lines.extend(f"{name:<8}{text.plain}" for name, text in fields.items())
     for note in (*damage_notes(session), *caveats(session)):
         lines += ["", note]
     yield "## Agents"

@@ -12,6 +12,7 @@ from agenttop.cost.model_names import FAMILIES, family, is_available, may_be_sam
 from agenttop.features.profile.changes import EVERY_SUBAGENT, Change, editable_definition, file_for
 from agenttop.features.profile.fewer_tools import fewer_tools
 from agenttop.features.profile.misses import lifetime_of
+from agenttop.features.profile.moved_work_advice import delegations, inlinings
 from agenttop.features.profile.profiler import Profiler
 from agenttop.features.profile.prompt_cost import MILLION
 from agenttop.features.profile.savings import EditableType, Saving
@@ -55,6 +56,8 @@ class Advisor:
             *same_work,
             *self._compatible(tool_lists, least),
             *smaller_windows(self._agents, self._types, self._what_if, self._catalog),
+            *delegations(self._types, self._what_if, self._profiler, least),
+            *inlinings(self._agents, self._what_if),
             *self._in_files(self._models_and_instructions()),
             *self._in_no_file(self._cheaper_models()),
         ]

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from agenttop.claude.file_names import INSTRUCTIONS_FILE
 from agenttop.features.profile.advice import Advice
 from agenttop.features.profile.changes import EVERY_SUBAGENT, Change
+from agenttop.features.profile.moved_work_rows import delegate_headline, moved_work_details
 from agenttop.features.profile.savings import Saving
 from agenttop.model.agent import MAIN
 from agenttop.text import words
@@ -60,6 +62,8 @@ def places_of(saving: Saving, short: Callable[[str], str]) -> list[str]:
     for change, path in zip(saving.changes, saving.paths, strict=True):
         if path:
             places.append(short(path))
+        elif change.moves_work:
+            places.append(INSTRUCTIONS_FILE)
         elif change.type == MAIN:
             places.append("Claude Code's /model")
         else:
@@ -82,6 +86,10 @@ def _headline(saving: Saving) -> str:
         case "autoCompactWindow":
             window = words.count(int(first.value))
             return f"{names}: compact in a {window} window ({words.plural(saving.compactions, 'time')})"
+        case "delegate":
+            return delegate_headline(saving)
+        case "inline":
+            return f"{names}: have the parent do the work"
         case "omitClaudeMd":
             return f"{names}: leave out CLAUDE.md"
 
@@ -146,6 +154,8 @@ def _shortest_right(saving: Saving) -> Text:
 
 
 def _details(saving: Saving, short: Callable[[str], str]) -> list[Item]:
+    if saving.changes[0].moves_work:
+        return moved_work_details(saving, places_of(saving, short)[0])
     items = []
     for change, path, place in zip(saving.changes, saving.paths, places_of(saving, short), strict=True):
         text = line(" " * 6, _as_written(change), ("  in ", "muted"), (place, "accent"))

@@ -60,11 +60,14 @@ class ChangeScope:
     def __init__(self, sessions: Sequence[Session], catalog: Catalog, prices: Prices) -> None:
         self._catalog = catalog
         self._runs_by_type: dict[tuple[str | None, bool], list[_Run]] = {}
+        self._unrecorded: list[Agent] = []  # These ran, but their transcripts are missing.
         for session in sessions:
             for agent in session.agents.values():
                 if agent.work.requests:
                     is_main = agent.parent is None
                     self._runs_by_type.setdefault((agent.type, is_main), []).append(_Run(session, agent))
+                elif agent.ran and agent.own.lower_bound:
+                    self._unrecorded.append(agent)
         agents = [run.agent for runs in self._runs_by_type.values() for run in runs]
         last_at = max((session.last_at or 0 for session in sessions), default=0)
         self.aliases = Aliases(agents, catalog, prices, last_at)
@@ -90,6 +93,8 @@ class ChangeScope:
                     self._vary(runs, omits_instructions=True)
                 case "autoCompactWindow":
                     self._change_window(change, runs, changes)
+                case "inline":  # `MovedWork` makes the variants for this, and for "delegate".
+                    self._note_unrecorded(change)
         return self._variants
 
     def note(self, text: str) -> None:
@@ -107,12 +112,18 @@ class ChangeScope:
         for runs_of_type in self._runs_by_type.values():
             if change.names(runs_of_type[0].agent):
                 runs += runs_of_type
+        if not runs and any(map(change.names, self._unrecorded)):
+            raise CannotForecast(f"{change.type} ran, but its requests are not on record")
         if not runs:
             ran = ", ".join(sorted({name for name, _ in self._runs_by_type if name})[:_MOST_TYPES_NAMED])
             raise CannotForecast(f"no agent of type {change.type!r} ran; those that did are {ran or 'none'}")
         if all(run.agent.own.unpriced and not run.agent.own.priced for run in runs):
             raise CannotForecast(f"no price is known for {runs[0].agent.work.models[0]}, on which {change.type} ran")
         return runs
+
+    def _note_unrecorded(self, change: Change) -> None:
+        if count := sum(map(change.names, self._unrecorded)):
+            self.note(f"{change} leaves out {count} of the runs, whose requests are not on record.")
 
     def _note_if_in_no_file(self, change: Change) -> None:
         if not change.is_to_a_definition:

@@ -16,16 +16,16 @@ from agenttop.model.agent import MAIN, Agent
 from agenttop.model.record import Record
 from agenttop.model.types import LIFETIME_SETTINGS, AgentType, Catalog, Settings, loose_name, tool_of
 
-Key = Literal["model", "cacheTtl", "tools", "omitClaudeMd", "autoCompactWindow"]
+Key = Literal["model", "cacheTtl", "tools", "omitClaudeMd", "autoCompactWindow", "delegate", "inline"]
 EVERY_SUBAGENT = "*"
 FORMS = (
     "TYPE.model=sonnet, TYPE.cacheTtl=1h, TYPE.autoCompactWindow=200000, "
-    "TYPE.tools=Agent,Read or TYPE.omitClaudeMd=true"
+    "TYPE.delegate=Explore, TYPE.inline=true, TYPE.tools=Agent,Read or TYPE.omitClaudeMd=true"
 )
 SMALLEST_WINDOW = 100_000  # No smaller one has been checked against a real run.
 
 _KEYS_IN_LOWER_CASE: dict[str, Key] = {key.lower(): key for key in get_args(Key)}
-_ALLOWED_VALUES = {"cacheTtl": ("5m", "1h"), "omitClaudeMd": ("true",)}
+_ALLOWED_VALUES = {"cacheTtl": ("5m", "1h"), "omitClaudeMd": ("true",), "inline": ("true",)}
 _WINDOW = re.compile(r"([0-9]{1,9})([km]?)")
 _WINDOW_UNITS = {"": 1, "k": 1_000, "m": 1_000_000}
 
@@ -62,12 +62,19 @@ class Change(Record, frozen=True, kw_only=True):
         change = cls(type=type_name, key=key, value=value)
         if key == "tools" and (value == "*" or not change.tools):
             raise ValueError("name the tools: a transcript does not tell what * would hold")
+        if key == "inline" and type_name == MAIN:
+            raise ValueError("the main conversation has no parent to do its work: name a subagent's type")
         return change
 
     @property
     def is_to_a_definition(self) -> bool:
         """The main conversation and "every subagent" have no definition, but only settings."""
         return self.type not in (MAIN, EVERY_SUBAGENT)
+
+    @property
+    def moves_work(self) -> bool:
+        """Such a change is no setting, but a sentence in a prompt or in CLAUDE.md."""
+        return self.key in ("delegate", "inline")
 
     @property
     def setting(self) -> tuple[str, str | int]:
@@ -119,6 +126,8 @@ def editable_definition(name: str, catalog: Catalog) -> AgentType | None:
 
 def file_for(change: Change, catalog: Catalog) -> str | None:
     """Return the file in which to make the change, or None if it is not the user's, or a variable comes first."""
+    if change.moves_work:
+        return None
     if change.is_to_a_definition:
         definition = editable_definition(change.type, catalog)
         return definition.path if definition else None

@@ -87,7 +87,7 @@ class _UserTurns:
 
     def message_behind(self, session: Session, sample: Sample) -> Entry | None:
         if session.path not in self._messages:
-            self._messages[session.path] = _typed_messages(session)
+            self._messages[session.path] = typed_messages(session)
         messages = self._messages[session.path]
         agent = session.agents[sample.agent]
         if not messages:
@@ -100,7 +100,7 @@ class _UserTurns:
         return messages[max(0, bisect_right(messages, at, key=attrgetter("at")) - 1)]
 
 
-def _typed_messages(session: Session) -> list[Entry]:
+def typed_messages(session: Session) -> list[Entry]:
     entries = session.main.work.trail.entries
     typed = [entry for entry in entries if entry.kind in ("message", "command") and not entry.note]
     return sorted(typed, key=attrgetter("at"))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from msgspec import Struct
+
 from agenttop.cost.prices import Prices
 from agenttop.features.profile.prompt_layout import PromptLayout
 from agenttop.features.profile.samples import samples_of
@@ -11,16 +13,15 @@ from agenttop.features.profile.waits import with_waits
 from agenttop.model.agent import Agent, Work
 from agenttop.model.entry import Entry
 from agenttop.model.profile import Preamble, ProfileLookups, Sample
-from agenttop.model.record import Record
 from agenttop.model.session import Session
 
 
-class _AgentProfile(Record, frozen=True, kw_only=True):
-    """An agent's layout and samples are kept with the work that they were made from."""
+class _AgentProfile(Struct, kw_only=True):
+    """An agent's layout is kept with the work that it was made from."""
 
     work: Work
     layout: PromptLayout
-    samples: list[Sample]
+    samples: list[Sample] | None = None  # They are priced when they are first asked for.
 
 
 class Profiler:
@@ -29,6 +30,7 @@ class Profiler:
     def __init__(self, prices: Prices, lookups: ProfileLookups, since: float = 0.0) -> None:
         self.prices = prices
         self.since = since
+        self.command_at = lookups.command
         self._lookups = lookups
         self._preambles: dict[object, Preamble | None] = {}
         self._profiles: dict[tuple[str, str], _AgentProfile] = {}
@@ -44,7 +46,10 @@ class Profiler:
         return samples
 
     def samples(self, agent: Agent) -> list[Sample]:
-        return self._profile(agent).samples
+        profile = self._profile(agent)
+        if profile.samples is None:
+            profile.samples = samples_of(agent, profile.layout, self.prices, self.since)
+        return profile.samples
 
     def layout(self, agent: Agent) -> PromptLayout:
         return self._profile(agent).layout
@@ -58,8 +63,7 @@ class Profiler:
         profile = self._profiles.get((path, agent.id))
         if profile is None or profile.work is not agent.work:
             layout = PromptLayout(agent, lambda entry: self._read_preamble(entry, path), self._lookups.specimen)
-            samples = samples_of(agent, layout, self.prices, self.since)
-            profile = _AgentProfile(work=agent.work, layout=layout, samples=samples)
+            profile = _AgentProfile(work=agent.work, layout=layout)
             self._profiles[path, agent.id] = profile
         return profile
 

@@ -29,6 +29,7 @@ from agenttop.world import World
 
 _MOST_ROWS = 20
 _MOST_ROWS_BELOW = 3
+_UNFOLDED_SAVINGS = (".tools", ".autoCompactWindow", ".delegate", ".inline")
 
 
 def profile_report(result: ProfileResult, world: World, width: int) -> Iterator[Text]:
@@ -107,7 +108,7 @@ def _advice_lines(result: ProfileResult, world: World, width: int) -> Iterator[T
     root = world.root
     savings = advice_items(result.advice, lambda path: words.short_path(path, root, world.home))
     if savings:
-        yield from printed(savings, width, lambda item: item.id.endswith((".tools", ".autoCompactWindow")))
+        yield from printed(savings, width, lambda item: item.id.endswith(_UNFOLDED_SAVINGS))
     else:
         yield line((NOTHING_PAYS, "muted"))
     if result.undefined_types:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from agenttop.features.profile.changes import Change
 from agenttop.model.agent import Agent
 from agenttop.model.record import Record
+from agenttop.model.text import Ref
 from agenttop.model.types import AgentType
 
 
@@ -15,6 +16,19 @@ class EditableType(Record, frozen=True, kw_only=True):
     agents: list[Agent]
 
 
+class Reading(Record, frozen=True, kw_only=True):
+    """A reading is one long stretch of calls that a subagent could have made."""
+
+    session: str  # The session's id, where the advice is for several.
+    agent: str  # The agent's id.
+    turn: int  # How many messages the user had sent by then.
+    first_call: Ref
+    calls: int
+    files: tuple[str, ...]
+    carrying_cost: float  # What the agent paid to read and carry them, beyond a subagent's prompt and answer.
+    subagent_cost: float
+
+
 class Saving(Record, frozen=True, kw_only=True):
     """A saving is one piece of advice: changes that are made together, and the dollars that they save."""
 
@@ -23,6 +37,8 @@ class Saving(Record, frozen=True, kw_only=True):
     saves: float  # If no other advice is taken.
     runs: int = 0  # For tools, how many stored runs finished, and used no other.
     compactions: int = 0  # For a window, how many times the agents would have compacted at it.
+    stretches: int = 0  # For delegating, how many stretches of reading would be handed over.
+    readings: tuple[Reading, ...] = ()  # The costliest of those.
     model: str | None = None  # For a change of model, the one that its alias is taken for.
 
     @property

@@ -54,7 +54,8 @@ def tree(
     from agenttop.features.tree.report import tree_report  # JSON starts sooner without it.
 
     shape = subtree_shapes[root.id]
-    print_lines(lambda width: tree_report(run, root, shape, findings, limit, width, world.clock(), budget))
+    prices = repository.prices
+    print_lines(lambda width: tree_report(run, root, shape, prices, findings, limit, width, world.clock(), budget))
 
 
 def _about_subtree(findings: list[Finding], session: Session, root: Agent) -> list[Finding]:

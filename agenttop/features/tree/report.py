@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from agenttop.cost.prices import Prices
 from agenttop.features.findings.rows import findings_report, row_marks
 from agenttop.features.findings.rules.common import and_others, by_cause
+from agenttop.features.profile.nesting import nesting_line, nesting_profiler
 from agenttop.features.tree.agent_rows import agent_row, columns_for, titles
 from agenttop.features.tree.budget import budget_line
 from agenttop.features.tree.shape_lines import shape_fields
@@ -28,6 +30,7 @@ def tree_report(
     session: Session,
     root: Agent,
     shape: SubtreeShape,
+    prices: Prices,
     findings: Sequence[Finding],
     limit: DepthLimit,
     width: int,
@@ -41,7 +44,10 @@ def tree_report(
     yield line()
     yield from agent_table(session, root, findings, width, now)
     yield line()
-    yield from _shape_lines(session, root, shape, limit, width)
+    yield _depth_line(session, root, limit, width)
+    if shape.depth:
+        for name, text in shape_fields(shape, nesting_line(session, root, nesting_profiler(prices))).items():
+            yield line((name.ljust(8), "muted"), text)
     yield line()
     yield from _failure_lines(session, root)
     yield from findings_report(findings, lambda finding: session.agents[finding.agent or root.id].description)
@@ -78,13 +84,10 @@ def _heading(session: Session, root: Agent, width: int) -> Iterator[Text]:
     )
 
 
-def _shape_lines(session: Session, root: Agent, shape: SubtreeShape, limit: DepthLimit, width: int) -> Iterator[Text]:
+def _depth_line(session: Session, root: Agent, limit: DepthLimit, width: int) -> Text:
     levels = by_cause(session.subtree(root), lambda agent: agent.depth)
     tallies = {depth: Tally.of_spawns(level) for depth, level in levels.items()}
-    yield depth_strip(tallies, limit, width)
-    if shape.depth:
-        for name, text in shape_fields(shape).items():
-            yield line((name.ljust(8), "muted"), text)
+    return depth_strip(tallies, limit, width)
 
 
 def _failure_lines(session: Session, root: Agent) -> Iterator[Text]:

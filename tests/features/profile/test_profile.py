@@ -269,7 +269,7 @@ def test_a_patch_applied_in_a_folder_below_makes_no_stray_file(demo, monkeypatch
 
 def test_a_model_that_no_file_sets_is_tried_too(stage):
     stage.main.collect(stage.main.spawn("general-purpose", "Look", "Look.", OPUS).answer("Done.")).answer("Done.")
-    (saving,) = (each for each in profile(stage)["savings"] if "main" not in each["changes"][0])
+    (saving,) = (each for each in profile(stage)["savings"] if "general-purpose.model" in each["changes"][0])
     found = profile(stage, "--what-if", "general-purpose.model=sonnet")
     assert (saving["changes"], saving["path"]) == (["general-purpose.model=sonnet"], None)
     assert saving["saves_usd"] == pytest.approx(found["cost_usd"] - found["what_if"]["cost_usd"], abs=1e-5)

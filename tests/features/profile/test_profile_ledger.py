@@ -131,6 +131,8 @@ def test_every_saving_that_is_advised_saves_when_rerun(stage, seed):
     savings = stage.json("profile")["savings"]
     assert any("planner.cacheTtl=1h" in saving["changes"] for saving in savings)
     for saving in savings:
+        if ".delegate=" in saving["changes"][0] or ".inline=" in saving["changes"][0]:
+            continue  # These change the job and no definition, so test_moved_work.py runs them again.
         saved = before - billed(stage, job, changed(KINDS, *saving["changes"])).total
         assert saved > 0, saving
         assert saving["saves_usd"] == pytest.approx(saved, abs=TOLERANCE * before), saving
