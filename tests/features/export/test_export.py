@@ -37,7 +37,7 @@ def test_users_text_stays_text_in_the_report(stage):
     report = stage.run("export", "--format", "markdown", "--content").stdout
     html = MarkdownIt("commonmark").enable("table").render(report)
     assert not any(tag in html for tag in ("<img", "<a ", "<strong>c", "<h1>e", "\x1b"))
-    assert html.count("<td") == 4 * 5 + 4 * 3 + 2 * 4
+    assert html.count("<td") == 4 * 5 + 4 * 3 + 3 * 4
 
 
 def test_output_goes_to_a_file_but_never_under_the_config_folder(run):
