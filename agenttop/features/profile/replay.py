@@ -133,12 +133,17 @@ class CacheReplay:
         for key, variant in variants.items():
             dropped = variant.course.dropped if variant.course else ()
             total -= sum([request.cost or 0 for request in dropped if request.at >= self._since])
-            if variant.model is None or key not in self._runs:
-                continue
-            for request in self._runs[key].agent.work.requests:
-                if request.compacts and request.cost and request.at >= self._since and request not in dropped:
-                    total += (self._prices.of(_on_model(request, variant.model)) or 0) - request.cost
+            if variant.model and key in self._runs:
+                requests = self._runs[key].agent.work.requests
+                kept = [request for request in requests if request.compacts and request not in dropped]
+                total += sum([self._added_on(variant.model, request) for request in kept])
         return total
+
+    def _added_on(self, model: str, request: Request) -> float:
+        """Return how much more a request that is no turn would cost on that model."""
+        if request.cost is None or request.at < self._since:
+            return 0.0
+        return (self._prices.of(_on_model(request, model)) or 0) - request.cost
 
     def _play(self, steps: list[_Step], setups: dict[RunKey, Setup]) -> Iterator[tuple[_Step, Setup, float]]:
         """Yield each step, its set-up, and the tokens that its first turn would read from the cache."""

@@ -22,7 +22,7 @@ def smaller_windows(
 ) -> Iterator[Saving]:
     """Yield the best window for the setting, and for each type that the user can edit."""
     setting = catalog.settings.compact_window
-    for_types = []
+    for_types: list[Saving] = []
     for editable in types:
         configured = editable.definition.compact_window or setting
         for_types += _best_window(editable.definition.name, editable.agents, configured, what_if, catalog)
@@ -37,12 +37,23 @@ def _best_window(
     name: str, agents: Sequence[Agent], configured: int | None, what_if: WhatIf, catalog: Catalog
 ) -> Iterator[Saving]:
     """Yield the window to advise, if any pays when files must be read again."""
-    peak = max([request.context for agent in agents for request in agent.work.requests], default=0)
     least = _LEAST_SHARE * sum([agent.own.priced for agent in agents])
-    savings = []
-    for window in _WINDOWS:
-        if point_under(window) >= peak or (configured and configured <= window):
-            continue
+    tried = _savings(name, _windows_to_try(agents, configured), what_if, catalog)
+    savings = [saving for saving in tried if saving.saves > least]
+    if savings:
+        most = max(saving.saves for saving in savings)
+        yield next(saving for saving in savings if saving.saves >= most * _NEARLY_AS_MUCH)
+
+
+def _windows_to_try(agents: Sequence[Agent], configured: int | None) -> list[int]:
+    """Return the windows that some agent would have filled, and that are smaller than any that is set now."""
+    peak = max([request.context for agent in agents for request in agent.work.requests], default=0)
+    filled = [window for window in _WINDOWS if point_under(window) < peak]
+    return [window for window in filled if configured is None or window < configured]
+
+
+def _savings(name: str, windows: list[int], what_if: WhatIf, catalog: Catalog) -> Iterator[Saving]:
+    for window in windows:
         change = Change(type=name, key="autoCompactWindow", value=str(window))
         path = file_for(change, catalog)
         if path is None:
@@ -51,9 +62,4 @@ def _best_window(
             forecast = what_if.forecast([change], reads_again=True)
         except CannotForecast:
             return
-        saves = -forecast.added_dollars
-        if saves > least:
-            savings.append(Saving(changes=(change,), paths=(path,), saves=saves, compactions=forecast.compactions))
-    if savings:
-        most = max(saving.saves for saving in savings)
-        yield next(saving for saving in savings if saving.saves >= most * _NEARLY_AS_MUCH)
+        yield Saving(changes=(change,), paths=(path,), saves=-forecast.added_dollars, compactions=forecast.compactions)
