@@ -17,6 +17,7 @@ from agenttop.cost.tokeniser import token_growth
 from agenttop.features.profile.course import Course, Turn, real_turns
 from agenttop.features.profile.profiler import Profiler
 from agenttop.features.profile.prompt_cost import prompt_size, turns_of
+from agenttop.features.profile.prompt_layout import PromptLayout
 from agenttop.features.profile.stretches import calls_of, emptied_turns
 from agenttop.model.agent import CLAUDE_CODES_OWN, Agent
 from agenttop.model.record import Record
@@ -99,20 +100,24 @@ def _handovers(agent: Agent, guests: list[Agent], profiler: Profiler) -> _Handov
         characters = sum([call.size for call in calls.get(request.id, ()) if call.call in spawns])
         prompts[index] = min(request.tokens.output, characters / CHARACTERS_PER_TOKEN)
 
+    answers = _answers(layout, guests)
+    with_other_news = {piece.first_turn for piece in layout.pieces if piece.cause in ("prompt", "tool")}
+    only_answered = answers.keys() - with_other_news
+    idle = [index for index in only_answered if index + 1 in only_answered and layout.turns[index].id not in calls]
+    return _Handovers(prompts=prompts, answers=answers, idle_turns=frozenset(idle))
+
+
+def _answers(layout: PromptLayout, guests: list[Agent]) -> dict[int, float]:
+    """Return the tokens of the guests' answers, by the index of the turn that first sent them."""
     # Where a guest took a single turn, its answer is its work, which the host would have written and kept.
     reporting = {guest.call_id for guest in guests if len(turns_of(guest)) > 1}
     if any(guest.background for guest in guests):
         reporting.add("")  # A notice may name no call.
     answers: dict[int, float] = defaultdict(float)
-    with_other_news = set()
     for piece in layout.pieces:
         if piece.cause == "child" and piece.entry and piece.entry.call in reporting:
             answers[piece.first_turn] += piece.tokens
-        elif piece.cause in ("prompt", "tool", "child"):
-            with_other_news.add(piece.first_turn)
-    only_answered = answers.keys() - with_other_news
-    idle = [index for index in only_answered if index + 1 in only_answered and layout.turns[index].id not in calls]
-    return _Handovers(prompts=prompts, answers=answers, idle_turns=frozenset(idle))
+    return answers
 
 
 def _spared(handovers: _Handovers, index: int) -> float:

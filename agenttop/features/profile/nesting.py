@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from agenttop.cost.prices import Prices
 from agenttop.features.profile.change_scope import RunKey, Variant
 from agenttop.features.profile.changes import CannotForecast
-from agenttop.features.profile.inline import guests_of, inline
+from agenttop.features.profile.inline import Inlined, guests_of, inline
 from agenttop.features.profile.profiler import Profiler
 from agenttop.features.profile.prompt_cost import turns_of
 from agenttop.features.profile.replay import CacheReplay
@@ -44,14 +44,17 @@ def nesting_line(session: Session, host: Agent, profiler: Profiler) -> Text:
         return line(("needed", "strong"), f" here: as one agent, {sizes}")
     if host.subtree.unpriced:
         return _not_known("a model has no price")
+    try:
+        return _verdict(host.subtree.priced, _added_dollars(session, host, inlined, profiler))
+    except CannotForecast as error:
+        return _not_known(str(error))
+
+
+def _added_dollars(session: Session, host: Agent, inlined: Inlined, profiler: Profiler) -> float:
     variants = {RunKey(session.path, name): Variant(course=course) for name, course in inlined.courses.items()}
     # Only the subtree is replayed, so that a small one in a large session is quick.
     agents = {agent.id: agent for agent in (session.main, *session.subtree(host))}
-    try:
-        added = CacheReplay([replace(session, agents=agents)], profiler).difference(variants)
-    except CannotForecast as error:
-        return _not_known(str(error))
-    return _verdict(host.subtree.priced, added)
+    return CacheReplay([replace(session, agents=agents)], profiler).difference(variants)
 
 
 def _verdict(cost: float, added: float) -> Text:

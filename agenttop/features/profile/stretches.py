@@ -63,29 +63,37 @@ def _turns_that_may_read(agent: Agent, layout: PromptLayout) -> list[_Turn]:
         return []
     calls_by_request = calls_of(agent)
     last_edits = {call.path: call.at for call, _ in agent.work.trail.file_calls() if call.action == "change"}
-    result_tokens: dict[str, float] = defaultdict(float)
-    interrupted = set(layout.rewritten)
-    for piece in layout.pieces:
-        if piece.cause == "tool" and piece.entry and piece.first_turn not in layout.rewritten:
-            result_tokens[piece.entry.call] += piece.tokens
-        elif piece.cause in ("prompt", "child"):
-            interrupted.add(piece.first_turn)
-
+    result_tokens = _result_tokens(layout)
+    interrupted = layout.rewritten | {piece.first_turn for piece in layout.pieces if piece.cause in ("prompt", "child")}
     turns = []
     for index, request in enumerate(layout.turns[:-1]):
         calls = calls_by_request.get(request.id, [])
-        may_read = all(call.name in READING_TOOLS or call.name in SHELL_TOOLS for call in calls)
-        if not calls or not may_read or index + 1 in interrupted:
-            continue
-        movable = [call for call in calls if last_edits.get(call.path, 0) < call.at]
-        movable_tokens = sum([result_tokens[call.call] for call in movable])
-        kept_tokens = sum([result_tokens[call.call] for call in calls]) - movable_tokens
-        turns.append(
-            _Turn(
-                index=index, calls=calls, movable_calls=movable, movable_tokens=movable_tokens, kept_tokens=kept_tokens
-            )
-        )
+        if _may_only_read(calls) and index + 1 not in interrupted:
+            turns.append(_turn(index, calls, result_tokens, last_edits))
     return turns
+
+
+def _may_only_read(calls: list[Entry]) -> bool:
+    return bool(calls) and all(call.name in READING_TOOLS or call.name in SHELL_TOOLS for call in calls)
+
+
+def _result_tokens(layout: PromptLayout) -> dict[str, float]:
+    """Return the size of each call's result. One that a compaction sent anew is counted once."""
+    tokens: dict[str, float] = defaultdict(float)
+    for piece in layout.pieces:
+        if piece.cause == "tool" and piece.entry and piece.first_turn not in layout.rewritten:
+            tokens[piece.entry.call] += piece.tokens
+    return tokens
+
+
+def _turn(index: int, calls: list[Entry], result_tokens: dict[str, float], last_edits: dict[str, float]) -> _Turn:
+    """`last_edits` has the time at which the agent last changed each file."""
+    movable = [call for call in calls if last_edits.get(call.path, 0) < call.at]
+    movable_tokens = sum([result_tokens[call.call] for call in movable])
+    kept_tokens = sum([result_tokens[call.call] for call in calls]) - movable_tokens
+    return _Turn(
+        index=index, calls=calls, movable_calls=movable, movable_tokens=movable_tokens, kept_tokens=kept_tokens
+    )
 
 
 def emptied_turns(layout: PromptLayout) -> set[int]:

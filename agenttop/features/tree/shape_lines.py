@@ -10,7 +10,7 @@ from agenttop.text.styled import Text
 
 def shape_fields(shape: SubtreeShape, nesting: Text) -> dict[str, Text]:
     """Return two lines, by their labels."""
-    return {"shape": _outline(shape), "nesting": nesting}
+    return {"nesting": nesting, "shape": _outline(shape)}
 
 
 def _outline(shape: SubtreeShape) -> Text:

@@ -1,6 +1,7 @@
 """The forecasts that move work between a parent and a subagent, against the ledger's bill for the other arrangement."""
 
 import random
+import re
 
 import pytest
 from helpers import START
@@ -108,6 +109,14 @@ def test_advice_names_the_reading_and_gives_a_sentence(stage):
     assert "main: hand 9 reads to Explore" in report
     assert "turn 1: 9 reads cost $" in report
     assert "ask it for a short summary" in report
+
+
+def test_a_file_that_is_edited_later_stays_with_the_agent(stage):
+    record(stage, job(reads(9), edits(80)))
+    (transcript,) = stage.config.glob("projects/*/*.jsonl")
+    one_file = re.sub(r'"file_path":"[^"]*"', '"file_path":"/srv/rail/fares.py"', transcript.read_text())
+    transcript.write_text(one_file)
+    assert "no long stretch of reading" in forecast(stage, "main.delegate=Explore")["notes"][0]
 
 
 def test_short_reading_is_not_delegated(stage):
