@@ -9,14 +9,14 @@ from typing import NamedTuple
 from agenttop.features.findings.rows import row_marks, worst_mark
 from agenttop.features.profile.misses import coming_expiry
 from agenttop.features.tree import waterfall
-from agenttop.features.tree.agent_rows import TIME, USUAL_TASK, agent_row, columns_for, titles
+from agenttop.features.tree.agent_rows import TIME, USUAL_TASK, AgentColumn, agent_row, columns_for, titles
 from agenttop.features.tree.timeline import Scale, Timeline
 from agenttop.live.frame import Frame
 from agenttop.model.agent import ACTIVE, MAIN, Agent, Status
 from agenttop.model.session import Session
 from agenttop.model.tally import Tally, worst
 from agenttop.text import words
-from agenttop.text.lines import Column, Part, counts, glyph, joined, line, spread
+from agenttop.text.lines import Part, counts, glyph, joined, line, spread
 from agenttop.text.outline import Row, guide_within
 from agenttop.text.styled import Text
 from agenttop.widgets.groups import WARM_UPS, Group, groups_of
@@ -207,7 +207,7 @@ class AgentsView(TreeView, Bound):
         agent = self.session.agents.get(row.id)
         return agent is not None and self.state.frame.graph.name_of(agent.type or "") == node.label
 
-    def _columns(self, width: int) -> list[Column]:
+    def _columns(self, width: int) -> list[AgentColumn]:
         return columns_for(width, [USUAL_TASK], subtrees=not self.state.by_depth)
 
     def heads(self) -> Text:

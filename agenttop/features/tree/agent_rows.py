@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,34 +13,86 @@ from agenttop.text import words
 from agenttop.text.lines import Column, Part, fit, glyph, line, spread
 from agenttop.text.styled import Text
 
-TYPE = Column("type", 18, left=True)
-MODEL = Column("model", 10, left=True)
-CONTEXT = Column("ctx", 4)
-TOKENS = Column("tokens", 6)
-TIME = Column("time", 5)
-OWN = Column("own ", 7)
-TREE = Column("tree ", 7)
-
 USUAL_TASK = 36  # The screen reckons with this width, so that its columns do not come and go as agents arrive.
 _LONGEST_TASK = 44
 _SHORTEST_TASK = 10
 _LONGEST_TOOL = 12
 _ROOM_FOR_NOTE = 14  # With fewer free cells, an agent that is not at work gets no note.
 _ROOM_FOR_ARGUMENTS = 8  # With fewer cells after a tool's name, what it was called with is left out.
-_LEFT_TO_RIGHT = (TYPE, MODEL, CONTEXT, TOKENS, TIME, OWN, TREE)
 _NO_SPEND = Spend()
 _NOTHING = Text()
 _UNLINKED = "parent not known yet"
 
 
+class _Row(NamedTuple):
+    """A row has all that a column's figure may depend on."""
+
+    agent: Agent
+    columns: Sequence[AgentColumn]
+    now: float
+
+
+class AgentColumn(Column, frozen=True, kw_only=True):
+    """A column of an agent's row knows what stands in it."""
+
+    figure: Callable[[_Row], Part]
+    needs_spend: bool = False  # It stays empty until the agent or one below it has spent something.
+
+
+def _type(row: _Row) -> Part:
+    return row.agent.type or "", "muted"
+
+
+def _model(row: _Row) -> Part:
+    latest = row.agent.work.latest
+    return (words.model(latest.model), "muted") if latest else None
+
+
+def _context(row: _Row) -> Part:
+    return words.percent(context_fill(row.agent)), "muted"
+
+
+def _tokens(row: _Row) -> Part:
+    return words.tokens(row.agent.own), "muted"
+
+
+def _time(row: _Row) -> Part:
+    if row.agent.status is Status.REFUSED:
+        return None
+    style = "" if row.agent.status in ACTIVE else "muted"
+    return words.duration(row.agent.seconds(row.now)), style
+
+
+def _own_cost(row: _Row) -> Part:
+    return words.lined_up(row.agent.own)
+
+
+def _subtree_cost(row: _Row) -> Part:
+    if row.agent.children:
+        return words.lined_up(row.agent.subtree), "strong"
+    if OWN in row.columns:
+        return None  # It would only repeat the agent's own cost.
+    return words.lined_up(row.agent.subtree)
+
+
+TYPE = AgentColumn("type", 18, left=True, figure=_type)
+MODEL = AgentColumn("model", 10, left=True, figure=_model, needs_spend=True)
+CONTEXT = AgentColumn("ctx", 4, figure=_context, needs_spend=True)
+TOKENS = AgentColumn("tokens", 6, figure=_tokens, needs_spend=True)
+TIME = AgentColumn("time", 5, figure=_time)
+OWN = AgentColumn("own ", 7, figure=_own_cost, needs_spend=True)
+TREE = AgentColumn("tree ", 7, figure=_subtree_cost, needs_spend=True)
+_LEFT_TO_RIGHT = (TYPE, MODEL, CONTEXT, TOKENS, TIME, OWN, TREE)
+
+
 class _Candidate(NamedTuple):
     """This column is shown if it leaves so much room for the task."""
 
-    column: Column
+    column: AgentColumn
     task_room: int
 
 
-def columns_for(width: int, task_widths: Iterable[int], subtrees: bool = True) -> list[Column]:
+def columns_for(width: int, task_widths: Iterable[int], subtrees: bool = True) -> list[AgentColumn]:
     """Choose the columns that fit. The task's description is the last thing to be cut."""
     task_width = min(max(task_widths, default=0), _LONGEST_TASK)
     ample = _LONGEST_TASK + 4
@@ -65,7 +117,7 @@ def columns_for(width: int, task_widths: Iterable[int], subtrees: bool = True) -
     return sorted(chosen, key=_LEFT_TO_RIGHT.index)
 
 
-def titles(columns: Sequence[Column]) -> Text:
+def titles(columns: Sequence[AgentColumn]) -> Text:
     """Draw the columns' headings."""
     return line(*(column.cell((column.title, "muted")) for column in columns))
 
@@ -91,7 +143,13 @@ def activity(agent: Agent, with_reason: bool = True) -> Text:
 
 
 def agent_row(
-    agent: Agent, guide: str, marks: Part, columns: Sequence[Column], width: int, now: float, with_reason: bool = True
+    agent: Agent,
+    guide: str,
+    marks: Part,
+    columns: Sequence[AgentColumn],
+    width: int,
+    now: float,
+    with_reason: bool = True,
 ) -> Text:
     """Draw the row. `marks` follow the description, and are kept when it is cut."""
     figures = line(*map(Column.cell, columns, _figures(agent, columns, now)))
@@ -150,35 +208,12 @@ def _guide_and_glyph(guide: str, status: Status, may_be_asking: bool) -> Text:
     return line((guide, "faint"), glyph(status), ("?", "asking") if may_be_asking else " ")
 
 
-def _figures(agent: Agent, columns: Sequence[Column], now: float) -> Iterator[Part]:
+def _figures(agent: Agent, columns: Sequence[AgentColumn], now: float) -> Iterator[Part]:
     """Yield what stands in each column."""
-    has_started = agent.status is not Status.REFUSED
-    has_spent = has_started and agent.subtree != _NO_SPEND
+    row = _Row(agent, columns, now)
+    has_spent = agent.status is not Status.REFUSED and agent.subtree != _NO_SPEND
     for column in columns:
-        if column is TYPE:
-            yield agent.type or "", "muted"
-        elif column is TIME and has_started:
-            style = "" if agent.status in ACTIVE else "muted"
-            yield words.duration(agent.seconds(now)), style
-        elif has_spent:
-            yield _usage_figure(agent, column, columns)
+        if has_spent or not column.needs_spend:
+            yield column.figure(row)
         else:
             yield None
-
-
-def _usage_figure(agent: Agent, column: Column, columns: Sequence[Column]) -> Part:
-    if column is MODEL:
-        latest = agent.work.latest
-        return (words.model(latest.model), "muted") if latest else None
-    if column is CONTEXT:
-        return words.percent(context_fill(agent)), "muted"
-    if column is TOKENS:
-        return words.tokens(agent.own), "muted"
-    if column is OWN:
-        return words.lined_up(agent.own)
-    # What is left is the subtree's cost, which for an agent without children would only repeat its own.
-    if agent.children:
-        return words.lined_up(agent.subtree), "strong"
-    if OWN in columns:
-        return None
-    return words.lined_up(agent.subtree)
