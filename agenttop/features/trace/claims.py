@@ -37,6 +37,7 @@ _MIXED_CASE_OR_DOTTED = r"[a-z][A-Z]|\w\.\w"  # Products have such names too, so
 _PRODUCT = r"[A-Z][a-z]+\.js"  # Node.js is no file.
 _URL_EXTRAS = r"^https?://(www\.)?|/?(#.*)?$"
 _PLACEHOLDER_START = r"<[\w-]*$"  # As in <old-name>
+_PLACEHOLDER_END = r"(?:<[\w .-]+>|\{[\w.,-]+\}|\[[\w.-]+\]|/\*+)$"  # As in <id>, ${name}, [slug] or logs/*
 _WORDS_REACH = 40
 _LONGEST_NUMBER = 19
 
@@ -82,7 +83,7 @@ def _claim_of(match: re.Match[str]) -> Claim | None:
     text = match[0]
     if match["url"]:
         return Claim(kind="url", text=text, key=re.sub(_URL_EXTRAS, "", folded(text)))
-    if match["path"] and not re.fullmatch(_PRODUCT, text):
+    if match["path"] and _is_path(match):
         # A listing shows a folder and its files apart, so they are looked up as two words.
         folder_and_file = folded(text).strip("~./").split("/")[-2:]
         return Claim(kind="path", text=text, key=" ".join(folder_and_file))
@@ -97,6 +98,12 @@ def _figure_of(match: re.Match[str]) -> Claim:
     after = match.string[match.end() : match.end() + _WORDS_REACH]
     figure = figure_at(match["figure"], match["number"], _words_before(match), after)
     return Claim(kind="figure", text=match[0], key=figure.number, figure=figure, is_supposed=figure.role == "estimate")
+
+
+def _is_path(match: re.Match[str]) -> bool:
+    """The end of a template, as in `<id>/notes.md`, names no file."""
+    ends_template = match[0][0] in "/._-" and re.search(_PLACEHOLDER_END, _words_before(match))
+    return not ends_template and not re.fullmatch(_PRODUCT, match[0])
 
 
 def _is_code_name(match: re.Match[str]) -> bool:

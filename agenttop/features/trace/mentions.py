@@ -76,17 +76,31 @@ class Mentions:
         if searched is None or searched.trail is not agent.work.trail:
             searched = _SearchedTrail(agent.work.trail, self._search(agent))
             self._by_agent[agent.id] = searched
-        return searched.mentions
+        return searched.mentions + self._in_unrecorded_answer(agent)
+
+    def _in_unrecorded_answer(self, agent: Agent) -> list[Mention]:
+        """Older releases relay a child's calls but not its answer. The parent's copy then stands for its last words."""
+        if not agent.work.requests:
+            return []  # With none of its work on disk, nobody can say where the child got the phrase.
+        return self._in_copies(agent, kind="text", index=agent.work.trail.count)
 
     def in_copy(self, agent: Agent) -> list[Mention]:
         """Search a result of which only Claude Code's copy is on disk, and which may have entered no context."""
+        return self._in_copies(agent, kind="result", index=0)
+
+    def _in_copies(self, agent: Agent, kind: EntryKind, index: int) -> list[Mention]:
+        """Search the copies of the agent's result, as if each were an entry of that kind at that index."""
         own_path = agent.work.trail.path
         copies = [ref for ref in agent.result if ref.part not in ("text", "sent") or ref.path != own_path]
-        entry = Entry(kind="result", at=agent.ended or 0, offset=0, length=0)
+        entry = Entry(kind=kind, at=agent.ended or 0, offset=0, length=0)
+        if unsearched := [ref for ref in copies if ref not in self._quotes]:
+            self._quotes.update(dict.fromkeys(unsearched))
+            for ref, read in self._sift(unsearched, self._phrase.may_be_in):
+                self._quotes[ref] = self._quote(read(), entry)
         mentions = []
-        for ref, read in self._sift(copies, self._phrase.may_be_in):
-            if quote := self._quote(read(), entry):
-                mentions.append(Mention(agent=agent.id, index=0, entry=entry, ref=ref, quote=quote))
+        for ref in copies:
+            if quote := self._quotes[ref]:
+                mentions.append(Mention(agent=agent.id, index=index, entry=entry, ref=ref, quote=quote))
         return mentions
 
     def _search(self, agent: Agent) -> list[Mention]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from agenttop.features.trace.phrase import UNSPACED
@@ -18,6 +19,8 @@ _COUNTER = r"(?m)(?:^[ \t>*|-]*|(?<=# ))(?:(?:Step|Phase|Option|Part) )?\d+(?:\.
 _LIST_ITEM = r"\s*(?:[-*+|]|\d+[.)])\s|\s+\S"
 _SENTENCE_END = r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?=\s+[A-Z*`])"
 _CODE_SPAN = r"`[^`]*`"
+_TABLE_RULE = r"[\s:-]*\|[\s:|-]*"  # This stands under a table's headings.
+_LINE_HEADING = r"(?i)\blines?\b"
 
 # A plan's steps are often headings of the plan's own level, so all that follows its title is proposed.
 _PLAN_TITLE = r"(?i)^#+ (?:.*\b(?:plan|proposal)\b(?! mode)|design\b|.*\b(?:design:|design$))"
@@ -47,12 +50,27 @@ def sentences_in(text: str) -> Iterator[Sentence]:
     text = re.sub(_CODE_BLOCK, "", text[:_MOST_CHARS])
     text = re.sub(f"[{UNSPACED}]", " ", text)
     outline = _Outline()
-    for line in text.split("\n"):
+    for line in _with_line_columns_named(text.split("\n")):
         if not line.strip():
             continue
         is_proposed = outline.is_proposed(line)
         for sentence in re.split(_SENTENCE_END, re.sub(_COUNTER, "", line)):
             yield Sentence(sentence, 0 if is_proposed else _stated_chars(sentence))
+
+
+def _with_line_columns_named(lines: list[str]) -> Iterator[str]:
+    """Put "line" before each cell of a table's column of line numbers, since a row is read without its headings."""
+    columns: set[int] = set()
+    for previous, line in pairwise(["", *lines]):
+        if "|" not in line:
+            columns = set()
+        elif re.fullmatch(_TABLE_RULE, line):
+            headings = enumerate(previous.split("|"))
+            columns = {column for column, heading in headings if re.search(_LINE_HEADING, heading)}
+        cells = line.split("|")
+        for column in columns.intersection(range(len(cells))):
+            cells[column] = f" line {cells[column].strip()} "
+        yield "|".join(cells)
 
 
 def _stated_chars(sentence: str) -> int:

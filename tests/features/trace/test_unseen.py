@@ -181,3 +181,16 @@ def test_a_search_that_found_nothing_and_a_decimals_tail_are_no_source(stage):
     child.use("Bash", "took 30.987654", command="make").answer("`secret_handler` takes 987654 seconds.")
     session = stage.read()
     assert len(checked(session, named(session, "Look"), read_body).marks) == 2
+
+
+@pytest.mark.parametrize(("heading", "marked"), [("Line", {}), ("Line range", {}), ("Weight", {"214": None})])
+def test_a_tables_heading_says_whether_its_figures_are_line_numbers(stage, heading, marked):
+    child = child_of(stage).use("Read", "214\tdef drain():\n215\t    pass", file_path="pool.py")
+    child.answer(f"| Step | {heading} |\n|---|--:|\n| drain | 214 |\n\n| Step | Jobs |\n|---|---|\n| drain | 215 |")
+    assert marks(stage) == {**marked, "215": None}
+
+
+@pytest.mark.parametrize("template", ["<id>/notes.md", "${name}/a/b", "[slug]/page.tsx", "logs/*/out.log", "<n>-a.md"])
+def test_the_end_of_a_template_is_no_path(template):
+    claims = claims_in(f"It keeps `{template}` beside **/srv/pool/main.py**.")
+    assert [claim.text for claim in claims] == ["/srv/pool/main.py"]
