@@ -55,6 +55,15 @@ def test_a_lower_bound_needs_no_stop_reason_and_too_small_a_count(stage, stop, o
     assert stage.read().main.subtree.lower_bound is lower_bound
 
 
+@pytest.mark.parametrize(
+    ("stop", "output", "lower_bound"), [(None, 25, True), (None, 70, False), ("tool_use", 25, False)]
+)
+def test_a_count_can_be_too_small_for_a_call(stage, stop, output, lower_bound):
+    call = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {"command": "ls"}}
+    respond(stage.main, [call], stop=stop, output_tokens=output)
+    assert stage.read().main.subtree.lower_bound is lower_bound
+
+
 def test_an_advisor_is_extra_at_its_own_price(stage):
     iterations = [
         {"type": "message", "input_tokens": 100_000},

@@ -65,6 +65,7 @@ class AgentLog:
         self._changes: dict[tuple[str, int], Entry] = {}  # By file, and the number of rests before.
         self._written_at: dict[str, float] = {}  # Of each response's last row.
         self._unclosed: dict[str, int] = {}  # How much of each response was written with no stop reason.
+        self._unclosed_with_call: set[str] = set()  # Those of them that hold a call.
         self._priced: dict[str, tuple[Request, Request]] = {}  # Each request as it was read, and as it was priced.
 
     def catch_up(self, stream: Stream) -> None:
@@ -134,7 +135,9 @@ class AgentLog:
             original, priced = self._priced[key]
             if original is request:
                 return priced
-        is_short = request.lower_bound and is_placeholder(request.tokens.output, self._unclosed.get(key, 0))
+        is_short = request.lower_bound and is_placeholder(
+            request.tokens.output, self._unclosed.get(key, 0), has_call=key in self._unclosed_with_call
+        )
         is_uncounted = not request.tokens.total  # Some gateways report no usage.
         routed = request
         if self._endpoint and not is_claude(request.model):
@@ -166,6 +169,8 @@ class AgentLog:
         stop_reason = entry.note
         if not stop_reason:
             self._unclosed[response] = self._unclosed.get(response, 0) + entry.size
+            if entry.kind == "call":
+                self._unclosed_with_call.add(response)
         if response == self._response:
             self._stop_reason = stop_reason or self._stop_reason
             if entry.at >= self.last_at:

@@ -19,6 +19,8 @@ _NO_SERVER_TOOLS = ServerTools()
 _PROMPT_CHANGES = ("tools_changed", "system_changed", "messages_changed")
 _MAX_PLACEHOLDER_TOKENS = 10
 _MAX_CHARS_PER_TOKEN = 20
+# A call's framing takes tokens too. In real sessions, the final count of a response with a call is never below this.
+_MIN_TOKENS_WITH_CALL = 40
 
 
 def tokens_of(usage: Usage) -> Tokens:
@@ -125,8 +127,10 @@ def _extra_request(request: Request, number: int, usage: Usage, tokens: Tokens) 
     )
 
 
-def is_placeholder(output_tokens: int, characters: int) -> bool:
+def is_placeholder(output_tokens: int, characters: int, has_call: bool) -> bool:
     """Say whether an output count is too small for what was written, and so is not the final one."""
+    if has_call and output_tokens < _MIN_TOKENS_WITH_CALL:
+        return True
     return output_tokens <= _MAX_PLACEHOLDER_TOKENS or output_tokens * _MAX_CHARS_PER_TOKEN < characters
 
 

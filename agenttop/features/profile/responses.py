@@ -18,8 +18,6 @@ from agenttop.model.usage import Request
 
 # The usual sizes count for so many tokens of evidence, so that one short response cannot set an agent's scale.
 _WEIGHT_OF_THE_USUAL = 200
-# Older releases can record a count from early in a response. A count below this share of the usual is such a one.
-_LEAST_SHARE_OF_THE_USUAL = 0.4
 
 
 class Response(Struct, gc=False):
@@ -82,9 +80,8 @@ def _scale(responses: dict[str, Response], turns: Sequence[Request]) -> float:
         seen = sum(tokens.values())
         if "thinking" in tokens or turn.lower_bound or not seen:
             continue
-        if turn.tokens.output >= seen * _LEAST_SHARE_OF_THE_USUAL:
-            billed += turn.tokens.output
-            usual += seen
+        billed += turn.tokens.output
+        usual += seen
     return billed / usual
 
 
