@@ -48,9 +48,17 @@ class Client:
                 self.home.run(self.program, "--continue", "-p", line, **self._variables)
 
     def _at_terminal(self, main: Role, is_over: Callable[[], bool]) -> None:
+        self.leave(self.open_terminal(main, is_over))
+
+    def open_terminal(self, main: Role, is_over: Callable[[], bool]) -> Terminal:
+        """Play the scene at a terminal, and return that terminal once it waits for the user."""
         self._skip_the_welcome()
-        terminal = _Terminal([self.program, main.prompt], self.home, self._variables)
+        terminal = Terminal([self.program, main.prompt], self.home, self._variables)
         terminal.watch(is_over, "finish the scene")
+        terminal.watch(self._is_at_rest, "come to rest")
+        return terminal
+
+    def leave(self, terminal: Terminal) -> None:
         terminal.watch(self._is_at_rest, "come to rest")
         terminal.enter("/exit")
         terminal.watch(lambda: terminal.process.poll() is not None, "exit")
@@ -72,7 +80,7 @@ class Client:
         return is_idle and time.time() - max(written, default=0) > _QUIET_SECONDS
 
 
-class _Terminal:
+class Terminal:
     """What is left running ends with the isolation's first process."""
 
     def __init__(self, command: list[str], home: Home, variables: dict[str, str]) -> None:
@@ -91,9 +99,16 @@ class _Terminal:
     def enter(self, line: str) -> None:
         os.write(self._keyboard, line.encode())
         # With the line, the return key would be taken for part of a paste.
-        before = len(self._shown)
-        self.watch(lambda: line.encode() in self._shown[before:], f"echo {line}")
+        self.await_text(line, f"echo {line}")
         os.write(self._keyboard, b"\r")
+
+    def press(self, key: str) -> None:
+        os.write(self._keyboard, key.encode())
+
+    def await_text(self, text: str, aim: str) -> None:
+        """Wait until the text is drawn anew. This raises Stuck."""
+        before = len(self._shown)
+        self.watch(lambda: text.encode() in self._shown[before:], aim)
 
     def watch(self, until: Callable[[], bool], aim: str) -> None:
         """Raises Stuck."""

@@ -33,6 +33,20 @@ def with_script(scene: Scene, reports: Reports) -> Iterator[str]:
     yield from _profile(scene, reports)
 
 
+def with_statuses(scene: Scene, reports: Reports) -> Iterator[str]:
+    """Compare only how the subagents ended, for a scene in which timing decides how far they came."""
+    agents = _agents(reports)
+    for role, above in scene.main.cast():
+        if above:
+            yield from _differs(f"{role.name!r}: status", agents[role.name]["status"], "the script has", role.status)
+            yield from _lacks_reason(role, agents[role.name])
+
+
+def _lacks_reason(role: Role, agent: Json) -> Iterator[str]:
+    if role.why not in (agent["reason"] or ""):
+        yield f"{role.name!r}: reason: agenttop gives {agent['reason']!r}, which lacks {role.why!r}"
+
+
 def with_ledger(scene: Scene, reports: Reports, ledger: Ledger, release: str) -> Iterator[str]:
     session, agents = reports.tree["session"], _agents(reports)
     for name, agent in agents.items():
@@ -73,8 +87,7 @@ def _as_cast(scene: Scene, role: Role, above: tuple[Role, ...], agent: Json) -> 
     }
     for key, value in cast.items():
         yield from _differs(f"{role.name!r}: {key}", agent[key], "the script has", value)
-    if role.why not in (agent["reason"] or ""):
-        yield f"{role.name!r}: reason: agenttop gives {agent['reason']!r}, which lacks {role.why!r}"
+    yield from _lacks_reason(role, agent)
     if strays := [model for model in agent["models"] if scene.families.get(role.type, "") not in model]:
         yield f"{role.name!r}: it ran on {strays}, but its definition names {scene.families[role.type]}"
 

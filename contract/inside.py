@@ -13,6 +13,7 @@ from contract.client import Client
 from contract.director import Director
 from contract.home import Home, Stuck
 from contract.ledger import Outcome
+from contract.plugin_scenes import PLUGIN_SCENES, Visit
 from contract.sandbox import NOT_ISOLATED, Plan
 from contract.scenes import SCENES
 from contract.script import Scene
@@ -28,7 +29,21 @@ def main() -> None:
     if gaps:
         print("; ".join(gaps), file=sys.stderr)
         sys.exit(NOT_ISOLATED)
-    sys.stdout.buffer.write(msgspec.json.encode(_play(SCENES[plan.scene], Home(walls.HOME))))
+    if plan.scene in PLUGIN_SCENES:
+        outcome = _visit(plan.scene, Home(walls.HOME))
+    else:
+        outcome = _play(SCENES[plan.scene], Home(walls.HOME))
+    sys.stdout.buffer.write(msgspec.json.encode(outcome))
+
+
+def _visit(name: str, home: Home) -> Outcome:
+    outcome = Outcome()
+    try:
+        for fault in PLUGIN_SCENES[name](Visit(walls.PROGRAM, home)):
+            outcome.ledger.faults.append(fault)
+    except (Stuck, subprocess.TimeoutExpired) as error:
+        outcome.ledger.faults.append(str(error))
+    return outcome
 
 
 def _play(scene: Scene, home: Home) -> Outcome:
