@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,6 +22,7 @@ from contract.script import MAIN, Answer, Hold, Order, Read, Role, Scene, Spawn
 
 _ORDER = "the user ordered this work to stop"
 _MOST_TOKENS = 100
+_SETTLE_SECONDS = 2
 _PLAIN = replace(SCENES["stop"], prepare=(), told=(), at_terminal=False)
 _GREETING = replace(_PLAIN, main=Role(name=MAIN, type=MAIN, steps=(Answer("Good evening."),)))
 
@@ -95,6 +97,7 @@ def _top(terminal: Terminal, ledger: Ledger) -> Iterator[str]:
     terminal.await_text("Agents", "show agenttop's screen")
     terminal.press("q")
     terminal.await_text("❯", "take its terminal back")
+    time.sleep(_SETTLE_SECONDS)  # It drops the keys that come while it does so.
     if len(ledger.bills) != requests:
         yield "/top cost a request"
 

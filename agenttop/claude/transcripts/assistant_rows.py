@@ -15,6 +15,7 @@ from agenttop.claude.transcripts.records import NAME_CHARS, Spawn, Stream, diges
 from agenttop.claude.transcripts.repair import Bytes, decoded
 from agenttop.claude.transcripts.schema import ARGUMENTS, RARE_FIELDS, Arguments, Block, Message, RareFields, Row
 from agenttop.model.entry import Entry
+from agenttop.model.order_words import NOTICE
 from agenttop.model.paths import absolute
 from agenttop.model.text import Ref
 from agenttop.model.types import DEFAULT_TYPE
@@ -22,6 +23,7 @@ from agenttop.model.types import DEFAULT_TYPE
 _NO_ARGUMENTS = Arguments()
 _NO_MESSAGE = Message()
 _EMPTY_BLOCKS = [Block()]  # A row with no content still gets an entry, which carries its stop reason.
+_PLUGINS_RESPONSE = "msg_hook_"  # The id of a response that a plugin made up begins so.
 _MAX_PATH_CHARS = 4096
 _COPIED_FROM_CHARS = 40  # A description as long as this that starts its prompt was cut from it.
 
@@ -41,6 +43,10 @@ def take_assistant_row(
     if row.is_api_error_message:
         if not repeated:
             stream.entries.append(_error_entry(message, at, offset, length))
+        return
+    if message.id.startswith(_PLUGINS_RESPONSE) and any(block.text == NOTICE for block in message.blocks):
+        if not repeated:  # Our plugin ended the agent with these words, in place of a request.
+            stream.entries.append(Entry(kind="halt", at=at, offset=offset, length=length, note=framing.BY_A_HOOK))
         return
     if message.model == SYNTHETIC:
         return

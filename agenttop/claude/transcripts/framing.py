@@ -137,12 +137,22 @@ def bare_result(text: str) -> str:
         text = text[: trailer.start()]
     _, framed, report = text.partition(HAND_BACK)
     if framed:
-        return _unindent(report.partition("\n")[2]).strip().removeprefix(NOTICE).lstrip()
-    text = text.removeprefix(NOTICE)  # Our plugin's words are not the agent's.
+        return _without_our_notice(_unindent(report.partition("\n")[2])).strip()
+    text = _without_our_notice(text)
     first_lines = text[:_NO_ANSWER_WITHIN_CHARS].split("\n")
     if any(line.lstrip().startswith(_NO_ANSWER) for line in first_lines):
         return ""
     return text.strip()
+
+
+def has_our_notice(report: str) -> bool:
+    """Say whether our plugin wrote that the user stopped this agent. Auto mode can put a warning before that."""
+    start = report.find(NOTICE, 0, _NO_ANSWER_WITHIN_CHARS)
+    return start == 0 or (start > 0 and report.startswith("SECURITY WARNING:"))
+
+
+def _without_our_notice(report: str) -> str:
+    return report.partition(NOTICE)[2] if has_our_notice(report) else report
 
 
 def bare_error(text: str) -> str:

@@ -8,8 +8,8 @@ from typing import Literal
 
 import orjson
 
-from agenttop.claude.transcripts.framing import bare_result, mentions_turn_limit, tag
-from agenttop.model.order_words import NOTICE, REASON
+from agenttop.claude.transcripts.framing import bare_result, has_our_notice, mentions_turn_limit, tag
+from agenttop.model.order_words import REASON
 from agenttop.model.record import Record
 
 # "orphaned": a resumed session found no record of its end. "reported": its answer, which is no end.
@@ -50,7 +50,7 @@ def _notifications(text: str) -> Iterator[Notice]:
         tasks = _TASK.findall(head)
         summary = _unescaped(tag(head, "summary"))
         meant = _meant(word, len(tasks), summary, tag(head, "note"))
-        if meant == "killed" and result.startswith(NOTICE):
+        if meant == "killed" and has_our_notice(result):
             summary = REASON  # Claude Code says that Claude stopped it, but our plugin did.
         yield Notice(
             tasks=tasks,

@@ -5,11 +5,13 @@ import { PROGRAM } from "./program.js";
 
 const ANSWER_TIMEOUT_MS = 120_000;
 const START_TIMEOUT_MS = 5_000; // The first prompt waits for this answer.
+const MOST_FAILED_LOOKS = 20; // A few fail while a session starts or ends.
 
 let watch; // What agenttop asked us to watch. It is undefined while agenttop does not answer.
 let lastSeen = "";
 let lastMarkAt = 0;
 let isLooking = false;
+let failedLooks = 0;
 
 // Returns agenttop's answer. It is empty if there is none.
 async function ask($, event, details = {}, timeoutMs = ANSWER_TIMEOUT_MS) {
@@ -31,7 +33,8 @@ async function ask($, event, details = {}, timeoutMs = ANSWER_TIMEOUT_MS) {
 
 // Leaves the fault where `agenttop doctor` finds it.
 async function noteFault($, fault) {
-  if (watch) await $.fs.write(watch.faultFile, fault).catch(() => {});
+  // Claude Code aborts our calls when it drops their event, as when an agent is ended in mid-report.
+  if (watch && !fault.endsWith("aborted")) await $.fs.write(watch.faultFile, fault).catch(() => {});
 }
 
 async function listOrders($) {
@@ -67,11 +70,17 @@ async function look($) {
   if (watch.session !== (await $.session.id())) await begin($); // As after /clear.
   if (!watch) return;
   const orders = await listOrders($);
-  const seen = orders.length ? JSON.stringify([orders, await listAgents($)]) : "";
-  if (seen !== lastSeen) {
-    lastSeen = seen;
-    const { calls = [] } = await askUnderOrders($, "change", {});
-    await Promise.all(calls.map((call) => $.tool.call(call)));
+  if (orders.length > 0) {
+    const agents = await listAgents($);
+    const seen = JSON.stringify([orders, agents]);
+    if (seen !== lastSeen) {
+      const { calls } = await ask($, "change", { agents });
+      if (!calls) throw new Error("agenttop gave no answer");
+      await Promise.all(calls.map((call) => $.tool.call(call)));
+      lastSeen = seen;
+    }
+  } else {
+    lastSeen = "";
   }
   if (Date.now() - lastMarkAt >= watch.markEveryMs) {
     lastMarkAt = Date.now();
@@ -84,8 +93,13 @@ async function lookOnce($) {
   isLooking = true;
   try {
     await look($);
+    failedLooks = 0;
   } catch (error) {
-    await noteFault($, `change: ${error}`);
+    failedLooks += 1;
+    if (failedLooks >= MOST_FAILED_LOOKS) {
+      await noteFault($, `change: ${error}`);
+      watch = undefined; // The mark then grows old, so agenttop knows that no order is carried out.
+    }
   } finally {
     isLooking = false;
   }
