@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from agenttop.claude.compaction import LEFT_TOKENS, READ_AGAIN_TOKENS, SUMMARY_TOKENS
 from agenttop.claude.context_window import point_under
-from agenttop.features.profile.change_scope import RunKey, Variants
+from agenttop.features.profile.change_scope import Variants
 from agenttop.features.profile.course import Course, Turn, real_turns
 from agenttop.features.profile.profiler import Profiler
 from agenttop.features.profile.prompt_cost import prompt_size
@@ -35,7 +35,6 @@ class Windows:
     def __init__(self, sessions: Sequence[Session], profiler: Profiler) -> None:
         self._sessions = {session.path: session for session in sessions}
         self._profiler = profiler
-        self._real: dict[RunKey, Course] = {}
 
     def apply(self, variants: Variants, reads_again: bool) -> int:
         """Give a course to each variant whose window would be reached, and return how many compactions they have."""
@@ -46,7 +45,7 @@ class Windows:
                 continue
             agent = self._sessions[key.session_path].agents[key.agent_id]
             point = point_under(variant.window)
-            before = variant.course or self._real_course(key, agent, point)
+            before = variant.course or self._real_course(agent, point)
             if before is None or not before.turns:
                 continue
             compacted = _compacted_at(point, agent, before, _lasting_start(self._profiler.layout(agent)) + read_again)
@@ -55,13 +54,11 @@ class Windows:
                 times += compacted.times
         return times
 
-    def _real_course(self, key: RunKey, agent: Agent, point: int) -> Course | None:
+    def _real_course(self, agent: Agent, point: int) -> Course | None:
         """Return the agent's turns as they were, or None if its context never passed the point."""
         if all(request.context <= point for request in agent.work.requests):
             return None
-        if key not in self._real:
-            self._real[key] = Course(turns=real_turns(self._profiler.layout(agent)))
-        return self._real[key]
+        return Course(turns=real_turns(self._profiler.layout(agent)))
 
 
 def compactions_note(times: int) -> str:

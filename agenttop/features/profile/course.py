@@ -8,6 +8,7 @@ the replay.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,7 +21,7 @@ from agenttop.model.record import Record
 from agenttop.model.usage import Request, Tokens
 
 
-class Turn(Struct, gc=False, kw_only=True):
+class Turn(Struct, frozen=True, gc=False, kw_only=True):
     """A turn is one request of a course."""
 
     like: Request  # This gives its time, its model and its rates, but none of its counts.
@@ -35,6 +36,8 @@ class Turn(Struct, gc=False, kw_only=True):
 
     def resized(self, tokens: float) -> Turn:
         """Return this turn with so many more tokens, or fewer, which the turn before it had too."""
+        if not tokens:
+            return self
         repeated = max(0.0, self.repeated + tokens) if self.repeated else 0.0
         uncached = self.size + tokens if self.uncached == self.size else self.uncached
         return replace(self, size=self.size + tokens, repeated=repeated, uncached=uncached)
@@ -48,8 +51,20 @@ class Course(Record, frozen=True, kw_only=True):
     spawned: Sequence[Sequence[Turn]] = ()  # The turns of each subagent that it would have started in addition.
 
 
+_REAL_TURNS: WeakKeyDictionary[PromptLayout, list[Turn]] = WeakKeyDictionary()
+
+
 def real_turns(layout: PromptLayout) -> list[Turn]:
-    """Return the agent's turns as they were, under the layout's indexes. A course of these costs what the run did."""
+    """Return the agent's turns as they were, under the layout's indexes. A course of these costs what the run did.
+
+    Every search asks for them, so they are kept as long as the layout is. The caller must not change the list.
+    """
+    if layout not in _REAL_TURNS:
+        _REAL_TURNS[layout] = _turns_in(layout)
+    return _REAL_TURNS[layout]
+
+
+def _turns_in(layout: PromptLayout) -> list[Turn]:
     turns = []
     previous = None
     lifetimes = lifetimes_after(layout.turns)
@@ -68,10 +83,9 @@ def real_turns(layout: PromptLayout) -> list[Turn]:
         )
         has_expired = previous is not None and outlasts_cache(request.asked - previous.asked, lifetimes[index - 1])
         if previous is None or is_miss(previous, request, layout.repeated[index]):
-            turn.cold_read = read
-            turn.repeated = layout.repeated[index] if has_expired else 0.0
-        else:
-            turn.stays_warm = has_expired
+            turn = replace(turn, cold_read=read, repeated=layout.repeated[index] if has_expired else 0.0)
+        elif has_expired:
+            turn = replace(turn, stays_warm=True)
         turns.append(turn)
         previous = request
     return turns

@@ -89,7 +89,7 @@ def _spawned(real: list[Turn], stretches: Sequence[Stretch], reader: Reader) -> 
     for stretch in stretches:
         turns = _readers_turns(real, stretch, reader, setup.tokens)
         if spawned and not outlasts_cache(turns[0].like.asked - spawned[-1][-1].like.asked, DEFAULT_LIFETIME):
-            turns[0].cold_read = setup.shared_tokens
+            turns[0] = replace(turns[0], cold_read=setup.shared_tokens)
         spawned.append(turns)
     return spawned
 

@@ -177,9 +177,9 @@ def _played(moves: list[_Move], real: list[Turn], compacted: set[int]) -> list[T
             turn = _in_a_guests_place(turn, move.request, turns)
         elif turns and latest.repeated and index not in compacted:
             unread = max(0.0, real[index - 1].size - latest.repeated)
-            turn.repeated = max(0.0, turns[-1].size - unread)
+            turn = replace(turn, repeated=max(0.0, turns[-1].size - unread))
         turns.append(turn)
-    turns[-1].output += round(output)
+    turns[-1] = replace(turns[-1], output=turns[-1].output + round(output))
     return turns
 
 

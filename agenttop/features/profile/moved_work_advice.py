@@ -46,7 +46,7 @@ def delegations(types: Sequence[EditableType], what_if: WhatIf, profiler: Profil
 
 
 def _costliest_readings(found: list[Delegation], what_if: WhatIf, profiler: Profiler) -> list[Reading]:
-    """Each reading takes two replays, so the samples choose which are priced."""
+    """Each reading takes replays of its own, so the samples choose which are priced."""
     carried = []
     for delegation in found:
         cost_of_call: dict[str | None, float] = defaultdict(float)
@@ -63,8 +63,10 @@ def _reading(delegation: Delegation, stretch: Stretch, what_if: WhatIf, profiler
     session = delegation.session
     agent = delegation.agent
     course = delegate(profiler.layout(agent), [stretch], delegation.reader)
-    added = what_if.added_by({delegation.key: Variant(course=course)})
-    added_in_the_parent = what_if.added_by({delegation.key: Variant(course=Course(turns=course.turns))})
+
+    def added_by(course: Course) -> float:
+        return what_if.added_by({delegation.key: Variant(course=course)})
+
     first = stretch.calls[0]
     return Reading(
         session=session.id if what_if.moved_work.has_many_sessions else "",
@@ -73,8 +75,9 @@ def _reading(delegation: Delegation, stretch: Stretch, what_if: WhatIf, profiler
         first_call=first.ref(agent.work.trail.path, "input"),
         calls=len(stretch.calls),
         files=tuple(dict.fromkeys(call.path for call in stretch.calls if call.path)),
-        carrying_cost=-added_in_the_parent,
-        subagent_cost=added - added_in_the_parent,
+        carrying_cost=-added_by(Course(turns=course.turns)),
+        # The reader is priced without the parent's turns, which are many.
+        subagent_cost=added_by(Course(turns=(), spawned=course.spawned)) - added_by(Course(turns=())),
     )
 
 
