@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import sys
 from importlib import import_module
+from typing import NamedTuple
 
 import click
 
@@ -12,30 +13,51 @@ from agenttop import __version__
 from agenttop.config import FILE_NAME
 from agenttop.folders import preferences_folder
 
-# Each command is a function of its own name in this module, which is imported only when the command is called.
-COMMANDS = {
-    "watch": "agenttop.tui.command",
-    "demo": "agenttop.demo.command",
-    "tree": "agenttop.features.tree.command",
-    "profile": "agenttop.features.profile.command",
-    "diff": "agenttop.features.diff.command",
-    "trace": "agenttop.features.trace.command",
-    "files": "agenttop.features.files.command",
-    "types": "agenttop.features.planning.types_command",
-    "lint": "agenttop.features.planning.lint_command",
-    "plan": "agenttop.features.planning.plan_command",
-    "init": "agenttop.features.planning.init_command",
-    "sessions": "agenttop.features.board.command",
-    "usage": "agenttop.features.usage.command",
-    "export": "agenttop.features.export.command",
-    "install": "agenttop.control.plugin.command",
-    "uninstall": "agenttop.control.plugin.command",
-    "guard": "agenttop.control.guard.command",
-    "stop": "agenttop.control.guard.stop_command",
-    "statusline": "agenttop.control.statusline.command",
-    "check": "agenttop.features.check.command",
-    "doctor": "agenttop.control.doctor",
+
+class Entry(NamedTuple):
+    """An entry names a command, and holds its line in `--help`, so that the help imports no command."""
+
+    name: str
+    module: str  # It has a function of the command's name, and is imported only when the command is called.
+    summary: str
+
+
+COMMANDS_BY_JOB = {
+    "Watch": (
+        Entry("watch", "agenttop.tui.command", "Open the live screen (the default)."),
+        Entry("demo", "agenttop.demo.command", "Watch a simulated run."),
+        Entry("sessions", "agenttop.features.board.command", "List this project's sessions."),
+    ),
+    "See what a run did": (
+        Entry("tree", "agenttop.features.tree.command", "Print a session's agents and findings."),
+        Entry("files", "agenttop.features.files.command", "Say who read and changed which files."),
+        Entry("trace", "agenttop.features.trace.command", "Show where a phrase came from."),
+        Entry("export", "agenttop.features.export.command", "Write a Markdown report or an OpenTelemetry trace."),
+    ),
+    "Spend less": (
+        Entry("profile", "agenttop.features.profile.command", "Say why a run cost that, and what would cost less."),
+        Entry("diff", "agenttop.features.diff.command", "Compare two sessions, to see whether a change helped."),
+        Entry("usage", "agenttop.features.usage.command", "Add up spend across sessions."),
+    ),
+    "Design agents": (
+        Entry("init", "agenttop.features.planning.init_command", "Write a working set of nested definitions."),
+        Entry("types", "agenttop.features.planning.types_command", "Print which agent type may spawn which."),
+        Entry("lint", "agenttop.features.planning.lint_command", "Find faults in the definitions."),
+        Entry("plan", "agenttop.features.planning.plan_command", "Forecast a run's agents, tokens and dollars."),
+    ),
+    "Control a run": (
+        Entry("stop", "agenttop.control.guard.stop_command", "Stop an agent and all below it."),
+        Entry("guard", "agenttop.control.guard.command", "Hold runs to limits on cost, agents and depth."),
+        Entry("check", "agenttop.features.check.command", "Exit with 1 if a run broke a limit."),
+    ),
+    "Set up": (
+        Entry("install", "agenttop.control.plugin.command", "Add agenttop to Claude Code, for /top and for stopping."),
+        Entry("uninstall", "agenttop.control.plugin.command", "Take agenttop's plugin out of Claude Code."),
+        Entry("statusline", "agenttop.control.statusline.command", "Show agents and cost in the status line."),
+        Entry("doctor", "agenttop.control.doctor", "Check the set-up, and print facts for a bug report."),
+    ),
 }
+COMMANDS = {entry.name: entry for entries in COMMANDS_BY_JOB.values() for entry in entries}
 _DEFAULT = "watch"
 
 
@@ -46,8 +68,14 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        command: click.Command = getattr(import_module(COMMANDS[cmd_name]), cmd_name)
+        command: click.Command = getattr(import_module(COMMANDS[cmd_name].module), cmd_name)
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        name_width = max(map(len, COMMANDS))  # The summaries line up across the groups.
+        for job, entries in COMMANDS_BY_JOB.items():
+            with formatter.section(job):
+                formatter.write_dl([(entry.name.ljust(name_width), entry.summary) for entry in entries])
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         formatter.write(f"\nPrices, a budget and rules to ignore can be set in {preferences_folder() / FILE_NAME}\n")

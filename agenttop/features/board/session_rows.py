@@ -21,13 +21,24 @@ _LEAST_WIDTH_FOR_DEPTH = 64
 
 
 def session_table(sessions: Iterable[Session], width: int, now: float, with_project: bool) -> Iterator[Text]:
-    """Yield the headings, and then a line for each session."""
+    """Yield the headings, and then a line for each session. The unused ones share the last line."""
     columns = [_STATE, _AGE, AGENTS, _WRONG, _DEPTH, _COST]
     if width < _LEAST_WIDTH_FOR_DEPTH:
         columns.remove(_DEPTH)
     yield spread(line(("id       title", "muted")), column_heads(columns), width)
+    unused = 0
     for session in sessions:
-        yield spread(_name(session, with_project), column_cells(columns, _figures(session, now)), width)
+        if _is_unused(session):
+            unused += 1
+        else:
+            yield spread(_name(session, with_project), column_cells(columns, _figures(session, now)), width)
+    if unused:
+        yield line((f"{words.plural(unused, 'session')} with no prompt, which --json lists", "muted"))
+
+
+def _is_unused(session: Session) -> bool:
+    """Say whether nothing was asked in a session. One that spent, spawned or is damaged is never folded away."""
+    return not (session.title_ref or session.main.subtree.requests or session.subagents or session.damage)
 
 
 def _name(session: Session, with_project: bool) -> Text:

@@ -1,0 +1,49 @@
+"""The help groups the commands, and the list of sessions leaves out those in which nothing was asked."""
+
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+from helpers import START, respond
+
+from agenttop.cli.group import COMMANDS, agenttop
+from agenttop.demo.actor import Actor
+from agenttop.demo.script import Script
+
+
+def test_the_help_lists_each_command_once_under_its_job_and_uncut():
+    text = CliRunner().invoke(agenttop, ["--help"], terminal_width=78).stdout
+    rows = [row.split(maxsplit=1) for row in text.splitlines()]
+    for entry in COMMANDS.values():
+        assert rows.count([entry.name, entry.summary]) == 1
+    assert text.index("Spend less:") < text.index("  profile ") < text.index("Design agents:") < text.index("  lint ")
+
+
+def test_the_help_imports_no_command():
+    program = "import sys; from agenttop.cli.group import agenttop; agenttop(['-h'], standalone_mode=False);"
+    done = subprocess.run([sys.executable, "-c", program + "print(*sys.modules)"], capture_output=True, text=True)
+    imported = set(done.stdout.split())
+    assert "agenttop.cli.group" in imported
+    assert not imported & {entry.module for entry in COMMANDS.values()}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_listed_command_exists(name):
+    assert CliRunner().invoke(agenttop, [name, "--help"]).exit_code == 0
+
+
+def test_sessions_with_no_prompt_are_folded_unless_they_spent(stage):
+    stage.script.play()
+    for seed in (1, 2, 3):
+        script = Script(stage.config, stage.project, START, seed)
+        main = Actor(script)
+        main.row("user", message={"role": "user", "content": "<command-name>/clear</command-name>"})
+        if seed == 3:
+            respond(main, input_tokens=1_000_000, output_tokens=1)
+        script.play()
+    text = stage.run("sessions").stdout
+    assert "Do the job." in text
+    assert len(text.splitlines()) == 4  # The headings, two sessions, and the fold.
+    assert text.splitlines()[-1] == "2 sessions with no prompt, which --json lists"
+    assert len(stage.json("sessions")["sessions"]) == 4
