@@ -20,25 +20,52 @@ _MOST_AGENTS = 40
 
 
 @click.command()
-@click.argument("a")
-@click.argument("b")
+@click.argument("a", required=False)
+@click.argument("b", required=False)
 @click.option("--every-agent", is_flag=True, help=f"List all agents, not the {_MOST_AGENTS} that differ most.")
 @place_options
 @json_option
-def diff(a: str, b: str, every_agent: bool, config_dir: str | None, project: str | None, as_json: bool) -> None:
-    """Compare two sessions: did the change from A to B help?"""
+def diff(
+    a: str | None, b: str | None, every_agent: bool, config_dir: str | None, project: str | None, as_json: bool
+) -> None:
+    """Compare two sessions: did the change from A to B help?
+
+    With no arguments, they are this project's last two sessions.
+    """
+    if a is not None and b is None:
+        raise click.UsageError("Name two sessions, or none for this project's last two.")
     repository = SessionRepository(world_of(config_dir, project))
-    try:
-        transcripts = repository.find(a), repository.find(b)
-    except NoSuchSession as error:
-        fail(str(error))
-    result = compare_sessions(repository, *(one_session(repository, transcript) for transcript in transcripts))
+    sessions = _last_two(repository) if a is None else _named(repository, a, b)
+    result = compare_sessions(repository, *sessions)
     if as_json:
         print_json(_comparison_json(result))
         return
     now = repository.world.clock()
     most_agents = None if every_agent else _MOST_AGENTS
     print_lines(lambda width: diff_report(result, width, now, most_agents))
+
+
+def _named(repository: SessionRepository, *names: str | None) -> list[Session]:
+    try:
+        transcripts = [repository.find(name) for name in names]
+    except NoSuchSession as error:
+        fail(str(error))
+    return [one_session(repository, transcript) for transcript in transcripts]
+
+
+def _last_two(repository: SessionRepository) -> list[Session]:
+    """Return the last two sessions, the earlier first. One with no request, as `/clear` leaves, is no run."""
+    last_times = repository.project().last_times()
+    runs: list[Session] = []
+    for transcript in sorted(last_times, key=lambda path: (last_times[path], path), reverse=True):
+        session = one_session(repository, transcript)
+        if any(agent.work.requests for agent in session.agents.values()):
+            runs.insert(0, session)
+        if len(runs) == 2:
+            break
+    if len(runs) < 2:
+        fail(f"a comparison needs two sessions that made a request, and {repository.world.root} has {len(runs)}")
+    return runs
 
 
 def _comparison_json(result: RunComparison) -> dict[str, Any]:

@@ -33,7 +33,9 @@ _OWNER_ONLY = 0o600  # An export is as private as the transcripts that it comes 
 
 @click.command()
 @session_argument
-@click.option("--format", "form", type=click.Choice(["markdown", "otlp"]), required=True, help="A report or a trace.")
+@click.option(
+    "--format", "form", type=click.Choice(["markdown", "otlp"]), default="markdown", help="Default: markdown."
+)
 @click.option("--content", is_flag=True, help="Include prompts, results and tool text.")
 @click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Write this file, not standard output.")
 @click.option("--endpoint", metavar="URL", help="Send the trace there, over OTLP/HTTP.")

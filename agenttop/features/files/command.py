@@ -8,30 +8,42 @@ from typing import TYPE_CHECKING
 
 import click
 
-from agenttop.cli.common import json_option, place_options, print_json, print_lines, say, session_argument
+from agenttop.cli.common import (
+    fail,
+    json_option,
+    place_options,
+    print_json,
+    print_lines,
+    say,
+    session_argument,
+    world_of,
+)
 from agenttop.cli.reading import agent_named, locate, one_session
 from agenttop.features.files.history import FileAccess
 from agenttop.features.files.json_output import files_json
 from agenttop.features.files.report import files_report
 from agenttop.features.files.rows import SHELL_NOTE
+from agenttop.features.files.story import coloured, file_story, paths_named
 from agenttop.features.files.survey import FileSurvey
 from agenttop.features.profile.profiler import Profiler
 from agenttop.model.agent import Agent
+from agenttop.model.paths import within
 from agenttop.model.session import Session
 from agenttop.sessions.bodies import PROFILE_LOOKUPS, read_body
+from agenttop.sessions.locator import NoSuchSession
+from agenttop.sessions.repository import SessionRepository
 from agenttop.sessions.text_resolver import TextResolver
 from agenttop.text import words
-from agenttop.text.lines import line
-from agenttop.text.styled import Text
 
 if TYPE_CHECKING:
     from datetime import tzinfo
 
-_PATCH_STYLES = {"#": "muted", "@": "accent", "+": "done", "-": "failed", "d": "strong"}  # By a line's first character.
+_MOST_PATHS_SHOWN = 3
 
 
 @click.command()
 @session_argument
+@click.argument("path", required=False)
 @click.option("--agent", metavar="ID", help="Only the subtree of the agent with this id, or the start of it.")
 @click.option(
     "--patch", "as_patch", is_flag=True, help="Print the edits in order, as a diff. Exit 1 if it is not exact."
@@ -39,23 +51,72 @@ _PATCH_STYLES = {"#": "muted", "@": "accent", "+": "done", "-": "failed", "d": "
 @place_options
 @json_option
 def files(
-    session: str | None, agent: str | None, as_patch: bool, as_json: bool, config_dir: str | None, project: str | None
+    session: str | None,
+    path: str | None,
+    agent: str | None,
+    as_patch: bool,
+    as_json: bool,
+    config_dir: str | None,
+    project: str | None,
 ) -> None:
-    """Say who read and changed which files. Changes made through the shell may be missing."""
+    """Say who read and changed which files. Changes made through the shell may be missing.
+
+    With a PATH, or the end of one, tell that file's story: each read and edit, with its diff.
+    """
     if as_patch and as_json:
         raise click.UsageError("Choose one of --json and --patch.")
+    no_session = None
+    if session and path is None:
+        no_session = _why_no_session(session, config_dir, project)
+    if no_session:
+        path = session
+        session = None
     repository, world, transcript = locate(session, config_dir, project)
     run = TextResolver().of(one_session(repository, transcript))
     root = agent_named(run, agent) if agent else run.main
     survey = FileSurvey(read_body, Profiler(repository.prices, PROFILE_LOOKUPS))
+    touches = survey.touches(run)
+    if path is not None:
+        path = _touched_path(path, run, root, touches, no_session)
+        touches = {path: touches[path]}
     if as_patch:
-        _print_patch(run, root, survey.touches(run), world.zone)
+        _print_patch(run, root, touches, world.zone)
         return
-    touched = survey.of(run, root)
+    touched = [file for file in survey.of(run, root) if file.path in touches]
     if as_json:
         print_json(files_json(touched))
+    elif path:
+        print_lines(lambda width: file_story(run, touched[0], world.zone, width))
     else:
         print_lines(lambda width: files_report(run, root, touched, world.zone, width))
+
+
+def _why_no_session(name: str, config_dir: str | None, project: str | None) -> str | None:
+    """A lone argument names a session if it can, and else a file. Return why it names no session, if it does not."""
+    try:
+        SessionRepository(world_of(config_dir, project)).find(name)
+    except NoSuchSession as error:
+        return str(error)
+    return None
+
+
+def _touched_path(
+    name: str, session: Session, root: Agent, touches: dict[str, list[FileAccess]], no_session: str | None
+) -> str:
+    """Return the one file of the subtree that has this name, or fail with the cause."""
+    subtree = {agent.id for agent in session.subtree(root)}
+    paths = {path for path, accesses in touches.items() if any(access.agent in subtree for access in accesses)}
+    found = paths_named(name, paths, session.cwd or "")
+    if len(found) > 1:
+        examples = ", ".join(within(session.cwd or "", path) for path in found[:_MOST_PATHS_SHOWN])
+        fail(f"{len(found)} files end in {name!r}, such as {examples}: give more of the path")
+    if not found:
+        who = f"agent {root.id[:8]}" if root.parent else f"session {session.id[:8]}"
+        message = f"{who} has no recorded read or change of {name!r}"
+        if no_session:
+            message += f". Nor is that a session: {no_session}"
+        fail(message)
+    return found[0]
 
 
 def _print_patch(session: Session, root: Agent, touches: dict[str, list[FileAccess]], zone: tzinfo | None) -> None:
@@ -80,12 +141,7 @@ def _print_patch(session: Session, root: Agent, touches: dict[str, list[FileAcce
 def _print_patch_lines(lines: Iterable[str]) -> None:
     """A terminal gets colours, and anything else gets the exact bytes."""
     if sys.stdout.isatty():
-        print_lines(lambda _: map(_coloured, lines))
+        print_lines(lambda _: map(coloured, lines))
     else:
         sys.stdout.buffer.writelines(f"{text}\n".encode() for text in lines)
         sys.stdout.flush()
-
-
-def _coloured(text: str) -> Text:
-    style = _PATCH_STYLES.get(text[0], "")
-    return line((text.rstrip("\r").expandtabs(4), style))
