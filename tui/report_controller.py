@@ -116,6 +116,8 @@ class ReportController:
             await self.open(replace(state.report, phrase=item.phrase), (*state.way_back, state.report))
         elif item.place:
             self._navigator.go_to(item.place, back_to=state.report)
+        elif screen := self.view.screen_for(item):
+            self._owner.app.push_screen(screen)
         elif self.view.lower.has_focus:
             self.view.lower.navigate("toggle")
         else:

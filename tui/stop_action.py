@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 
@@ -14,13 +15,14 @@ from agenttop.model.session import Session
 from agenttop.model.stop_orders import NO_FOLDER, lack_of_id, order_over, stopping
 from agenttop.text import words
 from agenttop.text.safe import one_line
+from agenttop.tui.guard_installer import install_guard
 from agenttop.tui.screens.confirm import ConfirmScreen
 from agenttop.tui.state import StateOwner
 from agenttop.world import World
 
 
 class StopAction:
-    """Asks the user to confirm, and then gives or lifts a stop order."""
+    """Asks the user to confirm, and then gives or lifts a stop order. It installs the guard if need be."""
 
     def __init__(self, owner: StateOwner, monitor: Monitor, world: World) -> None:
         self._owner = owner
@@ -48,6 +50,8 @@ class StopAction:
             self._tell(NO_FOLDER)
         elif under_order:
             self._ask_to_lift(self._world.state, session, under_order)
+        elif _needs_install(self._world, frame, session):
+            self._ask_to_install(self._world.state, session, agent)
         else:
             self._ask_to_stop(self._world.state, session, agent)
 
@@ -60,8 +64,28 @@ class StopAction:
             f"{count} at work. Each stops {when}, as does any later one, until x lifts the order.",
             verb="stop",
         )
-        below = sorted(at_work - {agent.id})
-        self._confirm(question, partial(orders.give, folder, session.id, agent.id, below))
+        self._confirm(question, partial(_give_order, folder, session, agent))
+
+    def _ask_to_install(self, folder: str, session: Session, agent: Agent) -> None:
+        count = words.plural(len(stopping(session, {agent.id})), "agent")
+        question = ConfirmScreen(
+            f"Install the guard, and stop {_branch_name(agent)}?",
+            f"{count} at work. Each stops at its next call. The guard is a hook in this project's "
+            ".claude/settings.local.json, and sets no limit. `agenttop guard uninstall` removes it.",
+            verb="install and stop",
+        )
+
+        def on_answer(is_confirmed: bool | None) -> None:
+            if is_confirmed:
+                self._owner.run_worker(self._install_and_stop(folder, session, agent))
+
+        self._owner.app.push_screen(question, on_answer)
+
+    async def _install_and_stop(self, folder: str, session: Session, agent: Agent) -> None:
+        if fault := await asyncio.to_thread(install_guard, self._world, session.path):
+            self._tell(f"Nothing was stopped: {fault}")
+            return
+        self._change_order(partial(_give_order, folder, session, agent))
 
     def _ask_to_lift(self, folder: str, session: Session, agent: Agent) -> None:
         question = ConfirmScreen(
@@ -74,22 +98,38 @@ class StopAction:
     def _confirm(self, question: ConfirmScreen, change_order: Callable[[], object]) -> None:
         def on_answer(is_confirmed: bool | None) -> None:
             if is_confirmed:
-                try:
-                    change_order()
-                except OSError as error:
-                    self._tell(f"The order cannot be changed: {error}")
-            self._monitor.refresh()
+                self._change_order(change_order)
 
         self._owner.app.push_screen(question, on_answer)
 
+    def _change_order(self, change: Callable[[], object]) -> None:
+        try:
+            change()
+        except OSError as error:
+            self._tell(f"The order cannot be changed: {error}")
+        self._monitor.refresh()
+
     def _tell(self, message: str) -> None:
         self._owner.notify(one_line(message), timeout=8, markup=False)
+
+
+def _give_order(folder: str, session: Session, agent: Agent) -> None:
+    below = sorted(stopping(session, {agent.id}) - {agent.id})
+    orders.give(folder, session.id, agent.id, below)
+
+
+def _needs_install(world: World, frame: Frame, session: Session) -> bool:
+    """A guard that is there but broken is left to the user, since a new one would replace its limits."""
+    settings = frame.graph.catalog.settings
+    return not (settings.hooks or settings.hooks_off or plugin_obeys(world, session.id))
 
 
 def _obstacle_to_stopping(world: World, frame: Frame, session: Session, agent: Agent) -> str | None:
     """Say why an order would have no effect, if it would have none."""
     if not session.liveness.live:
         return "This session has ended, so nothing in it runs."
+    if _needs_install(world, frame, session):
+        return lack_of_id(agent)
     return why_not_obeyed(world, frame.graph.catalog.settings, session.id) or lack_of_id(agent)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from textual.app import ComposeResult
+from textual.screen import Screen
 from textual.widget import Widget
 
 from agenttop.live.frame import Frame
@@ -55,6 +56,7 @@ class ReportPage(NamedTuple):
     lower: Listing | None = None
     detail: Callable[[Item], Detail | None] | None = None  # Of the row under the cursor.
     has_icicle: bool = False
+    screen_for: Callable[[Item], Screen[None] | None] | None = None  # What `enter` opens on a row of the lower list.
 
 
 # It runs in a thread. Once the callable says no, nobody waits for the page any more.
@@ -104,6 +106,12 @@ class ReportView(Bound):
     def item(self) -> Item | None:
         """Return the item under the cursor of the list that has the focus."""
         return (self.lower if self.lower.has_focus else self.upper).item
+
+    def screen_for(self, item: Item) -> Screen[None] | None:
+        """Return the screen that this row opens, if it has one."""
+        if self.lower.has_focus and self._page.screen_for:
+            return self._page.screen_for(item)
+        return None
 
     def text_shown(self) -> str:
         """Return the text for the clipboard or the pager."""

@@ -179,7 +179,9 @@ async def test_x_asks_once_and_the_row_says_stopping_until_it_has(stage, tree):
     app = stage.app()
     async with app.run_test() as pilot:
         await press(pilot, "j", "x")
-        assert "agenttop guard install" in [note.message for note in app._notifications][-1]
+        await sees(app, "Install the guard")
+        await press(pilot, "escape")
+        assert not (stage.project / ".claude").exists()
         stage.run("guard", "install")
         await sees(app, "x stops a branch")
         await press(pilot, "x", "escape")

@@ -37,13 +37,17 @@ def advice_items(advice: Advice, short: Callable[[str], str]) -> list[Item]:
 def _items(savings: list[Saving], short: Callable[[str], str]) -> list[Item]:
     return [
         Item(
-            id=" ".join(f"{change.type}.{change.key}" for change in saving.changes),
+            id=saving_id(saving),
             draw=partial(_row, saving, savings),
-            children=partial(_details, saving, short),
+            children=partial(saving_details, saving, short),
             file=saving.paths[0] or None,
         )
         for saving in savings
     ]
+
+
+def saving_id(saving: Saving) -> str:
+    return " ".join(f"{change.type}.{change.key}" for change in saving.changes)
 
 
 def together_words(advice: Advice, cost: float) -> str:
@@ -71,7 +75,7 @@ def places_of(saving: Saving, short: Callable[[str], str]) -> list[str]:
     return places
 
 
-def _headline(saving: Saving) -> str:
+def headline(saving: Saving) -> str:
     first = saving.changes[0]
     names = ", ".join(change.type for change in saving.changes)
     match first.key:
@@ -135,7 +139,7 @@ def _style(saving: Saving) -> str:
 
 def _left(saving: Saving, indent: str) -> Text:
     amount = f"−{words.on_the_point(words.dollars(saving.saves))}".rjust(7)
-    return line((indent, "muted"), (amount, f"{_style(saving)} strong"), " ", _headline(saving))
+    return line((indent, "muted"), (amount, f"{_style(saving)} strong"), " ", headline(saving))
 
 
 def _right_with_file(saving: Saving) -> Text:
@@ -153,7 +157,7 @@ def _shortest_right(saving: Saving) -> Text:
     return line((f" {kind_of(saving).removeprefix('answers ')}", _style(saving)))
 
 
-def _details(saving: Saving, short: Callable[[str], str]) -> list[Item]:
+def saving_details(saving: Saving, short: Callable[[str], str]) -> list[Item]:
     if saving.changes[0].moves_work:
         return moved_work_details(saving, places_of(saving, short)[0])
     items = []

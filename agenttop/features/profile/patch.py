@@ -24,7 +24,7 @@ class Patch(Record, frozen=True, kw_only=True):
     left_out: list[str]  # A message for each change that could not go in.
 
 
-class _Edit(Record, frozen=True, kw_only=True):
+class TextEdit(Record, frozen=True, kw_only=True):
     """An edit is one file's text on disk, and its text after the changes so far."""
 
     old: str
@@ -34,44 +34,51 @@ class _Edit(Record, frozen=True, kw_only=True):
 def make_patch(changes: Iterable[tuple[Change, str]], catalog: Catalog, root: Path, here: Path) -> Patch:
     """Return a patch of the changes, each of which comes with its file. Only files under `root` go in."""
     root = root.resolve()
-    edits: dict[Path, _Edit] = {}
-    left_out = []
-    for change, name in changes:
-        path = Path(name).resolve()
-        try:
-            if path not in edits:
-                edits[path] = _unedited(path, root)
-            edits[path] = _Edit(old=edits[path].old, new=_with_change(path, edits[path], change, catalog))
-        except (OSError, ValueError, front_matter.Unloadable) as error:
-            left_out.append(f"{change} is not in the patch, so change {name} yourself: {cause_of(error)}")
-
+    edits, left_out = edits_for(changes, catalog, root)
     applies_here = here.is_relative_to(root) and all(path.is_relative_to(here) for path in edits)
     folder = here if applies_here else root
     lines: list[str] = []
     for path, edit in edits.items():
         if edit.old != edit.new:
             lines += _header(path, folder, with_git_header=folder != here)
-            lines += _hunks(path, edit.old, edit.new)
+            lines += file_hunks(path, edit.old, edit.new)
     return Patch(text="".join(lines), folder=folder, left_out=left_out)
 
 
-def _unedited(path: Path, root: Path) -> _Edit:
-    if not path.is_relative_to(root):
+def edits_for(
+    changes: Iterable[tuple[Change, str]], catalog: Catalog, root: Path | None
+) -> tuple[dict[Path, TextEdit], list[str]]:
+    """Return each file's edit, and a message for each change that is left out. With no `root`, any file may go in."""
+    edits: dict[Path, TextEdit] = {}
+    left_out = []
+    for change, name in changes:
+        path = Path(name).resolve()
+        try:
+            if path not in edits:
+                edits[path] = _unedited(path, root)
+            edits[path] = TextEdit(old=edits[path].old, new=_with_change(path, edits[path], change, catalog))
+        except (OSError, ValueError, front_matter.Unloadable) as error:
+            left_out.append(f"{change} is not in the patch, so change {name} yourself: {cause_of(error)}")
+    return edits, left_out
+
+
+def _unedited(path: Path, root: Path | None) -> TextEdit:
+    if root and not path.is_relative_to(root):
         raise ValueError(f"it lies outside {root}")
     text = read_bytes(path, MAX_DEFINITION_BYTES).decode() if path.exists() else ""
-    return _Edit(old=text, new=text)
+    return TextEdit(old=text, new=text)
 
 
-def _with_change(path: Path, edit: _Edit, change: Change, catalog: Catalog) -> str:
+def _with_change(path: Path, edit: TextEdit, change: Change, catalog: Catalog) -> str:
     """Return the file's new text with this change too, in a form that a diff may show."""
     if path.suffix != ".json":
         edited = edited_definition(edit.new, change, catalog)
-        _hunks(path, edit.old, edited)  # If this is to raise, it does so here, and only this change is left out.
+        file_hunks(path, edit.old, edited)  # If this is to raise, it does so here, and only this change is left out.
         return edited
     key, value = change.setting
     for edited in ways_to_set(edit.new, key, value):
         with suppress(WouldDisclose):
-            _hunks(path, edit.old, edited)
+            file_hunks(path, edit.old, edited)
             return edited
     raise ValueError(f"set {change.as_setting}, since {WouldDisclose()}")
 
@@ -90,7 +97,7 @@ def _header(path: Path, folder: Path, with_git_header: bool) -> Iterator[str]:
     yield f"+++ b/{name}\n"
 
 
-def _hunks(path: Path, old: str, new: str) -> list[str]:
+def file_hunks(path: Path, old: str, new: str) -> list[str]:
     find_private = private_lines.in_settings if path.suffix == ".json" else private_lines.in_definition
     old_lines = split_lines(old)
     return hunks(old_lines, split_lines(new), find_private(old_lines))
