@@ -1,16 +1,24 @@
-"""Keeps a subscription's latest use of its limits. Claude Code tells only the status line of it."""
+"""Keeps the readings of a subscription's limits. They are in no transcript: the plugin or the status line brings them.
+
+`keep` records a reading, `five_hour_use` gives the current one, and `history` gives them all.
+"""
 
 import json
 import os
 from typing import NamedTuple
 
-from agenttop.control.state.folder import name_for, read, sweep, write
+from agenttop.control.state.folder import append, name_for, read, stamp_of, sweep, write
 
 _MOST_PERCENT = 1e4
 _LATEST_TIME = 1e10
+_MOST_DOLLARS = 1e9
+_MOST_HISTORY_BYTES = 200_000  # This holds some 2,000 readings. Beyond it, the older half goes.
+
+FIVE_HOURS = "5h"
+WEEK = "7d"
 
 # Each window has a short name and a length in seconds, by Claude Code's key for it.
-WINDOWS = {"five_hour": ("5h", 5 * 3600), "seven_day": ("7d", 7 * 86_400)}
+WINDOWS = {"five_hour": (FIVE_HOURS, 5 * 3600), "seven_day": (WEEK, 7 * 86_400)}
 
 
 class Use(NamedTuple):
@@ -21,6 +29,17 @@ class Use(NamedTuple):
     starts_at: float | None
     resets_at: float | None
     read_at: float
+
+
+class Reading(NamedTuple):
+    """A reading is a use as one session heard it, with what that session had cost by then."""
+
+    name: str
+    percent: float
+    resets_at: float | None
+    read_at: float
+    session: str
+    dollars: float | None
 
 
 def uses_in(rate_limits: object, now: float) -> list[Use]:
@@ -51,16 +70,56 @@ def latest_uses(state: str, config: str, now: float) -> list[Use]:
         return []
 
 
-def keep(state: str, config: str, uses: list[Use], now: float, transcript: str = "") -> None:
-    """Keep the reading that any session heard last, whether the use rose or fell. This raises OSError."""
+def five_hour_use(state: str | None, config: str, now: float) -> Use | None:
+    """Return the current use of the five-hour limit. There is none on an API key, or once the window has been reset."""
+    uses = latest_uses(state, config, now) if state else []
+    return next((use for use in uses if use.name == FIVE_HOURS), None)
+
+
+def keep(state: str, config: str, uses: list[Use], now: float, transcript: str = "", dollars: object = None) -> None:
+    """Record the uses that a session has heard, whether they rose or fell. This raises OSError.
+
+    `dollars` is Claude Code's own total for that session so far.
+    """
     latest = {use.name: use for use in latest_uses(state, config, now)}
-    has_changed = False
+    news = []
     for use in _newly_heard(state, transcript, uses, now):
         if use.name not in latest or use.read_at >= latest[use.name].read_at:
             latest[use.name] = use
-            has_changed = True
-    if has_changed:
-        write(_path(state, config), json.dumps(list(latest.values())).encode())
+            news.append(use)
+    if not news:
+        return
+    write(_path(state, config), json.dumps(list(latest.values())).encode())
+    session = name_for(transcript)[-8:]
+    cost = _number_below(dollars, _MOST_DOLLARS)
+    readings = [Reading(use.name, use.percent, use.resets_at, use.read_at, session, cost) for use in news]
+    _add_to_history(_history_path(state, config), readings)
+
+
+def history(state: str, config: str) -> list[Reading]:
+    """Return the kept readings of this config folder's account, the oldest first. Damaged ones are left out."""
+    readings = []
+    for row in read(_history_path(state, config)).splitlines():
+        try:
+            name, percent, resets_at, read_at, session, dollars = json.loads(row)
+            resets_at = _number_below(resets_at, _LATEST_TIME)
+            dollars = _number_below(dollars, _MOST_DOLLARS)
+            readings.append(Reading(str(name), float(percent), resets_at, float(read_at), str(session), dollars))
+        except (ValueError, TypeError):
+            continue
+    return readings
+
+
+def history_stamp(state: str, config: str) -> list[int]:
+    """Return numbers that change with each new reading. There are none if no reading was ever kept."""
+    return stamp_of(_history_path(state, config))
+
+
+def _add_to_history(path: str, readings: list[Reading]) -> None:
+    rows = "".join([f"{json.dumps(reading)}\n" for reading in readings])
+    if append(path, rows.encode()) > _MOST_HISTORY_BYTES:
+        kept = read(path).splitlines(keepends=True)
+        write(path, b"".join(kept[len(kept) // 2 :]))
 
 
 def _newly_heard(state: str, transcript: str, uses: list[Use], now: float) -> list[Use]:
@@ -85,6 +144,10 @@ def _newly_heard(state: str, transcript: str, uses: list[Use], now: float) -> li
 
 def _path(state: str, config: str) -> str:
     return os.path.join(state, "limits", name_for(os.path.normcase(os.path.realpath(config))))
+
+
+def _history_path(state: str, config: str) -> str:
+    return f"{_path(state, config)}.jsonl"
 
 
 def _number_below(value: object, limit: float) -> float | None:

@@ -85,8 +85,10 @@ def _parts(event: Event) -> dict[str, str]:
     now = time.time()
     uses = limits.uses_in(event.fields.get("rate_limits"), now)
     if uses and event.state:
+        cost = event.fields.get("cost")
+        dollars = cost.get("total_cost_usd") if isinstance(cost, dict) else None
         with suppress(OSError):
-            limits.keep(event.state, event.claude_dir, uses, now, event.transcript)
+            limits.keep(event.state, event.claude_dir, uses, now, event.transcript, dollars)
     summary = _current_summary(event)
     parts = dict(summary.parts)
     parts["problem"] = _narrow(parts["problem"])
