@@ -1,3 +1,7 @@
+import json
+import subprocess
+import sys
+
 from agenttop.control.state.limits import five_hour_use, history, keep, uses_in
 
 NOW = 1_800_000_000
@@ -25,3 +29,17 @@ def test_the_history_stays_small_and_survives_damage(tmp_path):
     hear(tmp_path, 2, NOW + 1)
     assert path.stat().st_size < 200_000
     assert [(each.percent, each.dollars) for each in history(str(tmp_path), "config")[-2:]] == [(1, None), (2, None)]
+
+
+def test_the_plugin_and_the_status_line_bring_one_reading_between_them(stage):
+    stage.script.play()
+    for command, percent in (("relay", 7), ("statusline", 7.000000000000001)):
+        event = {
+            "hook_event_name": "measure",
+            "transcript_path": str(stage.script.transcript),
+            "rate_limits": {"five_hour": {"used_percentage": percent, "resets_at": 9_000_000_000}},
+            "cost": {"total_cost_usd": 1.5},
+        }
+        subprocess.run([sys.executable, "-m", "agenttop", command], input=json.dumps(event), text=True, check=True)
+        readings = history(stage.world().state, str(stage.config))
+        assert [(each.percent, each.dollars) for each in readings] == [(7, 1.5)]

@@ -19,6 +19,7 @@ _MODULES = {
     "start": "starting",
     "top": "top",
     "tune": "tune",
+    "measure": "measuring",
     "change": "stopping",
     "spawn": "stopping",
     "step": "stopping",

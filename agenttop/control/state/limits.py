@@ -76,6 +76,15 @@ def five_hour_use(state: str | None, config: str, now: float) -> Use | None:
     return next((use for use in uses if use.name == FIVE_HOURS), None)
 
 
+def keep_from(fields: dict[str, object], state: str | None, config: str, transcript: str, now: float) -> None:
+    """Record the uses in the status line's input, if it has any. This raises OSError."""
+    uses = uses_in(fields.get("rate_limits"), now)
+    cost = fields.get("cost")
+    dollars = cost.get("total_cost_usd") if isinstance(cost, dict) else None
+    if uses and state:
+        keep(state, config, uses, now, transcript, dollars)
+
+
 def keep(state: str, config: str, uses: list[Use], now: float, transcript: str = "", dollars: object = None) -> None:
     """Record the uses that a session has heard, whether they rose or fell. This raises OSError.
 
@@ -127,7 +136,7 @@ def _newly_heard(state: str, transcript: str, uses: list[Use], now: float) -> li
     folder = os.path.join(state, "limits-reported")
     path = os.path.join(folder, name_for(transcript))
     before = read(path).splitlines()
-    reports = {f"{use.name} {use.percent} {use.resets_at}".encode(): use for use in uses}
+    reports = {f"{use.name} {use.percent:.1f} {use.resets_at}".encode(): use for use in uses}
     changed = [use for report, use in reports.items() if report not in before]
     if not changed:
         return []

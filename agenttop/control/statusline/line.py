@@ -84,11 +84,8 @@ def _parts(event: Event) -> dict[str, str]:
     """Return the text of each part of the line, by its name."""
     now = time.time()
     uses = limits.uses_in(event.fields.get("rate_limits"), now)
-    if uses and event.state:
-        cost = event.fields.get("cost")
-        dollars = cost.get("total_cost_usd") if isinstance(cost, dict) else None
-        with suppress(OSError):
-            limits.keep(event.state, event.claude_dir, uses, now, event.transcript, dollars)
+    with suppress(OSError):
+        limits.keep_from(event.fields, event.state, event.claude_dir, event.transcript, now)
     summary = _current_summary(event)
     parts = dict(summary.parts)
     parts["problem"] = _narrow(parts["problem"])

@@ -114,6 +114,15 @@ async function runFirst($, attempts) {
   return false;
 }
 
+// Puts a measurement in the form that the status line gets, so that agenttop reads only one.
+function asStatusLineInput({ rateLimits, cost }) {
+  const windows = rateLimits.map(({ kind, percentUsed, resetsAt }) => [
+    kind,
+    { used_percentage: percentUsed, resets_at: Date.parse(resetsAt) / 1000 },
+  ]);
+  return { rate_limits: Object.fromEntries(windows), cost: { total_cost_usd: cost?.usd } };
+}
+
 export function register(on) {
   on("session.start", async ($, e, next) => {
     const { commands = [] } = await begin($);
@@ -136,6 +145,11 @@ export function register(on) {
   on("skill.prompt", { skill: "agenttop:tune" }, async ($, e, next) => {
     const { text } = await ask($, "tune", { text: e.text });
     return text ? { text } : next(e);
+  });
+
+  on("session.measure", async ($, e, next) => {
+    if (e.changed.includes("rateLimits") && e.rateLimits.length > 0) await ask($, "measure", asStatusLineInput(e));
+    return next(e);
   });
 
   on("agent.spawn", async ($, e, next) => {
