@@ -33,17 +33,22 @@ def test_each_listed_command_exists(name):
     assert CliRunner().invoke(agenttop, [name, "--help"]).exit_code == 0
 
 
-def test_sessions_with_no_prompt_are_folded_unless_they_spent(stage):
+def test_sessions_with_no_prompt_share_a_row_unless_they_did_work(stage):
     stage.script.play()
     for seed in (1, 2, 3):
         script = Script(stage.config, stage.project, START, seed)
         main = Actor(script)
-        main.row("user", message={"role": "user", "content": "<command-name>/clear</command-name>"})
+        main.row("user", message={"role": "user", "content": "A hook's greeting."}, isMeta=True)
+        if seed == 2:
+            warm_up = Actor(script, parent=main)
+            warm_up.hear("Warmup")
+            respond(warm_up, input_tokens=1_000_000, output_tokens=1)
         if seed == 3:
-            respond(main, input_tokens=1_000_000, output_tokens=1)
+            respond(main, input_tokens=10, output_tokens=1)
         script.play()
     text = stage.run("sessions").stdout
     assert "Do the job." in text
-    assert len(text.splitlines()) == 4  # The headings, two sessions, and the fold.
-    assert text.splitlines()[-1] == "2 sessions with no prompt, which --json lists"
+    assert text.count("(no prompt)") == 1
+    assert text.splitlines()[-1].startswith("2 sessions with no prompt")
+    assert text.endswith("$2.00\n")
     assert len(stage.json("sessions")["sessions"]) == 4

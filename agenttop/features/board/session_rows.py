@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from agenttop.features.board.table import AGENTS, column_cells, column_heads, short_id
 from agenttop.model.session import Session
+from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.lines import Column, Part, line, spread
 from agenttop.text.styled import Text
@@ -26,19 +27,22 @@ def session_table(sessions: Iterable[Session], width: int, now: float, with_proj
     if width < _LEAST_WIDTH_FOR_DEPTH:
         columns.remove(_DEPTH)
     yield spread(line(("id       title", "muted")), column_heads(columns), width)
-    unused = 0
+    unused = []
     for session in sessions:
         if _is_unused(session):
-            unused += 1
+            unused.append(session)
         else:
             yield spread(_name(session, with_project), column_cells(columns, _figures(session, now)), width)
     if unused:
-        yield line((f"{words.plural(unused, 'session')} with no prompt, which --json lists", "muted"))
+        count = words.plural(len(unused), "session")
+        spend = Spend.sum([session.main.subtree for session in unused])
+        cost = column_cells([_COST], {_COST: words.lined_up(spend)})
+        yield spread(line((f"{count} with no prompt, which --json lists", "muted")), cost, width)
 
 
 def _is_unused(session: Session) -> bool:
-    """Say whether nothing was asked in a session. One that spent, spawned or is damaged is never folded away."""
-    return not (session.title_ref or session.main.subtree.requests or session.subagents or session.damage)
+    """Say whether nothing was asked or done in a session. Claude Code's warm-ups may still have cost something."""
+    return not (session.title_ref or session.main.own.requests or session.spawned or session.damage)
 
 
 def _name(session: Session, with_project: bool) -> Text:
