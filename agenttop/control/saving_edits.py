@@ -88,6 +88,8 @@ def _obstacle_to_writing(path: Path, world: World, root: Path) -> str | None:
         return "The file is under Claude Code's config folder, where agenttop never writes. Make the change yourself."
     if not path.is_relative_to(root.resolve()):
         return "The file lies outside this project, so others may share it. Make the change yourself."
+    if not root.is_dir():
+        return "The project's folder is not on this machine."
     if path.exists() and not os.access(path, os.W_OK):
         return "The file is read-only."
     return None

@@ -87,3 +87,21 @@ async def test_a_users_own_definition_is_shown_but_never_written(stage):
         assert "under Claude Code's config folder" in screen_text(app)
         await press(pilot, "a", "y")
         assert path.read_bytes() == before
+
+
+async def test_undo_removes_a_settings_file_that_the_saving_made(stage):
+    stage.main.use("Bash", "word " * 60_000, command="cat log")
+    worker = stage.main.spawn("general-purpose", "Build", "Build it.")
+    worker.use("Bash", "word " * 60_000, command="cat log")
+    for _ in range(4):
+        worker.use("Bash", "ok", 400, command="make")
+    stage.main.collect(worker.answer("Done.")).answer("Done.")
+    path = stage.project / ".claude/settings.local.json"
+    app = stage.app(3000)
+    async with app.run_test() as pilot:
+        await press(pilot, "dollar_sign")
+        await sees(app, "all subagents: cache for an hour")
+        await press(pilot, "tab", "enter", "a", "y")
+        assert '"1h"' in path.read_text()
+        await press(pilot, "a", "y")
+        assert not path.exists()

@@ -85,7 +85,7 @@ class SavingScreen(SteadyScreen[None]):
         for obstacle in proposal.obstacles:
             yield line((obstacle, "warning"))
         if proposal.is_manual:
-            yield line(("This is no setting in a file of yours, so make the change yourself.", "muted"))
+            yield line(("agenttop cannot apply this one, so make the change yourself.", "muted"))
         elif not proposal.edits and not proposal.obstacles:
             yield line(("Its file has this change already.", "muted"))
 

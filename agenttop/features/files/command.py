@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
@@ -41,6 +41,14 @@ if TYPE_CHECKING:
 _MOST_PATHS_SHOWN = 3
 
 
+class _Arguments(NamedTuple):
+    """These are the session and the file that the user named."""
+
+    session: str | None
+    path: str | None
+    why_no_session: str | None = None  # This is set where a lone argument was taken for a file.
+
+
 @click.command()
 @session_argument
 @click.argument("path", required=False)
@@ -65,19 +73,14 @@ def files(
     """
     if as_patch and as_json:
         raise click.UsageError("Choose one of --json and --patch.")
-    no_session = None
-    if session and path is None:
-        no_session = _why_no_session(session, config_dir, project)
-    if no_session:
-        path = session
-        session = None
-    repository, world, transcript = locate(session, config_dir, project)
+    named = _arguments(session, path, config_dir, project)
+    repository, world, transcript = locate(named.session, config_dir, project)
     run = TextResolver().of(one_session(repository, transcript))
     root = agent_named(run, agent) if agent else run.main
     survey = FileSurvey(read_body, Profiler(repository.prices, PROFILE_LOOKUPS))
     touches = survey.touches(run)
-    if path is not None:
-        path = _touched_path(path, run, root, touches, no_session)
+    if named.path is not None:
+        path = _touched_path(named.path, run, root, touches, named.why_no_session)
         touches = {path: touches[path]}
     if as_patch:
         _print_patch(run, root, touches, world.zone)
@@ -85,19 +88,20 @@ def files(
     touched = [file for file in survey.of(run, root) if file.path in touches]
     if as_json:
         print_json(files_json(touched))
-    elif path:
+    elif named.path:
         print_lines(lambda width: file_story(run, touched[0], world.zone, width))
     else:
         print_lines(lambda width: files_report(run, root, touched, world.zone, width))
 
 
-def _why_no_session(name: str, config_dir: str | None, project: str | None) -> str | None:
-    """A lone argument names a session if it can, and else a file. Return why it names no session, if it does not."""
-    try:
-        SessionRepository(world_of(config_dir, project)).find(name)
-    except NoSuchSession as error:
-        return str(error)
-    return None
+def _arguments(first: str | None, second: str | None, config_dir: str | None, project: str | None) -> _Arguments:
+    """A lone argument names a session if it can, and else a file."""
+    if first and second is None:
+        try:
+            SessionRepository(world_of(config_dir, project)).find(first)
+        except NoSuchSession as error:
+            return _Arguments(session=None, path=first, why_no_session=str(error))
+    return _Arguments(session=first, path=second)
 
 
 def _touched_path(
