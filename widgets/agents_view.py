@@ -29,6 +29,7 @@ _SCREENS_BEFORE_FOLDING = 3
 _MIN_SCREEN_ROWS = 10  # The view has no height yet when the first frame comes.
 _INDENT = 2  # Each level of the tree takes this many cells.
 _MIN_TIMELINE_WIDTH = 4
+_ACTIVITY_WIDTH = 12  # A running agent's task is followed by such words as "thinking 5s".
 
 
 class _CachedScale(NamedTuple):
@@ -43,6 +44,7 @@ class AgentsView(TreeView, Bound):
 
     def __init__(self, context: RenderContext, transcripts: PurePath) -> None:
         super().__init__(id="agents")
+        self.borrowed_width = 0  # The types pane gave up these cells for the tasks, so no column may take them.
         self._render_context = context
         self._transcripts = transcripts
         self._groups: dict[str, Group] = {}
@@ -64,6 +66,13 @@ class AgentsView(TreeView, Bound):
         if self.session is None:
             return None
         return self.session.agents.get(self.cursor or "")
+
+    @property
+    def task_width(self) -> int:
+        """Return the cells that the longest task needs. In a live session that includes room for its activity."""
+        if self.session and self.session.liveness.live:
+            return self._longest_task + _ACTIVITY_WIDTH
+        return self._longest_task
 
     def watch_state(self, before: ViewState, state: ViewState) -> None:
         old_pattern = self.pattern
@@ -208,7 +217,7 @@ class AgentsView(TreeView, Bound):
         return agent is not None and self.state.frame.graph.name_of(agent.type or "") == node.label
 
     def _columns(self, width: int) -> list[AgentColumn]:
-        return columns_for(width, [USUAL_TASK], subtrees=not self.state.by_depth)
+        return columns_for(width - self.borrowed_width, [USUAL_TASK], subtrees=not self.state.by_depth)
 
     def heads(self) -> Text:
         """Return the column heads, or the timeline's axis, for the pane's top edge."""

@@ -1,4 +1,4 @@
-"""The feed shows the latest events in the whole tree, beside the inspector of a wide window."""
+"""The feed shows the latest events in the whole tree, in a wide window or a session with no subagent."""
 
 from __future__ import annotations
 
@@ -11,9 +11,11 @@ from agenttop.model.agent import ACTIVE, Agent
 from agenttop.model.entry import Step
 from agenttop.model.session import Session
 from agenttop.text import words
-from agenttop.text.items import Item, Place, plain_item
+from agenttop.text.items import Item, Place
 from agenttop.text.lines import fit, line
+from agenttop.text.styled import Text
 from agenttop.widgets.catch_up import CatchUpWorker
+from agenttop.widgets.groups import has_subagents
 from agenttop.widgets.items_view import ItemsView
 from agenttop.widgets.paint import RenderContext
 from agenttop.widgets.pane import Pane
@@ -22,6 +24,7 @@ from agenttop.widgets.view_state import Bound, ViewState
 _MAX_EVENTS = 40
 _CACHED_EXCERPTS = 8 * _MAX_EVENTS
 _NAME_WIDTH = 20
+_WIDTH_FOR_CLOCK = 50
 
 
 class FeedPane(Pane, Bound):
@@ -39,11 +42,13 @@ class FeedPane(Pane, Bound):
         self.entitle(line("Latest"))
 
     def watch_state(self, state: ViewState) -> None:
-        if self._is_stale() and self.size.width:
+        if self._is_stale() and self.display:
             self.call_after_refresh(self._updater.wake)  # The rows come first.
 
     def on_resize(self) -> None:
         self.watch_state(self.state)
+
+    on_show = on_resize
 
     def _is_stale(self) -> bool:
         return self.state.session is not self._shown
@@ -55,12 +60,17 @@ class FeedPane(Pane, Bound):
         self.view.show(items, [line(("Nothing yet.", "muted"))], afresh=not self.view.has_focus)
 
     def _items(self, session: Session) -> list[Item]:
-        return [self._item(agent, step) for agent, step in latest_steps(session, _MAX_EVENTS)]
+        is_named = has_subagents(session)
+        return [self._item(agent, step, is_named) for agent, step in latest_steps(session, _MAX_EVENTS)]
 
-    def _item(self, agent: Agent, step: Step) -> Item:
+    def _item(self, agent: Agent, step: Step, is_named: bool) -> Item:
         row = step_row(step.with_excerpts(self._excerpt), call_mark(step, agent.status in ACTIVE))
         clock = (words.clock(step.at, self._zone), "muted")
-        name = fit(line(agent.description), _NAME_WIDTH)
-        text = line(clock, " ", name, " ", row)
+        if is_named:
+            row = line(fit(line(agent.description), _NAME_WIDTH), " ", row)
+
+        def draw(indent: str, width: int) -> Text:
+            return line(clock, " ", row) if width >= _WIDTH_FOR_CLOCK else row
+
         place = Place(agent=agent.id, tab="activity", step=step.body)
-        return plain_item(f"{agent.id}/{step.body.offset}/{step.body.block}", text, place)
+        return Item(id=f"{agent.id}/{step.body.offset}/{step.body.block}", draw=draw, place=place)

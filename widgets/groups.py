@@ -19,6 +19,13 @@ class Group(NamedTuple):
     members: list[Agent]
 
 
+def has_subagents(session: Session | None) -> bool:
+    """Return whether there is any agent besides the main conversation and its warm-ups."""
+    if session is None:
+        return False
+    return any(agent.parent is not None and agent.kind != "warm-up" for agent in session.agents.values())
+
+
 def groups_of(session: Session, by_depth: bool) -> dict[str, Group]:
     """Return the session's groups, by the id of their rows."""
     if by_depth:

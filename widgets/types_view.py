@@ -16,6 +16,7 @@ from agenttop.widgets.view_state import Bound, ViewState
 
 _WIDTH_FOR_COST = 34
 _COST_WIDTH = 8
+_TWO_COUNTS_WIDTH = 6
 _MIN_NAME_WIDTH = 15  # The figures are shortened before a name gets less than this.
 
 
@@ -51,7 +52,7 @@ class TypesView(TreeView, Bound):
         indent = " " * min(row.level, width // 4)
         name = line(indent, (fold_mark(row), "muted"), type_name(node, frame.graph))
         marks = _marks(frame, node)
-        room_for_figures = width - min(name.cell_len, _MIN_NAME_WIDTH) - marks.cell_len
+        room_for_figures = width - min(name.cell_len, _MIN_NAME_WIDTH, width - _TWO_COUNTS_WIDTH) - marks.cell_len
         figures = _figures(instances(node, frame.graph), width, room_for_figures)
         room_for_name = width - figures.cell_len - marks.cell_len
         name = fit(name, min(name.cell_len, room_for_name))
@@ -84,5 +85,6 @@ def _figures(tally: Tally, width: int, room: int) -> Text:
         line(" ", counts(tally), cost),
         line(" ", counts(tally, separator=""), cost),
         line(" ", glyph(first_status), (f"{first_count}/{tally.agents}", "muted"), cost),
+        line(" ", glyph(first_status), cost),
     )
     return first_that_fits(choices, room)

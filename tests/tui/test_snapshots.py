@@ -2,6 +2,7 @@
 
 import pytest
 from helpers import START
+from layout_stories import delegate, work_alone
 
 from agenttop.tui.app import AgentTop
 from scripts.still import demo_at, press
@@ -90,3 +91,11 @@ def test_guard(snap_compare, stage):
     reason = "PreToolUse:Agent hook error: agenttop guard: this session has reached its limit on subagents, 1."
     lead.be_refused("worker", "One more helper", "Help.", reason)
     assert snap_compare(stage.app(), run_before=keys("exclamation_mark"))
+
+
+@pytest.mark.parametrize("size", [USUAL, LARGE], ids=["usual", "large"])
+@pytest.mark.parametrize("subagents", [0, 2, 40])
+def test_room(snap_compare, stage, subagents, size):
+    work_alone(stage)
+    delegate(stage, subagents)
+    assert snap_compare(stage.app(seconds=300), terminal_size=size, run_before=keys(""))

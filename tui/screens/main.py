@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from textual.app import ComposeResult
-from textual.containers import Horizontal
 from textual.widget import Widget
 from textual.widgets import Input
 
@@ -16,6 +15,7 @@ from agenttop.model.agent import MAIN
 from agenttop.sessions.bodies import read_body, read_excerpt
 from agenttop.tui import keys
 from agenttop.tui.back import step_back
+from agenttop.tui.cost_rows import cost_rows
 from agenttop.tui.frame_receiver import FrameReceiver
 from agenttop.tui.hints import HintBar
 from agenttop.tui.navigator import Navigator
@@ -26,11 +26,13 @@ from agenttop.tui.share_controller import ShareController
 from agenttop.tui.state import StateOwner
 from agenttop.widgets.agents_view import AgentsView
 from agenttop.widgets.banner import Banner
+from agenttop.widgets.cost_pane import CostPane
 from agenttop.widgets.feed_pane import FeedPane
 from agenttop.widgets.find_bar import BoundFindBar
 from agenttop.widgets.header import Header
 from agenttop.widgets.inspector import Inspector
-from agenttop.widgets.layout import FEED_FROM
+from agenttop.widgets.items_view import ItemsView
+from agenttop.widgets.lower_panes import LowerPanes
 from agenttop.widgets.paint import RenderContext
 from agenttop.widgets.panes import Panes
 from agenttop.widgets.replay_bar import ReplayBar
@@ -38,7 +40,7 @@ from agenttop.widgets.strips import DepthStrip, GuardLine
 from agenttop.widgets.text_view import TextView
 from agenttop.widgets.tree_view import TreeView
 from agenttop.widgets.types_view import TypesView
-from agenttop.widgets.view_state import FIRST_TAB, Focus, ViewState
+from agenttop.widgets.view_state import FIRST_TAB, Bound, Focus, ViewState
 from agenttop.world import World
 
 if TYPE_CHECKING:
@@ -66,8 +68,10 @@ class MainScreen(StateOwner):
         self.agents = AgentsView(context, projects_folder(world.claude_dir))
         self.inspector = Inspector(context)
         self._find_bar = BoundFindBar()
-        self._panes = Panes(self.types, self.agents)
         self._feed_pane = FeedPane(context)
+        self._cost_pane = CostPane(cost_rows)
+        self._lower_panes = LowerPanes(self.inspector, self._feed_pane, self._cost_pane)
+        self._panes = Panes(self.types, self.agents, self._lower_panes)
 
         self.finder = SearchController(self, self.agents, self.inspector)
         self.replayer = ReplayController(self, monitor)
@@ -81,7 +85,6 @@ class MainScreen(StateOwner):
         return self.state.frame
 
     def compose(self) -> ComposeResult:
-        self._fit_width()  # Once there are widgets, each would be styled again.
         rows = (
             Header(self._world.options.budget),
             Banner(),
@@ -90,12 +93,13 @@ class MainScreen(StateOwner):
             DepthStrip(id="depths"),
             GuardLine(id="guard"),
         )
-        below = (self.inspector, self._feed_pane)
+        below = (self.inspector, self._feed_pane, self._cost_pane)
         hints = HintBar()
         for widget in (*rows, *below, hints, self.types, self.agents, self._find_bar):
-            widget.data_bind(StateOwner.state)
+            if isinstance(widget, Bound):
+                widget.data_bind(StateOwner.state)
         yield from rows
-        yield Horizontal(*below, id="below")
+        yield self._lower_panes
         yield hints
 
     def on_mount(self) -> None:
@@ -105,10 +109,6 @@ class MainScreen(StateOwner):
 
     def on_resize(self) -> None:
         self._panes.share_out()
-        self._fit_width()
-
-    def _fit_width(self) -> None:
-        self.set_class(self.app.size.width >= FEED_FROM, "wide")
 
     def observed(self) -> dict[str, Any]:
         views: dict[Widget | None, Focus] = {
@@ -118,6 +118,7 @@ class MainScreen(StateOwner):
             self.inspector.text: "text",
             self.inspector.activity: "activity",
             self._feed_pane.view: "feed",
+            self._cost_pane.view: "feed",
         }
         if report := self.reporter.view:
             views |= dict.fromkeys((report.upper, report.lower, report.text), "report")
@@ -183,9 +184,7 @@ class MainScreen(StateOwner):
         if not (self.state.timeline or self.state.hides_types):
             order.append(self.types)
         order.append(self.inspector.view)
-        if self.app.size.width >= FEED_FROM:
-            order.append(self._feed_pane.view)
-        return order
+        return [*order, *self._lower_panes.lists]
 
     def action_tab(self, tab: str) -> None:
         if self.state.source == "types" and self.state.session:
@@ -207,17 +206,23 @@ class MainScreen(StateOwner):
         self.action_tab(event.tab)
 
     async def action_open(self) -> None:
-        feed = self._feed_pane.view
         if self.state.report:
             await self.reporter.follow()
-        elif self.focused is feed and feed.item and feed.item.place:
-            self._navigator.go_to(feed.item.place)
+        elif isinstance(self.focused, ItemsView) and self.focused.item:
+            self._follow_item(self.focused)
         elif self.focused is self.inspector.activity:
             self._navigator.enter_step()
         else:
             self.focus_on(self.inspector.view, zoomed=True)
 
     on_tree_view_chosen = action_open
+
+    def _follow_item(self, view: ItemsView) -> None:
+        """Go where the row under the cursor leads. A row that leads nowhere folds or unfolds."""
+        if view.item and view.item.place:
+            self._navigator.go_to(view.item.place)
+        else:
+            view.navigate("toggle")
 
     async def action_back(self) -> None:
         await step_back(self)
