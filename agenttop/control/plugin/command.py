@@ -60,20 +60,16 @@ def uninstall(config_dir: str | None) -> None:
     except ClientError as error:
         fail(str(error))
     if was_installed:
-        click.echo("Removed the plugin. Sessions that are open keep it until they end.")
+        click.echo("Removed the plugin. Sessions that are open keep its commands until they end.")
     else:
         click.echo("The plugin is not installed.")
 
 
 def _client_for(world: World) -> Client:
     # To name the usual folder would make Claude Code look for its `.claude.json` in another place.
-    if world.claude_dir == Path.home() / SETTINGS_FOLDER and not _is_config_moved():
+    if world.claude_dir == Path.home() / SETTINGS_FOLDER and not os.environ.get(CONFIG_VARIABLE):
         return Client(None)
     return Client(str(world.claude_dir))
-
-
-def _is_config_moved() -> bool:
-    return bool(os.environ.get(CONFIG_VARIABLE))
 
 
 def _check_can_install(client: Client, world: World, folder: Path) -> None:

@@ -84,7 +84,8 @@ async function look($) {
   }
   if (Date.now() - lastMarkAt >= watch.markEveryMs) {
     lastMarkAt = Date.now();
-    await $.fs.write(watch.markFile, "");
+    if (await $.fs.exists($.plugin.root)) await $.fs.write(watch.markFile, "");
+    else watch = undefined; // The plugin has been uninstalled.
   }
 }
 
