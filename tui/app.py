@@ -223,10 +223,11 @@ class AgentTop(CompatApp):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         """Offer the main screen's keys, but for those that move, and the themes."""
-        if screen is self.main:
+        if self.main and screen is self.main:
+            in_replay = self.main.state.replay_at is not None
             for group in keys.GROUPS.keys() - {"Move"}:
                 for key in keys.GROUPS[group]:
-                    if key.id != "palette":
+                    if key.id != "palette" and keys.exists(key.action, in_replay):
                         run = partial(screen.run_action, key.action)
                         yield self._command(f"{group}: {key.help}", f"key: {key.shown}", run)
         for theme in THEMES:

@@ -15,6 +15,7 @@ from agenttop.tui.alarm import Alarm
 from agenttop.tui.search_controller import SearchController
 from agenttop.tui.state import StateOwner
 from agenttop.widgets.agents_view import AgentsView
+from agenttop.widgets.types_view import TypesView
 from agenttop.widgets.view_state import FIRST_TAB
 from agenttop.world import World
 
@@ -25,11 +26,18 @@ class FrameReceiver:
     """Puts the reader thread's frames, and the time, into the view state."""
 
     def __init__(
-        self, owner: StateOwner, world: World, monitor: Monitor, agents: AgentsView, finder: SearchController
+        self,
+        owner: StateOwner,
+        world: World,
+        monitor: Monitor,
+        types: TypesView,
+        agents: AgentsView,
+        finder: SearchController,
     ) -> None:
         self._owner = owner
         self._world = world
         self._monitor = monitor
+        self._types = types
         self._agents = agents
         self._finder = finder
         self._alarm = Alarm(world.options.budget)
@@ -67,9 +75,25 @@ class FrameReceiver:
         if self._alarm.is_due(frame) and self._world.options.bell:
             self._owner.app.bell()
         self._publish(frame)
+        self._place_focus(frame, state.frame)
         if state.find.query:
             self._finder.catch_up()
         self.follow_newest()
+
+    def _place_focus(self, frame: Frame, before: Frame | None) -> None:
+        """With no session the focus starts on the types. The first session takes it, unless the user is reading."""
+        if self._is_reading():
+            return
+        if before is None and frame.session is None:
+            self._owner.set_focus(self._types)
+        elif before and before.session is None and frame.session and self._owner.focused is self._types:
+            self._owner.set_focus(self._agents)
+        else:
+            return
+        self._owner.change()
+
+    def _is_reading(self) -> bool:
+        return time.monotonic() - self._last_input_at < _READING_SECONDS
 
     def follow_newest(self) -> None:
         """While `f` is on, move the cursor to the agent that was active last."""
@@ -106,7 +130,7 @@ class FrameReceiver:
             return False
         if state.replay_at is not None or state.tab != FIRST_TAB:
             return False
-        return time.monotonic() - self._last_input_at >= _READING_SECONDS
+        return not self._is_reading()
 
 
 def _changes_with_time(frame: Frame, now: float) -> bool:

@@ -15,6 +15,12 @@ from agenttop.widgets.view_state import FIRST_TAB, Bound, OpenReport, ViewState
 
 _OTHER_TABS = [name for name in TABS if name != FIRST_TAB]
 _MOST_QUERY_CHARS = 20
+_MOST_MAIN_KEYS = 12
+_MAIN_KEYS_IN_TREE = (
+    *("open", "back", "toggle", "next_pane", "prompt", "result"),
+    *("activity", "profile", "problem", "find", "stop", "sessions"),
+)
+_MAIN_KEYS_ELSEWHERE = ("down", "up", "back", "next_pane", "problem", "sessions")
 
 
 class HintBar(KeyBar, Bound):
@@ -42,6 +48,15 @@ def hints_for(state: ViewState) -> list[Hint]:
     return keys.hints(*offer.ids, "help", "quit", **offer.labels)
 
 
+def main_key_ids(state: ViewState) -> list[str]:
+    """Return the keys that the help opens on: at most a dozen, for the pane that has the focus."""
+    in_plain_tree = state.focus == "agents" and not (state.at_types or state.find.query or state.replay_at is not None)
+    if in_plain_tree:
+        return list(_MAIN_KEYS_IN_TREE)
+    ids = dict.fromkeys([*_offer_for(state).ids, *_MAIN_KEYS_ELSEWHERE])
+    return list(ids)[:_MOST_MAIN_KEYS]
+
+
 def _offer_for(state: ViewState) -> _Offer:
     if state.frame is None:
         return _Offer([])
@@ -60,7 +75,7 @@ def _offer_for(state: ViewState) -> _Offer:
         labels = {"play": "pause" if state.playing else "play"}
         return _Offer(["play", "step_on", "step_back", "seek_on", "seek_back", "replay"], labels)
     if state.at_types:
-        return _Offer(["next_pane", "toggle", "open", "external", "sessions"])
+        return _in_types(state.frame)
     return _in_tree(state, state.frame)
 
 
@@ -74,6 +89,14 @@ def _in_report(report: OpenReport) -> _Offer:
         labels["open"] = entry.open_label
     ids.append("external")
     return _Offer(ids, labels)
+
+
+def _in_types(frame: Frame) -> _Offer:
+    offer = _Offer(["next_pane", "toggle", "open", "external", "sessions"])
+    if frame.faulty_types:
+        offer.ids.insert(0, "problem")
+        offer.labels["problem"] = "next problem"
+    return offer
 
 
 def _in_text(state: ViewState) -> _Offer:
@@ -115,6 +138,8 @@ def _problem_label(frame: Frame) -> str | None:
     """Say what `!` would go to first, if anything."""
     if frame.problems:
         return words.plural(len(frame.problems), "problem")
+    if frame.faulty_types:
+        return words.plural(len(frame.faulty_types), "faulty file")
     if frame.noted:
         return words.plural(len(frame.noted), "note")
     if frame.session and any(agent.work.failed_calls for agent in frame.session.agents.values()):

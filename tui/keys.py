@@ -96,6 +96,13 @@ GROUPS = {
     ),
 }
 KEYS = {key.id: key for group in GROUPS.values() for key in group}
+_REPLAY_ACTIONS = ("play", "step", "seek")
+
+
+def exists(action: str, in_replay: bool) -> bool:
+    """Say whether a key's action exists now, since those that move through a replay exist only in one."""
+    name, _, _ = action.partition("(")
+    return in_replay or name not in _REPLAY_ACTIONS
 
 
 def bindings(*ids: str) -> list[BindingType]:

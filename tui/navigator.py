@@ -10,7 +10,7 @@ from agenttop.text.items import Place
 from agenttop.tui.state import StateOwner
 from agenttop.widgets.agents_view import AgentsView
 from agenttop.widgets.inspector import Inspector
-from agenttop.widgets.view_state import FIRST_TAB, OpenReport, Problem
+from agenttop.widgets.view_state import FIRST_TAB, LINT_ERROR, OpenReport, Problem
 
 
 class Navigator:
@@ -76,32 +76,34 @@ class Navigator:
             self._owner.change(open_step=max(0, min(state.open_step + direction, last)))
 
     def next_problem(self) -> Problem | None:
-        """Return where `!` goes next: agents that ask or went wrong, then warnings, then failed calls.
+        """Return where `!` goes next: agents that ask or went wrong, warnings, lint errors, then failed calls.
 
-        Notes take the place of the first two only where there are none.
+        Notes on agents follow the lint errors, but only where no agent has a graver problem.
         """
         frame = self._owner.state.frame
         last = self._owner.state.problem
-        if frame is None or frame.session is None:
+        if frame is None:
             return None
-        problems = _agent_problems("problem", frame.problems) or _agent_problems("note", frame.noted)
+        problems = _row_problems("problem", frame.problems) + _row_problems(LINT_ERROR, frame.faulty_types)
+        if not frame.problems:
+            problems += _row_problems("note", frame.noted)
         # Failed calls take long to list, so that waits until the user has got to them.
-        if not problems or _has_reached_calls(last, problems):
+        if frame.session and (not problems or _has_reached_calls(last, problems)):
             problems += _failed_calls(frame.session)
         if not problems:
             return None
         for index, problem in enumerate(problems):
-            if last and problem.agent == last.agent and problem.step == last.step:
+            if last and problem.row == last.row and problem.step == last.step:
                 return problems[(index + 1) % len(problems)]
         return problems[0]
 
 
-def _has_reached_calls(last: Problem | None, agent_problems: list[Problem]) -> bool:
-    return last is not None and (last.step is not None or last.agent == agent_problems[-1].agent)
+def _has_reached_calls(last: Problem | None, row_problems: list[Problem]) -> bool:
+    return last is not None and (last.step is not None or last.row == row_problems[-1].row)
 
 
-def _agent_problems(kind: str, agents: Sequence[str]) -> list[Problem]:
-    return [Problem(kind, agent, None, number, len(agents)) for number, agent in enumerate(agents, 1)]
+def _row_problems(kind: str, rows: Sequence[str]) -> list[Problem]:
+    return [Problem(kind, row, None, number, len(rows)) for number, row in enumerate(rows, 1)]
 
 
 def _failed_calls(session: Session) -> list[Problem]:

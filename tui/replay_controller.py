@@ -48,7 +48,7 @@ class ReplayController:
         if self._owner.state.playing or not self._owner.state.session:
             self._owner.change(playing=False)
             return
-        if self._position is None or (self._moments and self._position >= self._moments[-1]):
+        if self._position is not None and self._moments and self._position >= self._moments[-1]:
             self._go_to_time(0.0)
         self._owner.change(playing=True)
         self._timer.resume()
@@ -67,10 +67,9 @@ class ReplayController:
             self._go_to_moment(round(share * (len(self._moments) - 1)))
 
     def _move(self, steps: int) -> None:
-        """Move by so many moments. Outside a replay, start one."""
-        if self._position is None:
-            self.toggle()
-        elif moments := self._moments:
+        """Move by so many moments."""
+        moments = self._moments
+        if self._position is not None and moments:
             at = max(self._position, moments[0])
             if steps > 0:
                 self._go_to_moment(bisect_right(moments, at) - 1 + steps)

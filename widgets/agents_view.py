@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from agenttop.features.findings.rows import row_marks, worst_mark
+from agenttop.features.findings.rows import row_marks
 from agenttop.features.profile.misses import coming_expiry
 from agenttop.features.tree import waterfall
 from agenttop.features.tree.agent_rows import TIME, USUAL_TASK, AgentColumn, agent_row, columns_for, titles
@@ -14,11 +14,12 @@ from agenttop.features.tree.timeline import Scale, Timeline
 from agenttop.live.frame import Frame
 from agenttop.model.agent import ACTIVE, MAIN, Agent, Status
 from agenttop.model.session import Session
-from agenttop.model.tally import Tally, worst
+from agenttop.model.tally import Tally
 from agenttop.text import words
-from agenttop.text.lines import Part, counts, glyph, joined, line, spread
+from agenttop.text.lines import Part, counts, line, spread
 from agenttop.text.outline import Row, guide_within
 from agenttop.text.styled import Text
+from agenttop.widgets.below_marks import BelowMarks, below_marks, looks_well
 from agenttop.widgets.groups import WARM_UPS, Group, groups_of
 from agenttop.widgets.paint import RenderContext
 from agenttop.widgets.session_diff import changed_in_place, with_ancestors
@@ -50,7 +51,7 @@ class AgentsView(TreeView, Bound):
         self._groups: dict[str, Group] = {}
         self._longest_task = 0  # In cells, with its indent.
         self._finding_marks: dict[str | None, Text] = {}
-        self._fold_summaries: dict[str, Text] = {}  # What each folded row says of the agents in it.
+        self._below_marks: dict[str, BelowMarks] = {}
         self._has_initial_folds = False
         self._visible: set[str] | None = None  # During a search, the agents that it leaves in the tree.
         self._folds_before_search: dict[str, bool] = {}
@@ -103,7 +104,7 @@ class AgentsView(TreeView, Bound):
             self._has_initial_folds = False
         if last_frame is None or frame.findings != last_frame.findings:
             self._finding_marks = row_marks(frame.findings)
-            self._fold_summaries = {}
+            self._below_marks = {}
         if session is None:
             context = self._render_context._replace(project=Path(frame.project))
             self.placeholder = _waiting_message(context, self._transcripts)
@@ -118,11 +119,11 @@ class AgentsView(TreeView, Bound):
     def _update_rows(self, session: Session | None, changed: list[Agent] | None) -> None:
         """Update the rows of the agents that changed in place, or with None the whole tree."""
         if session is None or changed is None:
-            self._fold_summaries = {}
+            self._below_marks = {}
             self._regroup()
             return
         for key in with_ancestors(session, (agent.id for agent in changed)):
-            self._fold_summaries.pop(key, None)
+            self._below_marks.pop(key, None)
         if self.state.order:
             self._regroup()
         else:
@@ -248,7 +249,7 @@ class AgentsView(TreeView, Bound):
         agent = frame.session.agents[row.id]
         marks = line(
             self._finding_marks.get(agent.id),
-            self._fold_summary(agent, frame, frame.session) if row.folded else None,
+            self._below_mark(row, frame, frame.session),
             (" ■ stopping", "stopped") if agent.id in frame.stopping else None,
             _expiry_warning(agent, frame, self.state.now),
         )
@@ -272,10 +273,14 @@ class AgentsView(TreeView, Bound):
             return frame.levels[group.members[0].depth]
         return Tally.of([session.agents[member.id] for member in group.members])
 
-    def _fold_summary(self, agent: Agent, frame: Frame, session: Session) -> Text:
-        if agent.id not in self._fold_summaries:
-            self._fold_summaries[agent.id] = _summary_below(agent, frame, session)
-        return self._fold_summaries[agent.id]
+    def _below_mark(self, row: Row, frame: Frame, session: Session) -> Text | None:
+        agent = session.agents[row.id]
+        if not agent.children or not (row.folded or looks_well(agent)):
+            return None
+        if agent.id not in self._below_marks:
+            self._below_marks[agent.id] = below_marks(agent, frame, session)
+        marks = self._below_marks[agent.id]
+        return marks.folded if row.folded else marks.unfolded
 
 
 def _longest_task(session: Session, by_depth: bool) -> int:
@@ -311,18 +316,6 @@ def _expiry_warning(agent: Agent, frame: Frame, now: float) -> Part:
     if expiry and expiry.at > now and expiry.is_near(now):
         return (f" cache {words.duration(expiry.at - now)}", "warning")
     return None
-
-
-def _summary_below(agent: Agent, frame: Frame, session: Session) -> Text:
-    """Say what a folded row hides: how many agents, their worst status, and any warning."""
-    statuses = {below.id: below.status for below in session.subtree(agent) if below is not agent}
-    parts: list[Part] = [(f"▸{len(statuses)}", "muted")]
-    status = worst(set(statuses.values()))
-    if status is not Status.DONE:
-        parts.append(glyph(status))
-    warnings = [finding for finding in frame.findings if finding.agent in statuses and finding.severity != "note"]
-    parts.append(worst_mark(warnings))
-    return line(" ", joined(parts, " "))
 
 
 def _waiting_message(context: RenderContext, transcripts: PurePath) -> list[Text]:

@@ -131,5 +131,5 @@ def _modes(state: ViewState) -> Iterator[str]:
     if state.following:
         yield "following"
     problem = state.problem
-    if problem and problem.agent == state.agent_row and problem.step in (None, state.open_step):
+    if problem and problem.row == state.agent_row and problem.step in (None, state.open_step):
         yield f"{problem.kind} {problem.number}/{problem.total}"

@@ -49,7 +49,7 @@ def _overview(inspected: Inspected) -> Content:
     now = inspected.state.now
     findings = [finding for finding in frame.findings if finding.agent == agent.id or agent.id in finding.others]
     problem = inspected.state.problem
-    notes_first = problem is not None and problem.agent == agent.id and not agent.reason
+    notes_first = problem is not None and problem.row == agent.id and not agent.reason
     second = int(now) if agent.status in ACTIVE else None  # An active agent's page has a running clock.
     return Content(
         page=lambda _: overview(inspected.subtrees, agent, findings, notes_first, frame.prices, now, inspected.context),

@@ -21,6 +21,7 @@ from agenttop.text.items import Place
 
 Focus = Literal["agents", "types", "text", "activity", "find", "report", "feed"]
 FIRST_TAB = "overview"
+LINT_ERROR = "lint error"  # This is the one kind of problem that lies in the types pane.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +51,7 @@ class Problem(NamedTuple):
     """This record says which problem the `!` key last went to."""
 
     kind: str
-    agent: str
+    row: str  # This is an agent's id, or for a lint error the id of a type's row.
     step: int | None
     number: int  # This is its place among the problems of its kind.
     total: int  # This is how many of that kind there are.

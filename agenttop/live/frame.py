@@ -65,6 +65,19 @@ class Frame(Record, frozen=True, kw_only=True):
     progress: float | None = None  # This is the share that is read, while files are still being read.
     failure: str | None = None  # This says why the reader stopped.
 
+    @property
+    def faulty_types(self) -> list[str]:
+        """These are the ids of the types' rows whose files have a lint error, with one row for each file."""
+        paths = [finding.path for finding in self.lint if finding.severity == "error" and finding.path]
+        if not paths:
+            return []
+        rows = {}
+        for key, node in self.types.nodes.items():
+            file = node.skipped or node.type
+            if file and not node.repeat:
+                rows[file.path] = key
+        return [rows[path] for path in dict.fromkeys(paths) if path in rows]
+
     def lint_on(self, node: TypeNode) -> list[Finding]:
         """Return the findings in a row's file, or in all the files of a group."""
         if node.skipped:

@@ -91,7 +91,7 @@ async def test_playing_runs_to_the_end_and_stops(stage):
     stage.main.close()
     app = stage.app(700)
     async with app.run_test() as pilot:
-        await press(pilot, "P")
+        await press(pilot, "R", "P")
         await until(lambda: app.main.frame.replay and app.main.frame.replay.at_end and not app.main.state.playing)
         assert app.main.frame.session.main.status == "done"
 

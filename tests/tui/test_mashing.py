@@ -82,7 +82,7 @@ async def test_no_input_crashes_or_wedges_it(scratch_home, screen, seed):
             depth = len(app.screen_stack)
             await pilot.press("escape")
             await until(lambda depth=depth: len(app.screen_stack) < depth)
-        await press(pilot, "escape", "question_mark", "g")
+        await press(pilot, "escape", "question_mark", "question_mark", "g")
         await sees(app, "Prompt and later messages")
 
 

@@ -1,52 +1,62 @@
-"""Every key and every glyph."""
+"""The help opens on the keys and marks that matter now, and has the rest on a second page."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import zip_longest
 
 from textual.app import ComposeResult
 
 from agenttop import __version__
-from agenttop.features.planning.type_rows import MARKS
-from agenttop.model.agent import Status
-from agenttop.text.lines import fit, line, status_word
+from agenttop.text.lines import fit, line
 from agenttop.text.styled import Text
 from agenttop.tui import keys
+from agenttop.tui.hints import main_key_ids
+from agenttop.tui.legend import every_mark
 from agenttop.tui.screens.steady import SteadyScreen
 from agenttop.widgets.key_bar import KeyBar
 from agenttop.widgets.pages.blocks import Block, heading
 from agenttop.widgets.pane import Pane
 from agenttop.widgets.text_view import TextView
+from agenttop.widgets.view_state import ViewState
 
 _COLUMN_WIDTH = 37
-_STATUSES = {
-    Status.RUNNING: "on a request or a call",
-    Status.WAITING: "only its children work",
-    Status.ASKING: "needs your permission",
-    Status.IDLE: "between turns",
-    Status.DONE: "gave its answer",
-    Status.FAILED: "ended on an API error",
-    Status.STOPPED: "cut off or interrupted",
-    Status.REFUSED: "the spawn got an error",
-    Status.LOST: "its session died",
+_PLACES = {
+    "agents": "the agents",
+    "types": "the types",
+    "text": "the inspector",
+    "activity": "the activity",
+    "find": "a search",
+    "report": "this report",
+    "feed": "the latest steps",
 }
-_FIGURES = {
-    "own": "this agent's cost alone",
-    "tree": "with all below it",
-    "≥": "a lower bound",
-    "$?": "no price or count is known",
-    "ctx": "context window in use",
-    "▲ △ ◇": "error, warning, note",
-    "▸3": "three agents folded away",
-}
+
+_Sections = Mapping[str, Sequence[Text]]  # The entries under each title.
 
 
 class HelpScreen(SteadyScreen[None]):
-    """Shows the help as one text that scrolls."""
+    """Shows one page of the help as a text that scrolls. `?` turns to the second, and then closes it."""
 
     BINDINGS = keys.bindings(*(key.id for key in keys.GROUPS["Move"]), "back", "help", "quit")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._first_page: _Sections = {}
+        self._second_page: _Sections = {}
+        self._shows_all = False
+
+    def explain(self, state: ViewState, marks: Sequence[Text]) -> None:
+        """Turn to the first page, for a main screen that is in this state and shows these marks."""
+        self._first_page = {
+            f"Keys in {_PLACES[state.focus]}": _key_lines(keys.KEYS[name] for name in main_key_ids(state)),
+            "Marks on the screen": marks,
+        }
+        self._second_page = _everything(in_replay=state.replay_at is not None)
+        self._shows_all = False
+        if self.is_mounted:
+            self._show_page()
 
     def compose(self) -> ComposeResult:
         yield Pane(TextView(), id="help")
@@ -54,8 +64,17 @@ class HelpScreen(SteadyScreen[None]):
 
     def on_mount(self) -> None:
         self.query_one(Pane).entitle(line(f"agenttop {__version__}"))
-        self.query_one(TextView).show("help", None, _page)
-        self.query_one(KeyBar).update(keys.hints("down", "back", "quit", down="scroll"))
+        self._show_page()
+
+    def _show_page(self) -> None:
+        if self._shows_all:
+            sections = self._second_page
+            hints = keys.hints("down", "back", "quit", down="scroll")
+        else:
+            sections = self._first_page
+            hints = keys.hints("help", "down", "back", "quit", help="all keys and marks", down="scroll")
+        self.query_one(TextView).show(sections, None, partial(_page, sections))
+        self.query_one(KeyBar).update(hints)
 
     def action_navigate(self, move: str) -> None:
         self.query_one(TextView).navigate(move)
@@ -63,27 +82,41 @@ class HelpScreen(SteadyScreen[None]):
     def action_back(self) -> None:
         self.dismiss()
 
-    action_help = action_back
+    def action_help(self) -> None:
+        if self._shows_all:
+            self.dismiss()
+        else:
+            self._shows_all = True
+            self._show_page()
 
 
-def _page(width: int) -> Iterator[Block]:
-    sections = {
-        title: [line((key.shown.ljust(6), "key"), key.help) for key in keys.GROUPS[title]]
-        for title in ("Inspect", "Debug", "Explain", "View", "Replay", "Move")
-    }
-    sections["Status"] = [line(fit(status_word(status), 10), meaning) for status, meaning in _STATUSES.items()]
-    sections["Figures"] = [line((word.ljust(6), "strong"), meaning) for word, meaning in _FIGURES.items()]
+def _everything(in_replay: bool) -> _Sections:
+    sections = {}
+    for title in ("Inspect", "Debug", "Explain", "View", "Replay", "Move"):
+        sections[title] = _key_lines(key for key in keys.GROUPS[title] if keys.exists(key.action, in_replay))
+    sections["Marks"] = every_mark()
+    return sections
+
+
+def _key_lines(shown: Iterable[keys.Key]) -> list[Text]:
+    return [line((key.shown.ljust(6), "key"), key.help) for key in shown]
+
+
+def _page(sections: _Sections, width: int) -> Iterator[Block]:
     for title, entries in sections.items():
+        if not entries:
+            continue
         yield heading(title, width)
-        yield from _in_columns(entries, width)
+        # An entry that a column would cut gets a line of its own, which wraps.
+        room = min(_COLUMN_WIDTH, width)
+        yield from _in_columns([entry for entry in entries if entry.cell_len < room], width)
+        yield from (entry for entry in entries if entry.cell_len >= room)
         yield Text()
-    yield heading("Types", width)
-    yield from (line((mark, style), " ", meaning) for mark, (style, meaning) in MARKS.items())
 
 
 def _in_columns(entries: Sequence[Text], width: int) -> Iterator[Text]:
     """Lay the entries out downwards, in as many columns as fit."""
-    height = math.ceil(len(entries) / max(1, width // _COLUMN_WIDTH))
+    height = max(1, math.ceil(len(entries) / max(1, width // _COLUMN_WIDTH)))
     columns = [entries[start : start + height] for start in range(0, len(entries), height)]
     for row in zip_longest(*columns, fillvalue=Text()):
         yield line(*(fit(entry, min(_COLUMN_WIDTH, width)) for entry in row))

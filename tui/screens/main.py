@@ -40,7 +40,7 @@ from agenttop.widgets.strips import DepthStrip, GuardLine
 from agenttop.widgets.text_view import TextView
 from agenttop.widgets.tree_view import TreeView
 from agenttop.widgets.types_view import TypesView
-from agenttop.widgets.view_state import FIRST_TAB, Bound, Focus, ViewState
+from agenttop.widgets.view_state import FIRST_TAB, LINT_ERROR, Bound, Focus, Problem, ViewState
 from agenttop.world import World
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ class MainScreen(StateOwner):
         self._navigator = Navigator(self, self.agents, self.inspector)
         self.reporter = ReportController(self, world, self.agents, self._navigator)
         self._sharer = ShareController(self, self.inspector, self.reporter)
-        self.feed = FrameReceiver(self, world, monitor, self.agents, self.finder)
+        self.feed = FrameReceiver(self, world, monitor, self.types, self.agents, self.finder)
 
     @property
     def frame(self) -> Frame | None:
@@ -128,6 +128,9 @@ class MainScreen(StateOwner):
             "type_row": self.types.cursor,
             "text_match": self.inspector.view.match_place() if self.state.find.in_text else (0, 0),
         }
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return super().check_action(action, parameters) and keys.exists(action, self.state.replay_at is not None)
 
     def on_descendant_focus(self) -> None:
         self.change()
@@ -289,9 +292,19 @@ class MainScreen(StateOwner):
             self.notify("No problem, finding or failed call.", timeout=2)
             return
         self.finder.set("")
-        self.agents.reveal(problem.agent)
+        if problem.kind == LINT_ERROR:
+            self._show_lint_error(problem)
+            return
+        self.agents.reveal(problem.row)
         tab = FIRST_TAB if problem.step is None else "activity"
         self._return_to_agents(problem=problem, tab=tab, open_step=problem.step)
+
+    def _show_lint_error(self, problem: Problem) -> None:
+        if self.state.timeline:
+            self.action_timeline()
+        self.change(hides_types=False, zoomed=False, following=False, report=None)
+        self.types.reveal(problem.row)
+        self.focus_on(self.types, problem=problem)
 
     # Find
 
@@ -347,9 +360,11 @@ class MainScreen(StateOwner):
         await self.app.run_action("board(True)")
 
     def action_help(self) -> None:
+        from agenttop.tui.legend import marks_on
         from agenttop.tui.screens.help import HelpScreen
 
         # One screen is reused, since Textual's caches hold on to the lines of every screen that it has closed.
         if not self.app.is_screen_installed("help"):
             self.app.install_screen(HelpScreen(), "help")
+        self.app.get_screen("help", HelpScreen).explain(self.state, marks_on(self))
         self.app.push_screen("help")
