@@ -48,7 +48,7 @@ class CostPane(Pane, Bound):
         return frame.session.path, frame.session.main.subtree
 
     def _is_stale(self) -> bool:
-        return self.display and self._version() not in (None, self._shown)
+        return self._version() not in (None, self._shown) and self.size.width > 0
 
     async def _update(self) -> None:
         frame = self.state.frame

@@ -42,7 +42,7 @@ class FeedPane(Pane, Bound):
         self.entitle(line("Latest"))
 
     def watch_state(self, state: ViewState) -> None:
-        if self._is_stale() and self.display:
+        if self._is_stale() and self.size.width:
             self.call_after_refresh(self._updater.wake)  # The rows come first.
 
     def on_resize(self) -> None:

@@ -18,6 +18,7 @@ _MAX_TYPES_WIDTH = 46
 _WIDTH_BESIDE_TASK = 18  # The agents pane's edges and margins, the time and the cost take this many cells.
 _LONGEST_TASK = 48
 _MIN_INSPECTOR_HEIGHT = 8
+_AMPLE_LOWER_HEIGHT = 28  # The panes below need no more lines than this, so the types may have the rest.
 _MIN_STACKED_INSPECTOR_HEIGHT = 4
 _MIN_HEIGHT_FOR_BOTH_PANES = 16
 _TOO_LOW_FOR_INSPECTOR = 9  # With no more lines than this, the inspector shows only when zoomed.
@@ -57,6 +58,7 @@ def _types_height(needs: Needs, body_height: int, types_focused: bool) -> int:
     if types_focused:
         return _height_for(needs.type_rows, needs)
     most_rows = body_height // 5 if needs.has_subagents else body_height // 6
+    most_rows = max(most_rows, body_height - _AMPLE_LOWER_HEIGHT)
     return _height_for(min(needs.type_rows, most_rows), needs)
 
 

@@ -55,7 +55,8 @@ class Panes(Widget):
             return  # One of the views has yet to draw this state.
         self._note_needs(state)
         layout = layout_for(*self.app.size, self._needs, types_focused=state.at_types)
-        is_alone = state.session is not None and not self._needs.has_subagents
+        is_read = state.frame is not None and state.frame.progress is None
+        is_alone = is_read and state.session is not None and not self._needs.has_subagents
         sums_up = is_alone and layout.has_free_room and state.tab == FIRST_TAB
         arrangement = (layout, sums_up, state.zoomed, self.app.size)
         if arrangement == self._arranged_for:
