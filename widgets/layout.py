@@ -32,6 +32,7 @@ class Needs(NamedTuple):
     agent_rows: int = 0
     task_width: int = 0
     has_subagents: bool = False
+    is_live: bool = False  # More rows may arrive.
 
 
 class ScreenLayout(NamedTuple):
@@ -63,8 +64,8 @@ def _types_height(needs: Needs, body_height: int, types_focused: bool) -> int:
 
 
 def _height_for(rows: int, needs: Needs) -> int:
-    """Return the height of a pane with these rows. Once agents arrive it doubles when full, so it seldom moves."""
-    if not needs.has_subagents:
+    """Return the height of a pane with these rows. While agents arrive it doubles when full, so it seldom moves."""
+    if not (needs.has_subagents and needs.is_live):
         return max(rows, 1) + _EDGE_LINES
     room = _FIRST_STEP_ROWS
     while room < rows:

@@ -81,6 +81,7 @@ class Panes(Widget):
             agent_rows=max(before.agent_rows, len(self._agents.rows) if state.session else _WAITING_ROWS),
             task_width=max(before.task_width, self._agents.task_width),
             has_subagents=before.has_subagents or has_subagents(state.session),
+            is_live=before.is_live or bool(state.session and state.session.liveness.live),
         )
 
     def _place(self, layout: ScreenLayout) -> None:

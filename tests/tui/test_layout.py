@@ -1,7 +1,7 @@
 """Panes take the room that their content needs, and hold still."""
 
 import pytest
-from helpers import START, screen_text, sees
+from helpers import DAY, START, screen_text, sees
 from layout_stories import LONG_TASK, delegate, work_alone
 
 from scripts.still import press, until
@@ -74,3 +74,11 @@ async def test_the_cost_pane_leads_to_a_call_and_yields_to_the_first_subagent(st
         await until(lambda: app.focused is app.main.agents)
         await press(pilot)
         assert "shares are estimates" not in screen_text(app)
+
+
+async def test_a_session_that_has_ended_keeps_no_room_for_more_rows(stage):
+    delegate(stage, 4)
+    app = stage.app(seconds=DAY)
+    async with app.run_test(size=USUAL) as pilot:
+        await press(pilot)
+        assert app.main.agents.size.height == len(app.main.agents.rows) == 5
