@@ -33,14 +33,15 @@ class Corpus:
             "HOME": self.home,
             "CLAUDE_CONFIG_DIR": self.config,
             "XDG_CACHE_HOME": self.home / "cache",
+            "XDG_DATA_HOME": self.home / "data",
             "PYTHONPATH": Path(__file__).resolve().parent.parent,  # This tree, whichever is installed.
             "PYTHONPYCACHEPREFIX": self.home.parent / "bytecode",
         }
         return {**kept, "TERM": "xterm-256color", **{name: str(path) for name, path in own.items()}}
 
     def forget(self) -> None:
-        """Empty agenttop's cache, on Linux or macOS."""
-        for folder in ("cache", "Library"):
+        """Empty agenttop's cache and its history, on Linux or macOS."""
+        for folder in ("cache", "data", "Library"):
             shutil.rmtree(self.home / folder, ignore_errors=True)
 
 
