@@ -30,6 +30,7 @@ class Config(Record, frozen=True, kw_only=True):
 
     ignore: frozenset[str] = frozenset()
     bell: bool = True
+    notify: tuple[str, ...] = ()  # A command and its first arguments.
     budget: float | None = None  # Dollars a session.
     prices: Mapping[str, Rates] = {}
 
@@ -57,10 +58,19 @@ def _checked(content: Mapping[str, Any]) -> Config:
     if unknown := ignore.difference(RULES):
         raise ValueError(f"ignore names no such rule: {', '.join(sorted(unknown))}")
     bell = _convert(content.get("bell", True), bool, "bell must be true or false, without quotes")
+    notify = _command(content.get("notify", []))
     prices = _convert(content.get("prices", {}), dict[str, Any], _PRICE_FORM)
     budget = _dollars(content.get("budget", 0), "budget")
     rates = {model: _rates(model, table) for model, table in prices.items()}
-    return Config(ignore=ignore, bell=bell, budget=budget or None, prices=rates)
+    return Config(ignore=ignore, bell=bell, notify=notify, budget=budget or None, prices=rates)
+
+
+def _command(value: object) -> tuple[str, ...]:
+    advice = 'notify must be a list of a program and its arguments, such as ["notify-send", "-u", "critical"]'
+    command: tuple[str, ...] = _convert(value, tuple[str, ...], advice)
+    if command and not command[0].strip():
+        raise ValueError(advice)
+    return command
 
 
 def _rates(model: str, value: object) -> Rates:

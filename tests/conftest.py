@@ -21,6 +21,10 @@ def move_home(home, monkeypatch):
     for name in ("LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
         monkeypatch.setenv(name, str(home / "AppData" / "Local"))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / ".claude"))
+    # No test may reach a tmux server that it did not start.
+    monkeypatch.setenv("TMUX_TMPDIR", str(home))
+    for name in ("TMUX", "TMUX_PANE"):
+        monkeypatch.delenv(name, raising=False)
     for name in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "CLAUDE_PROJECT_DIR"):
         monkeypatch.delenv(name, raising=False)
     for folder in (Path.home(), preferences_folder(), cache_folder(), Path(state_folder(str(home / ".claude")))):

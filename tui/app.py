@@ -23,6 +23,7 @@ from agenttop.text.safe import one_line
 from agenttop.themes.textual_themes import STYLESHEET, THEMES
 from agenttop.tui import keys
 from agenttop.tui.compat import CompatApp
+from agenttop.tui.notifier import Notifier
 from agenttop.tui.preferences import load_theme, save_theme
 from agenttop.tui.screens.steady import SteadyPalette
 from agenttop.world import World
@@ -56,6 +57,7 @@ class AgentTop(CompatApp):
         self._latest_frame: Frame | None = None
         self._has_frame = threading.Event()
         self._world = world
+        self._notifier = Notifier(self, world)
         # Each screen is imported and made when it is first wanted, and then kept.
         self.main: MainScreen | None = None
         self.board: BoardScreen | None = None
@@ -94,13 +96,13 @@ class AgentTop(CompatApp):
         from agenttop.tui.screens.main import MainScreen
 
         self.monitor = Monitor(self._world, transcript, self._receive)
-        self.main = MainScreen(self._world, self.monitor, pinned=transcript is not None)
+        self.main = MainScreen(self._world, self.monitor, self._notifier, pinned=transcript is not None)
         return self.main
 
     def _make_board(self) -> BoardScreen:
         from agenttop.tui.screens.board import BoardScreen
 
-        self.board = BoardScreen(self._world)
+        self.board = BoardScreen(self._world, self._notifier)
         return self.board
 
     def on_load(self) -> None:
@@ -122,11 +124,14 @@ class AgentTop(CompatApp):
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
 
     def on_unmount(self) -> None:
+        self._notifier.restore_title()
         if self.main:
             self.monitor.stop()
 
     async def on_event(self, event: events.Event) -> None:
         """All input passes here, and goes on only to a screen that has its widgets."""
+        if isinstance(event, events.Key | events.MouseDown | events.AppFocus):
+            self._notifier.restore_title()
         if isinstance(event, events.InputEvent):
             if self.is_closing:
                 return

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 def screen_options(command: Command) -> Command:
     """Add the options that every command with a screen has."""
-    bell = click.option("--bell/--no-bell", default=None, help="Ring for a permission prompt, a runaway or the budget.")
+    bell = click.option("--bell/--no-bell", default=None, help="Ring and notify when a session needs you or ends.")
     return budget_option(bell(ignore_option(command)))
 
 

@@ -32,6 +32,11 @@ class CompatApp(App[None]):
         """Once this holds, Textual mounts no more widgets and removes those that there are."""
         return self._exit or not self.is_running
 
+    def write_to_terminal(self, sequence: str) -> None:
+        """Send an escape sequence, in turn with what Textual draws."""
+        if self._driver is not None:
+            self._driver.write(sequence)
+
     def _fatal_error(self) -> None:
         # Textual's own report prints local variables, and it has no switch for that.
         self.panic(_crash_report())

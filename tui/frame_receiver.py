@@ -11,7 +11,7 @@ from agenttop.live.frame import Frame
 from agenttop.live.monitor import Monitor
 from agenttop.model.agent import ACTIVE
 from agenttop.model.tally import BURN_WINDOW_SECONDS
-from agenttop.tui.alarm import Alarm
+from agenttop.tui.notifier import Notifier
 from agenttop.tui.search_controller import SearchController
 from agenttop.tui.state import StateOwner
 from agenttop.widgets.agents_view import AgentsView
@@ -33,6 +33,7 @@ class FrameReceiver:
         types: TypesView,
         agents: AgentsView,
         finder: SearchController,
+        notifier: Notifier,
     ) -> None:
         self._owner = owner
         self._world = world
@@ -40,7 +41,8 @@ class FrameReceiver:
         self._types = types
         self._agents = agents
         self._finder = finder
-        self._alarm = Alarm(world.options.budget)
+        self._notifier = notifier
+        self._watching_since = world.clock()
         self._last_input_at = float("-inf")
         self._ticker: Timer | None = None
         self._early_frame: Frame | None = None  # One that came before the screen was mounted.
@@ -58,6 +60,7 @@ class FrameReceiver:
         """Switch to another session. A pinned one does not give way to a newer one."""
         self._finder.set("")
         self._owner.change(way_back=(), pinned=pinned, replay_at=None, playing=False)
+        self._watching_since = self._world.clock()
         self._monitor.open(transcript)
 
     def show(self, frame: Frame) -> None:
@@ -68,12 +71,11 @@ class FrameReceiver:
             return
         if frame is state.frame or not self._owner.is_attached:
             return
+        self._notifier.tell(frame.events, self._watching_since)
         known_newer = state.frame.newer if state.frame else None
         if frame.newer and frame.newer != known_newer and self._may_switch_session():
             self.open(frame.newer, pinned=False)
             return
-        if self._alarm.is_due(frame) and self._world.options.bell:
-            self._owner.app.bell()
         self._publish(frame)
         self._place_focus(frame, state.frame)
         if state.find.query:

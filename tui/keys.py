@@ -67,6 +67,7 @@ GROUPS = {
         Key("timeline", "w", "w", "timeline", "timeline", "Timeline"),
         Key("stop", "x", "x", "stop", "stop", "Stop a branch, or lift that"),
         Key("sessions", "s", "s", "sessions", "sessions", "The board of all sessions"),
+        Key("tmux", "ctrl+t", "^t", "tmux", "go to pane", "Go to the session's tmux pane"),
     ),
     "Explain": (
         Key("profile", "dollar_sign", "$", "report('profile')", "why", "Why it cost that"),

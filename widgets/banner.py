@@ -43,6 +43,17 @@ class Banner(Bar, Bound):
         self.show(draw)
 
 
+def process_to_visit(frame: Frame) -> Registration | None:
+    """Return the process of the other session that the banner names, or else that of the session on show."""
+    if frame.elsewhere and _most_urgent(frame) == _elsewhere_notice(frame):
+        return frame.elsewhere[0]
+    return frame.process
+
+
+def _elsewhere_notice(frame: Frame) -> _Notice:
+    return _Notice(_elsewhere(frame.elsewhere), "banner.alert")
+
+
 def _most_urgent(frame: Frame) -> _Notice | None:
     session = frame.session
     if frame.failure:
@@ -54,7 +65,7 @@ def _most_urgent(frame: Frame) -> _Notice | None:
             if finding.rule == "runaway":
                 return _Notice([f"△ Runaway. {finding.message}"], "banner.error")
     if frame.elsewhere:
-        return _Notice(_elsewhere(frame.elsewhere), "banner.alert")
+        return _elsewhere_notice(frame)
     if frame.newer:
         return _Notice(["A newer session has begun. Press L to go to it."], "banner.note")
     if session:
@@ -68,10 +79,10 @@ def _elsewhere(asking: Sequence[Registration]) -> list[str]:
     project = words.folder_name(first.cwd) or first.session[:8]
     who = f'"{first.name}" in {project}' if first.name else f"A session in {project}"
     needs = f"and {len(others)} more need" if others else "needs"
-    pane = f", or go to tmux pane {first.pane}" if first.pane else ""
+    pane = f", or ^t for tmux pane {first.pane}" if first.pane else ""
     return [
         f"? {who} {needs} permission. Press s to see it{pane}.",
-        f"? {who} {needs} permission. Press s{pane.replace('go to ', '')}.",
+        f"? {who} {needs} permission. Press s{pane}.",
         f"? {project} {needs} permission. Press s.",
         f"? Press s: {project} {needs} permission",
     ]

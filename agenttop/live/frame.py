@@ -12,6 +12,7 @@ from agenttop.features.planning.type_graph import TypeGraph, type_graph
 from agenttop.features.planning.type_tree import TypeNode, TypeTree, type_tree
 from agenttop.features.tree.timeline import Timeline
 from agenttop.model.agent import MAIN
+from agenttop.model.event import Event
 from agenttop.model.finding import Finding
 from agenttop.model.record import Record
 from agenttop.model.session import Session
@@ -62,6 +63,8 @@ class Frame(Record, frozen=True, kw_only=True):
     prices: Prices = _LIST_PRICES
     newer: str | None = None  # This is the transcript of a session that began after this one.
     elsewhere: tuple[Registration, ...] = ()  # These other sessions wait for a permission.
+    process: Registration | None = None  # This runs the session, or its teammate that asks.
+    events: tuple[Event, ...] = ()  # These hold now, and may have been told already.
     progress: float | None = None  # This is the share that is read, while files are still being read.
     failure: str | None = None  # This says why the reader stopped.
 

@@ -21,6 +21,7 @@ from agenttop.control.state.orders import ordered_in
 from agenttop.live.followed_session import FollowedSession, asking_elsewhere
 from agenttop.live.frame import Frame, frame_of
 from agenttop.live.frame_builder import FrameBuilder
+from agenttop.live.frame_events import with_events
 from agenttop.live.session_selector import SessionSelector
 from agenttop.live.watched_folders import agent_folders, session_folders
 from agenttop.model.agent import ACTIVE
@@ -310,6 +311,7 @@ class Monitor:
             in_force = () if frame.replay else orders
             has_plugin = plugin_obeys(self._world, frame.session.id)
             frame = replace(frame, orders=orders, stopping=stopping(frame.session, in_force), plugin_obeys=has_plugin)
+        frame = with_events(frame, self._repository, now)
         if frame != self._frame:
             self._frame = frame
             self._post(frame)

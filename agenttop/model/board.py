@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from agenttop.model.event import Event
 from agenttop.model.record import Record
 from agenttop.model.usage import Spend
 
@@ -30,6 +31,7 @@ class SessionSummary(Record, frozen=True, kw_only=True):
     spend: Spend
     rate: float = 0.0  # Dollars a minute.
     pane: str = ""  # Its pane in tmux, such as `%3`.
+    pid: int = 0  # The process in that pane.
     today: Spend = Spend()  # The part of `spend` that fell today.
     week: Spend = Spend()  # The part of `spend` that fell in the week.
     shares: tuple[float, ...] = ()  # Its share of all the spend in each of the board's windows.
@@ -50,6 +52,7 @@ class Board(Record, frozen=True, kw_only=True):
 
     rows: tuple[SessionSummary, ...] = ()  # Those that need the user come first.
     windows: tuple[LimitWindow, ...] = ()
+    events: tuple[Event, ...] = ()  # They wait until the board is whole.
     here: frozenset[str] | None = None  # The paths of this project's sessions, once the first rows are on show.
     unread: int = 0  # How many sessions are in no row yet.
     is_whole: bool = False  # All have been read and examined.

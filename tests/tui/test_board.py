@@ -166,7 +166,7 @@ async def test_the_banner_names_another_session_that_waits_for_permission(stage)
     async with app.run_test() as pilot:
         await press(pilot)
         register(stage, other, "waiting", "permission prompt", tmux="0:@2.%14")
-        await sees(app, "? A session in billing needs permission. Press s, or tmux pane %14.")
+        await sees(app, "? A session in billing needs permission. Press s, or ^t for tmux pane %14.")
         await press(pilot, "s", "enter")
         await sees(app, "Clean up needs permission")
         assert app.main.frame.elsewhere == ()

@@ -83,7 +83,7 @@ async def test_replay_shows_each_moment_as_it_was_and_ends_in_the_live_state(scr
             assert app.main.frame.session.main.subtree == then.main.subtree
         await press(pilot, *["greater_than_sign"] * 9)
         assert app.main.frame.replay.at_end
-        assert replace(app.main.frame, replay=None) == live
+        assert replace(app.main.frame, replay=None, events=live.events, process=live.process) == live
 
 
 async def test_playing_runs_to_the_end_and_stops(stage):
@@ -99,7 +99,7 @@ async def test_playing_runs_to_the_end_and_stops(stage):
 @pytest.mark.parametrize("bell", [True, False])
 async def test_the_budget_a_prompt_and_a_runaway_each_ring_once(stage, bell):
     stage.script.play()
-    app = AgentTop(stage.world(START + 60, options=Config(bell=bell, budget=1.0)), stage.home)
+    app = AgentTop(stage.world(START, options=Config(bell=bell, budget=1.0)), stage.home)
     rings = []
     app.bell = lambda: rings.append(1)
 

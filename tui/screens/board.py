@@ -14,6 +14,7 @@ from agenttop.features.board.rows import board_heads, layout_for
 from agenttop.model.board import Board, SessionSummary
 from agenttop.text.lines import joined, line
 from agenttop.tui import keys
+from agenttop.tui.notifier import Notifier
 from agenttop.tui.screens.steady import SteadyScreen
 from agenttop.widgets.board_bars import BoardDetails, BoardHeader
 from agenttop.widgets.find_bar import FindBar
@@ -30,7 +31,7 @@ class BoardScreen(SteadyScreen[None]):
 
     AUTO_FOCUS = "Input"
     BINDINGS = [
-        *keys.bindings("down", "up", "page_down", "page_up", "back"),
+        *keys.bindings("down", "up", "page_down", "page_up", "back", "tmux"),
         Binding(keys.KEYS["next_pane"].keys, "widen", show=False),
         # The filter would take these to delete and to copy.
         Binding("ctrl+d", "compare", show=False, priority=True),
@@ -50,9 +51,11 @@ class BoardScreen(SteadyScreen[None]):
         def can_replace(self, message: Message) -> bool:
             return isinstance(message, type(self))
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, notifier: Notifier) -> None:
         super().__init__()
         self._world = world
+        self._notifier = notifier
+        self._watching_since: float | None = world.clock()  # It is None while the board is hidden.
         self.current: str | None = None  # The session behind the board.
         self.monitor = BoardMonitor(world, self._receive)
         self._board = Board()  # The one on show.
@@ -92,6 +95,8 @@ class BoardScreen(SteadyScreen[None]):
         self.monitor.stop()
 
     def on_screen_resume(self) -> None:
+        if self._watching_since is None:
+            self._watching_since = self._world.clock()
         self._ticker.resume()
         self._draw()
         self._all_read.clear()
@@ -99,6 +104,7 @@ class BoardScreen(SteadyScreen[None]):
         self.run_worker(self._settle(), exclusive=True)
 
     def on_screen_suspend(self) -> None:
+        self._watching_since = None
         self._ticker.pause()
         self.monitor.hide()
         self._all_read.set()
@@ -116,12 +122,9 @@ class BoardScreen(SteadyScreen[None]):
             self.post_message(self.Read())
 
     def on_board_screen_read(self) -> None:
-        before = self._board
         self._board = self._latest
-        # The session on show rings for itself.
-        newly_asking = _asking(self._board) - _asking(before) - {self.current}
-        if newly_asking and before.is_whole and self._world.options.bell:
-            self.app.bell()
+        if self._watching_since is not None:
+            self._notifier.tell(self._board.events, self._watching_since)
         self._draw()
         if (self._board.is_whole and self._board.here is not None) or self._board.failure:
             self._all_read.set()
@@ -156,6 +159,8 @@ class BoardScreen(SteadyScreen[None]):
             hints += keys.hints("back")
         elif is_filtered:
             hints += keys.hints("back", back="clear")
+        if any(row.pane for row in self._board.rows):
+            hints += keys.hints("tmux")
         hints.append(Hint("tab", "this project" if self._shows_all_projects else "all projects", "widen"))
         if self.current:
             hints.append(Hint("^d", "compare", "compare"))
@@ -201,6 +206,12 @@ class BoardScreen(SteadyScreen[None]):
         else:
             self.app.push_screen(DiffScreen(self._world, (self.view.cursor, self.current)))
 
+    async def action_tmux(self) -> None:
+        from agenttop.tui.tmux import go_to_pane
+
+        if row := self.view.chosen:
+            await go_to_pane(self.app, row.pane, row.pid)
+
     def action_open(self) -> None:
         if self.view.cursor:
             self.post_message(self.Left(self.view.cursor))
@@ -225,8 +236,3 @@ def _why_empty(board: Board, rows_in_scope: list[SessionSummary]) -> str:
 def _matches(row: SessionSummary, terms: list[str]) -> bool:
     text = f"{row.title} {row.project} {row.cwd} {row.id} {row.state}".casefold()
     return all(term in text for term in terms)
-
-
-def _asking(board: Board) -> set[str | None]:
-    """Return the transcripts of the sessions that wait for permission."""
-    return {row.path for row in board.rows if row.state == "asking"}

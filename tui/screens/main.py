@@ -19,13 +19,14 @@ from agenttop.tui.cost_rows import cost_rows
 from agenttop.tui.frame_receiver import FrameReceiver
 from agenttop.tui.hints import HintBar
 from agenttop.tui.navigator import Navigator
+from agenttop.tui.notifier import Notifier
 from agenttop.tui.replay_controller import ReplayController
 from agenttop.tui.report_controller import ReportController
 from agenttop.tui.search_controller import SearchController
 from agenttop.tui.share_controller import ShareController
 from agenttop.tui.state import StateOwner
 from agenttop.widgets.agents_view import AgentsView
-from agenttop.widgets.banner import Banner
+from agenttop.widgets.banner import Banner, process_to_visit
 from agenttop.widgets.cost_pane import CostPane
 from agenttop.widgets.feed_pane import FeedPane
 from agenttop.widgets.find_bar import BoundFindBar
@@ -55,7 +56,7 @@ class MainScreen(StateOwner):
     AUTO_FOCUS = "#agents"
     BINDINGS = keys.bindings(*keys.KEYS)
 
-    def __init__(self, world: World, monitor: Monitor, pinned: bool) -> None:
+    def __init__(self, world: World, monitor: Monitor, notifier: Notifier, pinned: bool) -> None:
         super().__init__()
         self.set_reactive(StateOwner.state, ViewState(now=world.clock(), pinned=pinned))
         self._world = world
@@ -78,7 +79,7 @@ class MainScreen(StateOwner):
         self._navigator = Navigator(self, self.agents, self.inspector)
         self.reporter = ReportController(self, world, self.agents, self._navigator)
         self._sharer = ShareController(self, self.inspector, self.reporter)
-        self.feed = FrameReceiver(self, world, monitor, self.types, self.agents, self.finder)
+        self.feed = FrameReceiver(self, world, monitor, self.types, self.agents, self.finder, notifier)
 
     @property
     def frame(self) -> Frame | None:
@@ -358,6 +359,15 @@ class MainScreen(StateOwner):
 
     async def action_sessions(self) -> None:
         await self.app.run_action("board(True)")
+
+    async def action_tmux(self) -> None:
+        from agenttop.tui.tmux import go_to_pane  # Kept off the first frame.
+
+        process = process_to_visit(self.frame) if self.frame else None
+        if process:
+            await go_to_pane(self.app, process.pane, process.pid)
+        else:
+            self.notify("This session has no tmux pane to go to.", timeout=2)
 
     def action_help(self) -> None:
         from agenttop.tui.legend import marks_on

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from agenttop.claude.layout import session_id
-from agenttop.claude.liveness import Registration, in_charge
+from agenttop.claude.liveness import Registration
 from agenttop.control.state.limits import WINDOWS, Use, latest_uses
-from agenttop.features.board.session_summary import need_for_attention, summarise_session
+from agenttop.features.board.events import Standing, events_of
+from agenttop.features.board.session_summary import need_for_attention, process_of, summarise_session
 from agenttop.features.findings.warning_cache import WarningCache
 from agenttop.features.usage.grouping import Key, usage_by
 from agenttop.model.board import Board, LimitWindow, SessionSummary
+from agenttop.model.event import Event
 from agenttop.model.session import Session
 from agenttop.model.tally import BURN_WINDOW_SECONDS, burn_rate
 from agenttop.model.usage import Spend
@@ -48,10 +49,17 @@ class _WindowUse(NamedTuple):
 class _SummarisedSession:
     """A session with its summary, and with what it has spent in each period that was asked about."""
 
-    def __init__(self, session: Session, registrations: list[Registration] | None, summary: SessionSummary) -> None:
+    def __init__(
+        self,
+        session: Session,
+        registrations: list[Registration] | None,
+        summary: SessionSummary,
+        process: Registration | None,
+    ) -> None:
         self.session = session
         self.registrations = registrations
         self.summary = summary
+        self.process = process
         self._started_at = min([agent.started or 0.0 for agent in session.agents.values()])
         self._by_period: dict[str, _Spending] = {}
 
@@ -103,7 +111,8 @@ class BoardBuilder:
         rows = self._rows(window_uses, is_whole, now)
         rows.sort(key=lambda row: need_for_attention(row, now))
         windows = tuple(use.window for use in window_uses)
-        return Board(rows=tuple(rows), windows=windows, unread=unread, is_whole=is_whole)
+        events = self._events(rows, now) if is_whole else ()
+        return Board(rows=tuple(rows), events=events, windows=windows, unread=unread, is_whole=is_whole)
 
     def _rows(self, window_uses: list[_WindowUse], is_whole: bool, now: float) -> list[SessionSummary]:
         """Add to each summary what depends on the clock or on the other sessions."""
@@ -127,30 +136,22 @@ class BoardBuilder:
             rows.append(row)
         return rows
 
+    def _events(self, rows: list[SessionSummary], now: float) -> tuple[Event, ...]:
+        budget = self._world.options.budget
+        events: list[Event] = []
+        for row in rows:
+            summarised = self._summarised[row.path]
+            events += events_of(Standing(summarised.session, row, summarised.process, row.warnings, budget, now))
+        return tuple(events)
+
     def _summarise(self, session: Session) -> _SummarisedSession:
         registrations = self._repository.registry.get(session.id)
         earlier = self._summarised.get(session.path)
         if earlier and earlier.session is session and earlier.registrations == registrations:
             return earlier
-        process = self._process_of(session) if session.liveness.live else None
+        process = process_of(self._repository, session)
         summary = summarise_session(with_title(session), process, read_excerpt)
-        return _SummarisedSession(session, registrations, summary)
-
-    def _process_of(self, session: Session) -> Registration | None:
-        """Return the process that asks for something, or else the first. A teammate asks in its own pane."""
-
-        def may_be_running(registration: Registration) -> bool:
-            # One that is out of our sight, as in a container, still says since when it has waited.
-            return self._world.probe(registration) is not False
-
-        processes = []
-        for key in (session.id, *map(session_id, session.panes)):
-            if process := in_charge(self._repository.registry.get(key, ()), may_be_running):
-                processes.append(process)
-        for process in processes:
-            if process.waiting_for:
-                return process
-        return processes[0] if processes else None
+        return _SummarisedSession(session, registrations, summary, process)
 
 
 def _whole_minute(time: float) -> float:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from agenttop.claude.liveness import Registration, is_permission
+from agenttop.claude.layout import session_id
+from agenttop.claude.liveness import Registration, in_charge, is_permission
 from agenttop.model.agent import ACTIVE, Agent, Status
 from agenttop.model.board import SessionSummary, State
 from agenttop.model.session import Session, is_at_work, seems_live
 from agenttop.model.text import ReadExcerpt
+from agenttop.sessions.repository import SessionRepository
 
 RECENT_SECONDS = 86_400
 
@@ -33,17 +35,32 @@ class _Activity(NamedTuple):
     since: float | None = None
 
 
+def process_of(repository: SessionRepository, session: Session) -> Registration | None:
+    """Return the process that asks for something, or else the first. A teammate asks in its own pane."""
+    if not session.liveness.live:
+        return None
+
+    def may_be_running(registration: Registration) -> bool:
+        # One that is out of our sight, as in a container, still says since when it has waited.
+        return repository.world.probe(registration) is not False
+
+    processes = []
+    for key in (session.id, *map(session_id, session.panes)):
+        if process := in_charge(repository.registry.get(key, ()), may_be_running):
+            processes.append(process)
+    for process in processes:
+        if process.waiting_for:
+            return process
+    return processes[0] if processes else None
+
+
 def summarise_session(session: Session, process: Registration | None, excerpt: ReadExcerpt) -> SessionSummary:
     """Sum up a session that has its title. `process` is the one that asks, or else the session's own."""
-    live = seems_live(session)
     state = _state(session)
     activity = _activity(session, state, excerpt)
     since = activity.since
     if state == "asking" and process and process.waiting_for:
         since = process.status_since or since
-    running = 0
-    if live:
-        running = sum([agent.ran and agent.status in ACTIVE for agent in session.subagents])
     return SessionSummary(
         path=session.path,
         id=session.id,
@@ -51,16 +68,23 @@ def summarise_session(session: Session, process: Registration | None, excerpt: R
         title=session.title,
         branch_of=session.inheritance.origin if session.inheritance else "",
         state=state,
-        live=live,
+        live=seems_live(session),
         doing=activity.text,
         since=since or session.last_at or 0.0,
         started=session.main.started or 0.0,
-        running=running,
+        running=_running(session),
         agents=session.spawned,
         went_wrong=session.went_wrong,
         spend=session.main.subtree,
         pane=process.pane if process else "",
+        pid=process.pid if process else 0,
     )
+
+
+def _running(session: Session) -> int:
+    if not seems_live(session):
+        return 0
+    return sum([agent.ran and agent.status in ACTIVE for agent in session.subagents])
 
 
 def need_for_attention(row: SessionSummary, now: float) -> tuple[int, float, str]:
