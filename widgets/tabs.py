@@ -50,10 +50,21 @@ def _overview(inspected: Inspected) -> Content:
     findings = [finding for finding in frame.findings if finding.agent == agent.id or agent.id in finding.others]
     problem = inspected.state.problem
     notes_first = problem is not None and problem.row == agent.id and not agent.reason
+    weight = frame.outlook.weight
     second = int(now) if agent.status in ACTIVE else None  # An active agent's page has a running clock.
     return Content(
-        page=lambda _: overview(inspected.subtrees, agent, findings, notes_first, frame.prices, now, inspected.context),
-        version=(agent, findings, notes_first, inspected.session.damage, inspected.session.unattributed, second),
+        page=lambda _: overview(
+            inspected.subtrees, agent, findings, notes_first, frame.prices, weight, now, inspected.context
+        ),
+        version=(
+            agent,
+            findings,
+            notes_first,
+            inspected.session.damage,
+            inspected.session.unattributed,
+            weight,
+            second,
+        ),
     )
 
 

@@ -37,7 +37,7 @@ class Located(NamedTuple):
     transcript: str
 
 
-def _when(text: str) -> When:
+def parse_when(text: str) -> When:
     """Parse the value of --since, which is a span back from now or a local day."""
     if span := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([mhdw])", text.strip().lower()):
         return lambda now: max(0.0, now - float(span[1]) * _UNIT_SECONDS[span[2]])
@@ -50,7 +50,7 @@ def _when(text: str) -> When:
 
 all_option = click.option("--all", "everywhere", is_flag=True, help="Every project.")
 since_option = click.option(
-    "--since", type=_when, metavar="WHEN", help="From a local day, 2026-12-01, or back from now: 5h, 7d."
+    "--since", type=parse_when, metavar="WHEN", help="From a local day, 2026-12-01, or back from now: 5h, 7d."
 )
 
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from agenttop.claude.liveness import Registration
 from agenttop.cost.prices import Prices
 from agenttop.features.findings.diagnose import problems
+from agenttop.features.limits.outlook import Outlook
 from agenttop.features.planning.type_graph import TypeGraph, type_graph
 from agenttop.features.planning.type_tree import TypeNode, TypeTree, type_tree
 from agenttop.features.tree.timeline import Timeline
@@ -59,6 +60,7 @@ class Frame(Record, frozen=True, kw_only=True):
     orders: frozenset[str] = frozenset()  # The user has ordered these agents to stop.
     plugin_obeys: bool = False  # The plugin carries those orders out, so they need no guard.
     stopping: frozenset[str] = frozenset()  # These agents are at or below an order, and have yet to stop.
+    outlook: Outlook = Outlook()  # This says how a subscription's limits stand.
     project: str = ""
     prices: Prices = _LIST_PRICES
     newer: str | None = None  # This is the transcript of a session that began after this one.

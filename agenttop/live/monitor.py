@@ -18,6 +18,7 @@ from agenttop.claude.layout import is_subagent_file, registry_folder
 from agenttop.claude.liveness import Registration
 from agenttop.control.obedience import plugin_obeys
 from agenttop.control.state.orders import ordered_in
+from agenttop.features.limits.outlook import LimitWatcher
 from agenttop.live.followed_session import FollowedSession, asking_elsewhere
 from agenttop.live.frame import Frame, frame_of
 from agenttop.live.frame_builder import FrameBuilder
@@ -73,6 +74,7 @@ class Monitor:
         self._liveness = Liveness()
 
         self._frame_builder = FrameBuilder(world.options.ignore)
+        self._limits = LimitWatcher(world)
         self._frame: Frame | None = None
         self._is_frame_stale = True
         self._built_at = 0.0
@@ -312,6 +314,7 @@ class Monitor:
             has_plugin = plugin_obeys(self._world, frame.session.id)
             frame = replace(frame, orders=orders, stopping=stopping(frame.session, in_force), plugin_obeys=has_plugin)
         frame = with_events(frame, self._repository, now)
+        frame = replace(frame, outlook=self._limits.outlook(frame.session, now))
         if frame != self._frame:
             self._frame = frame
             self._post(frame)
@@ -322,6 +325,8 @@ class Monitor:
         if frame is None or self._is_frame_stale:
             return True
         if liveness != self._liveness or orders != frame.orders or elsewhere != frame.elsewhere:
+            return True
+        if self._limits.outlook(frame.session, self._world.clock()) != frame.outlook:
             return True
         findings_due_at = self._frame_builder.findings.due_at
         if findings_due_at is not None and time.monotonic() >= findings_due_at:

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from agenttop.control.saving_edits import Proposal, propose
+from agenttop.features.limits.wording import points_of_limit
 from agenttop.features.profile.advice import Advice, Advisor
 from agenttop.features.profile.advice_rows import NOTHING_PAYS, advice_items, headline, saving_id, together_words
 from agenttop.features.profile.groups import GROUPINGS
@@ -40,7 +41,7 @@ class ProfileReport:
         self._applied: dict[str, Proposal] = {}  # By the saving's id. These stay in the list, so they can be undone.
 
     def page(self, request: PageRequest) -> ReportPage:
-        advice = self._advice_for(request.frame, request.session)
+        advice = self._advice_for(request.frame, request.session).with_points(request.frame.outlook.weight)
         return ReportPage(
             upper=self._costs(request),
             lower=self._savings(request, advice),
@@ -67,15 +68,17 @@ class ProfileReport:
         session = request.session
         root = request.root
         grouping = request.report.by
+        weight = request.frame.outlook.weight
         samples = [(session, sample) for sample in self._profiler.of(session, session.subtree(root))]
 
         def title(width: int) -> Text:
-            start = [f"Why {words.cost(root.subtree)}", root.description if root.parent else None]
+            in_points = points_of_limit(root.subtree.priced, weight)
+            start = [f"Why {words.cost(root.subtree)}", in_points, root.description if root.parent else None]
             all_groupings = joined(((name, "tab" if name == grouping else "muted") for name in GROUPINGS), " ")
             choices = (joined([*start, line(("by ", "muted"), by)]) for by in (all_groupings, grouping))
             return first_that_fits(choices, width)
 
-        items = ProfileItems(samples, read_excerpt, _MOST_ROWS).by(grouping, _MOST_ROWS)
+        items = ProfileItems(samples, read_excerpt, _MOST_ROWS, weight).by(grouping, _MOST_ROWS)
         return Listing(title=title, items=items, empty=[line(("Nothing with a price has been billed.", "muted"))])
 
     def _savings(self, request: PageRequest, advice: Advice) -> Listing:

@@ -33,6 +33,7 @@ from agenttop.widgets.find_bar import BoundFindBar
 from agenttop.widgets.header import Header
 from agenttop.widgets.inspector import Inspector
 from agenttop.widgets.items_view import ItemsView
+from agenttop.widgets.limit_bar import LimitBar
 from agenttop.widgets.lower_panes import LowerPanes
 from agenttop.widgets.paint import RenderContext
 from agenttop.widgets.panes import Panes
@@ -88,6 +89,7 @@ class MainScreen(StateOwner):
     def compose(self) -> ComposeResult:
         rows = (
             Header(self._world.options.budget),
+            LimitBar(self._world.zone),
             Banner(),
             ReplayBar(self._world.zone),
             self._panes,

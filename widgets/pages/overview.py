@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from agenttop.cost.prices import Prices
+from agenttop.features.limits.wording import points_of_limit
 from agenttop.features.profile.labels import expiry_words
 from agenttop.features.profile.misses import coming_expiry
 from agenttop.features.profile.nesting import nesting_line, nesting_profiler
@@ -68,10 +69,14 @@ def overview(
     findings: Sequence[Finding],
     notes_first: bool,
     prices: Prices,
+    weight: float | None,
     now: float,
     context: RenderContext,
 ) -> Iterator[Block]:
-    """Yield an agent's overview. `notes_first` is for a user who came here to read its notes."""
+    """Yield an agent's overview. `notes_first` is for a user who came here to read its notes.
+
+    `weight` is the points of the five-hour limit that a dollar takes, where that is known.
+    """
     session = subtrees.session
     is_main = agent.parent is None
     findings = [_as_seen_from(agent, finding, session) for finding in findings]
@@ -83,7 +88,7 @@ def overview(
         yield Field("cache", (expiry_words(expiry, now), style))
     yield from finding_fields(urgent)
     yield from _identity_fields(session, agent)
-    yield from _spend_fields(subtrees, agent)
+    yield from _spend_fields(subtrees, agent, weight)
     yield from finding_fields(finding for finding in findings if finding not in urgent)
     if is_main:
         yield from _session_notes(session)
@@ -129,16 +134,16 @@ def _ancestors(session: Session, agent: Agent) -> Text:
     return line(path, (" (parent not known yet)", "muted"))
 
 
-def _spend_fields(subtrees: Subtrees, agent: Agent) -> Iterator[Block]:
+def _spend_fields(subtrees: Subtrees, agent: Agent, weight: float | None) -> Iterator[Block]:
     if agent.status is not Status.REFUSED:
-        own: list[Part] = [spend_line(agent.own)]
+        own: list[Part] = [spend_line(agent.own, weight)]
         if agent.work.failed_calls:
             own.append((words.plural(agent.work.failed_calls, "failed call"), "failed"))
         yield Field("own", joined(own))
     if not agent.children:
         return
     below = subtrees.below(agent)
-    yield Field("tree", joined([spend_line(agent.subtree), line("below ", counts(below.tally))]))
+    yield Field("tree", joined([spend_line(agent.subtree, weight), line("below ", counts(below.tally))]))
     if below.shape.depth:
         for name, text in shape_fields(below.shape, below.nesting).items():
             yield Field(name, text)
@@ -182,9 +187,10 @@ def tally_fields(tally: Tally) -> Iterator[Block]:
     yield Field("spend", spend_line(tally.spend))
 
 
-def spend_line(spend: Spend) -> Text:
+def spend_line(spend: Spend, weight: float | None = None) -> Text:
     cost = words.cost(spend, exact=0 < spend.priced < _CENT)
-    return joined([(cost, "strong"), f"{words.tokens(spend)} tokens", words.plural(spend.requests, "request")])
+    points = points_of_limit(spend.priced, weight)
+    return joined([(cost, "strong"), points, f"{words.tokens(spend)} tokens", words.plural(spend.requests, "request")])
 
 
 def _status(session: Session, agent: Agent, now: float) -> Text:

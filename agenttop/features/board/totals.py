@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from agenttop.features.board.rows import age_of, cut_to, share_of, state_glyph, what_it_does
 from agenttop.features.board.table import short_id
+from agenttop.features.limits.wording import percent_style, reset_time
 from agenttop.model.board import LimitWindow, SessionSummary
 from agenttop.model.usage import Spend
 from agenttop.text import words
@@ -21,9 +22,6 @@ from agenttop.text.styled import Text
 _COUNTED_STATES = {"asking": "asking", "failed": "failed", "working": "", "recent": "", "idle": ""}
 _GAP_WIDTH = 2
 _MOST_TYPES = 6
-_WARNING_PERCENT = 75
-_ERROR_PERCENT = 90
-_SECONDS_NEEDING_A_WEEKDAY = 20 * 3600
 
 
 def totals_line(rows: Sequence[SessionSummary], is_partial: bool, width: int) -> Text:
@@ -60,9 +58,9 @@ def _total(label: str, spends: list[Spend], is_partial: bool) -> Text:
 
 def window_line(window: LimitWindow, now: float, zone: tzinfo | None, width: int) -> Text:
     """Return how much of a limit is used, and by which agent types, in the fullest wording that fits."""
-    used = (f"{window.percent:.0f}%", _percent_style(window.percent))
+    used = (f"{window.percent:.0f}%", percent_style(window.percent))
     age = words.age(now - window.read_at)
-    resets = _reset_time(window, now, zone)
+    resets = reset_time(window.resets_at, now, zone)
     long = joined([line(f"{window.name} limit ", used, (f" as of {age} ago", "muted")), resets])
     short = joined([line(f"{window.name} ", used, (f" {age} ago", "muted")), resets])
 
@@ -74,21 +72,6 @@ def window_line(window: LimitWindow, now: float, zone: tzinfo | None, width: int
         wordings.append(joined([short, line(("~ estimate: ", "muted"), listed)]))
         wordings.append(joined([short, line(("est. ", "muted"), listed)]))
     return fit(first_that_fits([*wordings, long, short], width), width)
-
-
-def _percent_style(percent: float) -> str:
-    if percent >= _ERROR_PERCENT:
-        return "error"
-    if percent >= _WARNING_PERCENT:
-        return "warning"
-    return "strong"
-
-
-def _reset_time(window: LimitWindow, now: float, zone: tzinfo | None) -> str | None:
-    if not window.resets_at:
-        return None
-    pattern = "%H:%M" if window.resets_at - now < _SECONDS_NEEDING_A_WEEKDAY else "%a %H:%M"
-    return f"resets {words.clock(window.resets_at, zone, pattern)}"
 
 
 def detail_lines(

@@ -12,6 +12,7 @@ from agenttop.claude.definitions.first_request import instruction_tokens
 from agenttop.claude.definitions.settings import depth_limit
 from agenttop.cli.common import fail, json_option, place_options, print_json, print_lines, world_of
 from agenttop.cli.reading import past_sessions
+from agenttop.features.limits.weight import weight_for
 from agenttop.features.planning.floor import Floors
 from agenttop.features.planning.forecast import Level, Size, forecast
 from agenttop.features.planning.guard_cuts import guard_cuts
@@ -50,8 +51,10 @@ def plan(
     floors = Floors(graph, past, Profiler(prices, PROFILE_LOOKUPS), instructions, world.clock())
     result = forecast(graph, past, root.name, fanout, limit.depth, as_agent, floors, prices)
     cuts = list(guard_cuts(result, catalog.settings.guards))
+    newest = sorted(past, key=lambda session: session.last_at or 0)[-1:]  # It tells how the next run will be billed.
+    weight = weight_for(world, newest)
     if not as_json:
-        print_lines(lambda width: plan_report(result, cuts, limit, len(past), width))
+        print_lines(lambda width: plan_report(result, cuts, limit, len(past), weight, width))
         return
     print_json(
         {
@@ -68,6 +71,7 @@ def plan(
             "refused": result.refused,
             "fanouts": {parent: rate._asdict() for parent, rate in result.fanouts.items()},
             "past_runs": result.past_runs,
+            **({"points_per_usd": round(weight, 4)} if weight else {}),
         }
     )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from agenttop.features.limits.wording import points, weight_note
 from agenttop.features.planning.forecast import MAX_LEVELS, Forecast, Level, Size
 from agenttop.features.planning.guard_cuts import Cut, branch_cost
 from agenttop.model.types import DEPTH_VARIABLE, DepthLimit
@@ -16,28 +17,34 @@ from agenttop.text.summary import limit_label
 _SOURCES = {"given": "as given", "history": "from past runs", "assumed": "assumed: set it with --fanout"}
 
 
-def plan_report(plan: Forecast, cuts: Sequence[Cut], limit: DepthLimit, sessions: int, width: int) -> Iterator[Text]:
+def plan_report(
+    plan: Forecast, cuts: Sequence[Cut], limit: DepthLimit, sessions: int, weight: float | None, width: int
+) -> Iterator[Text]:
     """Yield the table, then the warnings, then what the figures rest on."""
-    yield from _table(plan, width)
+    yield from _table(plan, weight, width)
     yield line()
     yield from (line((_cut(cut, plan), "warning")) for cut in cuts)
     for warning in _warnings(plan, limit):
         yield line((warning, "warning"))
     for note in (*_source_notes(plan, sessions), *_price_notes(plan)):
         yield line((note, "muted"))
+    if weight and plan.total.has_work:
+        yield line((weight_note(weight), "muted"))
 
 
-def _table(plan: Forecast, width: int) -> Iterator[Text]:
+def _table(plan: Forecast, weight: float | None, width: int) -> Iterator[Text]:
     (root,) = plan.root.types
     rows: list[list[Part]] = []
     if plan.main:
-        rows.append(["0", "main conversation", None, *_figures(plan.main)])
-    rows += [_row(level) for level in (plan.root, *plan.levels)]
+        rows.append(["0", "main conversation", None, *_figures(plan.main, weight)])
+    rows += [_row(level, weight) for level in (plan.root, *plan.levels)]
     if plan.levels:
-        rows.append([None, f"below {root}", f"{plan.agents:,}", *_figures(plan.below)])
-    totals = ["in all", f"{plan.agents + 1:,}", *_figures(plan.total)]
+        rows.append([None, f"below {root}", f"{plan.agents:,}", *_figures(plan.below, weight)])
+    totals = ["in all", f"{plan.agents + 1:,}", *_figures(plan.total, weight)]
     rows.append([None, *((cell, "strong") for cell in totals)])
     titles = ["depth", "types", "agents", "tokens", "cost"]
+    if weight:
+        titles.append("5h limit")
     if not plan.total.has_work:  # Only past runs tell the tokens and the cost.
         titles = titles[: titles.index("tokens")]
         rows = [row[: len(titles)] for row in rows]
@@ -90,7 +97,7 @@ def _cut(cut: Cut, plan: Forecast) -> str:
         most = words.dollars(cut.value or 0)
         if not plan.total.has_work:
             return f"The guard stops every subagent once the session has cost {most}, and set-up alone comes to that."
-        cost = _figures(plan.total)[1]
+        cost = _tokens_and_cost(plan.total)[1]
         return f"The guard stops every subagent once the session has cost {most}, and this run comes to {cost}."
     if cut.limit == "max-branch-cost":
         most = words.dollars(cut.value or 0)
@@ -105,12 +112,19 @@ def _cut(cut: Cut, plan: Forecast) -> str:
     return f"The guard would cut the tree {where}: {cut.agents:,} would not run."
 
 
-def _row(level: Level) -> list[Part]:
-    return [str(level.depth), ", ".join(level.types), f"{level.agents:,}", *_figures(level.size)]
+def _row(level: Level, weight: float | None) -> list[Part]:
+    return [str(level.depth), ", ".join(level.types), f"{level.agents:,}", *_figures(level.size, weight)]
 
 
-def _figures(size: Size) -> list[str]:
-    """Return the cells for tokens and cost."""
+def _figures(size: Size, weight: float | None) -> list[str]:
+    """Return the cells for tokens and cost, and for points of the five-hour limit if a dollar's weight is known."""
+    cells = _tokens_and_cost(size)
+    if weight:
+        cells.append(points(size.least * weight) if size.has_work else "?")
+    return cells
+
+
+def _tokens_and_cost(size: Size) -> list[str]:
     if not size.has_work:  # Set-up is so small a part of a run that its price would mislead.
         return ["?", "?"]
     tokens = words.tokens(Spend(tokens=size.tokens, lower_bound=size.lower_bound)) if size.tokens else "?"

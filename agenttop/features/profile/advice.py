@@ -8,6 +8,8 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from msgspec.structs import replace
+
 from agenttop.cost.model_names import FAMILIES, family, is_available, may_be_same
 from agenttop.features.profile.changes import EVERY_SUBAGENT, Change, editable_definition, file_for
 from agenttop.features.profile.fewer_tools import fewer_tools
@@ -34,6 +36,14 @@ class Advice(Record, frozen=True, kw_only=True):
 
     savings: list[Saving] = []  # The largest comes first.
     together: float = 0.0  # What those for the same work save, if all are made.
+    together_points: float | None = None  # What they save of the five-hour limit, where that is known.
+
+    def with_points(self, weight: float | None) -> Advice:
+        """Return the advice with its savings in points too, at so many a dollar."""
+        if not weight:
+            return self
+        savings = [replace(saving, points=saving.saves * weight) for saving in self.savings]
+        return replace(self, savings=savings, together_points=self.together * weight)
 
 
 class Advisor:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from agenttop.claude.file_names import INSTRUCTIONS_FILE
+from agenttop.features.limits.wording import points
 from agenttop.features.profile.advice import Advice
 from agenttop.features.profile.changes import EVERY_SUBAGENT, Change
 from agenttop.features.profile.moved_work_rows import delegate_headline, moved_work_details
@@ -53,7 +54,10 @@ def saving_id(saving: Saving) -> str:
 def together_words(advice: Advice, cost: float) -> str:
     if not advice.together:
         return ""
-    return f"−{words.dollars(advice.together)} ({advice.together / cost:.0%}) for the same work"
+    share = f"{advice.together / cost:.0%}"
+    if advice.together_points:
+        share += f", {points(advice.together_points)}"
+    return f"−{words.dollars(advice.together)} ({share}) for the same work"
 
 
 def kind_of(saving: Saving) -> str:
@@ -139,6 +143,8 @@ def _style(saving: Saving) -> str:
 
 def _left(saving: Saving, indent: str) -> Text:
     amount = f"−{words.on_the_point(words.dollars(saving.saves))}".rjust(7)
+    if saving.points is not None:
+        amount += f" {points(saving.points):>8}"
     return line((indent, "muted"), (amount, f"{_style(saving)} strong"), " ", headline(saving))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import click
 from msgspec.structs import replace
@@ -19,11 +20,13 @@ from agenttop.cli.common import (
     session_argument,
     world_of,
 )
-from agenttop.cli.reading import When, agent_named, all_option, locate, one_session, sessions_in, since_option
+from agenttop.cli.reading import When, agent_named, all_option, locate, one_session, parse_when, sessions_in
+from agenttop.control.state.limits import Use, five_hour_use
+from agenttop.features.limits.weight import is_on_plan, weight_for
 from agenttop.features.profile.advice import Advice
 from agenttop.features.profile.asker import note_for_asker
 from agenttop.features.profile.changes import FORMS, CannotForecast, Change, file_for
-from agenttop.features.profile.groups import GROUPINGS, Grouping, SessionSample
+from agenttop.features.profile.groups import COMMAND_GROUPINGS, Grouping, SessionSample
 from agenttop.features.profile.json_output import profile_json
 from agenttop.features.profile.profiler import Profiler
 from agenttop.features.profile.result import ProfileResult
@@ -41,6 +44,8 @@ from agenttop.sessions.repository import SessionRepository
 from agenttop.sessions.text_resolver import TextResolver
 from agenttop.world import World
 
+_Since = When | Literal["window"] | None
+
 
 class _Selection(Record, frozen=True, kw_only=True):
     """A selection is the sessions that the command was asked about, and where they were found."""
@@ -52,12 +57,25 @@ class _Selection(Record, frozen=True, kw_only=True):
     in_project: list[Session]  # If there are any, advice is for these, whose definitions are the ones at hand.
 
 
+def _parse_since(text: str) -> _Since:
+    if text.strip().lower() == "window":
+        return "window"
+    return parse_when(text)
+
+
 @click.command()
 @session_argument
 @all_option
-@since_option
+@click.option(
+    "--since",
+    type=_parse_since,
+    metavar="WHEN",
+    help="From a local day, 2026-12-01, back from now: 5h, 7d, or `window`: the current five-hour limit's.",
+)
 @click.option("--agent", metavar="ID", help="Only the subtree of the agent with this id, or the start of it.")
-@click.option("--by", type=click.Choice(GROUPINGS), help="What a row is. Default: cause; over many sessions, type.")
+@click.option(
+    "--by", type=click.Choice(COMMAND_GROUPINGS), help="What a row is. Default: cause; over many sessions, type."
+)
 @click.option(
     "--what-if", "changes", multiple=True, type=Change.parse, metavar="CHANGE", help=f"{FORMS}. Can be repeated."
 )
@@ -74,7 +92,7 @@ class _Selection(Record, frozen=True, kw_only=True):
 def profile(
     session: str | None,
     everywhere: bool,
-    since: When | None,
+    since: _Since,
     agent: str | None,
     by: Grouping | None,
     changes: tuple[Change, ...],
@@ -90,6 +108,11 @@ def profile(
     _check_one_output(as_json, as_patch, folded)
     _check_one_or_many(session, everywhere, is_many, agent, by)
     _check_combinations(as_patch, folded, content, agent, changes)
+
+    is_window = since == "window"
+    if is_window and is_many:
+        everywhere = True  # A limit is the account's, whatever the project.
+        by = by or "session"
 
     texts = LABELS_ONLY if folded and not content else ALL_TEXTS
     if is_many:
@@ -112,6 +135,7 @@ def profile(
         _print_patch(changes, forecast, advice, catalog, selection.world)
         return
 
+    weight = weight_for(selection.world, selection.sessions)
     result = ProfileResult(
         sessions=selection.sessions,
         is_many=is_many,
@@ -120,11 +144,13 @@ def profile(
         whole=_spend(selection.sessions, selection.since),
         since=selection.since,
         by=by or ("type" if is_many else "cause"),
-        advice=advice,
+        advice=advice.with_points(weight),
         is_for_project=bool(selection.in_project),
         undefined_types=_undefined_types(selection.in_project, catalog),
         changes=changes,
         forecast=forecast,
+        weight=weight,
+        window=_current_window(selection.world) if is_window and is_many else None,
     )
     _print_result(result, selection.world, as_json, folded, content)
 
@@ -152,10 +178,10 @@ def _check_combinations(
 
 
 def _one_session(
-    name: str | None, since: When | None, config_dir: str | None, project: str | None, texts: Texts
+    name: str | None, since: _Since, config_dir: str | None, project: str | None, texts: Texts
 ) -> _Selection:
     repository, world, transcript = locate(name, config_dir, project)
-    start = since(world.clock()) if since else 0.0
+    start = _start_of(since, world)
     sessions = [TextResolver(texts).of(one_session(repository, transcript))]
     if not name and (note := note_for_asker(repository, sessions[0])):
         say(note)
@@ -164,16 +190,36 @@ def _one_session(
 
 
 def _many_sessions(
-    everywhere: bool, since: When | None, config_dir: str | None, project: str | None, texts: Texts
+    everywhere: bool, since: _Since, config_dir: str | None, project: str | None, texts: Texts
 ) -> _Selection:
     world = world_of(config_dir, project)
     repository = SessionRepository(world)
-    start = since(world.clock()) if since else 0.0
+    start = _start_of(since, world)
     stored = sessions_in(repository, everywhere)
     sessions = [TextResolver(texts).of(session) for session in stored if (session.last_at or 0) >= start]
+    if since == "window":
+        sessions = list(filter(is_on_plan, sessions))
     project_transcripts = set(repository.project().transcripts())
     in_project = [session for session in sessions if session.path in project_transcripts]
     return _Selection(repository=repository, world=world, since=start, sessions=sessions, in_project=in_project)
+
+
+def _start_of(since: _Since, world: World) -> float:
+    if since is None:
+        return 0.0
+    if callable(since):
+        return since(world.clock())
+    window = _current_window(world)
+    if window is None or window.starts_at is None:
+        fail(
+            "there is no reading of the current five-hour window: a subscriber's sessions give them "
+            "after `agenttop install`, and an API key has no such limit"
+        )
+    return window.starts_at
+
+
+def _current_window(world: World) -> Use | None:
+    return five_hour_use(world.state, str(world.claude_dir), world.clock())
 
 
 def _catalog_for(selection: _Selection) -> Catalog:

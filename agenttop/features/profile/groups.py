@@ -8,13 +8,16 @@ from math import inf
 from operator import attrgetter
 from typing import Literal, NamedTuple, get_args
 
+from agenttop.model.agent import Agent
 from agenttop.model.entry import Entry
 from agenttop.model.profile import Sample
 from agenttop.model.session import Session
 
-Grouping = Literal["cause", "agent", "type", "tool", "file", "turn"]
-Level = Literal[Grouping, "part", "session"]
-GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
+ScreenGrouping = Literal["cause", "agent", "type", "tool", "file", "turn"]
+Grouping = Literal[ScreenGrouping, "session", "branch"]
+Level = Literal[Grouping, "part"]
+GROUPINGS: tuple[Grouping, ...] = get_args(ScreenGrouping)
+COMMAND_GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
 # What each grouping unfolds into. Below the last lie the samples.
 LEVELS: dict[Grouping, tuple[Level, ...]] = {
     "cause": ("cause", "part"),
@@ -23,6 +26,8 @@ LEVELS: dict[Grouping, tuple[Level, ...]] = {
     "tool": ("tool",),
     "file": ("file",),
     "turn": ("turn", "cause", "part"),
+    "session": ("session", "branch", "type"),
+    "branch": ("branch", "type"),
 }
 
 SessionSample = tuple[Session, Sample]  # A sample, with the session that it is from.
@@ -38,6 +43,11 @@ def agent_count(samples: Iterable[SessionSample]) -> int:
 
 def type_name(session: Session, sample: Sample) -> str:
     return session.agents[sample.agent].type or "unknown"
+
+
+def branch_of(session: Session, sample: Sample) -> Agent:
+    """Return the main conversation's child at or above the sample's agent, or the main conversation for its own."""
+    return session.path_to(session.agents[sample.agent])[:2][-1]
 
 
 class Group(NamedTuple):
@@ -65,6 +75,7 @@ def _key_function(level: Level) -> Callable[[Session, Sample], object]:
         "part": lambda _, sample: sample.part or None,
         "session": lambda session, _: session.path,
         "agent": lambda session, sample: (session.path, sample.agent),
+        "branch": lambda session, sample: (session.path, branch_of(session, sample).id),
         "type": type_name,
         "tool": lambda _, sample: _tool_name(sample),
         "file": lambda _, sample: sample.path or None,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from agenttop.cli.json_parts import iso
-from agenttop.features.profile.groups import SessionSample, cost_of, type_name
+from agenttop.features.profile.groups import SessionSample, branch_of, cost_of, grouped, type_name
 from agenttop.features.profile.labels import label_of, part_name
 from agenttop.features.profile.output_totals import output_totals, overhead_requests
 from agenttop.features.profile.result import ProfileResult
@@ -35,7 +35,29 @@ def profile_json(result: ProfileResult) -> dict[str, Any]:
         "savings": [_saving(saving) for saving in result.advice.savings],
         "same_work_saves_usd": round(result.advice.together, 6),
         "what_if": _what_if(result),
+        **_limit_fields(result),
     }
+
+
+def _limit_fields(result: ProfileResult) -> dict[str, Any]:
+    """Return what is known of the five-hour limit. Users with an API key get no field."""
+    fields: dict[str, Any] = {}
+    if result.weight:
+        fields["points_per_usd"] = round(result.weight, 4)
+    if window := result.window:
+        fields["window"] = {
+            "percent": window.percent,
+            "resets_at": iso(window.resets_at),
+            "read_at": iso(window.read_at),
+            "branches": [_branch(group.samples) for group in grouped(result.samples, "branch")],
+        }
+    return fields
+
+
+def _branch(samples: list[SessionSample]) -> dict[str, Any]:
+    session, first = samples[0]
+    top = branch_of(session, first)
+    return {"session": session.id, "agent": top.id, "type": top.type, "cost_usd": round(cost_of(samples), 9)}
 
 
 def _item(session: Session, sample: Sample) -> dict[str, Any]:

@@ -8,6 +8,9 @@ from functools import cache
 
 from msgspec.structs import replace
 
+from agenttop.claude.file_names import TRANSCRIPT_SUFFIX
+from agenttop.control.state.limits import Use
+from agenttop.features.limits.wording import points, points_of_limit, reset_time, weight_note
 from agenttop.features.profile.advice_rows import NOTHING_PAYS, advice_items, together_words
 from agenttop.features.profile.groups import cost_of
 from agenttop.features.profile.labels import ESTIMATES, agent_name, label_of, part_name
@@ -29,13 +32,16 @@ from agenttop.world import World
 
 _MOST_ROWS = 20
 _MOST_ROWS_BELOW = 3
+_LEAST_UNEXPLAINED_POINTS = 3  # Less may be the error of the estimate.
 _UNFOLDED_SAVINGS = (".tools", ".autoCompactWindow", ".delegate", ".inline")
 
 
 def profile_report(result: ProfileResult, world: World, width: int) -> Iterator[Text]:
     spend = replace(result.spend, priced=cost_of(result.samples))
     yield fit(_heading(result, spend, world), width)
-    items = ProfileItems(result.samples, read_excerpt, _MOST_ROWS_BELOW).by(result.by, _MOST_ROWS)
+    if result.window:
+        yield _window_line(result, result.window, world)
+    items = ProfileItems(result.samples, read_excerpt, _MOST_ROWS_BELOW, result.weight).by(result.by, _MOST_ROWS)
     yield from printed([_with_costliest_responses(item) for item in items], width, _unfolds)
     yield line() if items else line(("Nothing with a price was billed.", "muted"))
     if result.forecast:
@@ -50,6 +56,8 @@ def profile_report(result: ProfileResult, world: World, width: int) -> Iterator[
 def _unfolds(item: Item) -> bool:
     if item.id.startswith("type/"):
         return item.id != "type/rest"
+    if item.id.startswith("session/"):
+        return item.id.endswith(TRANSCRIPT_SUFFIX)  # A session shows its branches, and no more.
     return item.is_open or item.id in (OUTPUT_ROW, OVERHEAD_ROW)
 
 
@@ -71,7 +79,24 @@ def _heading(result: ProfileResult, spend: Spend, world: World) -> Text:
         subject = words.plural(len(result.sessions), "session")
     else:
         subject = result.sessions[0].title or result.sessions[0].id[:8]
-    return joined([(question, "heading"), f"by {result.by}", (subject, "strong")])
+    in_points = points_of_limit(spend.priced, result.weight)
+    return joined([(question, "heading"), in_points, f"by {result.by}", (subject, "strong")])
+
+
+def _window_line(result: ProfileResult, window: Use, world: World) -> Text:
+    """Say how full the window is, and how much of that the rows do not explain."""
+    now = world.clock()
+    parts: list[Part] = [
+        f"5h limit {window.percent:.0f}% as of {words.age(now - window.read_at)} ago",
+        reset_time(window.resets_at, now, world.zone),
+    ]
+    if result.weight:
+        rest = window.percent - result.weight * cost_of(result.samples)
+        if rest >= _LEAST_UNEXPLAINED_POINTS:
+            parts.append(f"{points(rest)} used elsewhere")
+    else:
+        parts.append(("too few readings for points", "muted"))
+    return joined(parts)
 
 
 def _forecast_lines(result: ProfileResult, forecast: Forecast) -> Iterator[Text]:
@@ -87,6 +112,8 @@ def _forecast_lines(result: ProfileResult, forecast: Forecast) -> Iterator[Text]
         parts.append((f"  +{words.dollars(added)}", "warning"))
     if whole.priced:
         parts.append(f" ({abs(added) / whole.priced:.0%})")
+    if in_points := points_of_limit(abs(added), result.weight):
+        parts.append(f", {in_points}")
     if any(change.key != "cacheTtl" for change in result.changes):
         parts.append((", if the answers stay the same", "muted"))
     yield line(*parts)
@@ -119,6 +146,8 @@ def _advice_lines(result: ProfileResult, world: World, width: int) -> Iterator[T
 
 def _footnotes(result: ProfileResult) -> Iterator[str]:
     yield ESTIMATES
+    if result.weight:
+        yield weight_note(result.weight)
     if result.spend.unpriced:
         yield unpriced_note({model for session in result.sessions for model in session.unpriced_models})
     if result.spend.lower_bound:

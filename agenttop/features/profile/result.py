@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from agenttop.control.state.limits import Use
 from agenttop.features.profile.advice import Advice
 from agenttop.features.profile.changes import Change
 from agenttop.features.profile.groups import Grouping, SessionSample
@@ -27,6 +28,8 @@ class ProfileResult(Record, frozen=True, kw_only=True):
     undefined_types: list[str]  # These ran in this project's sessions, and their definitions were not found.
     changes: tuple[Change, ...]
     forecast: Forecast | None
+    weight: float | None = None  # The points of the five-hour limit that a dollar takes.
+    window: Use | None = None  # The five-hour window, if that is what was asked about.
 
     @property
     def spend(self) -> Spend:

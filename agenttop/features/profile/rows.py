@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from agenttop.features.limits.wording import points
 from agenttop.features.profile.groups import (
     LEVELS,
     Group,
@@ -15,6 +16,7 @@ from agenttop.features.profile.groups import (
     Level,
     SessionSample,
     agent_count,
+    branch_of,
     cost_of,
     grouped,
 )
@@ -37,6 +39,7 @@ OVERHEAD_ROW = "overhead"
 _WIDTH_FOR_NOTES = 64
 _MOST_AT_FIRST = 3  # Under the cause that starts unfolded, so that the other causes stay in view.
 _FIGURES_WIDTH = 13  # The dollars and the share.
+_POINTS_WIDTH = 10
 _NARROWEST_BAR = 6
 _WIDEST_BAR = 30
 _WIDEST_NAME = 52
@@ -57,8 +60,11 @@ _LazyCaption = Callable[[], _Caption]  # A caption may read a transcript, so it 
 class ProfileItems:
     """This makes the rows for some samples. A row's children are made when it is unfolded."""
 
-    def __init__(self, samples: Sequence[SessionSample], excerpt: ReadExcerpt, most: int) -> None:
-        """Below the top level, a list has at most `most` rows."""
+    def __init__(
+        self, samples: Sequence[SessionSample], excerpt: ReadExcerpt, most: int, weight: float | None = None
+    ) -> None:
+        """Below the top level, a list has at most `most` rows. With a `weight`, rows have points of the limit too."""
+        self._weight = weight
         self._samples = samples
         self._excerpt = cache(excerpt)
         self._most = most
@@ -153,12 +159,23 @@ class ProfileItems:
         if level in ("tool", "file"):
             note = f"{words.plural(len(samples), 'call')} by {words.plural(agent_count(samples), 'agent')}"
             return _Caption(within(session.cwd or "", str(key)), note)
+        if level == "session":
+            return _Caption(session.title or session.id[:8], f"{session.id[:8]} in {words.folder_name(session.cwd)}")
+        if level == "branch":
+            return self._branch_caption(samples)
         main_cause = _main_cause_words(samples)
         if isinstance(key, Entry):
             return _Caption(self._excerpt(key.ref(session.main.work.trail.path, "message")), main_cause)
         if level == "type":
             return _Caption(str(key), f"{words.plural(agent_count(samples), 'run')}, {main_cause}")
         return _Caption(agent_name(session.agents[first.agent]), main_cause)
+
+    def _branch_caption(self, samples: list[SessionSample]) -> _Caption:
+        session, first = samples[0]
+        note = words.plural(agent_count(samples), "agent")
+        if self._has_many_sessions:
+            note += f" in {session.id[:8]}"
+        return _Caption(agent_name(branch_of(session, first)), note)
 
     def _sample_item(self, parent_id: str, session: Session, sample: Sample) -> Item:
         agent = session.agents[sample.agent]
@@ -223,11 +240,13 @@ class ProfileItems:
     ) -> Text:
         caption = lazy_caption()
         bar_width = min(_WIDEST_BAR, max(_NARROWEST_BAR, width // 8))
-        name_width = width - bar_width - _FIGURES_WIDTH
+        in_points = f"{points(cost * self._weight)} ".rjust(_POINTS_WIDTH) if self._weight else ""
+        figures_width = _FIGURES_WIDTH + len(in_points)
+        name_width = width - bar_width - figures_width
         note = None
         if width >= _WIDTH_FOR_NOTES:
             name_width = min(_WIDEST_NAME, name_width * 9 // 17)  # The note gets a little less than half.
-            room = width - name_width - bar_width - _FIGURES_WIDTH - 1
+            room = width - name_width - bar_width - figures_width - 1
             wording = next((longer for longer in caption.longer_notes if len(longer) <= room), caption.note)
             note = (f" {wording}", "muted")
 
@@ -239,7 +258,7 @@ class ProfileItems:
         share = "<1%" if cost < _LEAST_SHARE * self._total else words.percent(cost / self._total)
         left = fit(line((indent, "muted"), name), name_width)
         bar = solid_bar(min(1, cost / self._full_bar_cost), bar_width, bar_style)
-        return fit(line(left, dollars, (f"{share:>4} ", "muted"), bar, note), width)
+        return fit(line(left, dollars, in_points, (f"{share:>4} ", "muted"), bar, note), width)
 
 
 def _output_caption(level: Level, samples: list[Sample]) -> _Caption:

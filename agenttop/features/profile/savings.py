@@ -35,6 +35,7 @@ class Saving(Record, frozen=True, kw_only=True):
     changes: tuple[Change, ...]
     paths: tuple[str, ...]  # The file for each change. It is empty where only a command or a spawn can make it.
     saves: float  # If no other advice is taken.
+    points: float | None = None  # What it saves of the five-hour limit, where that is known.
     runs: int = 0  # For tools, how many stored runs finished, and used no other.
     compactions: int = 0  # For a window, how many times the agents would have compacted at it.
     stretches: int = 0  # For delegating, how many stretches of reading would be handed over.
