@@ -8,13 +8,13 @@ from collections.abc import Mapping, Sequence
 from agenttop.claude.liveness import Registration
 from agenttop.cost.prices import Prices
 from agenttop.features.findings.diagnose import problems
-from agenttop.features.limits.outlook import Outlook
 from agenttop.features.planning.type_graph import TypeGraph, type_graph
 from agenttop.features.planning.type_tree import TypeNode, TypeTree, type_tree
 from agenttop.features.tree.timeline import Timeline
 from agenttop.model.agent import MAIN
 from agenttop.model.event import Event
 from agenttop.model.finding import Finding
+from agenttop.model.outlook import Outlook
 from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.tally import Tally, by_depth

@@ -18,7 +18,8 @@ from agenttop.claude.layout import is_subagent_file, registry_folder
 from agenttop.claude.liveness import Registration
 from agenttop.control.obedience import plugin_obeys
 from agenttop.control.state.orders import ordered_in
-from agenttop.features.limits.outlook import LimitWatcher
+from agenttop.features.limits.events import limit_events
+from agenttop.features.limits.watcher import LimitWatcher
 from agenttop.live.followed_session import FollowedSession, asking_elsewhere
 from agenttop.live.frame import Frame, frame_of
 from agenttop.live.frame_builder import FrameBuilder
@@ -314,7 +315,8 @@ class Monitor:
             has_plugin = plugin_obeys(self._world, frame.session.id)
             frame = replace(frame, orders=orders, stopping=stopping(frame.session, in_force), plugin_obeys=has_plugin)
         frame = with_events(frame, self._repository, now)
-        frame = replace(frame, outlook=self._limits.outlook(frame.session, now))
+        outlook = self._limits.outlook(frame.session, now)
+        frame = replace(frame, outlook=outlook, events=frame.events + limit_events(outlook, frame.session))
         if frame != self._frame:
             self._frame = frame
             self._post(frame)

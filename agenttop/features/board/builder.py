@@ -14,6 +14,9 @@ from agenttop.control.state.limits import WINDOWS, Use, latest_uses
 from agenttop.features.board.events import Standing, events_of
 from agenttop.features.board.session_summary import need_for_attention, process_of, summarise_session
 from agenttop.features.findings.warning_cache import WarningCache
+from agenttop.features.limits.events import limit_events
+from agenttop.features.limits.watcher import LimitWatcher
+from agenttop.features.limits.weight import is_on_plan
 from agenttop.features.usage.grouping import Key, usage_by
 from agenttop.model.board import Board, LimitWindow, SessionSummary
 from agenttop.model.event import Event
@@ -85,6 +88,7 @@ class BoardBuilder:
         self._world = repository.world
         self._root_of = root_finder(repository.world)
         self._warning_cache = WarningCache(repository)
+        self._limits = LimitWatcher(repository.world)
         self._summarised: dict[str, _SummarisedSession] = {}
         self._inputs: object = None
         self._board = Board()
@@ -142,7 +146,13 @@ class BoardBuilder:
         for row in rows:
             summarised = self._summarised[row.path]
             events += events_of(Standing(summarised.session, row, summarised.process, row.warnings, budget, now))
-        return tuple(events)
+        return (*events, *self._limit_events(now))
+
+    def _limit_events(self, now: float) -> tuple[Event, ...]:
+        """The limits are the account's, so their events go by the name of the session that wrote last."""
+        on_plan = [summarised.session for summarised in self._summarised.values() if is_on_plan(summarised.session)]
+        latest = max(on_plan, key=lambda session: session.last_at or 0, default=None)
+        return limit_events(self._limits.outlook(latest, now), latest)
 
     def _summarise(self, session: Session) -> _SummarisedSession:
         registrations = self._repository.registry.get(session.id)

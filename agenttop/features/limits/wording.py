@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from datetime import tzinfo
 
-from agenttop.features.limits.outlook import Gauge
+from agenttop.model.outlook import Gauge
 from agenttop.text import words
 from agenttop.text.lines import Part, first_that_fits, fit, joined, line
 from agenttop.text.styled import Text

@@ -32,6 +32,7 @@ from agenttop.world import World
 
 _MOST_ROWS = 20
 _MOST_ROWS_BELOW = 3
+_MOST_BRANCHES = 5
 _LEAST_UNEXPLAINED_POINTS = 3  # Less may be the error of the estimate.
 _UNFOLDED_SAVINGS = (".tools", ".autoCompactWindow", ".delegate", ".inline")
 
@@ -41,7 +42,8 @@ def profile_report(result: ProfileResult, world: World, width: int) -> Iterator[
     yield fit(_heading(result, spend, world), width)
     if result.window:
         yield _window_line(result, result.window, world)
-    items = ProfileItems(result.samples, read_excerpt, _MOST_ROWS_BELOW, result.weight).by(result.by, _MOST_ROWS)
+    most_below = _MOST_BRANCHES if result.by == "session" else _MOST_ROWS_BELOW
+    items = ProfileItems(result.samples, read_excerpt, most_below, result.weight).by(result.by, _MOST_ROWS)
     yield from printed([_with_costliest_responses(item) for item in items], width, _unfolds)
     yield line() if items else line(("Nothing with a price was billed.", "muted"))
     if result.forecast:

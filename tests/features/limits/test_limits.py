@@ -3,13 +3,16 @@ import shutil
 import time
 
 import pytest
+from helpers import START, screen_text, sees
 from msgspec.structs import replace
 
 from agenttop.control.state.limits import keep, uses_in
-from agenttop.features.limits.outlook import LimitWatcher, Outlook
+from agenttop.features.limits.watcher import LimitWatcher
 from agenttop.features.limits.weight import weight_for
 from agenttop.features.limits.wording import limits_line
-from tests.helpers import START, screen_text, sees
+from agenttop.model.outlook import Outlook
+from agenttop.tui.app import AgentTop
+from scripts.still import until
 
 RESET = START + 4 * 3600
 
@@ -139,3 +142,22 @@ def test_a_failure_on_a_limit_keeps_its_reset_where_text_is_left_out(stage):
     child.fail("You've hit your weekly limit · resets Mar 4, 9pm (Europe/Oslo)")
     stage.script.play()
     assert "a usage limit, which resets Mar 4, 9pm (Europe/Oslo)" in stage.run("export").stdout
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("on_board", [False, True])
+async def test_a_limit_that_will_soon_be_full_is_told_once(stage, on_board):
+    stage.main.say("Working.")
+    stage.script.play()
+    now = fill(stage)
+    app = AgentTop(stage.world(now), stage.home, None if on_board else str(stage.script.transcript), on_board)
+    written = []
+    app.write_to_terminal = written.append
+    async with app.run_test():
+        await sees(app, "5h limit 41%")
+        assert not any("limit" in text for text in written)
+        hear(stage, now, 80, 7.0, session="s0")
+        await until(lambda: any("The 5h limit is at 80%, and full in ~" in text for text in written))
+        hear(stage, now, 81, 7.1, session="s0")
+        await sees(app, "5h limit 81%")
+    assert len([text for text in written if text.startswith("\x1b]9;") and "limit" in text]) == 1
