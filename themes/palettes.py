@@ -55,6 +55,7 @@ class Palette(NamedTuple):
             "running": self.cyan,
             "waiting": self.blue,
             "asking": f"bold {self.yellow}",
+            "paused": self.yellow,
             "idle": self.muted,
             "done": self.green,
             "failed": self.red,

@@ -46,6 +46,7 @@ COMMANDS_BY_JOB = {
         Entry("plan", "agenttop.features.planning.plan_command", "Forecast a run's agents, tokens and dollars."),
     ),
     "Control a run": (
+        Entry("pause", "agenttop.control.guard.pause_command", "Hold an agent and all below it, or let them go on."),
         Entry("stop", "agenttop.control.guard.stop_command", "Stop an agent and all below it."),
         Entry("guard", "agenttop.control.guard.command", "Hold runs to limits on cost, agents and depth."),
         Entry("check", "agenttop.features.check.command", "Exit with 1 if a run broke a limit."),

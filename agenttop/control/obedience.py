@@ -8,10 +8,26 @@ from agenttop.model.stop_orders import lack_of_guard
 from agenttop.model.types import Settings
 from agenttop.world import World
 
+_SHORTEST_USEFUL_HOLD_SECONDS = 20  # Earlier releases installed the guard with a timeout of 15.
+
 
 def plugin_obeys(world: World, session_id: str) -> bool:
     """Return whether the plugin runs in that session now, and so would end a branch at once."""
     return plugin_marks.is_watching(world.state, session_id, world.clock())
+
+
+def why_not_held(world: World, settings: Settings, session_id: str) -> str | None:
+    """Explain why neither the plugin nor a guard would hold a paused agent, or return None if one would."""
+    if plugin_obeys(world, session_id):
+        return None
+    if lack := why_not_obeyed(world, settings, session_id):
+        return lack.replace("Stopping needs", "Pausing needs")
+    hook = max((hook for hook in settings.hooks if hook.stops), key=lambda hook: hook.timeout)
+    if hook.timeout >= _SHORTEST_USEFUL_HOLD_SECONDS:
+        return None
+    shared = ["--shared"] if hook.needs_path else []
+    command = " ".join(["agenttop guard install", *shared, *hook.guard.limits])
+    return f"This guard can hold a call for only {hook.timeout:g} seconds. In the project, run: {command}"
 
 
 def why_not_obeyed(world: World, settings: Settings, session_id: str) -> str | None:

@@ -7,6 +7,14 @@ from agenttop.model.guard import Guard
 MAIN = "main"  # As in the model, which imports msgspec.
 
 
+def ancestry_in(parents: dict[str, str], agent: str) -> list[str]:
+    """Return the agent and those above it, ending with the main conversation."""
+    ancestry = [agent or MAIN]
+    while ancestry[-1] != MAIN:
+        ancestry.append(parents.get(ancestry[-1], MAIN))
+    return ancestry
+
+
 class Cap(NamedTuple):
     """A cap is a limit in dollars, with what has been spent against it."""
 
@@ -30,10 +38,7 @@ class Spending(NamedTuple):
 
     def ancestry(self, agent: str) -> list[str]:
         """Return the agent and those above it, ending with the main conversation."""
-        ancestry = [agent or MAIN]
-        while ancestry[-1] != MAIN:
-            ancestry.append(self.parent_of(ancestry[-1]))
-        return ancestry
+        return ancestry_in(self.parents, agent)
 
     def caps_over(self, agent: str, guard: Guard) -> list[Cap]:
         """Return the caps that bind this agent: the session's, and that of the top-level branch that it is in."""

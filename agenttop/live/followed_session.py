@@ -38,7 +38,8 @@ class FollowedSession:
         return found_family or self._continuations != earlier_continuations
 
     def current(self, liveness: Liveness, now: float) -> Session:
-        return self._for_display(self.reader.snapshot(liveness, now, self._continuations))
+        session = self._for_display(self.reader.snapshot(liveness, now, self._continuations))
+        return self._repository.with_holds(session, now)
 
     def at(self, moment: float, liveness: Liveness, now: float, at_end: bool) -> Session:
         """Return the session as it was at that moment. What later sessions say counts only at its end."""

@@ -20,13 +20,14 @@ class Status(StrEnum):
     LOST = "lost"
     REFUSED = "refused"
     STOPPED = "stopped"
+    PAUSED = "paused"
     RUNNING = "running"
     WAITING = "waiting"
     IDLE = "idle"
     DONE = "done"
 
 
-ACTIVE = frozenset({Status.RUNNING, Status.WAITING, Status.ASKING})
+ACTIVE = frozenset({Status.RUNNING, Status.WAITING, Status.ASKING, Status.PAUSED})
 WENT_WRONG = frozenset({Status.FAILED, Status.LOST, Status.REFUSED})
 
 Kind = Literal["main", "subagent", "fork", "skill", "workflow", "teammate", "warm-up", "side"]
@@ -108,6 +109,7 @@ class Agent(Record, frozen=True, kw_only=True):
     workflow: Ref | None = None  # Where the transcript has the workflow's name.
     phase: Ref | None = None  # Where the transcript has the phase's name.
     doing: Step | None = None  # The tool call that has no result yet.
+    paused_at: float | None = None  # Since when it is held, if it is paused.
     may_be_asking: bool = False  # The session waits for the user, and this agent may be the one that asks.
     linked: bool = True  # False while it only stands under the main conversation for want of a known parent.
     inherited: bool = False  # It ran in the session that this one was branched from.

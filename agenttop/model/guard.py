@@ -13,6 +13,7 @@ SHARED_PROGRAM = "agenttop-guard"
 _COMMAND = r"""(?:^|[\s/\\"'])agenttop(?:(?:\.exe)?["']? +guard|-guard(?:\.exe)?["']?)(?!\S)([^;&|<>]*)"""
 _COUNTS = ("--max-depth", "--max-agents")
 _DOLLARS = ("--max-cost", "--max-branch-cost")
+_PERCENTS = ("--pause-at",)
 _FOLDERS = ("--config-dir", "--project")
 _MAX_COUNT_DIGITS = 9
 
@@ -25,6 +26,7 @@ class Guard(NamedTuple):
     max_agents: int | None = None  # The most subagents in one session.
     max_cost: float | None = None  # The most dollars for the session.
     max_branch_cost: float | None = None  # The most dollars for one child of the main conversation, with all below it.
+    pause_at: float | None = None  # Subagents wait while this percentage of the five-hour limit is used.
     config_dir: str | None = None
     project: str | None = None
 
@@ -40,7 +42,7 @@ class Guard(NamedTuple):
             option, equals, value = word.partition("=")
             if word == "--allowlists":
                 given["allowlists"] = True
-            elif option in (*_COUNTS, *_DOLLARS, *_FOLDERS):
+            elif option in (*_COUNTS, *_DOLLARS, *_PERCENTS, *_FOLDERS):
                 given[_field(option)] = _value(option, value if equals else next(words, ""))
             else:
                 raise ValueError(f"no such option: {word}")
@@ -58,7 +60,7 @@ class Guard(NamedTuple):
     def limits(self) -> list[str]:
         """These are the limits as arguments for a command line."""
         words = ["--allowlists"] if self.allowlists else []
-        for option in (*_COUNTS, *_DOLLARS):
+        for option in (*_COUNTS, *_DOLLARS, *_PERCENTS):
             value = getattr(self, _field(option))
             if value is not None:
                 words += [option, f"{value:f}".rstrip("0").rstrip(".")]
@@ -72,6 +74,8 @@ def _field(option: str) -> str:
 def _value(option: str, text: str) -> str | int | float:
     if option in _FOLDERS:
         return text
+    if option in _PERCENTS:
+        return percentage(text)
     if option in _DOLLARS:
         amount = text.removeprefix("$")
         if _is_digits(amount.replace(".", "", 1)):
@@ -79,6 +83,14 @@ def _value(option: str, text: str) -> str | int | float:
     elif _is_digits(text) and len(text) <= _MAX_COUNT_DIGITS:
         return int(text)
     raise ValueError(f"{option} needs a number, not {text!r}")
+
+
+def percentage(text: str) -> float:
+    """Read the value of `--pause-at`, or raise ValueError. Below 1 it is more likely a share, such as 0.9."""
+    number = text.strip().removesuffix("%").strip()
+    if _is_digits(number.replace(".", "", 1)) and 1 <= float(number) <= 100:
+        return float(number)
+    raise ValueError(f"--pause-at needs a percentage from 1 to 100, not {text!r}")
 
 
 def _is_digits(text: str) -> bool:

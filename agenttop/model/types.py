@@ -91,6 +91,9 @@ class Setting(Record, frozen=True):
     path: str
 
 
+USUAL_HOOK_SECONDS = 600.0  # Claude Code waits this long for a hook that names no timeout.
+
+
 class Hook(Record, frozen=True, kw_only=True):
     """A hook is one entry in a settings file that runs our guard."""
 
@@ -99,6 +102,7 @@ class Hook(Record, frozen=True, kw_only=True):
     sees_every_call: bool  # Otherwise it can refuse a spawn, but stop no agent.
     lost_program: str | None = None  # The path that it runs, if nothing is there.
     needs_path: bool = False  # It names agenttop with no folder.
+    timeout: float = USUAL_HOOK_SECONDS
     command: str = ""
     args: tuple[str, ...] | None = None  # It is None if a shell runs the command.
 

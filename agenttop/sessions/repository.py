@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from agenttop.claude.layout import agent_of, is_transcript, projects_folder, session_id
+from agenttop.control.state.holds import held_in
 from agenttop.model.agent import Agent, Status
 from agenttop.model.session import Session
 from agenttop.sessions.branches import counted_once
 from agenttop.sessions.locator import NoSuchSession, SessionPaths
+from agenttop.sessions.paused import with_holds
 from agenttop.sessions.project import Project
 from agenttop.sessions.reader import Progress, SessionReader
 from agenttop.sessions.resources import SharedResources
@@ -65,7 +67,11 @@ class SessionRepository(SharedResources):
             session = reader.snapshot(session.liveness, now, continuations)
         session = self.without_inherited(session, self.family_of(transcript))
         self.header_cache.save()
-        return session
+        return self.with_holds(session, now)
+
+    def with_holds(self, session: Session, now: float) -> Session:
+        """Return the session with the agents paused that are held now."""
+        return with_holds(session, held_in(self.world.state, session.id, now))
 
     def open_with_its_team(self, transcript: str) -> Session:
         """Open the session, or its lead's if it is a teammate in a pane of its own."""

@@ -8,6 +8,7 @@ from zlib import crc32
 from msgspec.structs import replace
 
 from agenttop.claude.liveness import LifeSigns, liveness, read_registry
+from agenttop.control.state.holds import held_in
 from agenttop.cost.prices import Prices
 from agenttop.model.session import Liveness
 from agenttop.sessions.environments import Environments
@@ -47,6 +48,8 @@ class SharedResources:
         A teammate in a pane has a process of its own, which can ask for a permission or outlive its lead.
         """
         combined = liveness(self.registry.get(session, ()), self.world.probe, signs, now)
+        if not combined.live and not combined.certain and held_in(self.world.state, session, now):
+            combined = Liveness(live=True)  # It is quiet only because its agents are held.
         for pane in panes:
             registrations = self.registry.get(pane)
             if not registrations:

@@ -20,6 +20,7 @@ GLYPHS = {
     Status.RUNNING: "●",
     Status.WAITING: "◐",
     Status.ASKING: "?",
+    Status.PAUSED: "‖",
     Status.IDLE: "○",
     Status.DONE: "✓",
     Status.FAILED: "✗",

@@ -15,7 +15,7 @@ from pathlib import Path
 from agenttop.claude.tools import AGENT_TOOLS
 from agenttop.claude.values import Json, as_dict, as_list, as_str, as_strings
 from agenttop.model.guard import SHARED_PROGRAM, Guard, guard_arguments
-from agenttop.model.types import Hook, Setting
+from agenttop.model.types import USUAL_HOOK_SECONDS, Hook, Setting
 
 _MATCHES_EVERY_TOOL = ("*", ".*", "")
 
@@ -78,9 +78,17 @@ def _as_guard_hook(entry: Json, path: Path, sees_every_call: bool) -> Hook | Non
         sees_every_call=sees_every_call,
         lost_program=_lost_program(entry),
         needs_path=command_line.startswith(("agenttop ", f"{SHARED_PROGRAM} ")),
+        timeout=_timeout(entry),
         command=command,
         args=tuple(args) if "args" in entry else None,
     )
+
+
+def _timeout(entry: Json) -> float:
+    seconds = entry.get("timeout")
+    if isinstance(seconds, int | float) and seconds > 0:
+        return seconds
+    return USUAL_HOOK_SECONDS
 
 
 def _lost_program(entry: Json) -> str | None:

@@ -17,6 +17,7 @@ from agenttop.claude.transcripts.schema import ARGUMENTS, RARE_FIELDS, Arguments
 from agenttop.model.entry import Entry
 from agenttop.model.order_words import NOTICE
 from agenttop.model.paths import absolute
+from agenttop.model.pause_words import TOO_LONG_NOTICE
 from agenttop.model.text import Ref
 from agenttop.model.types import DEFAULT_TYPE
 
@@ -24,6 +25,7 @@ _NO_ARGUMENTS = Arguments()
 _NO_MESSAGE = Message()
 _EMPTY_BLOCKS = [Block()]  # A row with no content still gets an entry, which carries its stop reason.
 _PLUGINS_RESPONSE = "msg_hook_"  # The id of a response that a plugin made up begins so.
+_LAST_WORDS = (NOTICE, TOO_LONG_NOTICE)
 _MAX_PATH_CHARS = 4096
 _COPIED_FROM_CHARS = 40  # A description as long as this that starts its prompt was cut from it.
 
@@ -44,7 +46,7 @@ def take_assistant_row(
         if not repeated:
             stream.entries.append(_error_entry(message, at, offset, length))
         return
-    if message.id.startswith(_PLUGINS_RESPONSE) and any(block.text == NOTICE for block in message.blocks):
+    if message.id.startswith(_PLUGINS_RESPONSE) and any(block.text in _LAST_WORDS for block in message.blocks):
         if not repeated:  # Our plugin ended the agent with these words, in place of a request.
             stream.entries.append(Entry(kind="halt", at=at, offset=offset, length=length, note=framing.BY_A_HOOK))
         return

@@ -6,8 +6,9 @@ from contextlib import suppress
 from agenttop.control.guard.caps_and_orders import Stop
 from agenttop.control.hook_event import Event
 from agenttop.control.spending import MAIN
-from agenttop.control.state import pending_notices, plugin_marks
+from agenttop.control.state import holds, pending_notices, plugin_marks
 from agenttop.model.order_words import REASON, UNFINISHED
+from agenttop.model.pause_words import held_notice
 
 Answer = dict[str, object]  # The JSON that Claude Code reads. An empty one lets the call through.
 
@@ -36,6 +37,19 @@ def stop_agent(event: Event, stop: Stop) -> Answer:
 def _is_told_by_the_plugin(event: Event, stop: Stop) -> bool:
     """Return whether the plugin puts this reason into the agent's report, so that the parent would hear it twice."""
     return stop.reason == REASON and plugin_marks.is_watching(event.state, stop.session, time.time())
+
+
+def report_held_agents(event: Event) -> Answer:
+    """Let the call through, and tell the user once who is held. A hook that holds can say nothing until it ends."""
+    if not event.state or event.agent:
+        return {}
+    now = time.time()
+    held = holds.held_in(event.state, event.session, now).values()
+    if not held or plugin_marks.is_watching(event.state, event.session, now):
+        return {}
+    if not holds.is_news(event.state, event.session, held):
+        return {}
+    return {"systemMessage": f"{MARK}: {held_notice([hold.ordered for hold in held], event.session)}"}
 
 
 def report_stopped_agents(event: Event) -> Answer:

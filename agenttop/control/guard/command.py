@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 import shutil
 import sys
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,10 +20,13 @@ from agenttop.control.guard.trial import try_hook
 from agenttop.control.install.editing import edit, prepare_for_our_path, settings_files
 from agenttop.control.install.entries import commands_in, hook_for, with_guard
 from agenttop.control.state import guard_marks
+from agenttop.control.state import limits as readings
 from agenttop.control.state.orders import Order, standing
-from agenttop.model.guard import Guard
+from agenttop.model.guard import Guard, percentage
+from agenttop.model.pause_words import NO_READING
 from agenttop.model.stop_orders import lack_of_guard
 from agenttop.model.types import Settings
+from agenttop.sessions.pause_orders import pauses_in_force
 from agenttop.sessions.repository import SessionRepository
 from agenttop.text.safe import one_line
 from agenttop.world import World
@@ -46,12 +50,15 @@ def guard() -> None:
 @click.option("--max-agents", type=click.IntRange(0, 10**8), metavar="N", help="Subagents in one session.")
 @click.option("--max-cost", type=dollars, metavar="DOLLARS", help="Stop every subagent once a session has cost this.")
 @click.option("--max-branch-cost", type=dollars, metavar="DOLLARS", help="Stop a top-level branch that has cost this.")
+@click.option(
+    "--pause-at", type=percentage, metavar="PERCENT", help="Hold subagents while the five-hour limit is this full."
+)
 @shared_option
 @place_options
 def install(shared: bool, config_dir: str | None, project: str | None, **given: Any) -> None:
     """Add the hook to the project's .claude/settings.local.json, or change its limits.
 
-    With no limit, it only carries out `agenttop stop` and `x` on the screen.
+    With no limit, it only carries out `agenttop stop`, `agenttop pause` and `x` on the screen.
     """
     limits = Guard(**given)
     world = world_of(config_dir, project)
@@ -87,7 +94,15 @@ def _confirm_installed(world: World, target: Path, limits: Guard, command: str, 
         extent += " or below"
     click.echo(one_line(f"The hook {trial.account}. It is set for `claude` sessions started in {extent}."))
     click.echo("If Claude Code does not run it, `agenttop guard status` will say so after the first tool call.")
+    if _lacks_a_reading(world, [limits]):
+        click.echo(NO_READING)
     _mention_other_guards([other for other in settings.guards if other != ours])
+
+
+def _lacks_a_reading(world: World, guards: Iterable[Guard]) -> bool:
+    if all(guard.pause_at is None for guard in guards):
+        return False
+    return not (world.state and readings.latest_uses(world.state, str(world.claude_dir), world.clock()))
 
 
 @guard.command()
@@ -115,26 +130,29 @@ def status(config_dir: str | None, project: str | None, as_json: bool) -> None:
     repository = SessionRepository(world)
     settings = world.definitions().settings()
     health = health_of(repository, settings)
-    orders = _projects_orders(repository)
+    orders = _of_this_project(repository, standing(world.state) if world.state else [])
+    paused = _of_this_project(repository, [pause.order for pause in pauses_in_force(world)])
     if as_json:
-        print_json(_status_json(health, settings, orders))
+        print_json(_status_json(health, settings, orders, paused))
     else:
         lines = _health_lines(health, settings, world.folder)
         lines += [f"Order: agenttop stop {order.agent} {order.session[:8]} (--lift ends it)" for order in orders]
+        lines += [f"Pause: agenttop pause {order.agent} {order.session[:8]} (--lift ends it)" for order in paused]
+        if _lacks_a_reading(world, settings.guards):
+            lines.append(NO_READING)
         click.echo("\n".join(map(one_line, lines)))
     if health.is_broken:
         sys.exit(1)
 
 
-def _projects_orders(repository: SessionRepository) -> list[Order]:
-    state = repository.world.state
-    if not state:
+def _of_this_project(repository: SessionRepository, orders: list[Order]) -> list[Order]:
+    if not orders:
         return []
     sessions = set(map(session_id, repository.project().transcripts()))
-    return [order for order in standing(state) if order.session in sessions]
+    return [order for order in orders if order.session in sessions]
 
 
-def _status_json(health: Health, settings: Settings, orders: list[Order]) -> dict[str, object]:
+def _status_json(health: Health, settings: Settings, orders: list[Order], paused: list[Order]) -> dict[str, object]:
     hooks_off = None
     if settings.hooks_off:
         hooks_off = {"setting": settings.hooks_off.value, "path": settings.hooks_off.path}
@@ -143,11 +161,12 @@ def _status_json(health: Health, settings: Settings, orders: list[Order]) -> dic
         "faults": health.faults,
         "hooks_off": hooks_off,
         "orders": [{"session": order.session, "agent": order.agent} for order in orders],
+        "pauses": [{"session": order.session, "agent": order.agent} for order in paused],
     }
 
 
 def _guards_json(health: Health) -> list[dict[str, object]]:
-    limits = ("allowlists", "max_depth", "max_agents", "max_cost", "max_branch_cost")
+    limits = ("allowlists", "max_depth", "max_agents", "max_cost", "max_branch_cost", "pause_at")
     return [
         {
             "path": hook.path,

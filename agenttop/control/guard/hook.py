@@ -13,11 +13,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from agenttop.claude.tools import AGENT_TOOLS, SKILL_TOOL
-from agenttop.control.guard import answers
+from agenttop.control.guard import answers, deadline
 from agenttop.control.guard.answers import MARK, Answer
 from agenttop.control.guard.caps_and_orders import find_stop
 from agenttop.control.hook_event import Event
-from agenttop.control.state import guard_marks, transcript_sizes
+from agenttop.control.state import guard_marks, pauses, transcript_sizes
+from agenttop.control.state.folder import names_in
 from agenttop.model.guard import Guard
 from agenttop.model.order_words import ASK_THE_USER
 from agenttop.text.safe import one_line
@@ -42,7 +43,8 @@ def main(arguments: Sequence[str]) -> None:
         faults += _repeated_options(arguments)
         if sys.stdin.isatty():
             raise ValueError("it is a hook, and reads Claude Code's JSON; see `agenttop guard --help`")
-        answer = answer_to(guard, sys.stdin.buffer.read(), faults)
+        with deadline.armed():
+            answer = answer_to(guard, sys.stdin.buffer.read(), faults)
     except Exception as error:
         faults.append(f"letting the call through: {error or type(error).__name__}")
     if faults:
@@ -67,10 +69,23 @@ def answer_to(guard: Guard, data: bytes, faults: list[str]) -> Answer:
         _note_transcript_size(event)
     # To refuse a hand-back would lose the answer, and to refuse a team's shutdown would keep it running.
     if event.name == "PreToolUse" and not event.only_ends_work:
-        refusal = _CallCheck(guard, event, faults).refusal()
+        refusal = _hold(guard, event, faults) or _CallCheck(guard, event, faults).refusal()
         if refusal:
             return refusal
-    return answers.report_stopped_agents(event)
+    return answers.report_stopped_agents(event) or answers.report_held_agents(event)
+
+
+def _hold(guard: Guard, event: Event, faults: list[str]) -> Answer | None:
+    """Wait while the caller is paused. This comes before the checks, since a wait outdates them."""
+    if not event.state or (guard.pause_at is None and not names_in(pauses.folder(event.state))):
+        return None
+    from agenttop.control.guard.pausing import hold_call
+
+    try:
+        return hold_call(guard, event, event.state)
+    except Exception as error:
+        faults.append(f"skipping the pauses, which lets the call through: {type(error).__name__}: {error}")
+        return None
 
 
 class _CallCheck:

@@ -13,8 +13,9 @@ from pathlib import Path
 
 from agenttop.claude.file_names import PROJECTS_FOLDER, TRANSCRIPT_SUFFIX
 from agenttop.claude.tools import AGENT_TOOL
+from agenttop.control.guard.deadline import PATIENCE_SECONDS
 from agenttop.control.install.caches import is_in_a_cache
-from agenttop.control.install.entries import TIMEOUT_SECONDS, limits_in
+from agenttop.control.install.entries import limits_in
 from agenttop.control.install.settings_file import plain_words
 from agenttop.model.record import Record
 from agenttop.model.types import Hook
@@ -68,7 +69,7 @@ def _fault_of(command: list[str]) -> str | None:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             result = _offer_a_spawn(command, Path(scratch))
     except subprocess.TimeoutExpired:
-        return f"gave no answer in {TIMEOUT_SECONDS} seconds"
+        return f"gave no answer in {PATIENCE_SECONDS} seconds"
     except OSError as error:
         return f"did not start: {error.strerror}"
     if not result.returncode and '"deny"' in result.stdout and "agenttop guard" in result.stdout:
@@ -106,6 +107,6 @@ def _offer_a_spawn(command: list[str], scratch: Path) -> subprocess.CompletedPro
         capture_output=True,
         encoding="utf-8",
         errors="replace",
-        timeout=TIMEOUT_SECONDS,
+        timeout=PATIENCE_SECONDS,
         check=False,
     )

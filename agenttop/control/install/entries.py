@@ -12,8 +12,10 @@ from agenttop.claude.values import Json, as_dict, as_list, as_str, as_strings
 from agenttop.control.install.settings_file import after_program, or_empty, parsed, plain_words, program
 from agenttop.model.guard import SHARED_PROGRAM, Guard
 from agenttop.model.paths import is_windows
+from agenttop.model.pause_words import LONGEST_HOLD_SECONDS
 
-TIMEOUT_SECONDS = 15
+_TIMEOUT_SECONDS = 15
+_HOLDING_TIMEOUT_SECONDS = LONGEST_HOLD_SECONDS + 60  # Before a call, the hook may hold a paused agent.
 _REFRESH_SECONDS = 2
 # The last two only tell a parent why its agents stopped: after a foreground call, and with a notification.
 _MATCHERS = {"PreToolUse": "*", "PostToolUse": "Agent|Task|Skill|Workflow|TaskOutput", "UserPromptSubmit": ""}
@@ -36,8 +38,8 @@ def hook_for(guard: Guard, shared: bool) -> Json:
     words = [*start, *guard.limits]
     if _is_on_windows(words[0]):
         # PowerShell, which Windows may run it in, cannot parse a quoted path. With `args` there is no shell.
-        return {"type": "command", "command": words[0], "args": words[1:], "timeout": TIMEOUT_SECONDS}
-    return {"type": "command", "command": shlex.join(words), "timeout": TIMEOUT_SECONDS}
+        return {"type": "command", "command": words[0], "args": words[1:], "timeout": _TIMEOUT_SECONDS}
+    return {"type": "command", "command": shlex.join(words), "timeout": _TIMEOUT_SECONDS}
 
 
 def commands_in(text: str, shared: bool) -> list[str]:
@@ -50,7 +52,7 @@ def with_guard(text: str, hook: Json | None, shared: bool) -> str:
     """Return the settings with that as the only hook of ours, or with none. This raises ValueError."""
     ours = list(_installed(text, shared))
     present = [(old.event, old.matcher, old.entry) for old in ours]
-    wanted = [(event, matcher, hook) for event, matcher in _MATCHERS.items()]
+    wanted = [(event, matcher, hook and _for_event(hook, event)) for event, matcher in _MATCHERS.items()]
     if present == wanted:
         return text
     for old in reversed(ours):  # The last goes first, so that the others keep their places.
@@ -59,9 +61,15 @@ def with_guard(text: str, hook: Json | None, shared: bool) -> str:
         return text
     for event, matcher in _MATCHERS.items():
         group: Json = {"matcher": matcher} if matcher else {}
-        group["hooks"] = [hook]
+        group["hooks"] = [_for_event(hook, event)]
         text = _with_group(or_empty(text), event, group)
     return text
+
+
+def _for_event(hook: Json, event: str) -> Json:
+    if event == "PreToolUse":
+        return hook | {"timeout": _HOLDING_TIMEOUT_SECONDS}
+    return hook
 
 
 def is_our_status_line(command: str) -> bool:

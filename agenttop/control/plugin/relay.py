@@ -24,6 +24,8 @@ _MODULES = {
     "spawn": "stopping",
     "step": "stopping",
     "report": "stopping",
+    "hold": "pausing",
+    "held": "pausing",
 }
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from agenttop.control.hook_event import Event
 from agenttop.control.plugin import bundle
 from agenttop.control.plugin.relay import Answer
-from agenttop.control.state import orders, plugin_marks
+from agenttop.control.state import holds, orders, pauses, plugin_marks
 
 _LOOK_EVERY_MS = 500
 _TOP = {"name": "top", "description": "Open agenttop on this session", "immediate": True}
@@ -22,6 +22,8 @@ def on_start(event: Event) -> Answer:
         plugin_marks.begin(event.state, event.session)
         answer["watch"] = {
             "ordersFolder": orders.folder(event.state),
+            "pausesFolder": pauses.folder(event.state),
+            "holdsFolder": holds.folder(event.state, event.session),
             "lookEveryMs": _LOOK_EVERY_MS,
             "markFile": plugin_marks.mark_path(event.state, event.session),
             "markEveryMs": plugin_marks.RENEWAL_SECONDS * 1000,

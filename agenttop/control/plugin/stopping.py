@@ -19,7 +19,7 @@ class _Agent(NamedTuple):
     has_ended: bool
 
 
-class _Roster:
+class Roster:
     """A roster holds the agents that an event lists against the standing orders."""
 
     def __init__(self, event: Event) -> None:
@@ -47,7 +47,7 @@ class _Roster:
 
 def on_change(event: Event) -> Answer:
     """End every agent that is under an order. Parents go first, since a child's end would wake them."""
-    roster = _Roster(event)
+    roster = Roster(event)
     to_end = [agent.id for agent in roster.agents.values() if not agent.has_ended and roster.order_over(agent.id)]
     to_end.sort(key=lambda agent: len(roster.ancestry(agent)))
     return {"calls": [stopping_call(agent) for agent in to_end]}
@@ -55,7 +55,7 @@ def on_change(event: Event) -> Answer:
 
 def on_spawn(event: Event) -> Answer:
     """Refuse a new agent below one that is under an order."""
-    order = _Roster(event).order_over(event.agent)
+    order = Roster(event).order_over(event.agent)
     if order is None:
         return {}
     return {"deny": f"agenttop: {REASON} {order.how_to_lift} {ASK_THE_USER}"}
@@ -66,7 +66,7 @@ def on_step(event: Event) -> Answer:
 
     A compaction is an unlisted agent too, and must go on. So only an agent that an order names is ended.
     """
-    roster = _Roster(event)
+    roster = Roster(event)
     if event.agent in roster.agents or not roster.is_named_in_an_order(event.agent):
         return {}
     return {"lastWords": NOTICE}
@@ -74,7 +74,7 @@ def on_step(event: Event) -> Answer:
 
 def on_report(event: Event) -> Answer:
     """Put the reason before the report of an agent under an order. Claude Code does not say who wanted it stopped."""
-    roster = _Roster(event)
+    roster = Roster(event)
     if not roster.order_over(event.agent) and not roster.order_over(event.text("parent_id")):
         return {}
     return {"text": f"{NOTICE}\n\n{event.text('text')}".rstrip()}

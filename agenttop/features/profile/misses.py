@@ -154,9 +154,9 @@ class Expiry(Record, frozen=True, kw_only=True):
 
 
 def coming_expiry(agent: Agent, prices: Prices) -> Expiry | None:
-    """Return when the agent's cache expires, if the agent is waiting for a child or a call."""
+    """Return when the agent's cache expires, if the agent is waiting for a child, a call or its release."""
     is_in_a_call = agent.doing and agent.ended is None
-    if agent.status is not Status.WAITING and not is_in_a_call:
+    if agent.status not in (Status.WAITING, Status.PAUSED) and not is_in_a_call:
         return None
     return next_expiry(agent, prices)
 

@@ -75,6 +75,7 @@ def agent_json(agent: Agent) -> dict[str, Any]:
         "inherited": agent.inherited,
         "status": agent.status.value,
         "reason": agent.reason,
+        "paused_since": iso(agent.paused_at),
         "may_be_asking": agent.may_be_asking,
         "prompt": read_body(agent.prompt) if agent.prompt else None,
         "result": "\n\n".join(map(read_body, agent.result)) or None,

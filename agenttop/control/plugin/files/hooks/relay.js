@@ -5,10 +5,12 @@ import { PROGRAM } from "./program.js";
 
 const ANSWER_TIMEOUT_MS = 120_000;
 const START_TIMEOUT_MS = 5_000; // The first prompt waits for this answer.
+const HOLD_TIMEOUT_MS = 600_000; // Claude Code allows no more.
 const MOST_FAILED_LOOKS = 20; // A few fail while a session starts or ends.
 
 let watch; // What agenttop asked us to watch. It is undefined while agenttop does not answer.
 let lastSeen = "";
+let lastHeld = "";
 let lastMarkAt = 0;
 let isLooking = false;
 let failedLooks = 0;
@@ -37,9 +39,13 @@ async function noteFault($, fault) {
   if (watch && !fault.endsWith("aborted")) await $.fs.write(watch.faultFile, fault).catch(() => {});
 }
 
-async function listOrders($) {
-  if (!watch || !(await $.fs.exists(watch.ordersFolder))) return [];
-  return $.fs.list(watch.ordersFolder);
+async function listFolder($, folder) {
+  if (!folder || !(await $.fs.exists(folder))) return [];
+  return $.fs.list(folder);
+}
+
+function listOrders($) {
+  return listFolder($, watch?.ordersFolder);
 }
 
 async function listAgents($) {
@@ -56,6 +62,32 @@ async function askUnderOrders($, event, details) {
     await noteFault($, `${event}: ${error}`);
     return {};
   }
+}
+
+// Returns once the agent may go on, or has to end. A hook may wait this long only for a process, and not on a timer.
+async function holdWhilePaused($, agentId) {
+  let answer = {};
+  try {
+    if ((await listFolder($, watch?.pausesFolder)).length === 0) return answer;
+    do {
+      const details = { agent_id: agentId, agents: await listAgents($), heldSince: answer.heldSince };
+      answer = await ask($, "hold", details, HOLD_TIMEOUT_MS);
+    } while (answer.heldSince);
+    return answer;
+  } catch (error) {
+    await noteFault($, `hold: ${error}`);
+    return {};
+  }
+}
+
+// Keeps the line under the prompt that says who is held.
+async function showHeld($) {
+  const marks = await listFolder($, watch.holdsFolder);
+  const held = marks.map(({ name }) => name).filter((name) => !name.endsWith(".new")).join();
+  if (held === lastHeld) return;
+  const { text } = await ask($, "held");
+  $.ui.status(text || undefined);
+  lastHeld = held;
 }
 
 async function begin($) {
@@ -82,6 +114,7 @@ async function look($) {
   } else {
     lastSeen = "";
   }
+  await showHeld($);
   if (Date.now() - lastMarkAt >= watch.markEveryMs) {
     lastMarkAt = Date.now();
     if (await $.fs.exists($.plugin.root)) await $.fs.write(watch.markFile, "");
@@ -159,7 +192,9 @@ export function register(on) {
   });
 
   on("turn.step", async function* ($, e, next) {
-    const answer = e.agentId ? await askUnderOrders($, "step", { agent_id: e.agentId }) : {};
+    if (!e.agentId) return yield* next(e);
+    let answer = await askUnderOrders($, "step", { agent_id: e.agentId });
+    if (!answer.lastWords) answer = await holdWhilePaused($, e.agentId);
     if (!answer.lastWords) return yield* next(e);
     const ending = { stopReason: "end_turn", usage: null };
     yield { kind: "text", index: 0, text: answer.lastWords };
