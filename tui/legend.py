@@ -20,6 +20,7 @@ _STATUSES = {
     Status.RUNNING: "on a request or a call",
     Status.WAITING: "only its children work",
     Status.ASKING: "needs your permission",
+    Status.PAUSED: "held until released",
     Status.IDLE: "between turns",
     Status.DONE: "gave its answer",
     Status.FAILED: "ended on an API error",
