@@ -9,6 +9,8 @@ from agenttop.model.text import Ref
 
 Cause = Literal["setup", "prompt", "tool", "child", "output", "cache-miss", "compaction", "other"]
 Why = Literal["expired", "model", "effort", "rewritten", "unknown"]  # Why a cache was missed.
+# A `call` ran or waited for permission, which the transcript does not tell apart. `away` is the user's absence.
+Wait = Literal["child", "permission", "call", "away", "idle"]
 OutputPart = Literal["thinking", "text", "edits", "calls"]
 OUTPUT_PARTS: tuple[OutputPart, ...] = get_args(OutputPart)
 Overhead = Literal["to-do", "poll", "failed"]  # Why a request did nothing for the task itself.
@@ -57,6 +59,7 @@ class Miss(Record, frozen=True, kw_only=True):
     cost: float
     waited_for: Entry | None = None  # The tool call that the agent waited for meanwhile.
     below: str | None = None  # The agent furthest down that took up most of the wait.
+    wait: Wait | None = None  # What took up most of the wait before an expiry.
 
 
 class Writing(Record, frozen=True, kw_only=True):

@@ -93,7 +93,8 @@ def headline(saving: Saving) -> str:
             return f"{names}: run on {words.model(saving.model or first.value)}"
         case "autoCompactWindow":
             window = words.count(int(first.value))
-            return f"{names}: compact in a {window} window ({words.plural(saving.compactions, 'time')})"
+            times = "once" if saving.compactions == 1 else words.plural(saving.compactions, "time")
+            return f"{names}: compact in a {window} window ({times})"
         case "delegate":
             return delegate_headline(saving)
         case "inline":

@@ -7,9 +7,10 @@ from typing import Any
 from agenttop.cli.json_parts import iso
 from agenttop.features.profile.groups import SessionSample, branch_of, cost_of, grouped, type_name
 from agenttop.features.profile.labels import label_of, part_name
+from agenttop.features.profile.moved_work_rows import sentence_for
 from agenttop.features.profile.output_totals import output_totals, overhead_requests
 from agenttop.features.profile.result import ProfileResult
-from agenttop.features.profile.savings import Saving
+from agenttop.features.profile.savings import Reading, Saving
 from agenttop.model.profile import Miss, Sample
 from agenttop.model.session import Session
 from agenttop.sessions.bodies import read_excerpt
@@ -123,6 +124,7 @@ def _miss(session: Session, miss: Miss) -> dict[str, Any]:
         "session": session.id,
         "at": iso(miss.at),
         "why": miss.why,
+        "wait": miss.wait,
         "waited_for": miss.waited_for.call if miss.waited_for else None,
         "waited_seconds": round(miss.at - miss.since, 3),
         "cost_usd": round(miss.cost, 9),
@@ -130,6 +132,7 @@ def _miss(session: Session, miss: Miss) -> dict[str, Any]:
 
 
 def _saving(saving: Saving) -> dict[str, Any]:
+    first = saving.changes[0]
     return {
         "changes": [str(change) for change in saving.changes],
         "saves_usd": round(saving.saves, 6),
@@ -139,6 +142,21 @@ def _saving(saving: Saving) -> dict[str, Any]:
         "paths": [path or None for path in saving.paths],
         "runs": saving.runs or None,
         "compactions": saving.compactions or None,
+        "sentence": sentence_for(first) if first.moves_work else None,
+        "stretches": saving.stretches or None,
+        "costliest_stretches": [_stretch(reading) for reading in saving.readings],
+    }
+
+
+def _stretch(reading: Reading) -> dict[str, Any]:
+    return {
+        "session": reading.session or None,
+        "agent": reading.agent,
+        "turn": reading.turn,
+        "calls": reading.calls,
+        "files": list(reading.files),
+        "carrying_usd": round(reading.carrying_cost, 6),
+        "subagent_usd": round(reading.subagent_cost, 6),
     }
 
 

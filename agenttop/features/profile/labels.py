@@ -11,7 +11,7 @@ from agenttop.features.profile.output_totals import OutputTotals
 from agenttop.model.agent import Agent
 from agenttop.model.entry import Entry
 from agenttop.model.paths import within
-from agenttop.model.profile import CAUSES, Miss, Sample, Why
+from agenttop.model.profile import CAUSES, Miss, Sample, Wait, Why
 from agenttop.model.session import Session
 from agenttop.model.text import ReadExcerpt
 from agenttop.text import words
@@ -22,7 +22,7 @@ _WHY: dict[Why, str] = {
     "expired": "expired",
     "model": "the model changed",
     "effort": "the effort changed",
-    "rewritten": "the prompt was rewritten",
+    "rewritten": "the prompt changed",
     "unknown": "reason not recorded",
 }
 _WITHOUT_AN_ENTRY = {
@@ -30,7 +30,13 @@ _WITHOUT_AN_ENTRY = {
     "prompt": "its parent's conversation",
     "other": "not explained",
 }
-_NEGLIGIBLE_RATIO = 20  # An expiry that is so many times cheaper than the worst is left out of a gist.
+_WAITS: dict[Wait, str] = {
+    "child": "a child ran {length}",
+    "permission": "{length} to allow {tool}",
+    "call": "{tool} took {length}",
+    "away": "you were away {length}",
+    "idle": "idle for {length}",
+}
 
 
 def agent_name(agent: Agent) -> str:
@@ -67,11 +73,14 @@ def label_of(session: Session, sample: Sample, excerpt: ReadExcerpt) -> str:
 
 def _writing_label(session: Session, sample: Sample, entry: Entry, excerpt: ReadExcerpt) -> str:
     agent = session.agents[sample.agent]
+    is_thinking = sample.part == "thinking"
     if entry.kind == "call":
         label = _call_label(session, agent, entry, excerpt)
-    else:
-        label = excerpt(entry.ref(agent.work.trail.path, "text")) or "its text"
-    return f"before {label}" if sample.part == "thinking" else label
+        return f"before {label}" if is_thinking else label
+    text = excerpt(entry.ref(agent.work.trail.path, "text"))
+    if not is_thinking:
+        return text or "its text"
+    return f'before saying "{text}"' if text else "before its text"
 
 
 def with_effort(name: str, totals: OutputTotals) -> str:
@@ -125,16 +134,24 @@ def _miss_label(session: Session, miss: Miss, excerpt: ReadExcerpt) -> str:
     wait = words.duration(miss.at - miss.since)
     if miss.below:
         return f'{wait} for "{session.agents[miss.below].description}"'
-    if miss.waited_for:
-        return f"{wait} for {_call_label(session, session.agents[miss.agent], miss.waited_for, excerpt)}"
-    return f"{wait} between messages"
+    if miss.waited_for is None or miss.wait == "away":
+        return _wait_words(miss)
+    call = _call_label(session, session.agents[miss.agent], miss.waited_for, excerpt)
+    if miss.wait == "permission":
+        return f"{wait} to allow {call}"
+    return f"{wait} for {call}"
+
+
+def _wait_words(miss: Miss) -> str:
+    tool = miss.waited_for.name if miss.waited_for else ""
+    return _WAITS[miss.wait or "idle"].format(length=words.duration(miss.at - miss.since), tool=tool)
 
 
 def gist_of(samples: Sequence[SessionSample], excerpt: ReadExcerpt) -> str:
     """Return a few words that sum up samples of one cause."""
     session, costliest = max(samples, key=lambda placed: placed[1].cost)
     if costliest.cause == "cache-miss":
-        return _gist_of_misses([(session, sample.miss) for session, sample in samples if sample.miss])
+        return _gist_of_misses([sample.miss for _, sample in samples if sample.miss])
     if costliest.cause == "setup":
         return _gist_of_setup(samples)
     if costliest.call:
@@ -155,27 +172,17 @@ def _gist_of_setup(samples: Sequence[SessionSample]) -> str:
     return f"{agents}, mostly {costliest}"
 
 
-def _gist_of_misses(misses: list[tuple[Session, Miss]]) -> str:
+def _gist_of_misses(misses: list[Miss]) -> str:
+    """Where most went on expiries, the gist is the wait before the costliest, as in the `cache-expired` finding."""
     if not misses:
         return ""
-    why = max(_WHY, key=lambda reason: sum([miss.cost for _, miss in misses if miss.why == reason]))
+    why = max(_WHY, key=lambda reason: sum([miss.cost for miss in misses if miss.why == reason]))
+    gist = _WHY[why]
     if why == "expired":
-        return _gist_of_expiries([(session, miss) for session, miss in misses if miss.why == why])
-    if len(misses) > 1:
-        return f"mostly: {_WHY[why]}"
-    return _WHY[why]
-
-
-def _gist_of_expiries(expiries: list[tuple[Session, Miss]]) -> str:
-    least = max(miss.cost for _, miss in expiries) / _NEGLIGIBLE_RATIO
-    notable = [(session, miss) for session, miss in expiries if miss.cost >= least]
-    waiters = {(id(session), miss.agent) for session, miss in notable}
-    are_parents = all(miss.waited_for and session.agents[miss.agent].children for session, miss in notable)
-    who = words.plural(len(waiters), "parent" if are_parents else "agent")
-    shortest_wait = words.duration(min(miss.at - miss.since for _, miss in notable))
-    if len(notable) > 1:
-        return f"{who} waited {shortest_wait}+"
-    return f"{who} waited {shortest_wait}"
+        gist = _wait_words(max([miss for miss in misses if miss.why == why], key=lambda miss: miss.cost))
+    if len(misses) == 1:
+        return gist
+    return f"most: {gist}"
 
 
 def expiry_words(expiry: Expiry, now: float) -> str:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from textwrap import wrap
+
+from agenttop.features.profile.changes import Change
 from agenttop.features.profile.savings import Reading, Saving
 from agenttop.model.agent import MAIN
 from agenttop.text import words
@@ -10,6 +13,7 @@ from agenttop.text.lines import fit, line
 
 _INDENT = " " * 6
 _MOST_FILES = 3
+_SENTENCE_WIDTH = 65
 
 
 def delegate_headline(saving: Saving) -> str:
@@ -19,21 +23,31 @@ def delegate_headline(saving: Saving) -> str:
     return f"{change.type}: hand {words.plural(saving.readings[0].calls, 'read')} to {change.value}"
 
 
+def sentence_for(change: Change) -> str:
+    """Return what the user can put in a prompt or in CLAUDE.md to make a change that moves work."""
+    if change.key == "inline":
+        return f"Do not spawn {change.type} subagents: do that work yourself."
+    return (
+        "To read or search several files that you will not edit, "
+        f"use the {change.value} subagent, and ask it for a short summary."
+    )
+
+
 def moved_work_details(saving: Saving, place: str) -> list[Item]:
     """Return the rows that name the costliest readings, and then give a sentence for the user to put in that place."""
     change = saving.changes[0]
-    if change.key == "inline":
-        sentence = [f'"Do not spawn {change.type} subagents: do that work yourself."']
-    else:
-        sentence = [
-            '"To read or search several files that you will not edit, use the',
-            f' {change.value} subagent, and ask it for a short summary."',
-        ]
     items = []
     for index, reading in enumerate(saving.readings):
         items += _reading_items(f"{change}/reading/{index}", reading)
     rows = [line(_INDENT, ("Put this in ", "muted"), (place, "accent"), (" or in a prompt:", "muted"))]
-    rows += [line(_INDENT, part) for part in sentence]
+    quoted = wrap(
+        f'"{sentence_for(change)}"',
+        _SENTENCE_WIDTH,
+        subsequent_indent=" ",
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
+    rows += [line(_INDENT, part) for part in quoted]
     for index, row in enumerate(rows):
         items.append(plain_item(f"{change}/sentence/{index}", row, file=saving.paths[0] or None))
     return items

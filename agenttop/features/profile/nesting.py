@@ -14,6 +14,7 @@ from agenttop.features.profile.replay import CacheReplay
 from agenttop.model.agent import Agent
 from agenttop.model.profile import ProfileLookups
 from agenttop.model.session import Session
+from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.lines import line
 from agenttop.text.styled import Text
@@ -45,7 +46,7 @@ def nesting_line(session: Session, host: Agent, profiler: Profiler) -> Text:
     if host.subtree.unpriced:
         return _not_known("a model has no price")
     try:
-        return _verdict(host.subtree.priced, _added_dollars(session, host, inlined, profiler))
+        return _verdict(host.subtree, _added_dollars(session, host, inlined, profiler))
     except CannotForecast as error:
         return _not_known(str(error))
 
@@ -57,13 +58,16 @@ def _added_dollars(session: Session, host: Agent, inlined: Inlined, profiler: Pr
     return CacheReplay([replace(session, agents=agents)], profiler).difference(variants)
 
 
-def _verdict(cost: float, added: float) -> Text:
-    comparison = f"as one agent, ~{words.dollars(cost + added)} instead of {words.dollars(cost)}"
-    if abs(added) <= cost * _EVEN_SHARE:
+def _verdict(spend: Spend, added: float) -> Text:
+    comparison = f"as one agent, ~{words.dollars(spend.priced + added)} instead of {words.cost(spend)}"
+    if abs(added) <= spend.priced * _EVEN_SHARE:
         return line(("broke even", "strong"), f" here: {comparison}")
+    amount = words.dollars(abs(added))
+    if spend.lower_bound:  # The tokens that are missing could move the difference either way.
+        amount = f"~{amount}"
     if added > 0:
-        return line((f"paid {words.dollars(added)}", "done strong"), f" here: {comparison}")
-    return line((f"cost {words.dollars(-added)}", "warning strong"), f" here: {comparison}")
+        return line((f"paid {amount}", "done strong"), f" here: {comparison}")
+    return line((f"cost {amount}", "warning strong"), f" here: {comparison}")
 
 
 def _not_known(reason: str) -> Text:

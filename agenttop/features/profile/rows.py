@@ -90,7 +90,7 @@ class ProfileItems:
         if not requests:
             return []
         count = words.plural(len(requests), "request")
-        caption = _Caption("within these: overhead", count, [f"{count} ({', '.join(kinds)})"])
+        caption = _Caption("overhead (counted above)", count, [f"{count} ({', '.join(kinds)})"])
         children = [self._overhead_kind_item(kind, found) for kind, found in kinds.items()]
         draw = partial(self._draw, lambda: caption, cost_of(requests), "muted")
         return [Item(id=OVERHEAD_ROW, draw=draw, children=lambda: children)]

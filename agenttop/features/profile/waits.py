@@ -1,29 +1,34 @@
-"""This module finds whom an agent was waiting for while its cache expired."""
+"""This module finds what an agent was waiting for while its cache expired."""
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from math import inf
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from agenttop.claude.tools import ASKING_TOOLS
 from agenttop.model.agent import Agent
 from agenttop.model.entry import Entry
-from agenttop.model.profile import Miss, Sample
+from agenttop.model.profile import Miss, Sample, Wait
 from agenttop.model.session import Session
 
 
+class _SlowCall(NamedTuple):
+    """This is a call that took long enough to explain an expiry."""
+
+    entry: Entry
+    returned: float
+
+
 def with_waits(session: Session, agent: Agent, samples: list[Sample]) -> list[Sample]:
-    """Return the agent's samples, in which each expiry now names the call and the agent that it waited for."""
+    """Return the agent's samples, in which each expiry now says what it waited for."""
     expired = [sample.miss for sample in samples if sample.miss and sample.miss.why == "expired"]
     if not expired:
         return samples
-    calls = {entry.call: entry for entry in reversed(agent.work.trail.entries) if entry.kind == "call"}
-    explained: dict[str, Miss] = {}
-    for miss, children in _at_work_midway(expired, session.children(agent)):
-        chain = _awaited_chain(session, miss, children)
-        deepest = chain[-1].id if chain else None
-        explained[miss.request] = replace(miss, waited_for=_awaited_call(miss, chain, calls), below=deepest)
+    explained = {miss.request: miss for miss in explain_waits(session, agent, expired)}
     result = []
     for sample in samples:
         if sample.miss and sample.miss.request in explained:
@@ -33,19 +38,56 @@ def with_waits(session: Session, agent: Agent, samples: list[Sample]) -> list[Sa
     return result
 
 
-def awaited(session: Session, miss: Miss) -> Agent | None:
-    """Return the agent furthest down that took up most of the wait."""
-    chain = _awaited_chain(session, miss, session.children(session.agents[miss.agent]))
-    return chain[-1] if chain else None
+def explain_waits(session: Session, agent: Agent, expired: list[Miss]) -> Iterator[Miss]:
+    """Yield each of the agent's expiries with what took up most of its wait."""
+    calls = {entry.call: entry for entry in reversed(agent.work.trail.entries) if entry.kind == "call"}
+    slow_calls = _calls_longer_than(min(map(_half_wait, expired)), agent, calls)
+    for miss, children in _at_work_midway(expired, session.children(agent)):
+        if chain := _awaited_chain(session, miss, children):
+            yield replace(miss, wait="child", waited_for=_spawn_of(chain[0], miss, calls), below=chain[-1].id)
+        else:
+            call = _call_that_filled(miss, slow_calls)
+            yield replace(miss, wait=_wait_without_a_child(agent, miss, call), waited_for=call)
 
 
-def _awaited_call(miss: Miss, chain: list[Agent], calls: dict[str, Entry]) -> Entry | None:
+def _wait_without_a_child(agent: Agent, miss: Miss, call: Entry | None) -> Wait:
+    if call and call.name not in ASKING_TOOLS:
+        takes_no_time = call.action in ("read", "change")
+        return "permission" if takes_no_time else "call"
+    if agent.kind == "main" and (call or _was_told(agent, miss)):
+        return "away"
+    return "idle"
+
+
+def _was_told(agent: Agent, miss: Miss) -> bool:
+    times = agent.work.message_times
+    return bisect_right(times, miss.at) > bisect_right(times, miss.since)
+
+
+def _calls_longer_than(seconds: float, agent: Agent, calls: dict[str, Entry]) -> list[_SlowCall]:
+    """Return the slow calls in the order in which they returned."""
+    results = [entry for entry in agent.work.trail.entries if entry.kind == "result" and entry.call in calls]
+    slow = [
+        _SlowCall(calls[result.call], result.at) for result in results if result.at - calls[result.call].at > seconds
+    ]
+    return sorted(slow, key=lambda call: call.returned)
+
+
+def _call_that_filled(miss: Miss, slow_calls: list[_SlowCall]) -> Entry | None:
+    """Return the call that took up most of the wait, if one did."""
+    first = bisect_right(slow_calls, miss.since, key=lambda call: call.returned)
+    last = bisect_right(slow_calls, miss.at, key=lambda call: call.returned)
+    for call in slow_calls[first:last]:
+        if call.entry.at >= miss.since and call.returned - call.entry.at > _half_wait(miss):
+            return call.entry
+    return None
+
+
+def _spawn_of(child: Agent, miss: Miss, calls: dict[str, Entry]) -> Entry | None:
     if miss.waited_for and miss.waited_for.kind == "call":
         return miss.waited_for
     # A background spawn has had its receipt, so no call is open meanwhile.
-    if chain and chain[0].call_id:
-        return calls.get(chain[0].call_id)
-    return None
+    return calls.get(child.call_id) if child.call_id else None
 
 
 def _awaited_chain(session: Session, miss: Miss, children: list[Agent]) -> list[Agent]:
@@ -59,7 +101,7 @@ def _awaited_chain(session: Session, miss: Miss, children: list[Agent]) -> list[
     chain = []
     while children:
         longest = max(children, key=overlap)
-        if overlap(longest) <= (miss.at - miss.since) / 2:
+        if overlap(longest) <= _half_wait(miss):
             break
         chain.append(longest)
         children = session.children(longest)
@@ -94,3 +136,7 @@ def _not_overshadowed(children: list[Agent]) -> list[Agent]:
 
 def _middle(miss: Miss) -> float:
     return (miss.since + miss.at) / 2
+
+
+def _half_wait(miss: Miss) -> float:
+    return (miss.at - miss.since) / 2

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agenttop.claude.tools import ASKING_TOOLS
 from agenttop.features.findings.large_context import LARGE_CONTEXT
 from agenttop.features.findings.rules.common import RuleInput, as_note, finding
 from agenttop.features.profile.misses import LIFETIME_SECONDS, expiries, lifetime_of, outlasts_cache
 from agenttop.features.profile.prompt_cost import prompt_size, turns_of
-from agenttop.features.profile.waits import awaited
+from agenttop.features.profile.waits import explain_waits
 from agenttop.model.agent import Agent
-from agenttop.model.entry import Entry
 from agenttop.model.finding import Finding
 from agenttop.model.profile import Miss
 from agenttop.text import words
@@ -48,7 +45,8 @@ def cache_expired(evidence: RuleInput) -> Iterator[Finding]:
         return
     worst = misses[0]
     agent = session.agents[worst.agent]
-    wait = _explain_wait(evidence, agent, worst)
+    (worst,) = explain_waits(session, agent, [worst])
+    wait = _describe_wait(evidence, agent, worst)
     fix = wait.fix
     if _would_gain_by_an_hour(agent, misses):
         fix = f"An hour's cache should pay here: `agenttop profile` ($ on the screen) shows how to set it. {fix}"
@@ -72,19 +70,20 @@ def _dearest_first(evidence: RuleInput) -> list[Miss]:
     return sorted(misses, key=lambda miss: -miss.cost)
 
 
-def _explain_wait(evidence: RuleInput, agent: Agent, miss: Miss) -> _Wait:
+def _describe_wait(evidence: RuleInput, agent: Agent, miss: Miss) -> _Wait:
     length = _in_words(miss.at - miss.since)
-    if child := awaited(evidence.session, miss):
+    if miss.below:
+        child = evidence.session.agents[miss.below]
         return _Wait(
             f'it waited {length} for "{child.description}"', "A shorter job for that child would keep it warm."
         )
     is_main = agent.kind == "main"
-    call = _slowest_call(agent, miss)
-    if call and call.name not in ASKING_TOOLS:
-        if call.action in ("read", "change"):  # A file tool takes no time of its own.
-            wording = f"its {call.name} call waited {length} for your permission"
-            return _Wait(wording, "Allow such calls ahead of time, with /permissions.", is_main)
-        wording = f"its {call.name} call ran, or waited for your permission, for {length}"
+    tool = miss.waited_for.name if miss.waited_for else ""
+    if miss.wait == "permission":
+        wording = f"its {tool} call waited {length} for your permission"
+        return _Wait(wording, "Allow such calls ahead of time, with /permissions.", is_main)
+    if miss.wait == "call":
+        wording = f"its {tool} call ran, or waited for your permission, for {length}"
         fix = "Allow such calls ahead of time with /permissions, and have slow ones run in the background."
         return _Wait(wording, fix, is_main)
     if not is_main:
@@ -92,29 +91,9 @@ def _explain_wait(evidence: RuleInput, agent: Agent, miss: Miss) -> _Wait:
     fix = ""
     if any(turn.id == miss.request and prompt_size(turn) >= LARGE_CONTEXT for turn in agent.work.requests):
         fix = "Run /compact before a long break, or /clear if you come back with a new task."
-    if call or _was_told(agent, miss):
+    if miss.wait == "away":
         return _Wait(f"you were away for {length}", fix, is_the_users=True)
     return _Wait(f"it stood idle for {length}", fix, is_the_users=True)
-
-
-def _slowest_call(agent: Agent, miss: Miss) -> Entry | None:
-    """Return the call that took up most of the wait, if one did."""
-    calls = {}
-    for entry in agent.work.trail.entries:
-        if not miss.since <= entry.at <= miss.at:
-            continue
-        if entry.kind == "call":
-            calls[entry.call] = entry
-        elif entry.kind == "result" and entry.call in calls:
-            call = calls[entry.call]
-            if entry.at - call.at > (miss.at - miss.since) / 2:
-                return call
-    return None
-
-
-def _was_told(agent: Agent, miss: Miss) -> bool:
-    times = agent.work.message_times
-    return bisect_right(times, miss.at) > bisect_right(times, miss.since)
 
 
 def _would_gain_by_an_hour(agent: Agent, misses: Sequence[Miss]) -> bool:
