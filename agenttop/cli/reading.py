@@ -80,9 +80,9 @@ def past_sessions(world: World, everywhere: bool = False) -> list[Session]:
     return sessions_in(SessionRepository(world), everywhere)
 
 
-def sessions_in(repository: SessionRepository, everywhere: bool) -> list[Session]:
+def sessions_in(repository: SessionRepository, everywhere: bool, with_entries: bool = False) -> list[Session]:
     with _progress("sessions") as progress:
-        return read_all_sessions(repository, everywhere, progress)
+        return read_all_sessions(repository, everywhere, progress, with_entries)
 
 
 def agent_named(session: Session, start: str) -> Agent:

@@ -23,15 +23,19 @@ class _ReadSession(NamedTuple):
 
     session: Session
     packed: bytes | None  # It is None if the session cannot be stored.
+    reader: SessionReader
 
 
 def read_all_sessions(
-    repository: SessionRepository, everywhere: bool, progress: Progress | None = None
+    repository: SessionRepository, everywhere: bool, progress: Progress | None = None, with_entries: bool = False
 ) -> list[Session]:
-    """Return this project's sessions, or every project's, newest first and with each response counted once."""
+    """Return this project's sessions, or every project's, newest first and with each response counted once.
+
+    `with_entries` keeps in memory the entries of those that have to be read, for a caller that would read them again.
+    """
     ids = None if everywhere else set(map(session_id, repository.project().transcripts()))
     paths = repository.locator.sessions(ids)
-    separate = _read_separately(repository, paths, progress)
+    separate = _read_separately(repository, paths, progress, with_entries)
     sessions = combine(repository, separate, partial(_add_continuations, repository, paths))
     repository.header_cache.save()
     repository.store.forget_deleted(paths)
@@ -46,7 +50,7 @@ def other_sessions(repository: SessionRepository, world: World, known: Container
 
 
 def _read_separately(
-    repository: SessionRepository, paths: SessionPaths, progress: Progress | None
+    repository: SessionRepository, paths: SessionPaths, progress: Progress | None, with_entries: bool = False
 ) -> Iterator[Session]:
     """Yield the sessions whose cached copies are current, and then the rest as they are read."""
     now = repository.world.clock()
@@ -56,18 +60,22 @@ def _read_separately(
             yield session
         else:
             outdated[reader.path] = reader
-    yield from _read_outdated(repository, paths, outdated, progress)
+    yield from _read_outdated(repository, paths, outdated, progress, with_entries)
 
 
 def _read_outdated(
-    repository: SessionRepository, paths: SessionPaths, outdated: dict[str, SessionReader], progress: Progress | None
+    repository: SessionRepository,
+    paths: SessionPaths,
+    outdated: dict[str, SessionReader],
+    progress: Progress | None,
+    with_entries: bool,
 ) -> Iterator[Session]:
     """Share the sessions among processes. A reader leaves `outdated` when it is used, which frees its entries."""
     sizes = {path: reader.files.size for path, reader in outdated.items()}
     own_share, *worker_shares = split_work(sizes)
     jobs = []
     for share in worker_shares:
-        jobs.append(partial(_read_in_worker, repository.world, {path: paths[path] for path in share}))
+        jobs.append(partial(_read_in_worker, repository.world, {path: paths[path] for path in share}, with_entries))
 
     total_bytes = max(1, sum(sizes[path] for path in own_share))
     done_bytes = 0
@@ -75,7 +83,7 @@ def _read_outdated(
     with run_in_workers(jobs) as results:
         readers = (outdated.pop(path) for path in own_share)
         for read in _read_and_save(repository, readers, progress_within_session, use_workers=not jobs):
-            yield _without_entries(repository, read)
+            yield read.session if with_entries else _without_entries(repository, read)
             done_bytes += sizes[read.session.path]
             if progress:
                 progress(done_bytes / total_bytes)
@@ -104,7 +112,7 @@ def _read_and_save(
             packed = batch.add(reader, session.liveness.live)
             if batch.is_full:
                 batch.flush()
-            yield _ReadSession(session, packed)
+            yield _ReadSession(session, packed, reader)
     finally:
         batch.flush()
 
@@ -116,11 +124,14 @@ def _without_entries(repository: SessionRepository, read: _ReadSession) -> Sessi
     return SessionReader(repository, read.session.path, read.packed).cached()
 
 
-def _read_in_worker(world: World, paths: SessionPaths) -> bytes:
+def _read_in_worker(world: World, paths: SessionPaths, with_entries: bool) -> bytes:
     """Read and store these sessions in a worker process, and return them packed, by path."""
     repository = SessionRepository(world)
-    sessions = _read_and_save(repository, open_readers(repository, paths))
-    return msgpack.encode({read.session.path: read.packed for read in sessions if read.packed})
+    packed = {}
+    for read in _read_and_save(repository, open_readers(repository, paths)):
+        if read.packed:
+            packed[read.session.path] = read.reader.pack_with_entries() if with_entries else read.packed
+    return msgpack.encode(packed)
 
 
 def _add_continuations(repository: SessionRepository, paths: SessionPaths, session: Session) -> Session:

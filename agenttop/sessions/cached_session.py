@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from msgspec import convert, msgpack
+from msgspec import msgpack
 
 from agenttop.claude.liveness import SETTLE_SECONDS, LifeSigns
 from agenttop.model.entry import Entry, Trail
@@ -27,6 +27,7 @@ from agenttop.model.usage import Bill, Request
 FetchEntries = Callable[[str, str], Sequence[Entry]]
 
 _unpack_requests = msgpack.Decoder(tuple[Request, ...]).decode
+_unpack_entries = msgpack.Decoder(list[Entry]).decode
 
 
 class Fingerprint(Record, frozen=True, kw_only=True):
@@ -63,12 +64,12 @@ class CachedSession(Record, frozen=True, kw_only=True):
         return quiet_seconds > SETTLE_SECONDS
 
 
-def pack(cached: CachedSession) -> bytes:
-    """Encode a session for the store.
+def pack(cached: CachedSession, with_entries: bool = False) -> bytes:
+    """Encode a session for the store, or `with_entries` for a process that is about to need them all.
 
     Raises UnicodeError for a path that is not valid text, and TypeError if the session holds a transcript's text.
     """
-    return msgpack.encode(cached, enc_hook=_pack_lazy_field)
+    return msgpack.encode(cached, enc_hook=partial(_pack_lazy_field, with_entries))
 
 
 def unpack(data: bytes, fetch_entries: FetchEntries) -> CachedSession:
@@ -79,18 +80,18 @@ def unpack(data: bytes, fetch_entries: FetchEntries) -> CachedSession:
             requests, checksums = fields
             return Bill(partial(_unpack_requests, requests), checksums)
         path, source, count, entries = fields
-        if source:
+        if entries is None:
             return Trail(path, source, count, partial(fetch_entries, path, source))
-        return Trail(path, source, count, partial(convert, entries, list[Entry]))
+        return Trail(path, source, count, partial(_unpack_entries, entries))
 
     return msgpack.decode(data, type=CachedSession, dec_hook=unpack_lazy_field)
 
 
-def _pack_lazy_field(value: object) -> object:
+def _pack_lazy_field(with_entries: bool, value: object) -> object:
     if isinstance(value, Bill):
         return msgpack.encode(value.requests), value.checksums
     if isinstance(value, Trail):
         # Entries are stored with their file, unless they were put together from several files.
-        entries = None if value.source else value.entries
+        entries = msgpack.encode(value.entries) if with_entries or not value.source else None
         return value.path, value.source, value.count, entries
     raise TypeError(f"the store holds no {type(value).__name__}")

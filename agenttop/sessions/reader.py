@@ -175,6 +175,11 @@ class SessionReader:
         blobs += [Blob(kind="files", key=self.path, part=path, data=data) for path, data in files.items()]
         return blobs
 
+    def pack_with_entries(self) -> bytes:
+        """Return the last snapshot with all its entries, for another process. `take_unsaved` must have packed it."""
+        assert self._cached is not None
+        return cached_session.pack(self._cached, with_entries=True)
+
     def save(self) -> None:
         """Write the last snapshot to the store. A session's first save also clears out deleted sessions."""
         blobs = self.take_unsaved()

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from msgspec import msgpack
 
@@ -16,11 +16,15 @@ if TYPE_CHECKING:
     from multiprocessing.connection import Connection
     from multiprocessing.process import BaseProcess
 
+    from agenttop.model.agent import Agent
+
 WORTH_WORKERS_BYTES = 12 << 20  # A forked process pays for its start if it gets this much to read.
+_WORTH_A_FORK_REQUESTS = 3000
 _SPAWN_FACTOR = 8  # Where processes are not forked, they take longer to start.
 _MOST_PROCESSES = 8
 
 Job = Callable[[], bytes]
+Result = TypeVar("Result")
 
 
 class _Worker(NamedTuple):
@@ -71,13 +75,40 @@ def decode_result(result: bytes) -> dict[str, bytes]:
 
 def run_in_background(job: Callable[[], object], size: int) -> None:
     """Do the job before this process ends: in a fork if it concerns enough bytes of transcripts, and else now."""
-    if sys.platform == "linux" and _processes_worth_having(size) > 1:
+    if _can_fork_for(size):
         import multiprocessing
 
         with suppress(OSError):
             multiprocessing.get_context("fork").Process(target=_run_quietly, args=(job,)).start()
             return
     job()
+
+
+@contextmanager
+def run_aside(job: Callable[[], Result], form: type[Result], is_long: bool) -> Iterator[Callable[[], Result]]:
+    """Start a long job in a fork, while the caller does other work. Give a function that waits for its result.
+
+    That function does the job itself if it was short, if there is no fork to be had, or if the fork failed.
+    """
+    jobs: list[Job] = []
+    if is_long and _can_fork_for(_MOST_PROCESSES * WORTH_WORKERS_BYTES):
+        jobs.append(lambda: msgpack.encode(job()))
+    with run_in_workers(jobs) as results:
+
+        def wait() -> Result:
+            result = next(results, None)
+            return job() if result is None else msgpack.decode(result, type=form)
+
+        yield wait
+
+
+def is_long_work(agents: Iterable[Agent]) -> bool:
+    """Say whether work on each of these agents' requests takes long enough to pay for a fork."""
+    return sum([agent.own.requests for agent in agents]) >= _WORTH_A_FORK_REQUESTS
+
+
+def _can_fork_for(size: int) -> bool:
+    return sys.platform == "linux" and _processes_worth_having(size) > 1
 
 
 def _processes_worth_having(size: int) -> int:

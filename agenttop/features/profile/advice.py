@@ -24,6 +24,7 @@ from agenttop.model.agent import MAIN, Agent
 from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.types import Catalog
+from agenttop.sessions.workers import is_long_work, run_aside
 
 _LEAST_SHARE = 0.01  # A saving below this share of the run's cost is within a forecast's error.
 _LEAST_DOLLARS = 1e-4
@@ -46,6 +47,14 @@ class Advice(Record, frozen=True, kw_only=True):
         return replace(self, savings=savings, together_points=self.together * weight)
 
 
+class _Unsampled(Record, frozen=True, kw_only=True):
+    """These savings are found without samples, so another process can look for them while this one makes those."""
+
+    windows: list[Saving]
+    inlinings: list[Saving]
+    models: list[Saving]
+
+
 class Advisor:
     """This works out the advice for some sessions of one project."""
 
@@ -59,21 +68,29 @@ class Advisor:
     def advice(self, cost: float, others: Callable[[], Iterable[Session]]) -> Advice:
         """`others` gives the project's other sessions. It is called only if a shorter list of tools would pay."""
         least = max(cost * _LEAST_SHARE, _LEAST_DOLLARS)
-        lifetimes = self._in_files([*self._lifetimes_in_definitions(), *self._lifetimes_in_settings()])
-        same_work = self._compatible(lifetimes, least)
-        tool_lists = fewer_tools(self._types, self._what_if, self._profiler, self._catalog, others, least)
-        savings = [
-            *same_work,
-            *self._compatible(tool_lists, least),
-            *smaller_windows(self._agents, self._types, self._what_if, self._catalog),
-            *delegations(self._types, self._what_if, self._profiler, least),
-            *inlinings(self._agents, self._what_if),
-            *self._in_files(self._models_and_instructions()),
-            *self._in_no_file(self._cheaper_models()),
-        ]
+        is_long = is_long_work(self._agents)
+        if is_long:
+            self._what_if.prepare()
+        with run_aside(self._without_samples, _Unsampled, is_long) as wait:
+            lifetimes = self._in_files([*self._lifetimes_in_definitions(), *self._lifetimes_in_settings()])
+            same_work = self._compatible(lifetimes, least)
+            tool_lists = fewer_tools(self._types, self._what_if, self._profiler, self._catalog, others, least)
+            tools = self._compatible(tool_lists, least)
+            readings = list(delegations(self._types, self._what_if, self._profiler, least))
+            for agent in self._agents:  # Advice is shown with the samples, so the wait is spent on those.
+                self._profiler.samples(agent)
+            unsampled = wait()
+        savings = [*same_work, *tools, *unsampled.windows, *readings, *unsampled.inlinings, *unsampled.models]
         return Advice(
             savings=_largest_first(saving for saving in savings if saving.saves >= least),
             together=self._saved_together(same_work),
+        )
+
+    def _without_samples(self) -> _Unsampled:
+        return _Unsampled(
+            windows=list(smaller_windows(self._agents, self._types, self._what_if, self._catalog)),
+            inlinings=list(inlinings(self._agents, self._what_if)),
+            models=[*self._in_files(self._models_and_instructions()), *self._in_no_file(self._cheaper_models())],
         )
 
     def _compatible(self, candidates: Iterable[Saving], least: float) -> list[Saving]:

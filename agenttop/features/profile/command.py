@@ -195,7 +195,7 @@ def _many_sessions(
     world = world_of(config_dir, project)
     repository = SessionRepository(world)
     start = _start_of(since, world)
-    stored = sessions_in(repository, everywhere)
+    stored = sessions_in(repository, everywhere, with_entries=True)
     sessions = [TextResolver(texts).of(session) for session in stored if (session.last_at or 0) >= start]
     if since == "window":
         sessions = list(filter(is_on_plan, sessions))

@@ -40,6 +40,10 @@ class WhatIf:
     def _replay(self) -> CacheReplay:
         return CacheReplay(self._sessions, self._profiler)
 
+    def prepare(self) -> None:
+        """Do now the work that all forecasts share, so that processes which are forked later do not each repeat it."""
+        _ = self._replay
+
     def forecast(self, changes: Sequence[Change], reads_again: bool = False) -> Forecast:
         """Forecast the changes, all made together, or raise CannotForecast.
 
