@@ -56,13 +56,14 @@ def full_in(minutes: int) -> str:
 
 
 def limits_line(gauges: Sequence[Gauge], zone: tzinfo | None, width: int) -> Text:
-    """Return the limits in the fullest wording that fits. The last gauge is the nearer, and keeps its reset longest."""
-    nearer = gauges[-1]
+    """Return the limits in the fullest wording that fits."""
+    # The weekly limit, which comes last, takes the room from the five-hour one only when it is nearly full.
+    urgent = gauges[-1] if gauges[-1].percent >= _WARNING_PERCENT else gauges[0]
     choices = [
         [_gauge_text(gauge, zone, with_session=True, with_reset=True) for gauge in gauges],
-        [_gauge_text(gauge, zone, with_session=True, with_reset=gauge is nearer) for gauge in gauges],
-        [_gauge_text(gauge, zone, with_session=False, with_reset=gauge is nearer) for gauge in gauges],
-        [_gauge_text(nearer, zone, with_session=False, with_reset=True)],
+        [_gauge_text(gauge, zone, with_session=True, with_reset=gauge is urgent) for gauge in gauges],
+        [_gauge_text(gauge, zone, with_session=False, with_reset=gauge is urgent) for gauge in gauges],
+        [_gauge_text(urgent, zone, with_session=False, with_reset=True)],
     ]
     return fit(first_that_fits([line(" ", joined(texts, "   ")) for texts in choices], width), width)
 

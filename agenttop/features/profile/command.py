@@ -55,6 +55,7 @@ class _Selection(Record, frozen=True, kw_only=True):
     since: float
     sessions: list[Session]
     in_project: list[Session]  # If there are any, advice is for these, whose definitions are the ones at hand.
+    window: Use | None = None  # The five-hour window, if these are all its sessions.
 
 
 def _parse_since(text: str) -> _Since:
@@ -109,11 +110,6 @@ def profile(
     _check_one_or_many(session, everywhere, is_many, agent, by)
     _check_combinations(as_patch, folded, content, agent, changes)
 
-    is_window = since == "window"
-    if is_window and is_many:
-        everywhere = True  # A limit is the account's, whatever the project.
-        by = by or "session"
-
     texts = LABELS_ONLY if folded and not content else ALL_TEXTS
     if is_many:
         selection = _many_sessions(everywhere, since, config_dir, project, texts)
@@ -143,16 +139,22 @@ def profile(
         samples=_samples(profiles, selection.sessions, root),
         whole=_spend(selection.sessions, selection.since),
         since=selection.since,
-        by=by or ("type" if is_many else "cause"),
+        by=by or _usual_grouping(selection, is_many),
         advice=advice.with_points(weight),
         is_for_project=bool(selection.in_project),
         undefined_types=_undefined_types(selection.in_project, catalog),
         changes=changes,
         forecast=forecast,
         weight=weight,
-        window=_current_window(selection.world) if is_window and is_many else None,
+        window=selection.window,
     )
     _print_result(result, selection.world, as_json, folded, content)
+
+
+def _usual_grouping(selection: _Selection, is_many: bool) -> Grouping:
+    if selection.window:
+        return "session"
+    return "type" if is_many else "cause"
 
 
 def _check_one_output(as_json: bool, as_patch: bool, folded: bool) -> None:
@@ -195,13 +197,18 @@ def _many_sessions(
     world = world_of(config_dir, project)
     repository = SessionRepository(world)
     start = _start_of(since, world)
-    stored = sessions_in(repository, everywhere, with_entries=True)
+    is_window = since == "window"  # A limit is the account's, so it covers every project.
+    stored = sessions_in(repository, everywhere or is_window, with_entries=True)
     sessions = [TextResolver(texts).of(session) for session in stored if (session.last_at or 0) >= start]
-    if since == "window":
+    window = None
+    if is_window:
+        window = _current_window(world)
         sessions = list(filter(is_on_plan, sessions))
     project_transcripts = set(repository.project().transcripts())
     in_project = [session for session in sessions if session.path in project_transcripts]
-    return _Selection(repository=repository, world=world, since=start, sessions=sessions, in_project=in_project)
+    return _Selection(
+        repository=repository, world=world, since=start, sessions=sessions, in_project=in_project, window=window
+    )
 
 
 def _start_of(since: _Since, world: World) -> float:

@@ -134,7 +134,7 @@ class ProfileItems:
             place = Place(agent=first.agent, tab="tokens")
         draw = partial(
             self._draw,
-            cache(partial(self._group_caption, level, group)),
+            cache(partial(self._caption, level, group)),
             cost_of(group.samples),
             first.cause if level in ("cause", "part") else "accent",
             is_lower_bound=level in ("agent", "type") and any(map(_is_incomplete, group.samples)),
@@ -144,6 +144,14 @@ class ProfileItems:
         most_children = _MOST_AT_FIRST if is_open else self._most
         children = cache(partial(self._children, item_id, group.samples, lower_levels, most_children))
         return Item(id=item_id, draw=draw, children=children, is_open=is_open, place=place)
+
+    def _caption(self, level: Level, group: Group) -> _Caption:
+        if level == "session":
+            session, _ = group.samples[0]
+            return _Caption(session.title or session.id[:8], f"{session.id[:8]} in {words.folder_name(session.cwd)}")
+        if level == "branch":
+            return self._branch_caption(group.samples)
+        return self._group_caption(level, group)
 
     def _group_caption(self, level: Level, group: Group) -> _Caption:
         key, samples = group
@@ -159,10 +167,6 @@ class ProfileItems:
         if level in ("tool", "file"):
             note = f"{words.plural(len(samples), 'call')} by {words.plural(agent_count(samples), 'agent')}"
             return _Caption(within(session.cwd or "", str(key)), note)
-        if level == "session":
-            return _Caption(session.title or session.id[:8], f"{session.id[:8]} in {words.folder_name(session.cwd)}")
-        if level == "branch":
-            return self._branch_caption(samples)
         main_cause = _main_cause_words(samples)
         if isinstance(key, Entry):
             return _Caption(self._excerpt(key.ref(session.main.work.trail.path, "message")), main_cause)
