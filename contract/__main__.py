@@ -18,8 +18,9 @@ from contract.plugin_scenes import PLUGIN_SCENES
 from contract.scenes import SCENES
 from contract.shapes import drift, shapes_in
 from contract.simulate import simulate
+from contract.subscriber_scenes import SUBSCRIBER_SCENES
 
-_NAMES = [*SCENES, *PLUGIN_SCENES]
+_NAMES = [*SCENES, *PLUGIN_SCENES, *SUBSCRIBER_SCENES]
 
 
 def main(arguments: list[str]) -> int:

@@ -15,19 +15,20 @@ from contract.director import Director, Reply
 from contract.ledger import Json
 from contract.request import Request
 from contract.script import Fail
+from contract.window import Window
 
 _JSON, _EVENTS = "application/json", "text/event-stream"
 
 
 @contextmanager
-def serving(director: Director, faults: list[str]) -> Iterator[str]:
-    """Yields its address."""
+def serving(director: Director, faults: list[str], window: Window | None = None) -> Iterator[str]:
+    """Yields its address. With a window, it answers as it would a subscriber."""
 
     class Endpoint(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             try:
-                status, kind, text = _response(director, urlsplit(self.path).path, body)
+                status, kind, text = _response(director, urlsplit(self.path).path, body, window)
             except Exception as error:
                 faults.append(f"the API could not answer a request to {self.path}: {error!r}")
                 status, kind, text = _rejection(400, "the contract's API is at a loss")
@@ -35,6 +36,8 @@ def serving(director: Director, faults: list[str]) -> Iterator[str]:
             self.send_header("Content-Type", kind)
             self.send_header("Content-Length", str(len(text)))
             self.send_header("Request-Id", f"req_{uuid4().hex}")
+            for name, value in window.headers().items() if window else ():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(text.encode("ascii"))
 
@@ -49,11 +52,13 @@ def serving(director: Director, faults: list[str]) -> Iterator[str]:
             server.shutdown()
 
 
-def _response(director: Director, path: str, data: bytes) -> tuple[int, str, str]:
+def _response(director: Director, path: str, data: bytes, window: Window | None) -> tuple[int, str, str]:
     if path == "/v1/messages/count_tokens":
         return 200, _JSON, json.dumps({"input_tokens": Request(json.loads(data)).tokens})
     if path != "/v1/messages":
         return _rejection(404, f"the contract's API has no {path}")
+    if window and not window.admits():
+        return _rejection(429, "the five-hour limit is used up")
     request = Request(json.loads(data))
     if isinstance(reply := director.reply_to(request), Fail):
         return _rejection(400, reply.message)

@@ -10,7 +10,7 @@ import subprocess
 import termios
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from contract.home import Home, Stuck
 from contract.script import Compact, Role, Scene
@@ -25,6 +25,7 @@ class Client:
     program: str
     home: Home
     address: str
+    more_variables: dict[str, str] = field(default_factory=dict)
 
     @property
     def _variables(self) -> dict[str, str]:
@@ -35,6 +36,7 @@ class Client:
             # A suggestion is asked for in the main conversation's name, and would take its next step.
             "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            **self.more_variables,
         }
 
     def perform(self, scene: Scene, is_over: Callable[[], bool]) -> None:
@@ -52,11 +54,14 @@ class Client:
 
     def open_terminal(self, main: Role, is_over: Callable[[], bool]) -> Terminal:
         """Play the scene at a terminal, and return that terminal once it waits for the user."""
-        self._skip_the_welcome()
-        terminal = Terminal([self.program, main.prompt], self.home, self._variables)
+        terminal = self.start_terminal(main)
         terminal.watch(is_over, "finish the scene")
         terminal.watch(self._is_at_rest, "come to rest")
         return terminal
+
+    def start_terminal(self, main: Role) -> Terminal:
+        self._skip_the_welcome()
+        return Terminal([self.program, main.prompt], self.home, self._variables)
 
     def leave(self, terminal: Terminal) -> None:
         terminal.watch(self._is_at_rest, "come to rest")
@@ -104,6 +109,11 @@ class Terminal:
 
     def press(self, key: str) -> None:
         os.write(self._keyboard, key.encode())
+
+    def has_shown(self, text: str) -> bool:
+        """Return whether the text was ever drawn. Spaces do not count, since a move of the cursor can stand for one."""
+        drawn = _ESCAPES.sub("", self._shown.decode(errors="replace"))
+        return text.replace(" ", "") in drawn.replace(" ", "")
 
     def await_text(self, text: str, aim: str) -> None:
         """Wait until the text is drawn anew. This raises Stuck."""

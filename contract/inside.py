@@ -17,6 +17,9 @@ from contract.plugin_scenes import PLUGIN_SCENES, Visit
 from contract.sandbox import NOT_ISOLATED, Plan
 from contract.scenes import SCENES
 from contract.script import Scene
+from contract.subscriber_scenes import SUBSCRIBER_SCENES
+
+_VISITS = PLUGIN_SCENES | SUBSCRIBER_SCENES
 
 
 def main() -> None:
@@ -29,7 +32,7 @@ def main() -> None:
     if gaps:
         print("; ".join(gaps), file=sys.stderr)
         sys.exit(NOT_ISOLATED)
-    if plan.scene in PLUGIN_SCENES:
+    if plan.scene in _VISITS:
         outcome = _visit(plan.scene, Home(walls.HOME))
     else:
         outcome = _play(SCENES[plan.scene], Home(walls.HOME))
@@ -39,7 +42,7 @@ def main() -> None:
 def _visit(name: str, home: Home) -> Outcome:
     outcome = Outcome()
     try:
-        for fault in PLUGIN_SCENES[name](Visit(walls.PROGRAM, home)):
+        for fault in _VISITS[name](Visit(walls.PROGRAM, home)):
             outcome.ledger.faults.append(fault)
     except (Stuck, subprocess.TimeoutExpired) as error:
         outcome.ledger.faults.append(str(error))

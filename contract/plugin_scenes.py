@@ -16,7 +16,7 @@ from contract.api import serving
 from contract.client import Client, Terminal
 from contract.director import Director
 from contract.home import Home
-from contract.ledger import Ledger
+from contract.ledger import Json, Ledger
 from contract.scenes import SCENES
 from contract.script import MAIN, Answer, Hold, Order, Read, Role, Scene, Spawn
 
@@ -32,7 +32,7 @@ class Visit:
 
     def __init__(self, program: Path, home: Home) -> None:
         self.home = home
-        self._program = program
+        self.program = program
         home.furnish(_PLAIN)
         programs = home.path / "bin"
         programs.mkdir()
@@ -41,6 +41,9 @@ class Visit:
 
     def agenttop(self, *arguments: str) -> str:
         return self.home.run(sys.executable, "-m", "agenttop", *arguments, PATH=self._path)
+
+    def tree(self) -> Json:
+        return dict(json.loads(self.agenttop("tree", "--json")))
 
     def faults(self) -> list[str]:
         """Return the faults that `doctor` finds."""
@@ -51,7 +54,7 @@ class Visit:
         ledger = Ledger()
         director = Director(scene, str(self.home.project), ledger, stop=lambda agent: self.agenttop("stop", agent))
         with serving(director, ledger.faults) as address:
-            yield Client(program=str(self._program), home=self.home, address=address), director, ledger
+            yield Client(program=str(self.program), home=self.home, address=address), director, ledger
 
     def play(self, scene: Scene) -> Ledger:
         with self.playing(scene) as (client, director, ledger):

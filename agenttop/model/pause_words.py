@@ -22,8 +22,6 @@ def held_notice(ordered: Sequence[str], session: str) -> str:
     for top in sorted(set(ordered)):
         count = ordered.count(top)
         agents = "1 agent" if count == 1 else f"{count} agents"
-        if top:
-            sentences.append(f"{agents} paused. To release: agenttop pause {top} {session[:8]} --lift")
-        else:
-            sentences.append(f"{agents} {FOR_THE_LIMIT}. To release now: agenttop pause main {session[:8]} --lift")
+        state = "paused" if top else "paused until 5h resets"
+        sentences.append(f"{agents} {state}: agenttop pause {top or 'main'} {session[:8]} --lift")
     return " · ".join(sentences)

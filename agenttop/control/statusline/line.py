@@ -10,10 +10,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from agenttop.control.hook_event import Event
-from agenttop.control.state import limits
+from agenttop.control.state import holds, limits, plugin_marks
 from agenttop.control.state.digest import Digest
 from agenttop.control.state.folder import stamp_of
 from agenttop.control.statusline.summary import StatusSummary
+from agenttop.model.pause_words import held_notice
 from agenttop.text.cold_cache import cold_cache_notice
 from agenttop.text.safe import one_line
 
@@ -24,8 +25,8 @@ _TRUST_SECONDS = 15  # The line waits for a new digest in place of one that is o
 _AGEING_SECONDS = 10  # While agents work, the digest is renewed this often even if no file changes.
 _REST_FACTOR = 10  # Between two readings, the line rests this many times as long as one took.
 _NEAR_EXPIRY_SECONDS = 120
-_ORDER = ("agents", "depth", "cost", "rate", "problem", "cache", "5h", "7d")
-_DROPPED_FIRST = ("depth", "7d", "rate", "5h", "cache", "agents", "problem")
+_ORDER = ("agents", "paused", "depth", "cost", "rate", "problem", "cache", "5h", "7d")
+_DROPPED_FIRST = ("depth", "7d", "rate", "5h", "cache", "agents", "problem", "paused")
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -89,6 +90,8 @@ def _parts(event: Event) -> dict[str, str]:
     summary = _current_summary(event)
     parts = dict(summary.parts)
     parts["problem"] = _narrow(parts["problem"])
+    if paused := _paused(event, now):
+        parts["paused"] = paused
     for use in uses:
         parts[use.name] = f"{use.name} {use.percent:.0f}%"
     if summary.idle_expiry:
@@ -100,6 +103,14 @@ def _parts(event: Event) -> dict[str, str]:
             parts["cache"] = f"cache expires in {minutes}m{seconds:02} ({cost})"
             break
     return parts
+
+
+def _paused(event: Event, now: float) -> str:
+    """Say who is held and how to release them, unless the plugin does."""
+    held = holds.held_in(event.state, event.session, now)
+    if not held or plugin_marks.is_watching(event.state, event.session, now):
+        return ""
+    return _narrow(held_notice([hold.ordered for hold in held.values()], event.session))
 
 
 def _current_summary(event: Event) -> StatusSummary:
