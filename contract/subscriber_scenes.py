@@ -1,4 +1,4 @@
-"""The scenes of a subscriber. A branch is paused while its sibling finishes, and then a crew waits out a full window."""
+"""In these scenes a branch is paused while its sibling finishes, and a crew waits out a subscriber's limit."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`x`: orders the selected agent and all below it to stop, or lifts that order."""
+"""`x`: orders the selected agent and all below it to stop or to pause, or lifts that order."""
 
 from __future__ import annotations
 
@@ -6,17 +6,19 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 
-from agenttop.control.obedience import plugin_obeys, why_not_obeyed
+from agenttop.control.obedience import plugin_obeys, why_not_held, why_not_obeyed
 from agenttop.control.state import orders
 from agenttop.live.frame import Frame
 from agenttop.live.monitor import Monitor
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.model.stop_orders import NO_FOLDER, lack_of_id, order_over, stopping
+from agenttop.sessions.pause_orders import branch_order
 from agenttop.text import words
 from agenttop.text.safe import one_line
 from agenttop.tui.guard_installer import install_guard
-from agenttop.tui.screens.confirm import ConfirmScreen
+from agenttop.tui.pause_choice import PauseChoice, pause_choice
+from agenttop.tui.screens.confirm import Alternative, ConfirmScreen
 from agenttop.tui.state import StateOwner
 from agenttop.world import World
 
@@ -51,11 +53,12 @@ class StopAction:
         elif under_order:
             self._ask_to_lift(self._world.state, session, under_order)
         elif _needs_install(self._world, frame, session):
-            self._ask_to_install(self._world.state, session, agent)
+            self._ask_to_install(self._world.state, frame, session, agent)
         else:
-            self._ask_to_stop(self._world.state, session, agent)
+            self._ask_to_stop(self._world.state, frame, session, agent)
 
-    def _ask_to_stop(self, folder: str, session: Session, agent: Agent) -> None:
+    def _ask_to_stop(self, folder: str, frame: Frame, session: Session, agent: Agent) -> None:
+        pause = pause_choice(self._world, folder, frame, session, agent)
         at_work = stopping(session, {agent.id})
         count = words.plural(len(at_work), "agent")
         when = "at once" if plugin_obeys(self._world, session.id) else "at its next call"
@@ -63,29 +66,42 @@ class StopAction:
             f"Stop {_branch_name(agent)}?",
             f"{count} at work. Each stops {when}, as does any later one, until x lifts the order.",
             verb="stop",
+            alternative=Alternative(pause.verb, pause.detail, partial(self._pause, pause, frame, session)),
         )
         self._confirm(question, partial(_give_order, folder, session, agent))
 
-    def _ask_to_install(self, folder: str, session: Session, agent: Agent) -> None:
+    def _pause(self, choice: PauseChoice, frame: Frame, session: Session) -> None:
+        lack = why_not_held(self._world, frame.graph.catalog.settings, session.id)
+        if lack and choice.needs_a_holder:
+            self._tell(lack)
+        else:
+            self._change_order(choice.change)
+
+    def _ask_to_install(self, folder: str, frame: Frame, session: Session, agent: Agent) -> None:
+        def install_and(change: Callable[[], object]) -> None:
+            self._owner.run_worker(self._install_and_order(session, change))
+
+        pause = pause_choice(self._world, folder, frame, session, agent)
         count = words.plural(len(stopping(session, {agent.id})), "agent")
         question = ConfirmScreen(
             f"Install the guard, and stop {_branch_name(agent)}?",
             f"{count} at work. Each stops at its next call. The guard is a hook in this project's "
             ".claude/settings.local.json, and sets no limit. `agenttop guard uninstall` removes it.",
             verb="install and stop",
+            alternative=Alternative(pause.verb, pause.detail, partial(install_and, pause.change)),
         )
 
         def on_answer(is_confirmed: bool | None) -> None:
             if is_confirmed:
-                self._owner.run_worker(self._install_and_stop(folder, session, agent))
+                install_and(partial(_give_order, folder, session, agent))
 
         self._owner.app.push_screen(question, on_answer)
 
-    async def _install_and_stop(self, folder: str, session: Session, agent: Agent) -> None:
+    async def _install_and_order(self, session: Session, change: Callable[[], object]) -> None:
         if fault := await asyncio.to_thread(install_guard, self._world, session.path):
             self._tell(f"Nothing was stopped: {fault}")
             return
-        self._change_order(partial(_give_order, folder, session, agent))
+        self._change_order(change)
 
     def _ask_to_lift(self, folder: str, session: Session, agent: Agent) -> None:
         question = ConfirmScreen(
@@ -114,8 +130,7 @@ class StopAction:
 
 
 def _give_order(folder: str, session: Session, agent: Agent) -> None:
-    below = sorted(stopping(session, {agent.id}) - {agent.id})
-    orders.give(folder, session.id, agent.id, below)
+    orders.give(folder, *branch_order(session, agent))
 
 
 def _needs_install(world: World, frame: Frame, session: Session) -> bool:

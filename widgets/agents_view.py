@@ -251,6 +251,7 @@ class AgentsView(TreeView, Bound):
             self._finding_marks.get(agent.id),
             self._below_mark(row, frame, frame.session),
             (" ■ stopping", "stopped") if agent.id in frame.stopping else None,
+            (" ‖ pausing", "paused") if agent.id in frame.pausing else None,
             _expiry_warning(agent, frame, self.state.now),
         )
         if self.state.find.matching:
@@ -260,7 +261,7 @@ class AgentsView(TreeView, Bound):
         if frame.timeline:
             bars = waterfall.bars(agent, frame.timeline, self._scale(frame.timeline))
             return line(agent_row(agent, guide, marks, [TIME], width - bars.cell_len - 1, self.state.now), " ", bars)
-        return agent_row(agent, guide, marks, self._columns(width), width, self.state.now)
+        return agent_row(agent, guide, marks, self._columns(width), width, self.state.now, prices=frame.prices)
 
     def _has_room_for(self, note: str, guide: str, agent: Agent, marks: Text, width: int) -> bool:
         """Return whether a note fits in an agent's row without cutting its task."""

@@ -29,5 +29,6 @@ class GuardLine(Bar, Bound):
         frame = state.frame
         if frame and frame is not before.frame:
             hooks = frame.graph.catalog.settings.hooks
-            limits = line(" ", guard_line(hooks, frame.session, len(frame.orders), frame.plugin_obeys))
+            knows_limit = bool(frame.outlook.gauges)
+            limits = line(" ", guard_line(hooks, frame.session, len(frame.orders), frame.plugin_obeys, knows_limit))
             self.show(lambda width: fit(limits, width))

@@ -26,11 +26,12 @@ from agenttop.live.frame_builder import FrameBuilder
 from agenttop.live.frame_events import with_events
 from agenttop.live.session_selector import SessionSelector
 from agenttop.live.watched_folders import agent_folders, session_folders
-from agenttop.model.agent import ACTIVE
+from agenttop.model.agent import ACTIVE, Status
 from agenttop.model.session import Liveness
 from agenttop.model.stop_orders import stopping
 from agenttop.model.types import Catalog
 from agenttop.sessions.following import STOP_WAIT_SECONDS, describe_failure, open_watcher
+from agenttop.sessions.pause_orders import paused_in
 from agenttop.sessions.repository import SessionRepository
 from agenttop.sessions.scan_schedule import Interval, ScanSchedule
 from agenttop.world import World
@@ -314,6 +315,7 @@ class Monitor:
             in_force = () if frame.replay else orders
             has_plugin = plugin_obeys(self._world, frame.session.id)
             frame = replace(frame, orders=orders, stopping=stopping(frame.session, in_force), plugin_obeys=has_plugin)
+        frame = self._with_pauses(frame)
         frame = with_events(frame, self._repository, now)
         outlook = self._limits.outlook(frame.session, now)
         frame = replace(frame, outlook=outlook, events=frame.events + limit_events(outlook, frame.session))
@@ -321,6 +323,15 @@ class Monitor:
             self._frame = frame
             self._post(frame)
         return True
+
+    def _with_pauses(self, frame: Frame) -> Frame:
+        session = frame.session
+        if session is None or frame.replay:
+            return frame
+        pauses = paused_in(self._world, session.id)
+        reached = stopping(session, pauses)
+        pausing = frozenset(agent for agent in reached if session.agents[agent].status is Status.RUNNING)
+        return replace(frame, pauses=pauses, pausing=pausing)
 
     def _needs_frame(self, liveness: Liveness, orders: frozenset[str], elsewhere: tuple[Registration, ...]) -> bool:
         frame = self._frame

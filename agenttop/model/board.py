@@ -7,7 +7,7 @@ from agenttop.model.record import Record
 from agenttop.model.usage import Spend
 
 # "recent" and "quiet" are live and ended by the records alone, where no process can be seen.
-State = Literal["asking", "working", "idle", "recent", "failed", "lost", "ended", "quiet"]
+State = Literal["asking", "paused", "working", "idle", "recent", "failed", "lost", "ended", "quiet"]
 
 
 class SessionSummary(Record, frozen=True, kw_only=True):

@@ -19,7 +19,7 @@ def pause_branch(world: World, state: str, session: Session, top: Agent) -> None
     process = None
     if running := in_charge(read_registry(world.claude_dir).get(session.id, ()), world.probe):
         process = Process(running.pid, running.process_start, running.domain)
-    pauses.give(state, Pause(_branch_order(session, top), session.path, process))
+    pauses.give(state, Pause(branch_order(session, top), session.path, process))
 
 
 def release_branch(world: World, state: str, session: Session, top: Agent) -> None:
@@ -34,7 +34,7 @@ def release_branch(world: World, state: str, session: Session, top: Agent) -> No
     use = limits.five_hour_use(state, str(world.claude_dir), world.clock())
     if use and waits_for_the_limit(session, top):
         _, window_seconds = limits.WINDOWS["five_hour"]
-        pauses.waive(state, _branch_order(session, top), use.resets_at or use.read_at + window_seconds)
+        pauses.waive(state, branch_order(session, top), use.resets_at or use.read_at + window_seconds)
 
 
 def waits_for_the_limit(session: Session, top: Agent) -> bool:
@@ -42,7 +42,8 @@ def waits_for_the_limit(session: Session, top: Agent) -> bool:
     return any(agent.reason == FOR_THE_LIMIT for agent in session.subtree(top))
 
 
-def _branch_order(session: Session, top: Agent) -> Order:
+def branch_order(session: Session, top: Agent) -> Order:
+    """Return the order that reaches the agent and all below it."""
     return Order(session.id, top.id, sorted(stopping(session, [top.id]) - {top.id}))
 
 

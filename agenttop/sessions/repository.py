@@ -71,6 +71,8 @@ class SessionRepository(SharedResources):
 
     def with_holds(self, session: Session, now: float) -> Session:
         """Return the session with the agents paused that are held now."""
+        if not session.liveness.live:
+            return session
         return with_holds(session, held_in(self.world.state, session.id, now))
 
     def open_with_its_team(self, transcript: str) -> Session:

@@ -80,7 +80,9 @@ def _strip(groups: Mapping[str, Tally], prefix: str, separator: str, by_status: 
     return joined(cells, separator)
 
 
-def guard_line(hooks: Sequence[Hook], session: Session | None, orders: int = 0, has_plugin: bool = False) -> Text:
+def guard_line(
+    hooks: Sequence[Hook], session: Session | None, orders: int = 0, has_plugin: bool = False, knows_limit: bool = False
+) -> Text:
     """Return the guard's limits, each beside what has been used of it."""
     parts: list[Part] = []
     if orders:
@@ -92,6 +94,10 @@ def guard_line(hooks: Sequence[Hook], session: Session | None, orders: int = 0, 
     elif not has_plugin and not any(hook.stops for hook in hooks):
         parts.append(("cannot stop agents: `guard install` again", "warning"))
     for guard in dict.fromkeys(hook.guard for hook in hooks):
+        if guard.pause_at is not None and knows_limit:
+            parts.append(f"pauses at {guard.pause_at:g}%")
+        elif guard.pause_at is not None:
+            parts.append((f"cannot pause at {guard.pause_at:g}%: no reading of the limit", "warning"))
         parts += _guard_limits(guard, session)
     return line(("guard ", "muted"), joined(parts) or "sets no limit; x stops a branch")
 

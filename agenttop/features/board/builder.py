@@ -101,6 +101,7 @@ class BoardBuilder:
         # A rate of spending changes with every second. All else that depends on the clock goes by the minute.
         is_spending = any(_may_have_burn_rate(session, now) for session in sessions)
         clock = now if is_spending else _whole_minute(now)
+        sessions = [self._repository.with_holds(session, now) for session in sessions]
         inputs = (unread, uses, clock, self._repository.registry, sessions)
         if inputs != self._inputs:
             self._board = self._build(sessions, unread, uses, now)

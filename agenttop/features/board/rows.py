@@ -22,6 +22,7 @@ class _Look(NamedTuple):
 
 _LOOKS: dict[State, _Look] = {
     "asking": _Look("?", "asking"),
+    "paused": _Look("‖", "paused"),
     "working": _Look("●", "running"),
     "recent": _Look("●", "muted"),
     "idle": _Look("○", "idle"),

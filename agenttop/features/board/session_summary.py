@@ -12,6 +12,7 @@ from agenttop.model.board import SessionSummary, State
 from agenttop.model.session import Session, is_at_work, seems_live
 from agenttop.model.text import ReadExcerpt
 from agenttop.sessions.repository import SessionRepository
+from agenttop.text import words
 
 RECENT_SECONDS = 86_400
 
@@ -110,7 +111,7 @@ def _urgency(row: SessionSummary, now: float) -> _Urgency:
         return _Urgency.LIVE_BUT_FAILED
     if row.state == "idle":
         return _Urgency.IDLE
-    if row.warnings:
+    if row.warnings or row.state == "paused":
         return _Urgency.WORKING_WITH_WARNINGS
     return _Urgency.WORKING
 
@@ -120,6 +121,8 @@ def _state(session: Session) -> State:
     liveness = session.liveness
     if liveness.waiting_for:
         return "asking"
+    if _paused_agents(session) and not any(agent.status is Status.RUNNING for agent in session.agents.values()):
+        return "paused"
     if liveness.live and is_at_work(session):
         return "working" if liveness.certain else "recent"
     if session.main.status is Status.FAILED:
@@ -138,12 +141,20 @@ def _activity(session: Session, state: State, excerpt: ReadExcerpt) -> _Activity
         main = session.main
         quoted_cause = excerpt(main.why) if main.why else ""
         return _Activity(quoted_cause or main.reason or "")
+    paused = _paused_agents(session)
+    if state == "paused":
+        return _Activity(words.plural(len(paused), "agent"), min(agent.paused_at or 0.0 for agent in paused))
     if state in ("working", "recent"):
         running = [agent for agent in session.agents.values() if agent.status is Status.RUNNING]
         if running:
             latest = max(running, key=lambda agent: agent.work.last_at or 0)
-            return _current_call(latest, excerpt)
+            call = _current_call(latest, excerpt)
+            return _Activity(f"{len(paused)} paused · {call.text}", call.since) if paused else call
     return _Activity()
+
+
+def _paused_agents(session: Session) -> list[Agent]:
+    return [agent for agent in session.agents.values() if agent.status is Status.PAUSED]
 
 
 def _question(session: Session, excerpt: ReadExcerpt) -> _Activity:

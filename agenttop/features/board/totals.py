@@ -19,7 +19,7 @@ from agenttop.text.lines import Part, first_that_fits, fit, joined, line, spread
 from agenttop.text.styled import Text
 
 # These states are counted, the most urgent first, each in its style.
-_COUNTED_STATES = {"asking": "asking", "failed": "failed", "working": "", "recent": "", "idle": ""}
+_COUNTED_STATES = {"asking": "asking", "failed": "failed", "paused": "paused", "working": "", "recent": "", "idle": ""}
 _GAP_WIDTH = 2
 _MOST_TYPES = 6
 

@@ -7,6 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from agenttop.claude.context_window import context_fill
+from agenttop.cost.prices import Prices
+from agenttop.features.tree.paused_note import paused_note
 from agenttop.model.agent import ACTIVE, Agent, Status
 from agenttop.model.usage import Spend
 from agenttop.text import words
@@ -150,6 +152,7 @@ def agent_row(
     width: int,
     now: float,
     with_reason: bool = True,
+    prices: Prices | None = None,
 ) -> Text:
     """Draw the row. `marks` follow the description, and are kept when it is cut."""
     figures = line(*map(Column.cell, columns, _figures(agent, columns, now)))
@@ -159,6 +162,10 @@ def agent_row(
     room = width - figures.cell_len - mark_text.cell_len
     if agent.status in (Status.RUNNING, Status.ASKING):
         left = _task_at_work(agent, task, mark_text, room, start.cell_len + _SHORTEST_TASK, now)
+    elif agent.status is Status.PAUSED:
+        note = paused_note(agent, prices, now, room - task.cell_len - 1)
+        task = _cut(task, max(room - note.cell_len - 1, start.cell_len + _SHORTEST_TASK))
+        left = line(task, mark_text, " ", note)
     elif room - task.cell_len >= _ROOM_FOR_NOTE:
         left = line(task, mark_text, "  ", activity(agent, with_reason))
     else:
