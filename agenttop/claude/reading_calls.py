@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import re
-
-import orjson
-
-from agenttop.claude.values import as_dict, as_str
+from functools import lru_cache
 
 READING_TOOLS = frozenset({"Read", "Grep", "Glob", "LS", "WebFetch", "WebSearch"})
 READER_TYPE = "Explore"  # This built-in type is made for reading.
@@ -26,14 +23,7 @@ _WRITES_OR_SUBSTITUTES = re.compile(r"[>`]|[$<]\(")
 _SEPARATOR = re.compile(r"[;&|\n]+")
 
 
-def command_in(arguments: str) -> str:
-    """Return the command in a shell call's arguments, which are JSON. It is empty if they cannot be read."""
-    try:
-        return as_str(as_dict(orjson.loads(arguments)).get("command"))
-    except ValueError:
-        return ""
-
-
+@lru_cache(maxsize=1024)  # Agents run the same commands again and again.
 def only_reads(command: str) -> bool:
     """Say whether a shell command is made of well-known programs that only print. In doubt, it is not."""
     bare = _HARMLESS_REDIRECTION.sub("", _QUOTED.sub("''", command))

@@ -1,6 +1,6 @@
 """A profile splits a session's dollars by their cause. These are its records."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal, get_args
 
 from agenttop.model.entry import Entry
@@ -14,6 +14,7 @@ Wait = Literal["child", "permission", "call", "away", "idle"]
 OutputPart = Literal["thinking", "text", "edits", "calls"]
 OUTPUT_PARTS: tuple[OutputPart, ...] = get_args(OutputPart)
 Overhead = Literal["to-do", "poll", "failed"]  # Why a request did nothing for the task itself.
+ReadCommands = Callable[[Sequence[Ref]], dict[Ref, str]]  # It returns the commands of the shell calls that it finds.
 
 CAUSES: dict[Cause, str] = {  # Each cause has the name that users see.
     "setup": "set-up",
@@ -45,7 +46,7 @@ class ProfileLookups(Record, frozen=True, kw_only=True):
 
     preamble: Callable[[Ref], Preamble | None]
     specimen: Callable[[Ref], bytes]  # It returns some bytes from the midst of a long result.
-    command: Callable[[Ref], str]  # It returns the command in a shell call's input.
+    commands: ReadCommands
 
 
 class Miss(Record, frozen=True, kw_only=True):

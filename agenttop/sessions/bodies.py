@@ -9,9 +9,8 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from agenttop.claude.reading_calls import command_in
 from agenttop.claude.transcripts.search_text import SEARCHED, searched_text
-from agenttop.claude.transcripts.texts import body_of, excerpt_of, preamble_of
+from agenttop.claude.transcripts.texts import body_of, command_of, excerpt_of, preamble_of
 from agenttop.claude.values import open_regular, read_at
 from agenttop.model.profile import ProfileLookups
 from agenttop.model.text import GONE, Excerpt, Ref, Texts
@@ -35,13 +34,17 @@ def matching_rows(refs: Sequence[Ref], passes: Callable[[bytes], bool]) -> Itera
 
     A file is opened once for all of its rows, and only the rows that are asked for are decoded.
     """
+    for ref, row in _rows(refs, passes):
+        yield ref, partial(_body_in, row, ref)
+
+
+def _rows(refs: Sequence[Ref], passes: Callable[[bytes], bool]) -> Iterator[tuple[Ref, bytes]]:
     for path, refs_in_file in groupby(refs, lambda ref: ref.path):
         try:
             rows = _rows_that_pass(path, refs_in_file, passes)
         except OSError:
             continue
-        for ref, row in rows:
-            yield ref, partial(_body_in, row, ref)
+        yield from rows
 
 
 def _rows_that_pass(path: str, refs: Iterable[Ref], passes: Callable[[bytes], bool]) -> list[tuple[Ref, bytes]]:
@@ -81,6 +84,10 @@ def _read_specimen(ref: Ref) -> bytes:
     return _read_row(replace(ref, offset=ref.offset + half, length=min(half, _SPECIMEN_BYTES)))
 
 
+def _read_commands(refs: Sequence[Ref]) -> dict[Ref, str]:
+    return {ref: command_of(row, ref) for ref, row in _rows(refs, passes=bool)}
+
+
 def _read_label_only(ref: Ref) -> Excerpt:
     return read_excerpt(ref) if ref.part == "label" else Excerpt()
 
@@ -94,7 +101,7 @@ def _read_length(ref: Ref) -> int:
 PROFILE_LOOKUPS = ProfileLookups(
     preamble=lambda ref: preamble_of(_read_row(ref)),
     specimen=_read_specimen,
-    command=lambda ref: command_in(read_body(replace(ref, part="json"))),
+    commands=_read_commands,
 )
 
 ALL_TEXTS = Texts(excerpt=read_excerpt, length=_read_length, body=read_body, quote=Excerpt)

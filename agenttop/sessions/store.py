@@ -22,6 +22,7 @@ Kind = Literal[
     "files",  # How far each of a session's files has been read, and its entries.
     "samples",  # A session's profile.
     "advice",  # The savings that were found for a session.
+    "nesting",  # Whether the nesting in a session paid.
     "admitted",  # The spawns that the guard let through in a session.
     "headers",  # The headers of a folder's transcripts.
     "prices",  # A model's list prices.

@@ -13,7 +13,7 @@ _BREAKS = "\r\n|[\u2028\u2029]"
 
 def safe(text: str) -> str:
     """Colour codes, which tool output is full of, are dropped. Any other control shows as a mark."""
-    if text.isprintable():
+    if text.replace("\n", " ").replace("\t", " ").isprintable():
         return text
     text = re.sub(_COLOURS, "", text)
     text = re.sub(_BREAKS, "\n", text)

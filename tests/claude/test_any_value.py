@@ -3,6 +3,7 @@
 import io
 import json
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ from agenttop.cost.prices import Prices
 from agenttop.features.findings.diagnose import diagnose
 from agenttop.features.planning.lint import lint
 from agenttop.features.planning.types_report import mermaid, types_report
+from agenttop.features.profile.nesting import nesting_line, nesting_profiler
 from agenttop.features.profile.profiler import Profiler
 from agenttop.features.tree.json_output import agent_json, session_json
 from agenttop.features.tree.report import tree_report
@@ -130,7 +132,9 @@ def test_the_reader_takes_any_value_in_any_field(data):
         assert all(sample.cost > 0 for sample in samples)
         assert sum(sample.cost for sample in samples) == pytest.approx(session.main.subtree.priced, abs=1e-6)
         shape = shapes(session, session.main)["main"]
-        assert "\x1b" not in printed(tree_report(session, session.main, shape, findings, limit, 100, now))
+        nesting = partial(nesting_line, session, session.main, nesting_profiler(Prices({})))
+        report = tree_report(session, session.main, shape, nesting, findings, limit, 100, now)
+        assert "\x1b" not in printed(report)
 
 
 NAMES = st.sampled_from(["a", "b", "c", "main", "Explore", "A", "-"])

@@ -61,6 +61,15 @@ def _sidecar_text(data: bytes, ref: Ref) -> str | None:
     return sidecar.description
 
 
+def command_of(line: bytes, ref: Ref) -> str:
+    """Return the command of a shell call. It is empty if it cannot be read."""
+    found = _block_at(line, ref)
+    if found is None:
+        return ""
+    _, call = found
+    return as_str(_arguments(call).get("command"))
+
+
 def shape_of(line: bytes) -> RequestShape | None:
     """Return the system prompt and the tools that an `api-request-shape` row records."""
     row = decoded(line, SHAPE)

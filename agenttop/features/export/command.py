@@ -57,7 +57,7 @@ def export(
     texts = ALL_TEXTS if content else LABELS_ONLY
     run = TextResolver(texts).of(one_session(repository, transcript))
     if form == "markdown":
-        _write([_markdown_report(run, repository, world, texts, content)], output)
+        _write(_markdown_report(run, repository, world, texts, content), output)
     else:
         _export_trace(run, texts, content, output, url)
 
@@ -73,7 +73,7 @@ def _checked_url(endpoint: str | None, form: str) -> str | None:
 
 def _markdown_report(
     session: Session, repository: SessionRepository, world: World, texts: Texts, with_content: bool
-) -> str:
+) -> Iterable[str]:
     profiles = ProfileCache(repository)
     advice = profiles.advice([session], session.main.subtree.priced, world, world.definitions().load())
     short_path = partial(words.short_path, project=world.root, home=world.home)

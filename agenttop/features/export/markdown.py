@@ -39,8 +39,8 @@ def report(
     prices: Prices,
     now: float,
     read: ReadBody | None,
-) -> str:
-    """Return the whole report. With `read`, it includes prompts, results and tool text."""
+) -> Iterator[str]:
+    """Yield the report in pieces. With `read`, it includes prompts, results and tool text, which can be very large."""
     agents = session.agents.values()
     levels = {str(depth): level for depth, level in sorted(by_depth(session).items())}
     types = by_cause(agents, lambda agent: _code_cell(agent.type or "unknown"))
@@ -53,11 +53,13 @@ def report(
         *_failures_section(session),
         *_findings_section(session, findings),
     ]
+    yield "\n\n".join(blocks)
     if read:
-        blocks.append("## Content")
+        yield "\n\n## Content"
         for agent in agents:
-            blocks.extend(_content_section(agent, read))
-    return "\n\n".join(blocks) + "\n"
+            for block in _content_section(agent, read):
+                yield f"\n\n{block}"
+    yield "\n"
 
 
 def cause_section(session: Session, samples: Sequence[SessionSample], excerpt: ReadExcerpt | None) -> Iterator[str]:
@@ -200,5 +202,7 @@ def _fence(text: str) -> str:
 
 def _backticks(text: str, least: int) -> str:
     """Return a run of backticks that is longer than any in the text, so that the text cannot close it."""
+    if "`" not in text:  # This is many times quicker than a search.
+        return "`" * least
     longest_run = max(map(len, re.findall("`+", text)), default=0)
     return "`" * max(least, longest_run + 1)

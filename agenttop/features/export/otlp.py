@@ -14,6 +14,8 @@ _KIND_INTERNAL = 1
 _KIND_CLIENT = 3
 _STATUS_ERROR = 2
 
+_encode_span = json.JSONEncoder(check_circular=False).encode
+
 
 def json_pieces(trace: SpanTrace) -> Iterator[str]:
     """Yield one document on one line, a span at a time."""
@@ -22,7 +24,7 @@ def json_pieces(trace: SpanTrace) -> Iterator[str]:
     yield f'{{"resourceSpans": [{{"resource": {resource}, "scopeSpans": [{{"scope": {scope}, "spans": ['
     separator = ""
     for span in trace.spans():
-        yield separator + json.dumps(_span_json(trace, span))
+        yield separator + _encode_span(_span_json(trace, span))
         separator = ", "
     yield "]}]}]}\n"
 

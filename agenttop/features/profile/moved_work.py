@@ -108,7 +108,7 @@ class MovedWork:
                 layout = self._profiler.layout(agent)
                 key = RunKey(session.path, agent.id)
                 if key not in self._stretches:
-                    self._stretches[key] = stretches_of(agent, layout, self._profiler.command_at)
+                    self._stretches[key] = stretches_of(agent, layout, self._profiler.commands_at)
                 if stretches := self._stretches[key]:
                     yield Delegation(session, agent, stretches, reader, delegate(layout, stretches, reader))
 

@@ -21,7 +21,7 @@ from agenttop.text.styled import Text
 
 _EVEN_SHARE = 0.02  # A smaller difference is within the forecast's error.
 # The screen's widgets read no file. These lookups only refine shares within a prompt, which this forecast barely uses.
-_NO_LOOKUPS = ProfileLookups(preamble=lambda _: None, specimen=lambda _: b"", command=lambda _: "")
+_NO_LOOKUPS = ProfileLookups(preamble=lambda _: None, specimen=lambda _: b"", commands=lambda _: {})
 
 
 def nesting_profiler(prices: Prices) -> Profiler:

@@ -30,7 +30,7 @@ class Profiler:
     def __init__(self, prices: Prices, lookups: ProfileLookups, since: float = 0.0) -> None:
         self.prices = prices
         self.since = since
-        self.command_at = lookups.command
+        self.commands_at = lookups.commands
         self._lookups = lookups
         self._preambles: dict[object, Preamble | None] = {}
         self._profiles: dict[tuple[str, str], _AgentProfile] = {}

@@ -10,7 +10,8 @@ MILLION = 1e6  # Rates are for a million tokens, so tokens times a rate are micr
 
 def prompt_size(request: Request) -> int:
     """Return the prompt's tokens in the request's last pass. Earlier passes are billed on top."""
-    return min(request.context, request.tokens.prompt)
+    billed = request.tokens.prompt
+    return request.context if request.context < billed else billed  # This is hot, and `min` takes twice as long.
 
 
 def cached_size(request: Request) -> int:

@@ -55,6 +55,7 @@ class PromptLayout:
         self._long_results: list[tuple[Piece, Entry]] = []  # These are among the unsent pieces.
         self._response_tokens = 0.0  # The last response, which the next turn sends back.
         self._response_starts: list[Entry] = []  # The first entry of each turn's response.
+        self._turn_ids: dict[int, str] = {}  # The keys are the identities of those entries.
         self._calls: dict[str, Entry] = {}
         self._preserved: list[Piece] = []  # What a compaction kept of that which had been sent, in tokens.
         self._is_restoring = False  # After a compaction, Claude Code attaches the latest files by itself.
@@ -79,6 +80,7 @@ class PromptLayout:
             if entry.request in turns_to_come:  # A response starts here, so all before it has been sent.
                 self._send(turns_to_come.pop(entry.request), response_characters)
                 self._response_starts.append(entry)
+                self._turn_ids[id(entry)] = entry.request
                 response_characters = 0
             if entry.kind == "call":
                 self._calls[entry.call] = entry
@@ -157,7 +159,9 @@ class PromptLayout:
     def _drop_conversation(self, compaction: Entry) -> None:
         """Only the head of the prompt stays cached. The messages that the compaction kept are sent anew."""
         self._before_compactions.append((compaction, [replace(piece) for piece in self._in_prompt]))
-        kept_turns = {turn for turn, start in enumerate(self._response_starts) if _keeps(compaction, start)}
+        kept_turns = set()
+        if compaction.kept:
+            kept_turns = {turn for turn, start in enumerate(self._response_starts) if _keeps(compaction, start)}
         self._preserved = [
             replace(piece)
             for piece in self._in_prompt
@@ -176,7 +180,7 @@ class PromptLayout:
 
     def _rewind(self, dropped: set[int]) -> None:
         """The user went back. The entries with these identities were paid for, but no later turn carries them."""
-        dropped_turns = {start.request for start in self._response_starts if id(start) in dropped}
+        dropped_turns = {self._turn_ids[start] for start in dropped if start in self._turn_ids}
 
         def stays(piece: Piece) -> bool:
             return id(piece.entry) not in dropped and piece.request not in dropped_turns

@@ -1,32 +1,23 @@
-"""This module keeps profiles and advice in the store.
-
-Each is stored with a stamp, which is a checksum of what it was worked out from. It is used while the stamp is the same.
-"""
+"""This module keeps profiles and advice in the store, each under a stamp."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from functools import cache
-from typing import TypeVar
 from zlib import crc32
-
-from msgspec import Raw, msgpack
 
 from agenttop.features.profile.advice import Advice, Advisor
 from agenttop.features.profile.groups import SessionSample
 from agenttop.features.profile.profiler import Profiler
-from agenttop.model.agent import Agent
+from agenttop.features.profile.stamps import decode_if_current, stamp_of, stamped
 from agenttop.model.profile import Sample
 from agenttop.model.session import Session
 from agenttop.model.types import Catalog
 from agenttop.sessions.all_sessions import other_sessions
 from agenttop.sessions.bodies import PROFILE_LOOKUPS
 from agenttop.sessions.repository import SessionRepository
-from agenttop.sessions.store import Blob, Kind, is_text
+from agenttop.sessions.store import Blob
 from agenttop.world import World
-
-Value = TypeVar("Value")
 
 
 class ProfileCache:
@@ -42,10 +33,10 @@ class ProfileCache:
         placed: list[SessionSample] = []
         for session in sessions:
             stamp = self._stamp([session])
-            samples = _decode_if_current(stored.get(session.path), stamp, list[Sample])
+            samples = decode_if_current(stored.get(session.path), stamp, list[Sample])
             if samples is None:
                 samples = self.profiler.of(session)
-                self._save_later("samples", session.path, stamp, samples)
+                self._unsaved += stamped("samples", session.path, stamp, samples)
             placed += [(session, sample) for sample in samples]
         self._save()
         return placed
@@ -66,10 +57,10 @@ class ProfileCache:
         stamp = crc32(ascii((catalog.types, catalog.settings, other_ends)).encode(), self._stamp(sessions))
 
         path = sessions[0].path
-        advice = _decode_if_current(self._repository.store.get("advice", path), stamp, Advice)
+        advice = decode_if_current(self._repository.store.get("advice", path), stamp, Advice)
         if advice is None:
             advice = Advisor(sessions, catalog, self.profiler).advice(cost, others)
-            self._save_later("advice", path, stamp, advice)
+            self._unsaved += stamped("advice", path, stamp, advice)
         self._save()
         return advice
 
@@ -78,34 +69,11 @@ class ProfileCache:
         since = self.profiler.since
         if since and not any(request.at < since for agent in agents for request in agent.work.requests):
             since = 0  # It leaves nothing out, so the profile of the whole will do.
-        try:
-            return crc32(msgpack.encode((list(map(_figures, agents)), since or 0, self._repository.price_stamp)))
-        except UnicodeError:  # An id came from a file's name that is no text. Nothing of it can be stored either.
-            return 0
-
-    def _save_later(self, kind: Kind, path: str, stamp: int, value: object) -> None:
-        if is_text(path):
-            with suppress(UnicodeError):
-                self._unsaved.append(Blob(kind=kind, key=path, data=msgpack.encode((stamp, value))))
+        return stamp_of(agents, since or 0, self._repository.price_stamp)
 
     def _save(self) -> None:
         self._repository.store.put(self._unsaved)
         self._unsaved = []
-
-
-def _decode_if_current(data: bytes | None, stamp: int, form: type[Value]) -> Value | None:
-    if not data:
-        return None
-    stored_stamp, encoded = msgpack.decode(data, type=tuple[int, Raw])
-    if stored_stamp != stamp:
-        return None
-    return msgpack.decode(encoded, type=form)
-
-
-def _figures(agent: Agent) -> tuple[object, ...]:
-    """Return values of which one changes whenever the agent's profile does."""
-    work = agent.work
-    return agent.id, agent.parent, agent.type, agent.ended, agent.status, agent.own, work.trail.count, work.last_at
 
 
 def _ran_a_type_with_a_file(sessions: Sequence[Session], catalog: Catalog) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from agenttop.claude.reading_calls import READING_TOOLS, only_reads
 from agenttop.claude.tools import SHELL_TOOLS
@@ -11,8 +11,8 @@ from agenttop.features.profile.prompt_cost import prompt_size
 from agenttop.features.profile.prompt_layout import PromptLayout
 from agenttop.model.agent import Agent
 from agenttop.model.entry import Entry
+from agenttop.model.profile import ReadCommands
 from agenttop.model.record import Record
-from agenttop.model.text import Ref
 
 _LEAST_TOKENS = 10_000  # Less than this hardly outweighs a subagent's set-up and answer.
 _LEAST_CALLS = 3
@@ -37,17 +37,12 @@ class _Turn(Record, frozen=True, kw_only=True):
     kept_tokens: float
 
 
-def stretches_of(agent: Agent, layout: PromptLayout, command_at: Callable[[Ref], str]) -> list[Stretch]:
-    """Return the agent's long stretches of reading, in order. `command_at` reads a shell call's command."""
-
-    def is_reading(turn: _Turn) -> bool:
-        shell_calls = (call for call in turn.calls if call.name in SHELL_TOOLS)
-        return all(only_reads(command_at(call.ref(agent.work.trail.path, "input"))) for call in shell_calls)
-
+def stretches_of(agent: Agent, layout: PromptLayout, commands_at: ReadCommands) -> list[Stretch]:
+    """Return the agent's long stretches of reading, in order."""
     stretches = []
     # Commands are read from the disk, so that is done only where they could make a stretch long.
     for candidate in _long_runs(_turns_that_may_read(agent, layout)):
-        for turns in _long_runs([turn for turn in candidate if is_reading(turn)]):
+        for turns in _long_runs(_reading_turns(candidate, agent.work.trail.path, commands_at)):
             stretch = Stretch(
                 turns=range(turns[0].index, turns[-1].index + 1),
                 calls=[call for turn in turns for call in turn.movable_calls],
@@ -55,6 +50,18 @@ def stretches_of(agent: Agent, layout: PromptLayout, command_at: Callable[[Ref],
             )
             stretches.append(stretch)
     return stretches
+
+
+def _reading_turns(turns: list[_Turn], path: str, commands_at: ReadCommands) -> list[_Turn]:
+    """Return those of the turns whose shell calls only read."""
+    indexes = {}
+    for turn in turns:
+        for call in turn.calls:
+            if call.name in SHELL_TOOLS:
+                indexes[call.ref(path, "input")] = turn.index
+    commands = commands_at(list(indexes))
+    may_write = {index for ref, index in indexes.items() if not only_reads(commands.get(ref, ""))}
+    return [turn for turn in turns if turn.index not in may_write]
 
 
 def _turns_that_may_read(agent: Agent, layout: PromptLayout) -> list[_Turn]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
 import click
 
 from agenttop.cli.common import (
@@ -15,13 +18,18 @@ from agenttop.cli.common import (
 )
 from agenttop.cli.reading import agent_named, locate, one_session
 from agenttop.features.findings.examine import examine
-from agenttop.features.tree.json_output import tree_json
 from agenttop.model.agent import Agent
 from agenttop.model.finding import Finding
 from agenttop.model.session import Session
-from agenttop.model.shape import shapes
+from agenttop.model.shape import SubtreeShape, shapes
+from agenttop.model.types import DepthLimit
 from agenttop.sessions.bodies import ALL_TEXTS
+from agenttop.sessions.repository import SessionRepository
 from agenttop.sessions.text_resolver import TextResolver
+from agenttop.world import World
+
+if TYPE_CHECKING:
+    from agenttop.text.styled import Text
 
 
 @click.command()
@@ -42,20 +50,49 @@ def tree(
 ) -> None:
     """Print one session's agents and findings."""
     repository, world, transcript = locate(session, config_dir, project)
-    run = TextResolver().of(one_session(repository, transcript))
-    limit, all_findings = examine(repository, world, run, ALL_TEXTS, ignore)
+    run = one_session(repository, transcript)
     root = agent_named(run, agent) if agent else run.main
-    findings = _about_subtree(all_findings, run, root)
-    subtree_shapes = shapes(run, root)
     budget = budget or world.options.budget
     if as_json:
-        print_json(tree_json(run, root, subtree_shapes, findings, limit, budget))
+        _print_json(_examined(repository, world, run, root, ignore), budget)
         return
-    from agenttop.features.tree.report import tree_report  # JSON starts sooner without it.
+    from agenttop.features.profile.stored_nesting import nesting_of  # JSON starts sooner without it.
 
-    shape = subtree_shapes[root.id]
-    prices = repository.prices
-    print_lines(lambda width: tree_report(run, root, shape, prices, findings, limit, width, world.clock(), budget))
+    with nesting_of(repository, run, root) as nesting:
+        _print_table(_examined(repository, world, run, root, ignore), nesting, budget, world)
+
+
+class _Subtree(NamedTuple):
+    """A subtree has its agents' texts, and all that was found out about it."""
+
+    session: Session
+    root: Agent
+    shapes: dict[str, SubtreeShape]
+    findings: list[Finding]
+    limit: DepthLimit
+
+
+def _examined(
+    repository: SessionRepository, world: World, stored: Session, top: Agent, ignore: tuple[str, ...]
+) -> _Subtree:
+    session = TextResolver().of(stored)
+    root = session.agents[top.id]
+    limit, findings = examine(repository, world, session, ALL_TEXTS, ignore)
+    return _Subtree(session, root, shapes(session, root), _about_subtree(findings, session, root), limit)
+
+
+def _print_json(subtree: _Subtree, budget: float | None) -> None:
+    from agenttop.features.tree.json_output import tree_json  # Each form starts sooner without the other's code.
+
+    print_json(tree_json(subtree.session, subtree.root, subtree.shapes, subtree.findings, subtree.limit, budget))
+
+
+def _print_table(subtree: _Subtree, nesting: Callable[[], Text], budget: float | None, world: World) -> None:
+    from agenttop.features.tree.report import tree_report
+
+    session, root, all_shapes, findings, limit = subtree
+    shape = all_shapes[root.id]
+    print_lines(lambda width: tree_report(session, root, shape, nesting, findings, limit, width, world.clock(), budget))
 
 
 def _about_subtree(findings: list[Finding], session: Session, root: Agent) -> list[Finding]:

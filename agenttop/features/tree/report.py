@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from agenttop.cost.prices import Prices
 from agenttop.features.findings.rows import findings_report, row_marks
 from agenttop.features.findings.rules.common import and_others, by_cause
-from agenttop.features.profile.nesting import nesting_line, nesting_profiler
 from agenttop.features.tree.agent_rows import agent_row, columns_for, titles
 from agenttop.features.tree.budget import budget_line
 from agenttop.features.tree.shape_lines import shape_fields
@@ -30,14 +28,14 @@ def tree_report(
     session: Session,
     root: Agent,
     shape: SubtreeShape,
-    prices: Prices,
+    nesting: Callable[[], Text],
     findings: Sequence[Finding],
     limit: DepthLimit,
     width: int,
     now: float,
     budget: float | None = None,
 ) -> Iterator[Text]:
-    """Yield the lines that `agenttop tree` prints."""
+    """Yield the lines that `agenttop tree` prints. `nesting` may have to wait, so it is called after the table."""
     yield from _heading(session, root, width)
     if budget:
         yield budget_line(session.main.subtree, budget)
@@ -46,7 +44,7 @@ def tree_report(
     yield line()
     yield _depth_line(session, root, limit, width)
     if shape.depth:
-        for name, text in shape_fields(shape, nesting_line(session, root, nesting_profiler(prices))).items():
+        for name, text in shape_fields(shape, nesting()).items():
             yield line((name.ljust(8), "muted"), text)
     yield line()
     yield from _failure_lines(session, root)
