@@ -42,7 +42,13 @@ class AgentTop(CompatApp):
     TITLE = "agenttop"
     CSS_PATH = STYLESHEET
     ALLOW_SELECT = False  # Textual raises when a selection starts on a toast that is going.
-    BINDINGS = [Binding("ctrl+z", "suspend_process", show=False)]
+    BINDINGS = [
+        Binding("ctrl+z", "suspend_process", show=False),
+        # Textual's own ctrl+p overtakes the keys that were typed before it.
+        Binding("ctrl+p", "command_palette", show=False),
+        # This is for a key that was on its way while another screen came on top.
+        Binding("ctrl+c", "quit", show=False),
+    ]
 
     class FrameReady(Message):
         """A frame has come. The message lacks it, or a queue of them would fill memory while an editor is open."""

@@ -123,8 +123,8 @@ def _in_tree(state: ViewState, frame: Frame) -> _Offer:
     ids.append("profile")
     if frame.session and frame.session.main.status in ACTIVE:
         ids.append("follow")
-        if frame.graph.catalog.settings.hooks:
-            ids.append("stop")
+    if _offers_stop(state, frame):
+        ids.append("stop")
     if state.tab == "result":
         ids.append("trace")
     ids += [*_OTHER_TABS, "files", "find", "by_depth", "open", "sort"]
@@ -132,6 +132,14 @@ def _in_tree(state: ViewState, frame: Frame) -> _Offer:
         ids.append("timeline")
     ids += ["sessions", "next_pane", "hide_types"]
     return _Offer(ids, labels)
+
+
+def _offers_stop(state: ViewState, frame: Frame) -> bool:
+    """With a guard, `x` is offered on the main conversation too, where it stops every subagent."""
+    agent = state.agent
+    if agent is None or agent.status not in ACTIVE:
+        return False
+    return agent.parent is not None or bool(frame.graph.catalog.settings.hooks)
 
 
 def _problem_label(frame: Frame) -> str | None:

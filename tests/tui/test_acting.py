@@ -19,6 +19,16 @@ async def test_x_installs_the_guard_and_then_stops(stage):
     assert len(status["orders"]) == 1
 
 
+async def test_x_is_offered_on_a_subagent_at_work_with_no_guard(stage):
+    stage.main.spawn("worker", "Busy", "Work.")
+    app = stage.app()
+    async with app.run_test() as pilot:
+        await press(pilot)
+        assert "x stop" not in screen_text(app)
+        await press(pilot, "j")
+        await sees(app, "x stop")
+
+
 async def test_x_gives_no_order_if_the_guard_cannot_be_installed(stage):
     stage.main.spawn("worker", "Busy", "Work.")
     settings = stage.write(".claude/settings.local.json", "{broken")

@@ -32,6 +32,16 @@ async def test_keys_after_q_do_nothing(scratch_home, opener):
     assert app.theme == theme
 
 
+@pytest.mark.parametrize("names", [("q", "ctrl+p"), ("s", "q", "ctrl+c")])
+async def test_a_key_that_quits_does_so_among_others(scratch_home, names):
+    app = demo_at(scratch_home, 42)
+    async with app.run_test() as pilot:
+        await press(pilot)
+        type_at_once(app, *names)
+        await until(lambda: app.is_closing)
+    assert app.return_code == 0
+
+
 async def test_keys_wait_for_a_screen_that_is_slow_to_open(scratch_home, monkeypatch):
     async def compose_slowly(self):
         await asyncio.sleep(0.2)

@@ -126,21 +126,34 @@ def _lifetime_written(request: Request) -> str | None:
 def expiries(agent: Agent, prices: Prices) -> Iterator[Miss]:
     """Yield the misses in which the cache had expired and the whole conversation was sent again.
 
-    The bill alone shows these, so the transcript's entries need not be loaded.
+    The bill shows these, so the transcript's entries are loaded only where a prompt shrank during such a wait.
     """
     turns = turns_of(agent)
-    compacted_at = agent.work.compacted_at or 0
     for (previous, request), lifetime in zip(pairwise(turns), lifetimes_after(turns), strict=False):
         if not outlasts_cache(request.asked - previous.asked, lifetime):
             continue
-        if previous.at < compacted_at <= request.at or prompt_size(request) < prompt_size(previous):
-            continue  # The conversation was cut, and the bill does not tell how much of it was repeated.
+        if _was_compacted_between(agent, previous, request):
+            continue  # The bill does not tell how much of the conversation was repeated.
         rates = prices.rates(request)
         if rates is None:
             continue
-        miss = find_miss(agent, previous, request, repeated=prompt_size(previous), lifetime=lifetime, rates=rates)
+        # A rewind, or a resumed session that has dropped its old thinking, repeats less than was sent before.
+        repeated = min(prompt_size(previous), prompt_size(request))
+        miss = find_miss(agent, previous, request, repeated=repeated, lifetime=lifetime, rates=rates)
         if miss and miss.why == "expired":
             yield miss
+
+
+def _was_compacted_between(agent: Agent, previous: Request, request: Request) -> bool:
+    latest = agent.work.compacted_at or 0
+    if latest <= previous.at:
+        return False
+    if latest <= request.at:
+        return True
+    if prompt_size(request) >= prompt_size(previous):
+        return False
+    summaries = (entry for entry in agent.work.trail.entries if entry.kind == "summary")
+    return any(previous.at < summary.at <= request.at for summary in summaries)
 
 
 class Expiry(Record, frozen=True, kw_only=True):

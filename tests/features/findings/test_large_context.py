@@ -79,6 +79,21 @@ def test_an_expiry_that_nothing_would_have_spared_is_no_finding(stage):
 def test_an_edit_that_waits_is_waiting_for_permission(stage):
     stage.main.use("Read", "x" * 500_000, file_path="a.py").use("Edit", seconds=4000, file_path="a.py").answer("Done.")
     assert "its Edit call waited 66 minutes for your permission" in stage.findings()["cache-expired"]["message"]
+    assert "1h06 to allow Edit" in stage.run("profile").stdout
+
+
+def test_the_profile_names_a_slow_command_as_the_wait(stage):
+    stage.main.use("Read", "x" * 500_000, file_path="a.py").use("Bash", seconds=4000, command="make").answer("Done.")
+    assert "its Bash call ran" in stage.findings()["cache-expired"]["message"]
+    assert "Bash took 1h06" in stage.run("profile").stdout
+
+
+def test_an_expiry_counts_although_the_prompt_shrank(stage):
+    grow(stage.main, 190_000)
+    stage.main.wait(7200).hear("I am back.")
+    turn(stage.main, written=160_000)
+    assert "while you were away for 2 hours" in stage.findings()["cache-expired"]["message"]
+    assert "you were away 2h00" in stage.run("profile").stdout
 
 
 @pytest.mark.parametrize(("sizes", "severity"), [((150_000, 160_000), "note"), ((175_000, 180_000), None)])

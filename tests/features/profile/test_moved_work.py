@@ -95,6 +95,13 @@ def test_work_that_would_not_fit_is_said_so_and_never_advised(stage):
     assert "inline" not in str(stage.json("profile")["savings"])
 
 
+def test_the_nesting_line_marks_a_lower_bound(stage):
+    record(stage, job(scout(reads(9)), edits(60)))
+    (transcript,) = stage.config.glob("projects/*/*/subagents/*.jsonl")
+    transcript.write_text(re.sub(r'"stop_reason":"\w+"', '"stop_reason":null', transcript.read_text()))
+    assert re.search(r"paid ~\$.* instead of ≥\$", nesting_line(stage))
+
+
 def test_without_the_subagents_files_nesting_is_not_known(stage):
     record(stage, job(scout(reads(3)), edits(3)))
     for path in stage.config.glob("projects/*/*/subagents/*.jsonl"):
@@ -109,6 +116,11 @@ def test_advice_names_the_reading_and_gives_a_sentence(stage):
     assert "main: hand 9 reads to Explore" in report
     assert "turn 1: 9 reads cost $" in report
     assert "ask it for a short summary" in report
+    (saving,) = [each for each in stage.json("profile")["savings"] if each["changes"] == ["main.delegate=Explore"]]
+    (stretch,) = saving["costliest_stretches"]
+    assert (saving["stretches"], stretch["turn"], stretch["calls"]) == (1, 1, 9)
+    assert f"cost ${stretch['carrying_usd']:.2f} to carry" in report
+    assert saving["sentence"] in " ".join(report.split())
 
 
 def test_a_file_that_is_edited_later_stays_with_the_agent(stage):
