@@ -31,6 +31,7 @@ class Config(Record, frozen=True, kw_only=True):
     ignore: frozenset[str] = frozenset()
     bell: bool = True
     notify: tuple[str, ...] = ()  # A command and its first arguments.
+    history: bool = True
     budget: float | None = None  # Dollars a session.
     prices: Mapping[str, Rates] = {}
 
@@ -59,10 +60,11 @@ def _checked(content: Mapping[str, Any]) -> Config:
         raise ValueError(f"ignore names no such rule: {', '.join(sorted(unknown))}")
     bell = _convert(content.get("bell", True), bool, "bell must be true or false, without quotes")
     notify = _command(content.get("notify", []))
+    history = _convert(content.get("history", True), bool, "history must be true or false, without quotes")
     prices = _convert(content.get("prices", {}), dict[str, Any], _PRICE_FORM)
     budget = _dollars(content.get("budget", 0), "budget")
     rates = {model: _rates(model, table) for model, table in prices.items()}
-    return Config(ignore=ignore, bell=bell, notify=notify, budget=budget or None, prices=rates)
+    return Config(ignore=ignore, bell=bell, history=history, notify=notify, budget=budget or None, prices=rates)
 
 
 def _command(value: object) -> tuple[str, ...]:

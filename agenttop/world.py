@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from agenttop.claude.file_names import configured_folder
 from agenttop.claude.layout import project_root
 from agenttop.claude.liveness import Probe, probe_process
 from agenttop.config import Config
 from agenttop.control.state.folder import state_folder
-from agenttop.folders import cache_folder
+from agenttop.folders import cache_folder, data_folder
 
 if TYPE_CHECKING:
     from agenttop.claude.definitions.catalog import CatalogLoader
@@ -35,6 +36,7 @@ class World(Struct, frozen=True, kw_only=True):
     probe: Probe = probe_process
     options: Config = Config()
     cache: Path | None = None
+    history: Path | None = None  # The folder of the history. Hooks that a call waits for have none.
     state: str | None = None  # Where stop orders and a subscription's limits lie.
     is_demo: bool = False
 
@@ -52,6 +54,12 @@ class World(Struct, frozen=True, kw_only=True):
             cache=cache_folder(),
             state=state_folder(os.path.expanduser(config)),
         )
+
+    def with_history(self) -> World:
+        """Return a world that keeps the figures of the sessions that it reads, unless the user has turned that off."""
+        if not self.options.history or self.is_in_config(data_folder()):
+            return self
+        return replace(self, history=data_folder())
 
     @property
     def root(self) -> Path:

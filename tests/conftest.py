@@ -5,7 +5,7 @@ from helpers import Stage
 from hypothesis import HealthCheck, settings
 
 from agenttop.control.state.folder import state_folder
-from agenttop.folders import cache_folder, preferences_folder
+from agenttop.folders import cache_folder, data_folder, preferences_folder
 
 settings.register_profile("quick", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.register_profile("long", settings.get_profile("quick"), derandomize=False, max_examples=20_000)
@@ -25,9 +25,10 @@ def move_home(home, monkeypatch):
     monkeypatch.setenv("TMUX_TMPDIR", str(home))
     for name in ("TMUX", "TMUX_PANE"):
         monkeypatch.delenv(name, raising=False)
-    for name in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "CLAUDE_PROJECT_DIR"):
+    for name in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "CLAUDE_PROJECT_DIR"):
         monkeypatch.delenv(name, raising=False)
-    for folder in (Path.home(), preferences_folder(), cache_folder(), Path(state_folder(str(home / ".claude")))):
+    state = Path(state_folder(str(home / ".claude")))
+    for folder in (Path.home(), preferences_folder(), cache_folder(), data_folder(), state):
         if not folder.is_relative_to(home):
             pytest.exit(f"the tests would write to {folder}, outside their scratch home")
     return home

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 PIPE_WIDTH = 120
+IN_DEMO = "agenttop.in_demo"  # The demo sets this in click's `meta`, so that a command that it runs keeps no history.
 _MOST_DOLLARS = 1e9
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -68,11 +69,15 @@ def fail(message: str) -> NoReturn:
 def world_of(config_dir: str | None, project: str | None) -> World:
     """Return this machine's world for those options, or fail with the cause."""
     try:
-        return World.here(config_dir, project, load_config(preferences_folder()))
+        world = World.here(config_dir, project, load_config(preferences_folder()))
     except FileNotFoundError:
         fail("the current folder no longer exists")
     except ConfigError as error:
         fail(str(error))
+    context = click.get_current_context(silent=True)
+    if context and context.meta.get(IN_DEMO):
+        return world
+    return world.with_history()
 
 
 def project_settings_folder(world: World, named: bool) -> Path:

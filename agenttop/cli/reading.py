@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import click
 
-from agenttop.cli.common import fail, world_of
+from agenttop.cli.common import fail, say, world_of
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.sessions.all_sessions import read_all_sessions
@@ -25,8 +25,7 @@ _QUIET_SECONDS = 0.5  # A reading that ends sooner shows no progress.
 _REDRAW_SECONDS = 0.1
 
 _UNIT_SECONDS = {"m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
-
-When = Callable[[float], float]  # A time, given what time it is now.
+_LATEST_DAY = datetime(3000, 1, 1)  # Some systems have no time stamp for a later one.
 
 
 class Located(NamedTuple):
@@ -37,20 +36,50 @@ class Located(NamedTuple):
     transcript: str
 
 
-def parse_when(text: str) -> When:
-    """Parse the value of --since, which is a span back from now or a local day."""
-    if span := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([mhdw])", text.strip().lower()):
-        return lambda now: max(0.0, now - float(span[1]) * _UNIT_SECONDS[span[2]])
+class When(NamedTuple):
+    """This is the value of --since or --until. It is called with what time it is now, and returns a time."""
+
+    text: str
+    seconds_ago: float | None = None
+    at: float = 0.0
+
+    def __call__(self, now: float) -> float:
+        if self.seconds_ago is None:
+            return self.at
+        return max(0.0, now - self.seconds_ago)
+
+
+def parse_when(text: str, days_later: int = 0) -> When:
+    """Parse a span back from now, or a local day. Of a day it takes the midnight so many days after its start."""
+    text = text.strip().lower()
+    if span := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([mhdw])", text):
+        return When(text, seconds_ago=float(span[1]) * _UNIT_SECONDS[span[2]])
     try:
-        day = datetime.strptime(text.strip(), "%Y-%m-%d")
+        day = datetime.strptime(text, "%Y-%m-%d")
     except ValueError:
         raise ValueError(f"{text!r} is neither a day, such as 2026-12-01, nor a span, such as 5h or 7d") from None
-    return lambda _: day.timestamp() if day.year > 1970 else 0.0
+    if day.year <= 1970:
+        return When(text)
+    return When(text, at=(min(day, _LATEST_DAY) + timedelta(days=days_later)).timestamp())
+
+
+def _until(text: str) -> When:
+    return parse_when(text, days_later=1)  # The day itself is included.
+
+
+def months_hint(since: When) -> str | None:
+    """Return what to tell somebody who found nothing, and may have taken `m` for months."""
+    if not since.text.endswith("m"):
+        return None
+    return f"nothing was spent since {since.text} ago, and m means minutes: for a month, use --since 30d or --by month"
 
 
 all_option = click.option("--all", "everywhere", is_flag=True, help="Every project.")
 since_option = click.option(
     "--since", type=parse_when, metavar="WHEN", help="From a local day, 2026-12-01, or back from now: 5h, 7d."
+)
+until_option = click.option(
+    "--until", type=_until, metavar="WHEN", help="To the end of a local day, or to so long ago, as with --since."
 )
 
 
@@ -72,8 +101,10 @@ def world_for(repository: SessionRepository, transcript: str, session: str | Non
 
 
 def one_session(repository: SessionRepository, transcript: str) -> Session:
-    with _progress("the session") as progress:
-        return repository.open(transcript, progress)
+    with progress_of("the session") as progress:
+        session = repository.open(transcript, progress)
+    _tell_of_history_fault(repository)
+    return session
 
 
 def past_sessions(world: World, everywhere: bool = False) -> list[Session]:
@@ -81,8 +112,27 @@ def past_sessions(world: World, everywhere: bool = False) -> list[Session]:
 
 
 def sessions_in(repository: SessionRepository, everywhere: bool, with_entries: bool = False) -> list[Session]:
-    with _progress("sessions") as progress:
-        return read_all_sessions(repository, everywhere, progress, with_entries)
+    with progress_of("sessions") as progress:
+        sessions = read_all_sessions(repository, everywhere, progress, with_entries)
+    _tell_of_history_fault(repository)
+    return sessions
+
+
+def past_and_deleted_sessions(world: World) -> list[Session]:
+    """Return the project's sessions, and after them the figures of those that only the history has."""
+    from agenttop.sessions.history.deleted import with_deleted_sessions  # Few commands need it.
+
+    repository = SessionRepository(world)
+    with progress_of("sessions") as progress:
+        present = read_all_sessions(repository, everywhere=False, progress=progress)
+    sessions = with_deleted_sessions(repository, present)
+    _tell_of_history_fault(repository)
+    return sessions
+
+
+def _tell_of_history_fault(repository: SessionRepository) -> None:
+    if repository.history and repository.history.fault:
+        say(f"{repository.history.fault}; it is left as it is, and only the transcripts on disk are counted")
 
 
 def agent_named(session: Session, start: str) -> Agent:
@@ -94,7 +144,7 @@ def agent_named(session: Session, start: str) -> Agent:
 
 
 @contextmanager
-def _progress(what: str) -> Iterator[Progress | None]:
+def progress_of(what: str) -> Iterator[Progress | None]:
     """Yield a function that shows progress on a terminal, or None if there is no terminal. Wipe it at the end."""
     due = time.monotonic() + _QUIET_SECONDS
     shown = ""

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from agenttop.cli.common import fail, place_options, world_of
+from agenttop.cli.common import IN_DEMO, fail, place_options, world_of
 from agenttop.demo.script import Script
 from agenttop.demo.story import write_demo
 from agenttop.tui.command import has_terminal, screen_for, screen_options
@@ -48,6 +48,7 @@ def demo(
         if not has_terminal():
             from agenttop.features.tree.command import tree
 
+            ctx.meta[IN_DEMO] = True
             ctx.invoke(tree, budget=budget, ignore=ignore, config_dir=str(script.config), project=str(script.project))
             return
         world = World(

@@ -7,6 +7,8 @@ from zlib import crc32
 
 from agenttop.model.record import Record
 
+Role = Literal["turn", "extra", "aside"]
+
 
 class Tokens(Record, frozen=True):
     """No token is in more than one of these counts."""
@@ -50,7 +52,7 @@ class Request(Record, frozen=True, kw_only=True):
     cost: float | None = None  # It is None if the model has no known price.
     lower_bound: bool = False  # Some of its counts never reached the disk.
     # An "extra" is billed inside another response, as an advisor is. An "aside" is no turn, such as a compaction.
-    role: Literal["turn", "extra", "aside"] = "turn"
+    role: Role = "turn"
     fast: bool = False  # It ran in fast mode, which costs more.
     us_only: bool = False  # It was served only in the US, which costs more.
     searches: int = 0  # How many web searches it was billed for.

@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from msgspec import msgpack
+from msgspec.structs import replace
 
 from agenttop.claude.layout import session_id
 from agenttop.model.session import Session
@@ -35,7 +36,7 @@ def read_all_sessions(
     """
     ids = None if everywhere else set(map(session_id, repository.project().transcripts()))
     paths = repository.locator.sessions(ids)
-    separate = _read_separately(repository, paths, progress, with_entries)
+    separate = read_separately(repository, paths, progress, with_entries)
     sessions = combine(repository, separate, partial(_add_continuations, repository, paths))
     repository.header_cache.save()
     repository.store.forget_deleted(paths)
@@ -46,20 +47,24 @@ def other_sessions(repository: SessionRepository, world: World, known: Container
     """Yield the sessions of that world's project whose paths are not `known`, each as its own files show it."""
     ids = {session_id(path) for path in repository.project(world).transcripts() if path not in known}
     paths = repository.locator.sessions(ids) if ids else {}
-    return _read_separately(repository, paths, None)
+    return read_separately(repository, paths, None)
 
 
-def _read_separately(
-    repository: SessionRepository, paths: SessionPaths, progress: Progress | None, with_entries: bool = False
+def read_separately(
+    repository: SessionRepository, paths: SessionPaths, progress: Progress | None = None, with_entries: bool = False
 ) -> Iterator[Session]:
     """Yield the sessions whose cached copies are current, and then the rest as they are read."""
     now = repository.world.clock()
     outdated: dict[str, SessionReader] = {}
+    sightings = []
     for reader in open_readers(repository, paths):
         if session := reader.cached_if_current(now):
+            sightings += reader.sightings()
             yield session
         else:
             outdated[reader.path] = reader
+    if repository.history:
+        repository.history.keep(sightings)
     yield from _read_outdated(repository, paths, outdated, progress, with_entries)
 
 
@@ -73,9 +78,12 @@ def _read_outdated(
     """Share the sessions among processes. A reader leaves `outdated` when it is used, which frees its entries."""
     sizes = {path: reader.files.size for path, reader in outdated.items()}
     own_share, *worker_shares = split_work(sizes)
+    world = repository.world
+    if repository.history and repository.history.fault:
+        world = replace(world, history=None)
     jobs = []
     for share in worker_shares:
-        jobs.append(partial(_read_in_worker, repository.world, {path: paths[path] for path in share}, with_entries))
+        jobs.append(partial(_read_in_worker, world, {path: paths[path] for path in share}, with_entries))
 
     total_bytes = max(1, sum(sizes[path] for path in own_share))
     done_bytes = 0
@@ -103,7 +111,7 @@ def _read_and_save(
     progress: Progress | None = None,
     use_workers: bool = False,
 ) -> Iterator[_ReadSession]:
-    batch = SaveBatch(repository.store)
+    batch = SaveBatch(repository)
     now = repository.world.clock()
     try:
         for reader in readers:
@@ -131,6 +139,8 @@ def _read_in_worker(world: World, paths: SessionPaths, with_entries: bool) -> by
     for read in _read_and_save(repository, open_readers(repository, paths)):
         if read.packed:
             packed[read.session.path] = read.reader.pack_with_entries() if with_entries else read.packed
+    if repository.history and repository.history.fault:
+        packed = {}  # The parent then reads them itself, and learns of the fault.
     return msgpack.encode(packed)
 
 

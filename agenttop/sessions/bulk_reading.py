@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from agenttop.model.session import Session
 from agenttop.sessions.branches import counted_once
 from agenttop.sessions.locator import SessionPaths
 from agenttop.sessions.reader import SessionReader
 from agenttop.sessions.resources import SharedResources
-from agenttop.sessions.store import Blob, Store
+from agenttop.sessions.store import Blob
+
+if TYPE_CHECKING:
+    from agenttop.sessions.history.keeper import Sighting
 
 _BATCH_BYTES = 4 << 20  # About this much is written to the store at once.
 _WORTH_RESUMING_BYTES = 8 << 20  # A smaller session that has ended is stored without its files' entries.
@@ -25,10 +29,11 @@ def open_readers(resources: SharedResources, sessions: SessionPaths) -> Iterator
 
 
 class SaveBatch:
-    """Collects sessions that have been read, to write them to the store in few transactions."""
+    """Collects sessions that have been read, to write them to the store and the history in few transactions."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, resources: SharedResources) -> None:
+        self._resources = resources
+        self._sightings: list[Sighting] = []
         self._blobs: list[Blob] = []
         self._bytes = 0
 
@@ -41,13 +46,17 @@ class SaveBatch:
 
         A reader that is made from the packed session holds no entries, which saves most of the memory.
         """
+        self._sightings += reader.sightings()
         blobs = reader.take_unsaved(with_files=is_live or reader.files.size > _WORTH_RESUMING_BYTES)
         self._blobs += blobs
         self._bytes += sum([len(blob.data) for blob in blobs])
         return blobs[0].data if blobs else None
 
     def flush(self) -> None:
-        self._store.put(self._blobs)
+        if history := self._resources.history:
+            history.keep(self._sightings)
+        self._resources.store.put(self._blobs)
+        self._sightings = []
         self._blobs = []
         self._bytes = 0
 

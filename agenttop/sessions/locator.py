@@ -70,6 +70,10 @@ class SessionLocator:
             sessions[path] = mains[session] + agent_files[session]
         return sessions
 
+    def ids(self) -> set[str]:
+        """Return the id of every session that has a file."""
+        return set(map(session_id, self.sessions()))
+
     def folders_of(self, transcript: str) -> list[str]:
         """Return the project folders that hold part of this session. With worktrees there can be several."""
         session = session_id(transcript)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 
 from agenttop.claude.layout import folders_up, list_folder, project_folders, slug
@@ -35,29 +36,34 @@ class Project:
         Different paths share a slug, so each session's own `cwd` decides. Every folder is searched, because a
         transcript moves with a session that enters a worktree or changes folder.
         """
+        belongs = self.scope()
+        folders = project_folders(self.world.claude_dir)
+        self._header_cache.preload(folders)
+        found = []
+        for folder in folders:
+            place = os.path.basename(folder)
+            found += [path for path in list_folder(folder).mains if belongs(place, self._header_cache.first_cwd(path))]
+        self._header_cache.save()
+        return found
+
+    def scope(self) -> Callable[[str, str | None], bool]:
+        """Return a test of whether a session is the project's, by the name of the folder that it is in and its cwd."""
         root = _normalise(str(self.root))
         own_name = _normalise(slug(str(self.root)))
         is_repository = os.path.exists(self.root / ".git")
         up_to_root = self._folders_up_to_root()
 
-        def belongs(cwd: str, is_in_own_folder: bool) -> bool:
+        @cache
+        def belongs(place: str, cwd: str | None) -> bool:
+            cwd = _normalise(cwd or "")
             if cwd in up_to_root:
                 return True
             if is_repository and cwd.startswith(root + os.sep):
                 return True
             # A session that changed folder before its first message is still filed where it began.
-            return is_in_own_folder and slug(cwd) != slug(root)
+            return _normalise(place) == own_name and slug(cwd) != slug(root)
 
-        folders = project_folders(self.world.claude_dir)
-        self._header_cache.preload(folders)
-        found = []
-        for folder in folders:
-            is_own_folder = _folder_name(folder) == own_name
-            for path in list_folder(folder).mains:
-                if belongs(_normalise(self._header_cache.first_cwd(path)), is_own_folder):
-                    found.append(path)
-        self._header_cache.save()
-        return found
+        return belongs
 
     def last_times(self) -> dict[str, float]:
         """Return when each session that has a message last wrote. A teammate is left out: it shows under its lead."""

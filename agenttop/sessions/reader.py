@@ -22,6 +22,7 @@ from agenttop.sessions.workers import decode_result, run_in_workers, split_work
 if TYPE_CHECKING:
     from agenttop.claude.transcripts.assemble import Assembler
     from agenttop.claude.transcripts.evidence import Verdict
+    from agenttop.sessions.history.keeper import Sighting
     from agenttop.sessions.resources import SharedResources
     from agenttop.sessions.rewinder import Rewinder
 
@@ -180,8 +181,19 @@ class SessionReader:
         assert self._cached is not None
         return cached_session.pack(self._cached, with_entries=True)
 
+    def sightings(self) -> list[Sighting]:
+        """Return the last snapshot for the history. There is none if no history is kept, or the files have moved on."""
+        history = self._resources.history
+        if history is None or self._cached is None or self.is_behind:
+            return []
+        if self._assembler and self._files_at_snapshot != self.files.on_disk:
+            return []
+        return [history.sighting(self._cached.session, self.files)]
+
     def save(self) -> None:
-        """Write the last snapshot to the store. A session's first save also clears out deleted sessions."""
+        """Write the last snapshot to the history and the store. A first save also clears out deleted sessions."""
+        if history := self._resources.history:
+            history.keep(self.sightings())
         blobs = self.take_unsaved()
         if not blobs:
             return

@@ -62,7 +62,7 @@ class SessionRepository(SharedResources):
         """Return the session as it stands now, with what other sessions mean for it."""
         reader = self.reader(transcript)
         now = self.world.clock()
-        session = _read_and_save(reader, now, progress)
+        session = self._read_and_save(reader, now, progress)
         if continuations := self.continuations_of(session):
             session = reader.snapshot(session.liveness, now, continuations)
         session = self.without_inherited(session, self.family_of(transcript))
@@ -145,17 +145,17 @@ class SessionRepository(SharedResources):
         return earlier[:_LIKELY_LEADS]
 
     def _open_alone(self, transcript: str) -> Session:
-        return _read_and_save(self.reader(transcript), self.world.clock(), None)
+        return self._read_and_save(self.reader(transcript), self.world.clock(), None)
 
-
-def _read_and_save(reader: SessionReader, now: float, progress: Progress | None) -> Session:
-    """Return the session as its own files show it. Nothing is read or saved if the cached copy is current."""
-    reader.scan()
-    reader.read_all(progress)
-    session = reader.snapshot(reader.liveness(now), now)
-    if reader.has_unsaved_snapshot:
-        run_in_background(reader.save, reader.files.size)
-    return session
+    def _read_and_save(self, reader: SessionReader, now: float, progress: Progress | None) -> Session:
+        """Return the session as its own files show it. Nothing is read or saved if the stored copies are current."""
+        reader.scan()
+        reader.read_all(progress)
+        session = reader.snapshot(reader.liveness(now), now)
+        is_unkept = self.history is not None and self.history.lacking(reader.sightings())
+        if reader.has_unsaved_snapshot or is_unkept:
+            run_in_background(reader.save, reader.files.size)
+        return session
 
 
 def _may_be_elsewhere(agent: Agent) -> bool:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
 from zlib import crc32
 
 from msgspec.structs import replace
@@ -17,6 +19,9 @@ from agenttop.sessions.locator import SessionLocator
 from agenttop.sessions.price_cache import PriceCache
 from agenttop.sessions.store import Store
 from agenttop.world import World
+
+if TYPE_CHECKING:
+    from agenttop.sessions.history.keeper import History
 
 
 class SharedResources:
@@ -37,6 +42,15 @@ class SharedResources:
         self.prices = Prices(world.options.prices, price_cache.resolve)
         # This changes with any price, and so outdates whatever was stored with costs in it.
         self.price_stamp = crc32(ascii((price_cache.list_version, world.options.prices)).encode())
+
+    @cached_property
+    def history(self) -> History | None:
+        """This is None where no history is kept. It is imported late, so that hooks do not pay for it."""
+        if self.world.history is None:
+            return None
+        from agenttop.sessions.history.keeper import History
+
+        return History(self.world.history, self.world.claude_dir)
 
     def refresh_registry(self) -> None:
         """Read again which Claude Code processes have registered a session."""

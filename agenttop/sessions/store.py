@@ -25,6 +25,7 @@ Kind = Literal[
     "nesting",  # Whether the nesting in a session paid.
     "admitted",  # The spawns that the guard let through in a session.
     "headers",  # The headers of a folder's transcripts.
+    "usage",  # The sums of the history's batches, for one question about spend.
     "prices",  # A model's list prices.
 ]
 Result = TypeVar("Result")
@@ -161,7 +162,7 @@ def is_text(path: str) -> bool:
 
 def _run_transaction(path: Path, work: Callable[[sqlite3.Connection], Result], writing: bool, wait: float) -> Result:
     """A connection lasts for one transaction, so that threads and forks share none."""
-    _ensure_file(path)
+    ensure_private_file(path)
     with closing(sqlite3.connect(path, timeout=wait, isolation_level=None)) as db:
         db.executescript(_SET_UP)
         db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
@@ -172,7 +173,7 @@ def _run_transaction(path: Path, work: Callable[[sqlite3.Connection], Result], w
         return result
 
 
-def _ensure_file(path: Path) -> None:
+def ensure_private_file(path: Path) -> None:
     """Create the file before SQLite does, so that only the user can read it."""
     if not os.path.lexists(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -12,7 +12,7 @@ import pytest
     [
         ("tree --config-dir a --config-dir b", "--config-dir"),
         ("--budget=1 --budget 2", "--budget"),
-        ("usage --by day --all --by type", "--by"),
+        ("usage --since 1d --all --since 2d", "--since"),
         ("check --max-cost 1 --max-cost 50", "--max-cost"),
         ("guard install --max-cost 1 --max-cost 50", "--max-cost"),
         ("statusline install --project a", "--project"),

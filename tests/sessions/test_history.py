@@ -46,6 +46,7 @@ def test_since_cuts_at_the_local_day(history):
 
 
 def test_agents_whose_main_transcript_is_gone_still_count(history):
+    history.configure("history = false")
     total = history.json("usage", "--all")["total"]["requests"]
     next(history.config.glob("projects/*/*/subagents")).parent.with_suffix(".jsonl").unlink()
     assert history.json("usage", "--all")["total"]["requests"] == total - 2

@@ -99,7 +99,7 @@ class SessionIndex:
         """Read pending sessions for about that long."""
         deadline = time.monotonic() + seconds
         order = self._reading_order(live_only)
-        batch = SaveBatch(self._repository.store)
+        batch = SaveBatch(self._repository)
         for index, path in enumerate(order):
             if path not in self._readers:
                 self._open_readers(order[index : index + _READERS_OPENED_AT_ONCE])
@@ -117,6 +117,9 @@ class SessionIndex:
 
     def save(self) -> None:
         """Store how far the live sessions have been read. The others were stored as they were read."""
+        if history := self._repository.history:
+            live = [self._readers[path] for path, session in self._sessions.items() if session.liveness.live]
+            history.keep([sighting for reader in live for sighting in reader.sightings()])
         self._repository.store.put([blob for reader in self._readers.values() for blob in reader.take_unsaved()])
         self._repository.header_cache.save()
 

@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 from agenttop.claude.definitions.first_request import instruction_tokens
 from agenttop.claude.definitions.settings import depth_limit
 from agenttop.cli.common import fail, json_option, place_options, print_json, print_lines, world_of
-from agenttop.cli.reading import past_sessions
+from agenttop.cli.reading import past_and_deleted_sessions
 from agenttop.features.limits.weight import weight_for
 from agenttop.features.planning.floor import Floors
 from agenttop.features.planning.forecast import Level, Size, forecast
@@ -43,7 +43,7 @@ def plan(
             f"no type is named {name!r} in {world.folder}, and a plan needs a definition; "
             + (f"did you mean {close[0]}?" if close else "see `agenttop types`")
         )
-    past = past_sessions(world)
+    past = past_and_deleted_sessions(world)
     limit = depth_limit(catalog.settings)
     graph = type_graph(catalog, past)
     prices = SharedResources(world).prices

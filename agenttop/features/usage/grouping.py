@@ -1,87 +1,107 @@
-"""Adds up spend across sessions, in one row for each type, model, depth, session, project or day."""
+"""Adds up spend across sessions, in one row for each type, model, depth, session, project or period."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime, tzinfo
+import math
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta, tzinfo
 from functools import cache
+from typing import NamedTuple
 
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.model.usage import Request, Spend
 
-GROUPINGS = ("type", "model", "depth", "session", "project", "day")
+PERIODS = ("day", "week", "month")
+GROUPINGS = ("type", "model", "depth", "session", "project", *PERIODS)
 _QUARTER_HOUR = 900  # Every time zone's midnight falls on one.
 _NOT_ON_DISK = Spend(lower_bound=True)
 
 Key = str | int
+Keys = tuple[Key, ...]  # A row has one key for each grouping.
 
 
-def usage_by(
-    sessions: Iterable[Session], by: str, since: float, zone: tzinfo | None, root_of: Callable[[str | None], str] = str
-) -> dict[Key, Spend]:
-    """Return each row's spend. Days and depths come in order, and other rows with the costliest first."""
-    grouping = _Grouping(by, since, zone, root_of)
+class Question(NamedTuple):
+    """A question says what a row is, and which time counts: from `since`, up to but without `until`."""
+
+    by: tuple[str, ...]
+    since: float = 0
+    until: float = math.inf
+    zone: tzinfo | None = None
+
+    @property
+    def is_limited(self) -> bool:
+        return self.since > 0 or self.until < math.inf
+
+
+def usage_by(sessions: Iterable[Session], by: str, since: float, zone: tzinfo | None) -> dict[Key, Spend]:
+    """Return the spend of each row of one grouping."""
+    grouping = Grouping(Question((by,), since, zone=zone))
     spends: dict[Key, list[Spend]] = {}
     for session in sessions:
         for agent in session.agents.values():
-            if agent.inherited:
-                continue
-            for key, spend in grouping.shares(session, agent):
+            for (key,), spend in grouping.shares(session, agent):
                 spends.setdefault(key, []).append(spend)
-    rows = [(key, Spend.sum(spends[key])) for key in sorted(spends)]
-    if by not in ("day", "depth"):
-        rows.sort(key=lambda row: -row[1].priced)
-    return dict(rows)
+    return {key: Spend.sum(spends[key]) for key in sorted(spends)}
 
 
-class _Grouping:
-    """A grouping says which rows an agent's spend belongs to."""
+class Grouping:
+    """A grouping says which rows an agent's spend belongs to. A project's key is the folder where a session began."""
 
-    def __init__(self, by: str, since: float, zone: tzinfo | None, root_of: Callable[[str | None], str]) -> None:
-        self._by = by
-        self._since = since
-        self._zone = zone
-        self._root_of = root_of
-        self._day_of = cache(self._day_of_quarter_hour)  # To format a date for every request would be slow.
+    def __init__(self, question: Question) -> None:
+        self._question = question
+        self._is_dated = any(by in PERIODS for by in question.by)
+        self._goes_by_request = question.is_limited or self._is_dated or "model" in question.by
+        self._period_of = cache(self._period_of_quarter_hour)  # To format a date for every request would be slow.
 
-    def shares(self, session: Session, agent: Agent) -> Iterator[tuple[Key, Spend]]:
+    def shares(self, session: Session, agent: Agent) -> Iterator[tuple[Keys, Spend]]:
         """Yield each row that the agent has spent in, with what it spent there."""
-        agents_key = self._agents_key(session, agent)
-        if self._since or self._by in ("model", "day"):
-            yield from self._shares_by_request(agent, agents_key)
+        if agent.inherited:
+            return
+        if self._goes_by_request:
+            yield from self._shares_by_request(session, agent)
         elif agent.work.models or agent.own.lower_bound:
-            yield agents_key, agent.own  # The total spares unpacking the requests.
+            yield self._keys(session, agent, "", 0), agent.own  # The total spares unpacking the requests.
 
-    def _shares_by_request(self, agent: Agent, agents_key: Key) -> Iterator[tuple[Key, Spend]]:
-        groups: dict[Key, list[Request]] = {}
+    def _shares_by_request(self, session: Session, agent: Agent) -> Iterator[tuple[Keys, Spend]]:
+        since = self._question.since
+        until = self._question.until
+        groups: dict[tuple[str, float], list[Request]] = {}
         for request in agent.work.requests:
-            if request.at >= self._since:
-                key = self._requests_key(request.model, request.at, agents_key)
-                groups.setdefault(key, []).append(request)
-        for key, requests in groups.items():
-            yield key, Spend.of(requests)
+            if since <= request.at < until:
+                quarter_hour = request.at // _QUARTER_HOUR if self._is_dated else 0
+                groups.setdefault((request.model, quarter_hour), []).append(request)
+        for (model, quarter_hour), requests in groups.items():
+            yield self._keys(session, agent, model, quarter_hour), Spend.of(requests)
 
         lacks_a_file = agent.own.lower_bound and not any(request.lower_bound for request in agent.work.requests)
         started = agent.started or 0
-        if lacks_a_file and started >= self._since:
-            yield self._requests_key("unknown", started, agents_key), _NOT_ON_DISK
+        if lacks_a_file and since <= started < until:
+            yield self._keys(session, agent, "unknown", started // _QUARTER_HOUR), _NOT_ON_DISK
 
-    def _agents_key(self, session: Session, agent: Agent) -> Key:
-        if self._by == "depth":
-            return agent.depth
-        if self._by == "session":
-            return session.id
-        if self._by == "project":
-            return self._root_of(session.cwd)
-        return agent.type or "unknown"
+    def _keys(self, session: Session, agent: Agent, model: str, quarter_hour: float) -> Keys:
+        return tuple([self._key(by, session, agent, model, quarter_hour) for by in self._question.by])
 
-    def _requests_key(self, model: str, at: float, agents_key: Key) -> Key:
-        if self._by == "model":
-            return model
-        if self._by == "day":
-            return self._day_of(at // _QUARTER_HOUR)
-        return agents_key
+    def _key(self, by: str, session: Session, agent: Agent, model: str, quarter_hour: float) -> Key:
+        match by:
+            case "type":
+                return agent.type or "unknown"
+            case "model":
+                return model
+            case "depth":
+                return agent.depth
+            case "session":
+                return session.id
+            case "project":
+                return session.cwd or ""
+            case _:
+                return self._period_of(by, quarter_hour)
 
-    def _day_of_quarter_hour(self, number: float) -> str:
-        return datetime.fromtimestamp(number * _QUARTER_HOUR, self._zone).date().isoformat()
+    def _period_of_quarter_hour(self, period: str, number: float) -> str:
+        """Name a month as in 2026-12, a day as in 2026-12-01, and a week by its Monday."""
+        day = datetime.fromtimestamp(number * _QUARTER_HOUR, self._question.zone).date()
+        if period == "month":
+            return day.isoformat()[:7]
+        if period == "week":
+            day -= timedelta(days=day.weekday())
+        return day.isoformat()

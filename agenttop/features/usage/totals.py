@@ -1,0 +1,100 @@
+"""These records hold the answer to a question about spend. The answers for several groups of sessions add up."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Container, Iterable
+
+from agenttop.features.usage.grouping import PERIODS, Grouping, Key, Keys, Question
+from agenttop.model.record import Record
+from agenttop.model.session import Session
+from agenttop.model.usage import Spend
+
+_IN_ORDER = (*PERIODS, "depth")
+
+
+class Row(Record, frozen=True):
+    """A row is the spend that has these keys."""
+
+    keys: Keys
+    spend: Spend
+    is_gone: bool  # Some of it is known only from the history.
+
+
+class Totals(Record, frozen=True, kw_only=True):
+    """These are the rows, with the counts that the notes below them need."""
+
+    rows: list[Row]
+    sessions: int
+    branches: int
+    skipped: int
+    unpriced_models: set[str]
+
+
+def totals_of(sessions: Iterable[tuple[Session, Container[str]]], question: Question) -> Totals:
+    """Add up sessions, each of which comes with the ids of the agents whose transcripts are gone."""
+    grouping = Grouping(question)
+    rows = []
+    counted = []
+    for session, gone_agents in sessions:
+        own_rows = []
+        for agent in session.agents.values():
+            own_rows += [Row(keys, spend, agent.id in gone_agents) for keys, spend in grouping.shares(session, agent)]
+        rows += own_rows
+        if own_rows or _wrote_in(session, question):
+            counted.append(session)
+    return Totals(
+        rows=_joined(rows),
+        sessions=len(counted),
+        branches=sum([session.inheritance is not None for session in counted]),
+        skipped=sum([session.skipped for session in counted]),
+        unpriced_models={model for session in counted for model in session.unpriced_models},
+    )
+
+
+def sum_of(parts: Collection[Totals]) -> Totals:
+    return Totals(
+        rows=_joined([row for part in parts for row in part.rows]),
+        sessions=sum([part.sessions for part in parts]),
+        branches=sum([part.branches for part in parts]),
+        skipped=sum([part.skipped for part in parts]),
+        unpriced_models={model for part in parts for model in part.unpriced_models},
+    )
+
+
+def arranged(rows: list[Row], by: tuple[str, ...], root_of: Callable[[str], str]) -> list[Row]:
+    """Join each project's folders, and sort. Periods and depths come in order, and all else by falling cost."""
+    if "project" in by:
+        at = by.index("project")
+        rows = _joined([_with_key(row, at, root_of(str(row.keys[at]))) for row in rows])
+    costs: dict[Keys, float] = defaultdict(float)
+    for row in rows:
+        for length in range(1, len(by) + 1):
+            costs[row.keys[:length]] += row.spend.priced
+
+    def place(row: Row) -> list[tuple[float, Key]]:
+        ranks = []
+        for index, key in enumerate(row.keys):
+            # Without rounding, the order of adding would decide a tie.
+            cost = 0 if by[index] in _IN_ORDER else round(costs[row.keys[: index + 1]], 9)
+            ranks.append((-cost, key))
+        return ranks
+
+    return sorted(rows, key=place)
+
+
+def _with_key(row: Row, index: int, key: Key) -> Row:
+    return Row((*row.keys[:index], key, *row.keys[index + 1 :]), row.spend, row.is_gone)
+
+
+def _wrote_in(session: Session, question: Question) -> bool:
+    if session.last_at is None:
+        return not question.is_limited
+    return session.last_at >= question.since and (session.main.started or 0) < question.until
+
+
+def _joined(rows: list[Row]) -> list[Row]:
+    """Return one row for all that have the same keys."""
+    spends: dict[Keys, list[Spend]] = defaultdict(list)
+    for row in rows:
+        spends[row.keys].append(row.spend)
+    gone = {row.keys for row in rows if row.is_gone}
+    return [Row(keys, Spend.sum(parts), keys in gone) for keys, parts in spends.items()]

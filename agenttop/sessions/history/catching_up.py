@@ -1,0 +1,86 @@
+"""Brings the history up to date with the disk. It reads only the sessions that have changed since they were kept."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+from agenttop.claude.layout import SIDECAR, session_id
+from agenttop.sessions.all_sessions import read_separately
+from agenttop.sessions.history.file import HistoryFault, Listed
+from agenttop.sessions.history.keeper import History, stamp_of
+from agenttop.sessions.history.recall import Scope, everywhere
+from agenttop.sessions.history.records import storable
+from agenttop.sessions.locator import SessionPaths
+from agenttop.sessions.reader import Progress
+from agenttop.sessions.repository import SessionRepository
+from agenttop.sessions.session_files import SessionFiles
+
+_CLOCK_SLACK_SECONDS = 3600  # A mounted folder's clock can differ from the one that dated the rows.
+
+
+def catch_up(
+    repository: SessionRepository, history: History, scope: Scope, since: float = 0, progress: Progress | None = None
+) -> None:
+    """Keep every session in the scope that can have spent something since then. This raises HistoryFault."""
+    # The history is asked first, so that a session which begins meanwhile is not taken for a deleted one.
+    listed = history.file.on_disk()
+    paths = repository.locator.sessions()
+    ids = {path: storable(session_id(path)) for path in paths}
+    deleted = listed.keys() - ids.values()
+    history.file.mark_gone(deleted)
+
+    if scope is not everywhere:
+        wanted = {storable(session_id(path)) for path in repository.project().transcripts()}
+        wanted.update(key for key, kept in listed.items() if scope(kept.place, kept.cwd))
+        paths = {path: files for path, files in paths.items() if ids[path] in wanted}
+    outdated = {path: files for path, files in paths.items() if not _is_kept(repository, files, listed.get(ids[path]))}
+    if since:
+        outdated = _bearing_on(repository, outdated, since)
+    for _ in read_separately(repository, outdated, progress):
+        pass  # To read a session is to keep it.
+    repository.header_cache.save()
+    if deleted or outdated:
+        repository.store.forget_deleted(ids)
+    if history.fault:
+        raise HistoryFault(history.fault)
+
+
+def _is_kept(repository: SessionRepository, paths: list[str], kept: Listed | None) -> bool:
+    """Say whether the session is kept as it is now. One that was live, or has teammates, never seems to be."""
+    if kept is None:
+        return False
+    files = SessionFiles("")
+    files.check(paths)
+    return kept.stamp == stamp_of(files.checksum, repository.environments.of(kept.cwd))
+
+
+def _bearing_on(repository: SessionRepository, sessions: SessionPaths, since: float) -> SessionPaths:
+    """Return the sessions that wrote since then, with those that decide whom their responses are credited to."""
+    recent = {path: files for path, files in sessions.items() if _wrote_since(repository, files, since)}
+    headers = [repository.header_cache.of(path) for path in recent]
+    if any(header.teammate for header in headers):
+        return sessions  # Only its lead's transcript says whose teammate it is.
+    first_messages = {header.uuid for header in headers if header.uuid}
+    for path in _beside(repository, recent).intersection(sessions):
+        if repository.header_cache.of(path).uuid in first_messages:
+            recent[path] = sessions[path]
+    return recent
+
+
+def _beside(repository: SessionRepository, transcripts: Iterable[str]) -> set[str]:
+    one_of_each_folder = {os.path.dirname(path): path for path in transcripts}
+    return {path for transcript in one_of_each_folder.values() for path in repository.locator.neighbours(transcript)}
+
+
+def _wrote_since(repository: SessionRepository, files: list[str], since: float) -> bool:
+    for path in files:
+        with suppress(OSError):
+            if path.endswith(SIDECAR) or os.path.getmtime(path) < since - _CLOCK_SLACK_SECONDS:
+                continue
+        # Copying a file makes it look new, so its last rows are asked too.
+        last_at = repository.header_cache.last_at(path)
+        if not last_at or last_at >= since:
+            return True
+    return False
