@@ -47,14 +47,6 @@ class Advice(Record, frozen=True, kw_only=True):
         return replace(self, savings=savings, together_points=self.together * weight)
 
 
-class _Unsampled(Record, frozen=True, kw_only=True):
-    """These savings are found without samples, so another process can look for them while this one makes those."""
-
-    windows: list[Saving]
-    inlinings: list[Saving]
-    models: list[Saving]
-
-
 class Advisor:
     """This works out the advice for some sessions of one project."""
 
@@ -65,33 +57,41 @@ class Advisor:
         self._agents = [agent for session in sessions for agent in session.agents.values() if agent.work.requests]
         self._types = _costliest_editable_types(self._agents, catalog)
 
-    def advice(self, cost: float, others: Callable[[], Iterable[Session]]) -> Advice:
-        """`others` gives the project's other sessions. It is called only if a shorter list of tools would pay."""
+    def advice(
+        self, cost: float, others: Callable[[], Iterable[Session]], meanwhile: Callable[[], object] = lambda: None
+    ) -> Advice:
+        """`others` gives the project's other sessions. It is called only if a shorter list of tools would pay.
+
+        `meanwhile` is other work of the caller's, which is done while a second process searches.
+        """
         least = max(cost * _LEAST_SHARE, _LEAST_DOLLARS)
         is_long = is_long_work(self._agents)
         if is_long:
             self._what_if.prepare()
-        with run_aside(self._without_samples, _Unsampled, is_long) as wait:
+        with run_aside(lambda: self._of_moved_work_and_models(least), list[Saving], is_long) as wait:
             lifetimes = self._in_files([*self._lifetimes_in_definitions(), *self._lifetimes_in_settings()])
             same_work = self._compatible(lifetimes, least)
             tool_lists = fewer_tools(self._types, self._what_if, self._profiler, self._catalog, others, least)
-            tools = self._compatible(tool_lists, least)
-            readings = list(delegations(self._types, self._what_if, self._profiler, least))
-            for agent in self._agents:  # Advice is shown with the samples, so the wait is spent on those.
-                self._profiler.samples(agent)
-            unsampled = wait()
-        savings = [*same_work, *tools, *unsampled.windows, *readings, *unsampled.inlinings, *unsampled.models]
+            savings = [
+                *same_work,
+                *self._compatible(tool_lists, least),
+                *smaller_windows(self._agents, self._types, self._what_if, self._catalog),
+            ]
+            meanwhile()
+            savings += wait()
         return Advice(
             savings=_largest_first(saving for saving in savings if saving.saves >= least),
             together=self._saved_together(same_work),
         )
 
-    def _without_samples(self) -> _Unsampled:
-        return _Unsampled(
-            windows=list(smaller_windows(self._agents, self._types, self._what_if, self._catalog)),
-            inlinings=list(inlinings(self._agents, self._what_if)),
-            models=[*self._in_files(self._models_and_instructions()), *self._in_no_file(self._cheaper_models())],
-        )
+    def _of_moved_work_and_models(self, least: float) -> list[Saving]:
+        """These searches are about half of the work, and need no samples, so another process can do them."""
+        return [
+            *delegations(self._types, self._what_if, self._profiler, least),
+            *inlinings(self._agents, self._what_if),
+            *self._in_files(self._models_and_instructions()),
+            *self._in_no_file(self._cheaper_models()),
+        ]
 
     def _compatible(self, candidates: Iterable[Saving], least: float) -> list[Saving]:
         """Return the largest savings that can be made side by side."""

@@ -67,8 +67,10 @@ def delegate(layout: PromptLayout, stretches: Sequence[Stretch], reader: Reader)
     while index < len(real):
         if index in compacted:
             spared = 0.0
-        conversation = max(0.0, real[index].size - real[0].size)
-        turn = real[index].resized(-min(spared, conversation))
+        turn = real[index]
+        if spared:
+            conversation = max(0.0, turn.size - real[0].size)
+            turn = turn.resized(-min(spared, conversation))
         if has_waited:
             turn = replace(turn, repeated=turns[-1].size - turns[-1].uncached, stays_warm=False)
         stretch = starting_at.get(index)

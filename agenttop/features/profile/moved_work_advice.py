@@ -13,6 +13,7 @@ from agenttop.features.profile.delegate import delegate
 from agenttop.features.profile.groups import typed_messages
 from agenttop.features.profile.moved_work import Delegation
 from agenttop.features.profile.profiler import Profiler
+from agenttop.features.profile.samples import input_samples
 from agenttop.features.profile.savings import EditableType, Reading, Saving
 from agenttop.features.profile.stretches import Stretch
 from agenttop.features.profile.what_if import WhatIf
@@ -49,8 +50,9 @@ def _costliest_readings(found: list[Delegation], what_if: WhatIf, profiler: Prof
     """Each reading takes replays of its own, so the samples choose which are priced."""
     carried = []
     for delegation in found:
+        agent = delegation.agent
         cost_of_call: dict[str | None, float] = defaultdict(float)
-        for sample in profiler.samples(delegation.agent):
+        for sample in input_samples(agent, profiler.layout(agent), profiler.prices, profiler.since):
             cost_of_call[sample.call] += sample.cost
         for stretch in delegation.stretches:
             carried.append((sum([cost_of_call[call.call] for call in stretch.calls]), delegation, stretch))

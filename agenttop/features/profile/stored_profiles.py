@@ -27,19 +27,20 @@ class ProfileCache:
         self.profiler = Profiler(repository.prices, PROFILE_LOOKUPS, since)
         self._repository = repository
         self._unsaved: list[Blob] = []
+        self._samples: dict[str, list[SessionSample]] = {}  # By path. A cache serves one reading of each session.
 
     def samples(self, sessions: Sequence[Session]) -> list[SessionSample]:
-        stored = self._repository.store.get_many("samples", (session.path for session in sessions))
-        placed: list[SessionSample] = []
-        for session in sessions:
+        new = [session for session in sessions if session.path not in self._samples]
+        stored = self._repository.store.get_many("samples", (session.path for session in new))
+        for session in new:
             stamp = self._stamp([session])
             samples = decode_if_current(stored.get(session.path), stamp, list[Sample])
             if samples is None:
                 samples = self.profiler.of(session)
                 self._unsaved += stamped("samples", session.path, stamp, samples)
-            placed += [(session, sample) for sample in samples]
+            self._samples[session.path] = [(session, sample) for sample in samples]
         self._save()
-        return placed
+        return [placed for session in sessions for placed in self._samples[session.path]]
 
     def advice(self, sessions: Sequence[Session], cost: float, world: World, catalog: Catalog) -> Advice:
         """Return the advice for these sessions, which must be of that world's project."""
@@ -59,7 +60,9 @@ class ProfileCache:
         path = sessions[0].path
         advice = decode_if_current(self._repository.store.get("advice", path), stamp, Advice)
         if advice is None:
-            advice = Advisor(sessions, catalog, self.profiler).advice(cost, others)
+            advice = Advisor(sessions, catalog, self.profiler).advice(
+                cost, others, meanwhile=lambda: self.samples(sessions)
+            )
             self._unsaved += stamped("advice", path, stamp, advice)
         self._save()
         return advice
