@@ -9,7 +9,7 @@ from itertools import chain, cycle
 from benchmarks.corpus import Corpus, Simulated
 from benchmarks.inputs import Inputs
 from benchmarks.load import work
-from benchmarks.timing import AGENTTOP, BARE_PYTHON, CCUSAGE, Job, compare, in_turns
+from benchmarks.timing import AGENTTOP, BARE_PYTHON, CCUSAGE, Job, compare, in_a_row, in_turns
 
 LIMITS = {
     "allowed types": ["--allowlists"],
@@ -19,12 +19,18 @@ LIMITS = {
 }
 
 
+def _ccusage_job() -> dict[str, Job]:
+    if not CCUSAGE:
+        return {}
+    return {"ccusage": Job([CCUSAGE, "claude", "daily", "--offline", "--json"])}
+
+
 def _beside_ccusage(title: str, corpus: Corpus, *words: str) -> None:
-    jobs = {"ccusage": Job([CCUSAGE, "claude", "daily", "--offline", "--json"])} if CCUSAGE else {}
+    jobs = _ccusage_job()
     for form, flags in (("as JSON", ["--json"]), ("as a table", [])):
         command = [AGENTTOP, *words, *flags]
         jobs |= {f"{form}, first time": Job(command, corpus.forget), f"{form}, again": Job(command)}
-    compare(title, in_turns(corpus, jobs, rounds=15), "ccusage")
+    compare(title, in_a_row(corpus, jobs), "ccusage")
 
 
 def usage(inputs: Inputs) -> None:
@@ -40,11 +46,40 @@ def _beside_tree(corpus: Corpus, *words: str) -> None:
         jobs = {"tree": Job([AGENTTOP, "tree", corpus.session], before)}
         for form, flags in (("as JSON", ["--json"]), ("as a table", [])):
             jobs[form] = Job([AGENTTOP, *words, corpus.session, *flags], before)
-        compare(f"{words[0]} on a session of {corpus.size}, {when}", in_turns(corpus, jobs, rounds=5), "tree")
+        compare(f"{words[0]} on a session of {corpus.size}, {when}", in_a_row(corpus, jobs), "tree")
 
 
 def profile(inputs: Inputs) -> None:
     _beside_tree(inputs.session, "profile")
+
+
+def long_profile(inputs: Inputs) -> None:
+    _beside_tree(inputs.long_session, "profile")
+
+
+def profile_all(inputs: Inputs) -> None:
+    history = inputs.history
+    command = [AGENTTOP, "profile", "--all"]
+    first_usage = Job([AGENTTOP, "usage", "--all"], history.forget)
+    jobs = _ccusage_job() | {
+        "a first usage": first_usage,
+        "as JSON, first time": Job([*command, "--json"], history.forget),
+        "as a table, first time": Job(command, history.forget),
+        "as a table, again": Job(command),
+        "as a table, first time after usage": Job(command, lambda: first_usage.run(history)),
+    }
+    compare(f"profile --all on a history of {history.size}", in_a_row(history, jobs), "a first usage")
+
+
+def export(inputs: Inputs) -> None:
+    corpus = inputs.session
+    command = [AGENTTOP, "export", corpus.session, "--content"]
+    jobs = _ccusage_job() | {
+        "as Markdown, first time": Job(command, corpus.forget),
+        "as Markdown, again": Job(command),
+        "as OTLP, again": Job([*command, "--format", "otlp"]),
+    }
+    compare(f"export --content on a session of {corpus.size}", in_a_row(corpus, jobs), "ccusage")
 
 
 def follow(inputs: Inputs) -> None:

@@ -30,6 +30,11 @@ class Inputs:
         return Corpus(self.scratch / "session", self.given_session) if self.given_session else self.simulated_session
 
     @cached_property
+    def long_session(self) -> Simulated:
+        """This session has one subagent with very many turns, so its reading cannot be shared among processes."""
+        return Simulated(self.scratch / "long").add(agents=1, calls=10_000)
+
+    @cached_property
     def history(self) -> Corpus:
         if self.given_history:
             return Corpus(self.scratch / "history", self.given_history)

@@ -62,6 +62,11 @@ def in_turns(corpus: Corpus, jobs: dict[str, Job], rounds: int) -> dict[str, Tim
     return {name: median([result[name] for result in results]) for name in jobs}
 
 
+def in_a_row(corpus: Corpus, jobs: dict[str, Job], times: int = 5) -> dict[str, Timing]:
+    """Return the medians of each job run several times in a row, which suits ccusage better than taking turns."""
+    return {name: median([job.run(corpus) for _ in range(times)]) for name, job in jobs.items()}
+
+
 def duration(seconds: float) -> str:
     return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.2f} s"
 
