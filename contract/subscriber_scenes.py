@@ -21,6 +21,8 @@ _READS = 6
 _WINDOW_SECONDS = 35
 # Claude Code ends an agent that makes no progress. Its patience is cut short here, so that each hold outlasts it.
 _STALL_SECONDS = 10
+_RELOAD_SECONDS = 3  # Claude Code has noticed new settings after this long.
+_PAUSE_AT = ("guard", "install", "--pause-at", "90")
 _ROTA = Read("rota.txt")
 
 
@@ -74,7 +76,6 @@ def _pause_a_branch(watch: _Watch) -> Iterator[str]:
         yield "the leaf did not stay paused"
     if not watch.terminal.has_shown("paused: agenttop pause"):
         yield "Claude Code did not show who is paused"
-    watch.visit.agenttop("pause", watch.ledger.ids["branch"], "--lift")
 
 
 def _wait_out_the_window(watch: _Watch, window: Window) -> Iterator[str]:
@@ -88,7 +89,6 @@ def _wait_out_the_window(watch: _Watch, window: Window) -> Iterator[str]:
 
 
 def _play(visit: Visit) -> Iterator[str]:
-    visit.agenttop("guard", "install", "--pause-at", "90")
     scene = _scene()
     ledger = Ledger()
     director = Director(scene, str(visit.home.project), ledger, stop=lambda agent: visit.agenttop("pause", agent))
@@ -96,7 +96,7 @@ def _play(visit: Visit) -> Iterator[str]:
     def is_crew_at_work() -> bool:
         return any(bill.role in _CREW for bill in ledger.bills)
 
-    window = Window(fills_when=is_crew_at_work, seconds=_WINDOW_SECONDS, requests_left=3 * len(_CREW))
+    window = Window(fills_when=is_crew_at_work, seconds=_WINDOW_SECONDS, requests_left=4 * len(_CREW))
     with serving(director, ledger.faults, window) as address:
         login = {
             "ANTHROPIC_API_KEY": "",
@@ -106,6 +106,9 @@ def _play(visit: Visit) -> Iterator[str]:
         client = Client(program=str(visit.program), home=visit.home, address=address, more_variables=login)
         watch = _Watch(visit, client.start_terminal(scene.main), ledger)
         yield from _pause_a_branch(watch)
+        visit.agenttop(*_PAUSE_AT)
+        watch.let_pass(_RELOAD_SECONDS)
+        visit.agenttop("pause", ledger.ids["branch"], "--lift")
         yield from _wait_out_the_window(watch, window)
         watch.terminal.watch(lambda: director.is_over, "finish the scene")
         client.leave(watch.terminal)
@@ -117,10 +120,12 @@ def _play(visit: Visit) -> Iterator[str]:
 
 def _with_the_guard_alone(visit: Visit) -> Iterator[str]:
     visit.agenttop("statusline", "install")
+    visit.agenttop(*_PAUSE_AT)
     yield from _play(visit)
 
 
-def _with_the_plugin_too(visit: Visit) -> Iterator[str]:
+def _with_the_plugin(visit: Visit) -> Iterator[str]:
+    """The plugin alone holds the branch. The guard joins it for the limit."""
     visit.agenttop("install")
     yield from _play(visit)
 
@@ -128,5 +133,5 @@ def _with_the_plugin_too(visit: Visit) -> Iterator[str]:
 # Each yields what went wrong.
 SUBSCRIBER_SCENES: dict[str, Callable[[Visit], Iterator[str]]] = {
     "subscriber": _with_the_guard_alone,
-    "plugin-hold": _with_the_plugin_too,
+    "plugin-hold": _with_the_plugin,
 }

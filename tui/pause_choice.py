@@ -6,9 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from agenttop.control.obedience import longest_hold, plugin_obeys
 from agenttop.features.profile.misses import next_expiry
 from agenttop.live.frame import Frame
 from agenttop.model.agent import Agent
+from agenttop.model.pause_words import LONGEST_HOLD_SECONDS
 from agenttop.model.session import Session
 from agenttop.model.stop_orders import order_over, stopping
 from agenttop.sessions.pause_orders import pause_branch, release_branch, waits_for_the_limit
@@ -32,7 +34,10 @@ def pause_choice(world: World, folder: str, frame: Frame, session: Session, agen
     if waits_for_the_limit(session, agent):
         detail = "p lets it work on through this five-hour window."
         return PauseChoice("go on", detail, partial(release_branch, world, folder, session, agent))
-    detail = f"p pauses instead{_cache_at_stake(frame, session, agent, world.clock())}."
+    longest = words.age(longest_hold(frame.graph.catalog.settings))
+    if not frame.graph.catalog.settings.hooks and not plugin_obeys(world, session.id):
+        longest = words.age(LONGEST_HOLD_SECONDS)  # The dialog then installs the guard.
+    detail = f"p pauses for up to {longest}{_cache_at_stake(frame, session, agent, world.clock())}."
     return PauseChoice("pause", detail, partial(pause_branch, world, folder, session, agent), needs_a_holder=True)
 
 

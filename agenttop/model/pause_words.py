@@ -1,8 +1,10 @@
-"""These are the words in which a user hears of held agents, and the time limit of a hold. Hooks import them."""
+"""These are the words in which a user hears of held agents, and the time limits of a hold. Hooks import them."""
 
 from collections.abc import Sequence
 
 LONGEST_HOLD_SECONDS = 6 * 3600  # This outlasts a five-hour window.
+PLUGINS_HOLD_SECONDS = 18 * 60  # Claude Code lets a plugin keep a call waiting for 20 minutes.
+SHORTEST_HOLDING_TIMEOUT = 20  # Earlier releases installed the guard with a timeout of 15 seconds.
 
 BY_THE_USER = "paused by the user"
 FOR_THE_LIMIT = "paused until the five-hour limit resets"

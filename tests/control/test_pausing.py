@@ -134,14 +134,15 @@ def test_a_hold_ends_when_claude_code_has_gone(run):
     assert run.statuses()["Below"] == "running"
 
 
-def test_with_the_plugin_only_the_plugin_holds(run):
+def test_the_plugin_holds_where_the_guard_has_no_time_to(run):
     run.agenttop("pause", run.lead.id)
+    run.set_timeout(15)
     mark = run.stage.write(plugin_marks.mark_path(run.state, run.id), "")
     os.utime(mark, (time.time() + 600,) * 2)
     assert answer(run.start(run.below, "guard")) == {}
     agents = [{"id": run.below.id, "parentId": run.lead.id, "status": "running"}]
     step = {"hook_event_name": "hold", "agents": agents}
-    assert answer(run.start(run.below, "relay", **step, heldSince=1)) == {"lastWords": TOO_LONG_NOTICE}
+    assert answer(run.start(run.below, "relay", **step, heldSince=1))["lastWords"] == TOO_LONG_NOTICE
     relay = run.held(run.below, "relay", **step)
     assert "1 agent paused" in answer(run.start(run.main, "relay", hook_event_name="held"))["text"]
     run.agenttop("pause", run.lead.id, "--lift")

@@ -7,7 +7,7 @@ import click
 from agenttop.claude.values import cause_of
 from agenttop.cli.common import fail, json_option, place_options, print_json, session_argument
 from agenttop.cli.reading import agent_named, locate, one_session
-from agenttop.control.obedience import plugin_obeys, why_not_held
+from agenttop.control.obedience import longest_hold, why_not_held
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
 from agenttop.model.stop_orders import NO_FOLDER, lack_of_id, order_over, stopping
@@ -27,7 +27,7 @@ from agenttop.world import World
 def pause(
     agent: str, session: str | None, lift: bool, config_dir: str | None, project: str | None, as_json: bool
 ) -> None:
-    """Hold an agent and all below it at their next step, while the rest works on.
+    """Hold an agent and all below it at their next tool call, while the rest works on.
 
     AGENT is an id or the start of one. `main` stands for every subagent of the session.
     """
@@ -53,14 +53,15 @@ def pause(
 def _hold(world: World, state: str, run: Session, top: Agent) -> list[str]:
     if not run.liveness.live:
         fail("this session has ended, so nothing in it runs")
-    if obstacle := lack_of_id(top) or why_not_held(world, world.definitions().settings(), run.id):
+    settings = world.definitions().settings()
+    if obstacle := lack_of_id(top) or why_not_held(world, settings, run.id):
         fail(f"nothing was paused. {obstacle}")
     pause_branch(world, state, run, top)
-    step = "request" if plugin_obeys(world, run.id) else "tool call"
     count = words.plural(len(stopping(run, [top.id])), "agent")
     return [
-        f"Pausing {_branch_name(top)} at the next {step}: {count} at work.",
-        f"`agenttop pause {top.id} {run.id[:8]} --lift` lets them go on, and `agenttop stop` ends them.",
+        f"Pausing {_branch_name(top)} at the next tool call: {count} at work.",
+        f"`agenttop pause {top.id} {run.id[:8]} --lift` lets them go on.",
+        f"One that is still held after {words.age(longest_hold(settings))} is stopped.",
     ]
 
 

@@ -11,7 +11,7 @@ from agenttop.control.holding.waiting import Place, wait
 from agenttop.control.hook_event import Event
 from agenttop.control.state import limits, pauses, plugin_marks
 from agenttop.model.guard import Guard
-from agenttop.model.pause_words import LONGEST_HOLD_SECONDS, TOO_LONG
+from agenttop.model.pause_words import LONGEST_HOLD_SECONDS, SHORTEST_HOLDING_TIMEOUT, TOO_LONG
 
 _TRUST_SECONDS = 60  # Facts this old may show that a call is not to be held.
 _FRESH_SECONDS = 2  # Only facts this new may begin a hold, since the pause may be that of an ended process.
@@ -45,8 +45,9 @@ class _Call:
         self._event = event
         self._pause_at = None if facts.on_api_key else guard.pause_at
         self._has_met_the_limit = False
-        # The plugin holds a paused agent before its next request, so the guard leaves that to it.
-        self._obeys_pauses = not plugin_marks.is_watching(state, event.session, time.time())
+        # A guard with a short timeout leaves a paused agent to the plugin, which gets the call next.
+        has_time = facts.hook_seconds >= SHORTEST_HOLDING_TIMEOUT
+        self._obeys_pauses = has_time or not plugin_marks.is_watching(state, event.session, time.time())
 
     def cause(self) -> str | None:
         if self._obeys_pauses and (ordered := self.place.pause_over()):

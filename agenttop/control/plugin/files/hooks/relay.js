@@ -8,6 +8,7 @@ const START_TIMEOUT_MS = 5_000; // The first prompt waits for this answer.
 const HOLD_TIMEOUT_MS = 600_000; // Claude Code allows no more.
 const MOST_FAILED_LOOKS = 20; // A few fail while a session starts or ends.
 
+const endings = new Map(); // The answers that end these agents in place of their next request.
 let watch; // What agenttop asked us to watch. It is undefined while agenttop does not answer.
 let lastSeen = "";
 let lastHeld = "";
@@ -65,12 +66,13 @@ async function askUnderOrders($, event, details) {
 }
 
 // Returns once the agent may go on, or has to end. A hook may wait this long only for a process, and not on a timer.
-async function holdWhilePaused($, agentId) {
+async function holdWhilePaused($, { agentId, tool, input }) {
+  const call = { agent_id: agentId, tool_name: tool, tool_input: input };
   let answer = {};
   try {
     if ((await listFolder($, watch?.pausesFolder)).length === 0) return answer;
     do {
-      const details = { agent_id: agentId, agents: await listAgents($), heldSince: answer.heldSince };
+      const details = { ...call, agents: await listAgents($), heldSince: answer.heldSince };
       answer = await ask($, "hold", details, HOLD_TIMEOUT_MS);
     } while (answer.heldSince);
     return answer;
@@ -191,10 +193,19 @@ export function register(on) {
     return deny ? { deny } : next(e);
   });
 
+  // This comes after the settings' hooks, so a guard that holds has done so by now.
+  on("tool.check", async ($, e, next) => {
+    const verdict = await next(e);
+    if (!e.agentId || verdict.decision === "deny") return verdict;
+    const answer = await holdWhilePaused($, e);
+    if (answer.lastWords) endings.set(e.agentId, answer);
+    return answer.deny ? { decision: "deny", reason: answer.deny } : verdict;
+  });
+
   on("turn.step", async function* ($, e, next) {
     if (!e.agentId) return yield* next(e);
-    let answer = await askUnderOrders($, "step", { agent_id: e.agentId });
-    if (!answer.lastWords) answer = await holdWhilePaused($, e.agentId);
+    const answer = endings.get(e.agentId) ?? (await askUnderOrders($, "step", { agent_id: e.agentId }));
+    endings.delete(e.agentId);
     if (!answer.lastWords) return yield* next(e);
     const ending = { stopReason: "end_turn", usage: null };
     yield { kind: "text", index: 0, text: answer.lastWords };
