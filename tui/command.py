@@ -77,7 +77,7 @@ def _print_board(world: World) -> None:
 
     repository = SessionRepository(world)
     board = BoardBuilder(repository).board(sessions_in(repository, everywhere=True))
-    if board.rows:
+    if board.rows or board.deleted:
         print_lines(lambda width: board_report(board, world.clock(), world.zone, width))
     else:
         say(f"no session in {projects_folder(world.claude_dir)}")

@@ -55,13 +55,15 @@ class BoardHeader(_Lines):
         self._board = Board()
         self._now = 0.0
 
-    def update(self, board: Board, rows: Sequence[SessionSummary], now: float) -> None:
+    def update(self, board: Board, rows: Sequence[SessionSummary], now: float, all_projects: bool) -> None:
+        deleted = [spend for spend in board.deleted if all_projects or spend.is_here]
+
         def draw(width: int) -> list[Text]:
             if board.failure:
                 message = f"✗ Not updating: the reader failed. Restart agenttop. {board.failure}"
                 return [fit(line((message, "error")), width)]
             limits = (window_line(window, self._now, self._zone, width) for window in board.windows)
-            return [totals_line(rows, not board.is_whole, width), *limits]
+            return [totals_line(rows, not board.is_whole, width, deleted), *limits]
 
         self._board = board
         self._now = now

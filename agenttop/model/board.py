@@ -47,10 +47,19 @@ class LimitWindow(Record, frozen=True, kw_only=True):
     types: tuple[tuple[str, float], ...] = ()  # Each agent type with its share of the spend, the largest first.
 
 
+class DeletedSpend(Record, frozen=True, kw_only=True):
+    """This is what some sessions spent whose transcripts are gone."""
+
+    is_here: bool  # They were this project's.
+    today: Spend
+    week: Spend
+
+
 class Board(Record, frozen=True, kw_only=True):
     """This is all that the board shows. It fills up while the sessions are read."""
 
     rows: tuple[SessionSummary, ...] = ()  # Those that need the user come first.
+    deleted: tuple[DeletedSpend, ...] = ()  # It is in the totals, and in no row.
     windows: tuple[LimitWindow, ...] = ()
     events: tuple[Event, ...] = ()  # They wait until the board is whole.
     here: frozenset[str] | None = None  # The paths of this project's sessions, once the first rows are on show.

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from agenttop.sessions.history.keeper import Sighting
 
 _BATCH_BYTES = 4 << 20  # About this much is written to the store at once.
+_BATCH_SESSIONS = 150  # Short turns at the history spare other processes a wait.
 _WORTH_RESUMING_BYTES = 8 << 20  # A smaller session that has ended is stored without its files' entries.
 
 
@@ -39,7 +40,7 @@ class SaveBatch:
 
     @property
     def is_full(self) -> bool:
-        return self._bytes > _BATCH_BYTES
+        return self._bytes > _BATCH_BYTES or len(self._sightings) >= _BATCH_SESSIONS
 
     def add(self, reader: SessionReader, is_live: bool) -> bytes | None:
         """Add the reader's last snapshot, and return it packed. Return None if there is nothing to store.

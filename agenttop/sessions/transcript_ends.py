@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 
 from agenttop.claude.tools import TEAM_LEAD
 from agenttop.claude.transcripts.repair import decoded, records_on
-from agenttop.claude.transcripts.schema import RARE_FIELDS, RareFields, seconds_of
-from agenttop.claude.values import Signature
+from agenttop.claude.transcripts.schema import RARE_FIELDS, RareFields, seconds_of, times_in
+from agenttop.claude.values import Signature, open_regular, read_at
 from agenttop.sessions.header_cache import TranscriptHeader
 from agenttop.sessions.tail import Rewritten, Tail
 
@@ -47,6 +48,23 @@ def read_last_time(path: str, size: int) -> float:
             if any(times) or length >= size:
                 break
     return max(times)
+
+
+def ends_before(path: str, moment: float) -> bool:
+    """Say whether the last rows are surely older than that, without decoding them. Raises OSError or ValueError."""
+    file, size = open_regular(path)
+    try:
+        for length in _END_BYTES:
+            data = read_at(file, max(0, size - length), length)
+            # A row that is cut short may show only the time of something that it quotes.
+            start = 0 if length >= size else data.find(b"\n") + 1 or len(data)
+            if times := times_in(data, start):
+                return max(times) < moment
+            if length >= size:
+                break
+    finally:
+        os.close(file)
+    return False
 
 
 def _first_message(path: str) -> RareFields:

@@ -143,7 +143,7 @@ class BoardScreen(SteadyScreen[None]):
         self._find_bar.report(f"{board.unread} still to read" if board.unread else f"{len(shown)} of {len(rows)}")
         scope = "all projects" if self._shows_all_projects else "this project"
         self._pane.entitle(joined(["Sessions", (scope, "note")]), board_heads(layout))
-        self._header.update(board, rows, now)
+        self._header.update(board, rows, now, self._shows_all_projects)
         self.on_tree_view_changed()
         self._key_bar.update(self._hints(bool(terms)), kept=1)
 

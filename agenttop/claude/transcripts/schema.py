@@ -3,6 +3,7 @@
 Any field may be missing. A `Raw` field is left as bytes, so it has a size without being decoded.
 """
 
+import re
 from datetime import datetime
 from typing import Annotated
 
@@ -323,7 +324,13 @@ DETAILS = Decoder(SpawnDetails)
 SHAPE = Decoder(ShapeRow)
 ANYTHING: Decoder[object] = Decoder()
 
+_RAW_TIME = re.compile(rb'"timestamp": ?"([^"]+)"')
 _YEAR_3000 = 32_503_680_000
+
+
+def times_in(rows: bytes, start: int) -> list[float]:
+    """Return the times in raw rows from `start` on, those of any objects inside included. Raises ValueError."""
+    return [datetime.fromisoformat(text.decode()).timestamp() for text in _RAW_TIME.findall(rows, start)]
 
 
 def seconds_of(time: Time) -> float:

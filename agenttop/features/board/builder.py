@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from agenttop.claude.liveness import Registration
 from agenttop.control.state.limits import WINDOWS, Use, latest_uses
+from agenttop.features.board.deleted_spend import DeletedSpending
 from agenttop.features.board.events import Standing, events_of
 from agenttop.features.board.session_summary import need_for_attention, process_of, summarise_session
 from agenttop.features.findings.warning_cache import WarningCache
@@ -87,6 +88,7 @@ class BoardBuilder:
         self._repository = repository
         self._world = repository.world
         self._root_of = root_finder(repository.world)
+        self._deleted = DeletedSpending(repository)
         self._warning_cache = WarningCache(repository)
         self._limits = LimitWatcher(repository.world)
         self._summarised: dict[str, _SummarisedSession] = {}
@@ -117,13 +119,20 @@ class BoardBuilder:
         rows.sort(key=lambda row: need_for_attention(row, now))
         windows = tuple(use.window for use in window_uses)
         events = self._events(rows, now) if is_whole else ()
-        return Board(rows=tuple(rows), events=events, windows=windows, unread=unread, is_whole=is_whole)
+        deleted = self._deleted.of(sessions, *self._period_starts(now)) if is_whole else ()
+        return Board(
+            rows=tuple(rows), deleted=deleted, events=events, windows=windows, unread=unread, is_whole=is_whole
+        )
+
+    def _period_starts(self, now: float) -> tuple[float, float]:
+        """Return when today began, and when the last seven days did."""
+        local_now = datetime.fromtimestamp(now, self._world.zone)
+        midnight = local_now.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+        return midnight, _whole_minute(now) - _WEEK_SECONDS
 
     def _rows(self, window_uses: list[_WindowUse], is_whole: bool, now: float) -> list[SessionSummary]:
         """Add to each summary what depends on the clock or on the other sessions."""
-        local_now = datetime.fromtimestamp(now, self._world.zone)
-        midnight = local_now.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
-        week_ago = _whole_minute(now) - _WEEK_SECONDS
+        midnight, week_ago = self._period_starts(now)
         names = project_names(self._root_of(summarised.session.cwd) for summarised in self._summarised.values())
         rows = []
         for path, summarised in self._summarised.items():

@@ -15,7 +15,7 @@ from agenttop.text.styled import Text
 def board_report(board: Board, now: float, zone: tzinfo | None, width: int) -> Iterator[Text]:
     """Yield the totals, the subscription's limits, the headings and a line for each session."""
     layout = layout_for(board.rows, board.windows, width, with_project=True, with_id=True)
-    yield totals_line(board.rows, is_partial=False, width=width)
+    yield totals_line(board.rows, is_partial=False, width=width, deleted=board.deleted)
     for window in board.windows:
         yield window_line(window, now, zone, width)
     project_head = fit(line(("project", "muted")), layout.project)

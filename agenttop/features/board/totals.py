@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from agenttop.features.board.rows import age_of, cut_to, share_of, state_glyph, what_it_does
 from agenttop.features.board.table import short_id
 from agenttop.features.limits.wording import percent_style, reset_time
-from agenttop.model.board import LimitWindow, SessionSummary
+from agenttop.model.board import DeletedSpend, LimitWindow, SessionSummary
 from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.lines import Part, first_that_fits, fit, joined, line, spread
@@ -24,16 +24,19 @@ _GAP_WIDTH = 2
 _MOST_TYPES = 6
 
 
-def totals_line(rows: Sequence[SessionSummary], is_partial: bool, width: int) -> Text:
+def totals_line(
+    rows: Sequence[SessionSummary], is_partial: bool, width: int, deleted: Sequence[DeletedSpend] = ()
+) -> Text:
     """Return the live sessions by state, and what all have spent. `is_partial` says that some are still unread."""
     counts = _counts_by_state(rows)
     left = joined(counts)
     if not counts and not is_partial:
         left = line(("none live", "muted"))
 
+    spenders: list[SessionSummary | DeletedSpend] = [*rows, *deleted]
     money = [
-        _total("today", [row.today for row in rows], is_partial),
-        _total("7 days", [row.week for row in rows], is_partial),
+        _total("today", [spender.today for spender in spenders], is_partial),
+        _total("7 days", [spender.week for spender in spenders], is_partial),
     ]
     rate = sum([row.rate for row in rows])
     burn = (f"{words.dollars(rate)}/min", "muted") if rate else None

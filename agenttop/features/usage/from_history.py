@@ -25,11 +25,11 @@ def totals_from_history(
 ) -> Totals:
     """Bring the history up to date, and add it up. This raises HistoryFault."""
     scope = everywhere if all_projects else repository.project().scope()
-    catch_up(repository, history, scope, question.since, progress)
+    just_read = catch_up(repository, history, scope, question.since, progress)
 
     def add_up(batch: Batch, asked: Question) -> Totals:
         numbers = history.file.in_batch(batch, asked.since, asked.until, scope)
-        return totals_of(recall(repository, history.file, numbers, scope), asked)
+        return totals_of(recall(repository, history.file, numbers, scope, just_read), asked)
 
     key = str(repository.world.claude_dir)
     part = _name_of_sums(repository, question, all_projects)

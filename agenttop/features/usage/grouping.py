@@ -75,7 +75,7 @@ class Grouping:
             yield self._keys(session, agent, model, quarter_hour), Spend.of(requests)
 
         lacks_a_file = agent.own.lower_bound and not any(request.lower_bound for request in agent.work.requests)
-        started = agent.started or 0
+        started = agent.started or session.last_at or 0
         if lacks_a_file and since <= started < until:
             yield self._keys(session, agent, "unknown", started // _QUARTER_HOUR), _NOT_ON_DISK
 

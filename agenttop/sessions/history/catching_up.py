@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from contextlib import suppress
 
 from agenttop.claude.layout import SIDECAR, session_id
+from agenttop.model.session import Session
 from agenttop.sessions.all_sessions import read_separately
 from agenttop.sessions.history.file import HistoryFault, Listed
 from agenttop.sessions.history.keeper import History, stamp_of
@@ -22,8 +22,11 @@ _CLOCK_SLACK_SECONDS = 3600  # A mounted folder's clock can differ from the one 
 
 def catch_up(
     repository: SessionRepository, history: History, scope: Scope, since: float = 0, progress: Progress | None = None
-) -> None:
-    """Keep every session in the scope that can have spent something since then. This raises HistoryFault."""
+) -> dict[str, Session]:
+    """Keep every session in the scope that can have spent something since then. This raises HistoryFault.
+
+    Return by id those that were new to the history, which need not be made again from what it kept.
+    """
     # The history is asked first, so that a session which begins meanwhile is not taken for a deleted one.
     listed = history.file.on_disk()
     paths = repository.locator.sessions()
@@ -35,30 +38,33 @@ def catch_up(
         wanted = {storable(session_id(path)) for path in repository.project().transcripts()}
         wanted.update(key for key, kept in listed.items() if scope(kept.place, kept.cwd))
         paths = {path: files for path, files in paths.items() if ids[path] in wanted}
-    outdated = {path: files for path, files in paths.items() if not _is_kept(repository, files, listed.get(ids[path]))}
+    outdated = {
+        path: files for path, files in paths.items() if not _is_kept(repository, path, files, listed.get(ids[path]))
+    }
     if since:
         outdated = _bearing_on(repository, outdated, since)
-    for _ in read_separately(repository, outdated, progress):
-        pass  # To read a session is to keep it.
+    read = list(read_separately(repository, outdated, progress))  # To read a session is to keep it.
     repository.header_cache.save()
-    if deleted or outdated:
+    if deleted:
         repository.store.forget_deleted(ids)
     if history.fault:
         raise HistoryFault(history.fault)
+    return {session.id: session for session in read if session.id not in listed}
 
 
-def _is_kept(repository: SessionRepository, paths: list[str], kept: Listed | None) -> bool:
+def _is_kept(repository: SessionRepository, main: str, paths: list[str], kept: Listed | None) -> bool:
     """Say whether the session is kept as it is now. One that was live, or has teammates, never seems to be."""
     if kept is None:
         return False
-    files = SessionFiles("")
-    files.check(paths)
+    files = SessionFiles(main)
+    files.check(dict.fromkeys([main, *paths]))
     return kept.stamp == stamp_of(files.checksum, repository.environments.of(kept.cwd))
 
 
 def _bearing_on(repository: SessionRepository, sessions: SessionPaths, since: float) -> SessionPaths:
     """Return the sessions that wrote since then, with those that decide whom their responses are credited to."""
-    recent = {path: files for path, files in sessions.items() if _wrote_since(repository, files, since)}
+    recent = {path: files for path, files in sessions.items() if _wrote_since(files, since)}
+    repository.header_cache.preload({os.path.dirname(path) for path in recent})
     headers = [repository.header_cache.of(path) for path in recent]
     if any(header.teammate for header in headers):
         return sessions  # Only its lead's transcript says whose teammate it is.
@@ -74,13 +80,16 @@ def _beside(repository: SessionRepository, transcripts: Iterable[str]) -> set[st
     return {path for transcript in one_of_each_folder.values() for path in repository.locator.neighbours(transcript)}
 
 
-def _wrote_since(repository: SessionRepository, files: list[str], since: float) -> bool:
+def _wrote_since(files: list[str], since: float) -> bool:
+    from agenttop.sessions.transcript_ends import ends_before  # Only a question about a span needs it.
+
     for path in files:
-        with suppress(OSError):
+        try:
             if path.endswith(SIDECAR) or os.path.getmtime(path) < since - _CLOCK_SLACK_SECONDS:
                 continue
-        # Copying a file makes it look new, so its last rows are asked too.
-        last_at = repository.header_cache.last_at(path)
-        if not last_at or last_at >= since:
+            # Copying a file makes it look new, so its last rows are asked too.
+            if not ends_before(path, since):
+                return True
+        except (OSError, ValueError):
             return True
     return False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 
 from agenttop.model.session import Session
 from agenttop.model.usage import Request
@@ -26,23 +26,21 @@ def with_deleted_sessions(repository: SessionRepository, present: Sequence[Sessi
     return counted_once([*whole, *kept], repository.prices.of)
 
 
-def deleted_requests(repository: SessionRepository, since: float) -> list[Request]:
-    """Return the requests of all projects since then whose transcripts have been deleted."""
-    requests = []
-    for session, gone_agents in _recall_deleted(repository, since, everywhere):
-        for agent in map(session.agents.__getitem__, gone_agents):
-            requests += [request for request in agent.work.requests if request.at >= since]
-    return requests
+def deleted_requests(
+    repository: SessionRepository, present: Sequence[Session], since: float
+) -> Iterator[tuple[Session, list[Request]]]:
+    """Yield sessions of all projects with their requests since then that no `present` session holds, even as a copy."""
+    recalled = _recall_deleted(repository, since, everywhere)
+    if not recalled:
+        return
+    recent = (session for session in present if (session.last_at or 0) >= since)
+    held = {request.id for session in recent for request in _requests(session)}
+    for session, _ in recalled:
+        yield session, [request for request in _requests(session) if request.at >= since and request.id not in held]
 
 
-def not_held_by(sessions: Iterable[Session], requests: Sequence[Request]) -> list[Request]:
-    """Return the requests of which none of these sessions has a copy, as a branch has of its deleted origin's."""
-    if not requests:
-        return []
-    earliest = min(request.at for request in requests)
-    recent = (session for session in sessions if (session.last_at or 0) >= earliest)
-    held = {request.id for session in recent for agent in session.agents.values() for request in agent.work.requests}
-    return [request for request in requests if request.id not in held]
+def _requests(session: Session) -> list[Request]:
+    return [request for agent in session.agents.values() for request in agent.work.requests]
 
 
 def _recall_deleted(
@@ -55,7 +53,7 @@ def _recall_deleted(
         listed = history.file.on_disk()
         history.file.mark_gone(listed.keys() - map(storable, repository.locator.ids()))
         numbers = history.file.with_deleted_files(since, scope)[:most]
-        return recall(repository, history.file, numbers, scope)
+        return recall(repository, history.file, numbers, scope, at_hand={})
     except HistoryFault as fault:
         history.fault = str(fault)
         return []

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sqlite3
-import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
 
-from msgspec import DecodeError
+from msgspec import DecodeError, json
 
 from agenttop.sessions.history.records import KeptSession, pack, storable, unpack
 from agenttop.sessions.store import ensure_private_file
@@ -27,8 +26,8 @@ _TABLES = (
     # stands for the files as they were last read. `gone` is 0, `_PARTLY_GONE` or `_WHOLLY_GONE`.
     """CREATE TABLE sessions (
         number INTEGER PRIMARY KEY, config TEXT NOT NULL, id TEXT NOT NULL, place TEXT NOT NULL, cwd TEXT,
-        first_at REAL NOT NULL, last_at REAL NOT NULL, family INTEGER, stamp INTEGER NOT NULL, gone INTEGER NOT NULL,
-        figures BLOB NOT NULL, UNIQUE (config, id)
+        first_at REAL NOT NULL, last_at REAL NOT NULL, family INTEGER NOT NULL, stamp INTEGER NOT NULL,
+        gone INTEGER NOT NULL, figures BLOB NOT NULL, UNIQUE (config, id)
     )""",
     "CREATE INDEX sessions_by_family ON sessions (family)",
     "CREATE INDEX sessions_by_presence ON sessions (config, gone, last_at)",
@@ -154,23 +153,25 @@ class HistoryFile:
             session = merge(unpack(figures), session)
         times = _times_in(session)
         gone = _PARTLY_GONE if any(agent.is_gone for agent in session.agents) else 0
+        ids = [response.id for agent in session.agents for response in agent.responses]
+        checksums = _listed(map(crc32, map(str.encode, ids)))
+        family = self._joined_family(db, checksums, family)
         where = (number, self._config, session.id, session.place, session.cwd)
         state = (min(times), max(times), family, update.stamp, gone, pack(session))
         row = db.execute("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*where, *state))
         assert row.lastrowid is not None
-        self._join_family(db, session, row.lastrowid, family or row.lastrowid)
+        db.execute("INSERT OR IGNORE INTO holders SELECT value, ? FROM json_each(?)", (row.lastrowid, checksums))
         return row.lastrowid
 
-    def _join_family(self, db: sqlite3.Connection, session: KeptSession, number: int, family: int) -> None:
-        """Make one family of the session and of all that hold one of its responses."""
-        ids = [response.id for agent in session.agents for response in agent.responses]
-        checksums = _listed(map(zlib.crc32, map(str.encode, ids)))
-        query = f"""SELECT DISTINCT family FROM holders CROSS JOIN sessions ON number = session
-            WHERE checksum {_IN_LIST} AND config = ?"""
-        others = [other for (other,) in db.execute(query, (checksums, self._config))]
-        db.execute("INSERT OR IGNORE INTO holders SELECT value, ? FROM json_each(?)", (number, checksums))
-        update = f"UPDATE sessions SET family = ? WHERE number = ? OR family {_IN_LIST}"
-        db.execute(update, (family, number, _listed(other for other in others if other != family)))
+    def _joined_family(self, db: sqlite3.Connection, checksums: str, family: int | None) -> int:
+        """Bring every session that holds one of these responses into this family, or a new one, and return it."""
+        family = family or _unique_number()
+        query = """SELECT DISTINCT family FROM json_each(?) CROSS JOIN holders ON checksum = value
+            CROSS JOIN sessions ON number = session WHERE config = ? AND family != ?"""
+        others = db.execute(query, (checksums, self._config, family)).fetchall()
+        for (other,) in others:
+            db.execute("UPDATE sessions SET family = ? WHERE family = ?", (family, other))
+        return family
 
     def _select(self, query: str, *values: object) -> list[sqlite3.Row]:
         if not os.path.lexists(self.path):
@@ -192,7 +193,7 @@ class HistoryFile:
                 db.execute("COMMIT")
         except (OSError, sqlite3.OperationalError) as error:
             raise HistoryFault(f"the history in {self.path} cannot be used ({error})") from None
-        except (sqlite3.DatabaseError, zlib.error, DecodeError, TypeError) as error:
+        except (sqlite3.DatabaseError, DecodeError) as error:
             raise HistoryFault(f"the history in {self.path} is damaged ({error})") from None
 
     def _check_version(self, db: sqlite3.Connection) -> None:
@@ -217,7 +218,7 @@ def _set_up(db: sqlite3.Connection) -> None:
 
 def _listed(values: Iterable[str | int]) -> str:
     """Return the values as one parameter for `_IN_LIST`, since SQLite limits the number of parameters."""
-    return json.dumps(list(values))
+    return json.encode(list(values)).decode()
 
 
 def _times_in(session: KeptSession) -> list[float]:
@@ -236,6 +237,9 @@ def _revise_batches(db: sqlite3.Connection, numbers: list[int]) -> None:
         WHERE family IN (SELECT family FROM sessions WHERE number {_IN_LIST})
         ON CONFLICT (config, number) DO UPDATE SET revision = excluded.revision,
             first_at = min(first_at, excluded.first_at), last_at = max(last_at, excluded.last_at)"""
-    # A count would repeat itself in a new file, and a clock can stand still between two writes.
-    revision = int.from_bytes(os.urandom(7))
-    db.execute(statement, (revision, _listed(numbers)))
+    db.execute(statement, (_unique_number(), _listed(numbers)))
+
+
+def _unique_number() -> int:
+    """A count would repeat itself in a new file, and a clock can stand still between two writes."""
+    return int.from_bytes(os.urandom(7))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
+from agenttop.model.agent import MAIN
 from agenttop.sessions.history.records import KeptAgent, KeptResponse, KeptSession
 
 
@@ -12,6 +13,8 @@ def merged(old: KeptSession, new: KeptSession) -> KeptSession:
     fresh = {agent.id: agent for agent in new.agents}
     files = {file for agent in new.agents for file in agent.files}
     bereft = {agent.id for agent in old.agents if not agent.files <= files}
+    if old.has_main and not new.has_main:
+        bereft.add(MAIN)
     if not bereft:
         return new
 
@@ -46,7 +49,7 @@ def _with_lost_file(old: KeptAgent, new: KeptAgent | None) -> KeptAgent:
         return replace(old, is_gone=True)
     responses: dict[str, KeptResponse] = {response.id: response for response in (*old.responses, *new.responses)}
     files = old.files | new.files
-    if len(responses) == len(new.responses):
+    if new.responses and len(responses) == len(new.responses):
         return replace(_in_its_old_place(old, new), files=files)
     # What is left says too little of how the agent began and ended.
     lower_bound = old.lower_bound or any(response.lower_bound for response in new.responses)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple, cast
 
 from msgspec.structs import force_setattr, replace
@@ -36,13 +36,29 @@ def everywhere(_place: str, _cwd: str | None) -> bool:
     return True
 
 
-def recall(resources: SharedResources, file: HistoryFile, numbers: Collection[int], scope: Scope) -> list[Recalled]:
-    """Return the sessions that have these numbers in the file. This raises HistoryFault."""
+def recall(
+    resources: SharedResources,
+    file: HistoryFile,
+    numbers: Collection[int],
+    scope: Scope,
+    at_hand: Mapping[str, Session],
+) -> list[Recalled]:
+    """Return the sessions that have these numbers in the file. This raises HistoryFault.
+
+    `at_hand` has by id some sessions that have just been read, which spares pricing them again.
+    """
     stored = [each for each in file.with_families(numbers) if _counts(each.session, scope)]
     stored = _without_teammates(stored)
     projects = str(projects_folder(resources.world.claude_dir))
     price = resources.prices.of
-    sessions = counted_once([_session(each.session, projects, price) for each in stored], price)
+    separate = []
+    for each in stored:
+        kept = each.session
+        if kept.id in at_hand and not any(agent.is_gone for agent in kept.agents):
+            separate.append(at_hand[kept.id])
+        else:
+            separate.append(_session(kept, projects, price))
+    sessions = counted_once(separate, price)
     recalled = []
     for each, session in zip(stored, sessions, strict=True):
         if each.is_wanted:

@@ -4,9 +4,9 @@ They are version 1 of a format that every later release must read, and each is s
 never reorder or remove a field, and use no type that may change. A new field needs a default and a new version.
 """
 
-import zlib
+from zlib import crc32
 
-from msgspec import msgpack
+from msgspec import DecodeError, msgpack
 
 from agenttop.model.record import Record
 
@@ -67,17 +67,25 @@ class KeptSession(Record, frozen=True, kw_only=True):
     agents: tuple[KeptAgent, ...]  # Parents come first.
 
 
+_CHECKSUM_BYTES = 4
 _decode = msgpack.Decoder(KeptSession).decode
 
 
 def pack(session: KeptSession) -> bytes:
-    """Encode a session. zlib adds a checksum, by which damage is noticed."""
-    return zlib.compress(msgpack.encode(session), 1)
+    """Encode a session as MessagePack, after a checksum by which damage is noticed."""
+    data = msgpack.encode(session)
+    return _checksum(data) + data
 
 
-def unpack(data: bytes) -> KeptSession:
-    """Decode a session. This raises zlib.error, TypeError or msgspec's DecodeError if it is damaged."""
-    return _decode(zlib.decompress(data))
+def unpack(packed: bytes) -> KeptSession:
+    """Decode a session. This raises msgspec's DecodeError if it is damaged."""
+    if not isinstance(packed, bytes) or packed[:_CHECKSUM_BYTES] != _checksum(packed[_CHECKSUM_BYTES:]):
+        raise DecodeError("a session's figures do not match their checksum")
+    return _decode(packed[_CHECKSUM_BYTES:])
+
+
+def _checksum(data: bytes) -> bytes:
+    return crc32(data).to_bytes(_CHECKSUM_BYTES, "big")
 
 
 def storable(name: str) -> str:
