@@ -58,7 +58,7 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
     at: float = 0.0  # Of the latest row that has a time.
     opened_at: float = 0.0
     last_at: float = 0.0
-    closed: bool = False  # The last thing written is Claude Code's closing total.
+    closed: bool = False  # Claude Code has written its closing total, and no work has begun since.
     seen: dict[str, int] = {}  # Each row's uuid, with its offset.
     unknown: dict[str, int] = {}  # By kind.
     chains: dict[str, Chain] = {}  # By a row's uuid.
@@ -125,7 +125,7 @@ class Transcript(Struct, array_like=True, omit_defaults=True, gc=False, kw_only=
             if self.at > self.last_at:
                 self.opened_at = self.opened_at or self.at
                 self.last_at = self.at
-                self.closed = False
+                self.closed = self.closed and _only_winds_up(row)
         if row.is_sidechain and self.owner == MAIN and not relayed:
             stream = self._sidechain_stream(line)
         repeated = row.uuid in self.seen
@@ -299,6 +299,14 @@ def _is_typed(row: Row) -> bool:
     if not blocks or blocks[0].type == "tool_result":
         return False
     return role_of(blocks[0].text) in ("message", "command")
+
+
+def _only_winds_up(row: Row) -> bool:
+    """Say whether a row only reports cut-off work. On a signal, Claude Code writes those after its closing total."""
+    if row.type != "user" or row.message is None or not row.message.blocks:
+        return False
+    first = row.message.blocks[0]
+    return first.type == "tool_result" or role_of(first.text) == "interrupt"
 
 
 def _is_copy(row: Row) -> bool:
