@@ -151,7 +151,7 @@ def test_a_change_that_would_show_a_secret_is_described_instead(run, indent):
     settings = {"subagentPromptCacheTtl": "5m", "apiKeyHelper": MARK}
     run.write(".claude/settings.local.json", json.dumps(settings, indent=indent))
     result = run.run("profile", "--patch", "--what-if", "*.cacheTtl=1h")
-    assert result.stdout == ""
+    assert (result.exit_code, result.stdout) == (1, "")
     assert 'set "subagentPromptCacheTtl": "1h"' in result.stderr
     assert MARK not in result.stderr
 

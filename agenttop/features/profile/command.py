@@ -84,7 +84,7 @@ def _parse_since(text: str) -> _Since:
     "--patch",
     "as_patch",
     is_flag=True,
-    help="Print a diff of the changes that keep the work the same, or of --what-if.",
+    help="Print a diff of the changes that keep the work the same, or of --what-if. Exit 1 if one is left out.",
 )
 @click.option("--folded", is_flag=True, help="Print folded stacks for a flame graph, in millionths of a dollar.")
 @click.option("--content", is_flag=True, help="With --folded, name the files, commands and prompts.")
@@ -311,3 +311,5 @@ def _print_patch(
     if not patch.text and not left_out:
         say("no change would save 1% and keep the work the same; name any other with --what-if")
     sys.stdout.buffer.write(patch.text.encode())
+    if left_out:
+        sys.exit(1)
