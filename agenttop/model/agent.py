@@ -46,6 +46,7 @@ class Work(Record, frozen=True, kw_only=True):
     message_times: tuple[float, ...] = ()  # The times at which it was given a message.
     failed_calls: int = 0
     guard_failed_at: tuple[float, ...] = ()  # When the guard's hook failed, and a call went on without it.
+    guard_ran_at: float | None = None  # When that hook last printed anything. A silent hook leaves no row.
     output_bytes: int = 0  # The size of all its calls' results, as JSON.
     requested_model: str | None = None  # The model asked for. Unlike a response's, it keeps a mark such as `[1m]`.
     compacted_at: float | None = None  # When its context was last compacted.

@@ -222,3 +222,36 @@ def test_a_file_that_git_tracks_gets_no_path_of_this_machine(stage, command):
     git(stage, "add", "--force", LOCAL)
     result = stage.run(*command)
     assert (result.exit_code, "git rm --cached" in result.stderr, path.read_text()) == (1, True, "{}")
+
+
+def test_a_guard_that_cannot_leave_a_mark_is_seen_through_the_transcript(stage, capsys):
+    install(stage)
+    stage.script.play()
+    see_a_call(stage, START)
+    assert capsys.readouterr().err == ""
+    (mark,) = stage.project.rglob("*.seen")
+    mark.unlink()
+    mark.mkdir()  # Unlike a folder's mode, this stops root too.
+    see_a_call(stage, START)
+    said = capsys.readouterr().err
+    assert "cannot write" in said
+
+    def hook_ran(command):
+        row = {"type": "hook_success", "hookEvent": "PreToolUse", "command": command, "stderr": said}
+        stage.main.row("attachment", attachment=row)
+        stage.script.play()
+
+    work(stage)
+    hook_ran("./lint.sh")
+    assert RULE in stage.findings()
+    hook_ran("agenttop-guard --max-cost 5")
+    assert RULE not in stage.findings()
+
+
+def test_the_status_of_an_older_hook_says_that_missed_calls_go_unnoticed(stage):
+    install(stage)
+    advice = "does not call this hook, run: agenttop guard install --max-cost 5"
+    assert advice not in stage.run("guard", "status").stdout
+    shutil.rmtree(stage.project / ".claude/agenttop-guard")
+    status = stage.run("guard", "status")
+    assert (status.exit_code, advice in status.stdout) == (0, True)

@@ -106,6 +106,7 @@ class AgentLog:
             last_at=self.last_at or None,
             has_instructions=self._has_instructions(),
             guard_failed_at=facts.guard_failed_at,
+            guard_ran_at=facts.guard_ran_at,
             calls=tuple(self.calls),
             message_times=tuple(sorted(self._told_at)),
             failed_calls=self.failed_calls,

@@ -100,6 +100,7 @@ class StreamFacts(Struct, array_like=True, omit_defaults=True, gc=False, kw_only
     has_context: bool = False  # The release records what an agent was given.
     has_instructions: bool = False
     guard_failed_at: tuple[float, ...] = ()
+    guard_ran_at: float | None = None
     listed: dict[str, bool] | None = None  # The agent types on offer, each with whether it is built in.
     credential: str | None = None
     cost: float | None = None  # Claude Code's own total, as of its last exit.

@@ -90,6 +90,11 @@ def take_attachment(stream: Stream, attachment: Attachment, size: int, at: float
     _learn_facts(stream.facts, attachment, at)
 
 
+def _is_from_guard(attachment: Attachment) -> bool:
+    """Say whether a hook's attachment is about the guard's run before a call."""
+    return text_in(attachment.hook_event) == "PreToolUse" and guard_arguments(text_in(attachment.command)) is not None
+
+
 def _learn_facts(facts: StreamFacts, attachment: Attachment, at: float) -> None:
     kind = attachment.type
     if kind == "session_context":
@@ -97,9 +102,10 @@ def _learn_facts(facts: StreamFacts, attachment: Attachment, at: float) -> None:
     elif kind == "instructions":
         if attachment.files and bytes(memoryview(attachment.files)[:4]) not in _EMPTY:
             facts.has_instructions = True
-    elif kind == "hook_non_blocking_error" and text_in(attachment.hook_event) == "PreToolUse":
-        if guard_arguments(text_in(attachment.command)) is not None:
-            facts.guard_failed_at += (at,)
+    elif kind == "hook_non_blocking_error" and _is_from_guard(attachment):
+        facts.guard_failed_at += (at,)
+    elif kind == "hook_success" and _is_from_guard(attachment):
+        facts.guard_ran_at = at
     elif kind == "model" and attachment.identity:
         facts.model = attachment.identity.model_id or facts.model
     elif kind == "agent_listing_delta":

@@ -184,10 +184,12 @@ def _health_lines(health: Health, settings: Settings, folder: Path) -> list[str]
     for hook, trial in health.trials:
         lines.append(f"{hook.path}: {shlex.join(hook.guard.limits) or 'no limit'}")
         lines.append(f"The hook {trial.account}.")
+        shared = ["--shared"] if hook.needs_path else []
+        again = shlex.join(["agenttop", "guard", "install", *shared, *hook.guard.limits])
         if trial.runs is False and hook.stops:
-            shared = ["--shared"] if hook.needs_path else []
-            again = shlex.join(["agenttop", "guard", "install", *shared, *hook.guard.limits])
             lines.append(f"Install agenttop with `uv tool install` or `pipx install`, and run: {again}")
+        elif trial.runs and hook.stops and guard_marks.prepared_at(guard_marks.folder_for(hook.path)) is None:
+            lines.append(f"To be told if Claude Code does not call this hook, run: {again}")
     if not settings.hooks:
         lines.append(f"No guard is in force in {folder}.")
     lack = lack_of_guard(settings)

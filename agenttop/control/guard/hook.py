@@ -64,7 +64,9 @@ def _repeated_options(arguments: Sequence[str]) -> list[str]:
 def answer_to(guard: Guard, data: bytes, faults: list[str]) -> Answer:
     """Return the answer to one of Claude Code's events, and add to `faults` what the user should hear of."""
     event = Event(data, guard.config_dir, guard.project)
-    guard_marks.mark(event.project, event.session)
+    if not guard_marks.mark(event.project, event.session):
+        # Claude Code copies this line into the transcript, where it stands in for the mark.
+        print(f"{MARK}: ran, but cannot write to {guard_marks.FOLDER_NAME}", file=sys.stderr)
     if event.name == "UserPromptSubmit" and guard.caps_cost:
         _note_transcript_size(event)
     # To refuse a hand-back would lose the answer, and to refuse a team's shutdown would keep it running.

@@ -42,19 +42,25 @@ def prepared_in(folder: str) -> str:
     return read(path).decode(errors="replace") if os.path.isfile(path) else ""
 
 
-def mark(project: str, session: str) -> None:
-    """Leave a mark in each folder that `guard install` made, in the project or above it. This makes no folder."""
+def mark(project: str, session: str) -> bool:
+    """Leave a mark in each folder that `guard install` made, in the project or above it. This makes no folder.
+
+    Return False if there is such a folder that cannot be written to.
+    """
+    has_worked = True
     place = os.path.abspath(project)
     while True:
         path = _mark_path(os.path.join(place, SETTINGS_FOLDER, FOLDER_NAME), session)
         try:
             os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666))
             os.utime(path)
-        except (OSError, ValueError):
+        except (FileNotFoundError, NotADirectoryError, ValueError):
             pass
+        except OSError:
+            has_worked = False
         above = os.path.dirname(place)
         if above == place:
-            return
+            return has_worked
         place = above
 
 

@@ -48,7 +48,7 @@ def _unmarked_calls(session: Session, file: GuardFile) -> int:
     prepared_at = guard_marks.prepared_at(folder)
     if prepared_at is None:
         return 0  # The guard has nowhere to leave marks, so their absence says nothing.
-    marked_at = guard_marks.marked_at(folder, session.id)
+    marked_at = _last_sign_of_guard(session, folder)
     if marked_at is None and not _started_under(session, file):
         return 0
     since = max(prepared_at, file.changed_at)
@@ -60,6 +60,13 @@ def _unmarked_calls(session: Session, file: GuardFile) -> int:
     if marked_at is not None:
         since = max(since, marked_at + _CLOCK_SECONDS)
     return sum(_calls_since(agent, since) for agent in session.agents.values())
+
+
+def _last_sign_of_guard(session: Session, folder: str) -> float | None:
+    """A guard that cannot leave its mark, as in a read-only mount, gets a row into the transcript instead."""
+    signs = [agent.work.guard_ran_at for agent in session.agents.values()]
+    signs.append(guard_marks.marked_at(folder, session.id))
+    return max(filter(None, signs), default=None)
 
 
 def _started_under(session: Session, file: GuardFile) -> bool:
