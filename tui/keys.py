@@ -65,7 +65,7 @@ GROUPS = {
         Key("matches", "m", "m", "matches", "list", "List the matches by time"),
         Key("sort", "c", "c", "sort", "sort", "Sort by cost, time or spawn"),
         Key("timeline", "w", "w", "timeline", "timeline", "Timeline"),
-        Key("stop", "x", "x", "stop", "stop", "Stop a branch, or lift that"),
+        Key("stop", "x", "x", "stop", "stop", "Stop or pause a branch"),
         Key("sessions", "s", "s", "sessions", "sessions", "The board of all sessions"),
         Key("tmux", "ctrl+t", "^t", "tmux", "go to pane", "Go to the session's tmux pane"),
     ),

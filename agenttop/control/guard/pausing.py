@@ -24,12 +24,19 @@ def hold_call(guard: Guard, event: Event, state: str) -> Answer | None:
     started = time.time()
     if not pauses.standing(state) and not _is_full(guard.pause_at, event):
         return None
+    if not event.agent:
+        return _hold_if_due(guard, event, state, started)
+    with deadline.suspended():  # When hundreds of agents ask at once, a slow reading must not let a call through.
+        return _hold_if_due(guard, event, state, started)
+
+
+def _hold_if_due(guard: Guard, event: Event, state: str, started: float) -> Answer | None:
     for most_seconds in (_TRUST_SECONDS, _FRESH_SECONDS):
         call = _Call(guard, event, state, facts_of(event, most_seconds))
         if not event.caller(call.facts.teammate) or call.cause() is None:
             return None
     seconds = min(LONGEST_HOLD_SECONDS, call.facts.hook_seconds - _SECONDS_TO_ANSWER)
-    with deadline.suspended():
+    with deadline.suspended():  # A teammate in a pane of its own comes here with the deadline still set.
         if wait(call.place, call.cause, started, started + seconds) == "released":
             return None
     agent, parent, *_ = call.place.ancestry

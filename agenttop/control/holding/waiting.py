@@ -11,7 +11,8 @@ from agenttop.control.state.holds import Hold
 
 Ending = Literal["released", "out of time"]
 
-_LOOK_SECONDS = 1.0
+_FIRST_LOOK_SECONDS = 0.5
+_LONGEST_LOOK_SECONDS = 2.5  # Looks grow this rare, so that hundreds of held agents take little CPU.
 _STANDARD_OUTPUT = 1
 
 
@@ -46,6 +47,7 @@ def wait(place: Place, cause: Callable[[], str | None], since: float, until: flo
     """
     marked = None
     renewed_at = 0.0
+    look_seconds = _FIRST_LOOK_SECONDS
     try:
         while (ordered := cause()) is not None and not place.is_under_stop_order():
             now = time.time()
@@ -56,8 +58,9 @@ def wait(place: Place, cause: Callable[[], str | None], since: float, until: flo
                 _show(place, hold, is_new=hold != marked)
                 marked = hold
                 renewed_at = now
-            if _sleep_unless_abandoned(_LOOK_SECONDS):
+            if _sleep_unless_abandoned(look_seconds):
                 break
+            look_seconds = min(1.2 * look_seconds, _LONGEST_LOOK_SECONDS)
     finally:
         holds.unmark(place.state, place.session)
     return "released"
