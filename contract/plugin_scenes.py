@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -150,6 +151,18 @@ def _upkeep(visit: Visit) -> Iterator[str]:
         yield "after the uninstall, a context is not what it was before the install"
 
 
+def _kept(visit: Visit) -> Iterator[str]:
+    """Sessions that no command has read are in the history once they end, under `claude -p` and at a terminal."""
+    visit.agenttop("install")
+    billed = 0
+    for at_terminal in (False, True):
+        billed += len(visit.play(replace(_GREETING, at_terminal=at_terminal)).bills)
+        shutil.rmtree(visit.home.config / "projects")
+        kept = json.loads(visit.agenttop("usage", "--all", "--json"))["total"]["requests"]
+        if kept != billed:
+            yield f"the history has {kept} of {billed} requests"
+
+
 def _first_prompt_tokens(ledger: Ledger) -> int:
     return ledger.bills[0].tokens["cache_write_1h"]
 
@@ -178,4 +191,5 @@ PLUGIN_SCENES: dict[str, Callable[[Visit], Iterator[str]]] = {
     "plugin": _in_use,
     "with-guard": _with_guard,
     "upkeep": _upkeep,
+    "kept": _kept,
 }

@@ -17,6 +17,7 @@ Answer = dict[str, object]  # The JSON that relay.js reads. An empty one changes
 # Each event is answered by the function `on_EVENT` in this module, which is imported only for that event.
 _MODULES = {
     "start": "starting",
+    "end": "ending",
     "top": "top",
     "tune": "tune",
     "measure": "measuring",

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -248,3 +249,26 @@ def test_a_file_of_version_1_opens(stage):
         ("2026-09", "main", 0, "claude-opus-5-6", 27, 353, 0, 0, 11000, 0.055733),
         ("2026-09", "worker", 1, "claude-haiku-4-5", 10, 20, 30, 40, 50, 0.02055),
     ]
+
+
+@pytest.mark.parametrize(("event", "is_kept"), [("end", True), ("start", False)])
+def test_the_plugin_keeps_a_session_as_it_ends(stage, event, is_kept):
+    script, _ = job(stage)
+    details = {"hook_event_name": event, "transcript_path": str(script.transcript), "cwd": str(stage.project)}
+    subprocess.run([sys.executable, "-m", "agenttop", "relay"], input=json.dumps(details).encode(), check=True)
+    delete_transcripts(stage)
+    assert bool(total(stage)["requests"]) is is_kept
+
+
+def test_until_includes_its_day_and_weeks_begin_on_monday(stage):
+    for seed, day in enumerate(["2026-05-31 23:58", "2026-06-01 00:01", "2026-06-02 00:01"], 1):
+        job(stage, seed, ago=time.time() - datetime.fromisoformat(day).timestamp())
+    rows = stage.json("usage", "--by", "month", "--by", "week", "--until", "2026-06-01")["rows"]
+    assert [row["keys"] for row in rows] == [
+        {"month": "2026-05", "week": "2026-05-25"},
+        {"month": "2026-06", "week": "2026-06-01"},
+    ]
+    assert rows[0]["requests"] == rows[1]["requests"] and rows[0]["key"] == "2026-05"
+    assert "█" in stage.run("usage", "--by", "month").stdout
+    assert "--since 30d" in stage.run("usage", "--since", "1m").stderr
+    assert stage.run("usage", "--since", "1d", "--until", "2d").exit_code == 2

@@ -5,6 +5,7 @@ import { PROGRAM } from "./program.js";
 
 const ANSWER_TIMEOUT_MS = 120_000;
 const START_TIMEOUT_MS = 5_000; // The first prompt waits for this answer.
+const END_TIMEOUT_MS = 5_000; // The user waits for this one to get the terminal back.
 const HOLD_TIMEOUT_MS = 600_000; // Claude Code allows no more.
 const MOST_FAILED_LOOKS = 20; // A few fail while a session starts or ends.
 
@@ -169,6 +170,11 @@ export function register(on) {
     } catch (error) {
       await noteFault($, `start: ${error}`);
     }
+    return next(e);
+  });
+
+  on("session.end", async ($, e, next) => {
+    await ask($, "end", {}, END_TIMEOUT_MS);
     return next(e);
   });
 
