@@ -9,7 +9,7 @@ from itertools import chain, cycle
 from benchmarks.corpus import Corpus, Simulated
 from benchmarks.inputs import Inputs
 from benchmarks.load import work
-from benchmarks.timing import AGENTTOP, BARE_PYTHON, CCUSAGE, Job, compare, in_a_row, in_turns
+from benchmarks.timing import AGENTTOP, BARE_PYTHON, Job, ccusage_job, compare, in_a_row, in_turns
 
 LIMITS = {
     "allowed types": ["--allowlists"],
@@ -19,22 +19,12 @@ LIMITS = {
 }
 
 
-def _ccusage_job() -> dict[str, Job]:
-    if not CCUSAGE:
-        return {}
-    return {"ccusage": Job([CCUSAGE, "claude", "daily", "--offline", "--json"])}
-
-
 def _beside_ccusage(title: str, corpus: Corpus, *words: str) -> None:
-    jobs = _ccusage_job()
+    jobs = ccusage_job()
     for form, flags in (("as JSON", ["--json"]), ("as a table", [])):
         command = [AGENTTOP, *words, *flags]
         jobs |= {f"{form}, first time": Job(command, corpus.forget), f"{form}, again": Job(command)}
     compare(title, in_a_row(corpus, jobs), "ccusage")
-
-
-def usage(inputs: Inputs) -> None:
-    _beside_ccusage(f"usage --all on a history of {inputs.history.size}", inputs.history, "usage", "--all")
 
 
 def tree(inputs: Inputs) -> None:
@@ -61,7 +51,7 @@ def profile_all(inputs: Inputs) -> None:
     history = inputs.history
     command = [AGENTTOP, "profile", "--all"]
     first_usage = Job([AGENTTOP, "usage", "--all"], history.forget)
-    jobs = _ccusage_job() | {
+    jobs = ccusage_job() | {
         "a first usage": first_usage,
         "as JSON, first time": Job([*command, "--json"], history.forget),
         "as a table, first time": Job(command, history.forget),
@@ -74,7 +64,7 @@ def profile_all(inputs: Inputs) -> None:
 def export(inputs: Inputs) -> None:
     corpus = inputs.session
     command = [AGENTTOP, "export", corpus.session, "--content"]
-    jobs = _ccusage_job() | {
+    jobs = ccusage_job() | {
         "as Markdown, first time": Job(command, corpus.forget),
         "as Markdown, again": Job(command),
         "as OTLP, again": Job([*command, "--format", "otlp"]),

@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from benchmarks import board, commands, growth, screen
+from benchmarks import board, commands, growth, screen, usage
 from benchmarks.inputs import Inputs
 from benchmarks.terminal import Terminal
 from benchmarks.timing import CCUSAGE
@@ -17,7 +17,7 @@ from benchmarks.timing import CCUSAGE
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
-        commands.usage,
+        usage.usage,
         commands.tree,
         commands.small_tree,
         commands.profile,

@@ -52,6 +52,12 @@ class Job(NamedTuple):
 BARE_PYTHON = Job([sys.executable, "-c", "pass"])
 
 
+def ccusage_job() -> dict[str, Job]:
+    if not CCUSAGE:
+        return {}
+    return {"ccusage": Job([CCUSAGE, "claude", "daily", "--offline", "--json"])}
+
+
 def median(timings: Sequence[Timing]) -> Timing:
     return Timing(*map(statistics.median, zip(*timings, strict=True)))
 
