@@ -1,11 +1,14 @@
 """No output that people pass on holds a transcript's text or a setting's secret."""
 
 import json
+import random
 import shutil
 import subprocess
 
 import pytest
-from helpers import git_apply, notify
+from helpers import START, git_apply, notify
+from ledger import Ledger
+from ledger_jobs import KINDS, Call, Kind, Task, code
 
 from agenttop.demo.actor import Actor
 
@@ -106,6 +109,24 @@ def test_holding_text_back_changes_no_verdict(marked):
         return [(each["limit"], each["agent"]) for each in marked.json("check", *EVERY_BREACH, *more)["breaches"]]
 
     assert verdicts() == verdicts("--content")
+
+
+def test_advice_to_move_work_names_no_file_and_no_prompt_in_what_is_passed_on(stage):
+    reads = [[Call("Read", MARK + code(random.Random(seed), 300))] for seed in range(9)]
+    edits = [[Call("Edit", MARK)] for _ in range(80)]
+    scout = Task("Scout", "scout", MARK, reads[:1], MARK)
+    job = Task("main", "main", MARK, [[scout], *reads, *edits], MARK)
+    Ledger(job, KINDS | {"scout": Kind("sonnet", ("Read",))}, stage.project, START).write(stage.config)
+    folder = "rail/"  # The ledger puts every file there.
+    assert folder in stage.run("profile", "--json").stdout
+
+    report = stage.run("export", "--format", "markdown").stdout
+    assert "main.delegate=Explore" in report
+    assert "as one agent" in report
+    for words in [*TAKE_CONTENT, *NEVER_HAVE_CONTENT, ("profile", "--patch", "--what-if", "main.delegate=Explore")]:
+        result = stage.run(*words)
+        assert MARK not in result.stdout + result.stderr, words
+        assert folder not in result.stdout + result.stderr, words
 
 
 @pytest.fixture
