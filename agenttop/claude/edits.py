@@ -17,6 +17,7 @@ from agenttop.model.text import Part, ReadBody, Ref
 _NUMBERED = re.compile(r" *(\d{1,9})(?:[\t→]|$)")
 _MOST_READ = 2000  # Read may cut a file at so many lines, and a line at so many characters.
 _MOST_LINES = 1_000_000  # A line further down than this is not given a place.
+_EMPTY_FILE = "the file exists but the contents are empty"
 _DISPLAYED_TAB = "  "  # Claude Code's diffs have this in place of each leading tab.
 
 
@@ -120,6 +121,12 @@ def text_read(step: Step, read: ReadBody) -> str | None:
             shown.pop()
         shown.append(UNSEEN)
     return "\n".join([UNSEEN] * (first - 1) + shown)
+
+
+def read_an_empty_file(step: Step, read: ReadBody) -> bool:
+    """Say whether a Read found the file empty. A Write to such a file claims to have created it."""
+    output = read(step.output) if step.output else ""
+    return _EMPTY_FILE in output and not numbered_lines(output).lines
 
 
 def as_displayed(line: str) -> str:

@@ -14,7 +14,7 @@ from agenttop.model.text import Excerpt, Part, ReadExcerpt, Ref
 _Written = Literal["text", "thinking", "call"]
 _Heard = Literal["message", "command", "notice", "result", "interrupt", "halt", "summary", "aside", "setup", "tools"]
 # A mark is nothing that a model sees, but part of the order. A "shell-edit" names a file that a shell call changed,
-# and an "undo" names a call and the file in which its edit was taken back.
+# and an "undo" names a call and the file in which its edit was taken back, or with a note perhaps was.
 _Mark = Literal["error", "turn-end", "compaction", "exit", "shell-edit", "rewind", "undo"]
 EntryKind = Literal[_Written, _Heard, _Mark]
 Action = Literal["", "read", "change", "answer"]
@@ -191,7 +191,7 @@ class Trail:
             return []
         results = self._results()
         calls = {entry.call: entry for entry in self.entries if entry.kind == "call"}
-        undone = {(entry.call, entry.path) for entry in self.entries if entry.kind == "undo"}
+        undone = {(entry.call, entry.path) for entry in self.entries if entry.kind == "undo" and not entry.note}
         found = []
         for entry in on_files:
             result = results.get(entry.call)
@@ -202,6 +202,10 @@ class Trail:
             elif entry.kind == "shell-edit" and entry.call in calls:  # A command may change a file and then fail.
                 found.append((calls[entry.call].as_change_of(entry.path), result))
         return found
+
+    def perhaps_undone(self) -> set[tuple[str, str]]:
+        """Return the call and the file of each edit that a rewind may or may not have taken back."""
+        return {(entry.call, entry.path) for entry in self.entries if entry.kind == "undo" and entry.note}
 
     def _results(self) -> dict[str, Entry]:
         """Map each call's id to its first result."""

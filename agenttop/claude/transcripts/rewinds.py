@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.json import Decoder
+from msgspec.structs import replace
 
 from agenttop.claude.tools import SHELL_TOOLS, SPAWN_TOOLS
 from agenttop.claude.transcripts.records import Stream
@@ -100,11 +101,14 @@ class Rewinds(Struct, array_like=True, gc=False, kw_only=True):
         turn = _LastTurn(stream, self.previous or Checkpoint(), self.latest)
         if self.back_to is None:
             undone = turn.undone_alone()
+            in_doubt = []
         else:
             dropped = _since(stream.entries, self.back_to)
             undone = turn.undone_with(dropped)
-        for edit in undone:
-            stream.entries.append(Entry(kind="undo", at=at, offset=offset, length=0, call=edit.call, path=edit.path))
+            in_doubt = [edit for edit in turn.perhaps_undone_with(dropped) if edit not in undone]
+        undo = Entry(kind="undo", at=at, offset=offset, length=0)
+        stream.entries += [replace(undo, call=edit.call, path=edit.path) for edit in undone]
+        stream.entries += [replace(undo, call=edit.call, path=edit.path, note="perhaps") for edit in in_doubt]
 
 
 class _LastTurn:
@@ -128,6 +132,17 @@ class _LastTurn:
             is_restored = is_restored or bool(missing) or bool(changed_unseen)
         restored = tracked if is_restored else self._missing()
         return [edit for edit in _edits_in(dropped) if edit.path in restored]
+
+    def perhaps_undone_with(self, dropped: Sequence[Entry]) -> list[Entry]:
+        """Return the dropped edits of tracked files, unless some file shows that the code was left as it was."""
+        tracked = {self._path(name) for name in self._after}
+        edits = [edit for edit in _edits_in(dropped) if edit.path in tracked]
+        in_last_turn = {edit.path for edit in self._edits}
+        earlier = {edit.path for edit in edits if edit not in self._edits}
+        # A restore gives a file of the last turn alone its old version back, and one of earlier turns alone a new one.
+        kept_last_turn = (in_last_turn & tracked) - earlier - self._unchanged() - self._missing()
+        kept_earlier = (earlier - in_last_turn) & self._unchanged()
+        return [] if kept_last_turn or kept_earlier else edits
 
     def undone_alone(self) -> list[Entry]:
         """Return the edits that were undone while the conversation went on, unless the agent may have done that."""

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 
+from agenttop.claude.edits import read_an_empty_file
 from agenttop.features.files import partial
 from agenttop.features.files.diffs import EditOutcome
 from agenttop.features.files.history import FileAccess, FileHistory, in_order
 from agenttop.features.files.hunks import hunks_between
 from agenttop.features.files.rows import SHELL_NOTE
+from agenttop.features.files.spelling import BYTE_ORDER_MARK, Spelling, spelling_of_new_file, spelling_on_disk
 from agenttop.model.agent import Agent
 from agenttop.model.edit import Diff, Hunk
 from agenttop.model.paths import within
@@ -27,6 +29,9 @@ class Patch:
         self._zone = zone
         self._texts: dict[str, str | None] = {}  # This is what each file holds once the patch so far is applied.
         self._behind: set[str] = set()  # An edit of each of these files was left out.
+        self._spellings: dict[str, Spelling] = {}
+        self._first_reads: dict[str, FileAccess] = {}  # Each of these files was there before the patch made it.
+        self._perhaps_undone = session.main.work.trail.perhaps_undone()
         self.edits = 0
         self.left_out = 0
         self.in_doubt = 0  # These are printed, but may not apply.
@@ -42,11 +47,17 @@ class Patch:
                 relevant += touches
         if histories:
             yield f"# {SHELL_NOTE}"
+        self._note_first_reads(touches_by_path)
         for touch in in_order(relevant):
             outcome = histories[touch.call.path].take(touch)
             if outcome and touch.agent in subtree:
                 self.edits += 1
                 yield from self._edit_lines(touch, outcome)
+
+    def _note_first_reads(self, touches_by_path: dict[str, list[FileAccess]]) -> None:
+        for path, touches in touches_by_path.items():
+            if touches and not touches[0].is_edit:
+                self._first_reads[path] = touches[0]
 
     def _edit_lines(self, touch: FileAccess, outcome: EditOutcome) -> Iterator[str]:
         path = touch.call.path
@@ -62,22 +73,38 @@ class Patch:
             yield f"# Cannot be applied: {obstacle}."
             yield from map(_as_comment, _hunk_lines(diff.hunks))
             return
+        spelling = self._spelling_of(path, diff)
         if gap:
             yield f"# Something else had changed {name} meanwhile, as the next edit shows."
-            yield from _unified(name, gap)
+            yield from _unified(name, spelling.respelt(gap) or gap)
         yield title
-        if doubt := self._doubt(path, diff, gap):
+        first_read = self._first_reads.pop(path, None)
+        doubt = self._doubt(touch, diff, gap) or _spelling_doubt(touch, spelling, [*(gap or []), *diff.hunks])
+        if diff.creates and first_read and not read_an_empty_file(first_read.step, read_body):
+            doubt = "the file was there before, and how it went is not recorded"
+        if doubt:
             self.in_doubt += 1
             yield f"# May not apply: {doubt}."
         self._behind.discard(path)
-        creates = diff.creates and path not in self._texts
-        yield from _unified(name, diff.hunks, creates, diff.deletes)
+        creates = diff.creates and path not in self._texts and not first_read
+        yield from _unified(name, spelling.respelt(diff.hunks) or diff.hunks, creates, diff.deletes)
         self._texts[path] = outcome.after
         if diff.deletes:
             del self._texts[path]
 
-    def _doubt(self, path: str, diff: Diff, gap: list[Hunk] | None) -> str:
+    def _spelling_of(self, path: str, diff: Diff) -> Spelling:
+        """A file that the patch itself makes is spelt as the patch has it."""
+        if diff.creates:
+            self._spellings[path] = spelling_of_new_file(diff.hunks)
+        elif path not in self._spellings:
+            self._spellings[path] = spelling_on_disk(path)
+        return self._spellings[path]
+
+    def _doubt(self, touch: FileAccess, diff: Diff, gap: list[Hunk] | None) -> str:
         """Say why an edit that is printed may not be exact."""
+        path = touch.call.path
+        if (touch.call.call, path) in self._perhaps_undone:
+            return "a /rewind went back over this edit, and whether it restored the code is not recorded"
         if diff.is_guessed:
             return "the transcript does not say whether some lines are indented with tabs or spaces"
         if path in self._behind and not gap:
@@ -87,15 +114,30 @@ class Patch:
         return ""
 
 
+def _spelling_doubt(touch: FileAccess, spelling: Spelling, hunks: Sequence[Hunk]) -> str:
+    """Unlike an edit, a Write need not keep a file's line ends or its byte order mark."""
+    rewrites = touch.call.name == "Write" and any(hunk.count(" ") or hunk.count("-") for hunk in hunks)
+    if spelling.respelt(hunks) is None or (rewrites and (spelling.has_crlf or spelling.has_mark)):
+        return "the file has CRLF line ends or a byte order mark, and what became of them is not recorded"
+    return ""
+
+
 def _gap(last_text: str | None, before: str | None) -> list[Hunk] | None:
     """Return what something else changed between two edits, or None if it changed what is not recorded."""
     if last_text is None or before is None:
         return []
+    last_text = _as_read(last_text)
+    before = _as_read(before)
     if partial.is_whole(last_text) and partial.is_whole(before):
         return hunks_between(last_text, before)
     if partial.differ(last_text, before):
         return None
     return []
+
+
+def _as_read(text: str) -> str:
+    """Return a text as Read shows it, since only some records keep the rest."""
+    return text.removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n")
 
 
 def _obstacle(path: str, name: str, diff: Diff, gap: list[Hunk]) -> str:

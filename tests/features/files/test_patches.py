@@ -97,3 +97,51 @@ def test_a_shell_edit_that_is_only_named_collides_and_makes_the_patch_inexact(st
     found = {within(str(stage.project), file["path"]): file["collision"] for file in stage.json("files")["files"]}
     assert found == {"a.py": True, "my b.py": False}
     assert "each changed a.py" in stage.findings()["edit-collision"]["message"]
+
+
+@pytest.mark.parametrize("in_subagent", [False, True])
+@pytest.mark.parametrize("start", ["", "\ufeff"], ids=["bare", "marked"])
+@pytest.mark.parametrize("end", ["\n", "\r\n"], ids=["lf", "crlf"])
+@pytest.mark.parametrize("text", ["a\nb\nc\n", "a\nb\nc"], ids=["ended", "open"])
+def test_a_patch_keeps_the_line_ends_and_the_mark_that_the_transcript_lacks(stage, text, end, start, in_subagent):
+    path = stage.write("Makefile", start + text.replace("\n", end))
+    actor = stage.main.spawn("worker", "Mend", "Mend it.") if in_subagent else stage.main
+    read_part(actor, text, 1, 100)
+    record = {} if in_subagent else {"toolUseResult": {"originalFile": start + text}}
+    actor.finish(actor.begin("Edit", file_path="Makefile", old_string="b", new_string="x\ny"), "Updated.", **record)
+    result = patch(stage)
+    git_apply(stage.project, result.stdout_bytes)
+    assert (result.exit_code, path.read_bytes().decode()) == (0, start + text.replace("b", "x\ny").replace("\n", end))
+
+
+@pytest.mark.parametrize(
+    ("on_disk", "tool", "arguments"),
+    [
+        ("a\r\nb\n", "Edit", {"old_string": "b", "new_string": "c"}),
+        ("\ufeffa\nb\n", "Edit", {"old_string": "a", "new_string": "c"}),
+        ("a\r\nb\r\n", "Write", {"content": "a\nc\n"}),
+    ],
+    ids=["mixed ends", "the line with the mark", "overwritten"],
+)
+def test_line_ends_that_cannot_be_known_are_owned_up_to(stage, on_disk, tool, arguments):
+    stage.write("Makefile", on_disk)
+    read_part(stage.main, "a\nb\n", 1, 100)
+    stage.main.use(tool, "Updated.", file_path="Makefile", **arguments)
+    result = patch(stage)
+    assert (result.exit_code, "what became of them" in result.stdout) == (1, True)
+
+
+def test_a_write_to_an_empty_file_applies_though_it_claims_to_create_it(stage):
+    path = stage.write("a.py", "")
+    warning = "<system-reminder>Warning: the file exists but the contents are empty.</system-reminder>"
+    stage.main.use("Read", warning, file_path="a.py").use("Write", "File created", file_path="a.py", content="x\n")
+    result = patch(stage)
+    git_apply(stage.project, result.stdout_bytes)
+    assert (result.exit_code, path.read_text()) == (0, "x\n")
+
+
+def test_a_file_that_was_made_anew_after_an_unrecorded_removal_is_owned_up_to(stage):
+    read_part(stage.main, "old\n", 1, 100)
+    stage.main.use("Bash", command="rm Makefile").use("Write", "File created", file_path="Makefile", content="new\n")
+    result = patch(stage)
+    assert (result.exit_code, "was there before" in result.stdout) == (1, True)

@@ -108,3 +108,30 @@ def test_an_older_releases_attachment_is_a_source_if_the_model_got_it(stage, kin
     stage.main.row("attachment", attachment={"type": kind, "filename": "keys.md", "content": f"We keep {PHRASE}."})
     stage.main.answer(f"There are {PHRASE}.")
     assert sources(stage) == [source]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "versions", "in_doubt"),
+    [
+        (["a.py"], ["a.py"], {"a.py": 3}, 2),
+        (["a.py"], ["a.py", "b.py"], {"a.py": 3, "b.py": 2}, 0),
+        (["a.py", "b.py"], ["b.py"], {"a.py": 2, "b.py": 3}, 0),
+    ],
+    ids=["no file tells", "the last turn's file is still changed", "the first turn's file is still changed"],
+)
+def test_a_patch_owns_up_to_a_rewind_that_may_have_restored_the_code(stage, first, second, versions, in_doubt):
+    def change(names, old, new):
+        for name in names:
+            call = stage.main.begin("Edit", file_path=name, old_string=old, new_string=new)
+            stage.main.finish(call, "Updated.", toolUseResult={"originalFile": f"{old}\n"})
+        stage.main.use("Bash", command="make test").answer("Edited.")
+
+    stage.main.answer("Ready.")
+    point = prompt(stage, "First.")
+    change(first, "1", "2")
+    prompt(stage, "Second.", dict.fromkeys(first, 2))
+    change(second, "2", "3")
+    prompt(stage, "Start again.", versions, back_to=point)
+    stage.script.play()
+    result = stage.run("files", "--patch")
+    assert (result.stdout.count("whether it restored the code"), result.exit_code) == (in_doubt, min(in_doubt, 1))
