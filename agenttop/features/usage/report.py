@@ -25,22 +25,7 @@ def usage_report(
     total = Spend.sum(row.spend for row in rows)
     has_long_names = "session" in by or len(by) > 1
     shows_tokens = not has_long_names or width >= _WIDTH_FOR_LONG_NAMES_AND_TOKENS
-    token_titles = ["input", "output", "read", "written"] if shows_tokens else []
-    titles = [*by, "requests", *token_titles, "cost", "share"]
-    cells = [[*_labels(row, by, names), *_figures(row.spend, total, shows_tokens)] for row in rows]
-    blanks = [""] * (len(by) - 1)
-    cells.append([("total", "strong"), *blanks, *_figures(total, total, shows_tokens)])
-    if any(row.is_gone for row in rows):
-        titles.append("")
-        for row, row_cells in zip(rows, cells, strict=False):
-            row_cells.append((_GONE_MARK, "muted") if row.is_gone else "")
-        cells[-1].append("")
-
-    # The table cuts the last of these columns if it must, so that is the one with the longest label.
-    left = sorted(
-        range(len(by)), key=lambda column: max(len(str(row_cells[column])) for row_cells in cells[:-1] or cells)
-    )
-    head, *lines, foot = table(titles, cells, width, left)
+    head, *lines, foot = _table(by, rows, names, total, shows_tokens, width)
     yield head
     yield from _with_bars(lines, rows, width)
     yield foot
@@ -57,6 +42,27 @@ def usage_report(
     notes += _caveats(total, rows, totals)
     for note in notes:
         yield line((note, "muted"))
+
+
+def _table(
+    by: tuple[str, ...], rows: Sequence[Row], names: Names, total: Spend, shows_tokens: bool, width: int
+) -> list[Text]:
+    token_titles = ["input", "output", "read", "written"] if shows_tokens else []
+    titles = [*by, "requests", *token_titles, "cost", "share"]
+    cells = [[*_labels(row, by, names), *_figures(row.spend, total, shows_tokens)] for row in rows]
+    blanks = [""] * (len(by) - 1)
+    cells.append([("total", "strong"), *blanks, *_figures(total, total, shows_tokens)])
+    if any(row.is_gone for row in rows):
+        titles.append("")
+        for row, row_cells in zip(rows, cells, strict=False):
+            row_cells.append((_GONE_MARK, "muted") if row.is_gone else "")
+        cells[-1].append("")
+
+    def longest_label(column: int) -> int:
+        return max([len(str(row_cells[column])) for row_cells in cells[:-1]], default=0)
+
+    # The table cuts the last of its left-aligned columns if it must.
+    return table(titles, cells, width, left=sorted(range(len(by)), key=longest_label))
 
 
 def _labels(row: Row, by: tuple[str, ...], names: Names) -> list[Part]:

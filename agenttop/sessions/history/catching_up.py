@@ -35,8 +35,7 @@ def catch_up(
     history.file.mark_gone(deleted)
 
     if scope is not everywhere:
-        wanted = {storable(session_id(path)) for path in repository.project().transcripts()}
-        wanted.update(key for key, kept in listed.items() if scope(kept.place, kept.cwd))
+        wanted = _ids_in_project(repository, listed, scope)
         paths = {path: files for path, files in paths.items() if ids[path] in wanted}
     outdated = {
         path: files for path, files in paths.items() if not _is_kept(repository, path, files, listed.get(ids[path]))
@@ -50,6 +49,12 @@ def catch_up(
     if history.fault:
         raise HistoryFault(history.fault)
     return {session.id: session for session in read if session.id not in listed}
+
+
+def _ids_in_project(repository: SessionRepository, listed: dict[str, Listed], scope: Scope) -> set[str]:
+    """Only the history knows whose a session is once its main transcript is gone."""
+    on_disk = {storable(session_id(path)) for path in repository.project().transcripts()}
+    return on_disk | {key for key, kept in listed.items() if scope(kept.place, kept.cwd)}
 
 
 def _is_kept(repository: SessionRepository, main: str, paths: list[str], kept: Listed | None) -> bool:

@@ -149,7 +149,7 @@ class HistoryFile:
         session = update.session
         query = "SELECT number, family, figures FROM sessions WHERE config = ? AND id = ?"
         number, family, figures = db.execute(query, (self._config, session.id)).fetchone() or (None, None, None)
-        if number is not None:
+        if figures is not None:
             session = merge(unpack(figures), session)
         times = _times_in(session)
         gone = _PARTLY_GONE if any(agent.is_gone for agent in session.agents) else 0

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from agenttop.model.agent import MAIN
@@ -10,37 +12,51 @@ from agenttop.sessions.history.records import KeptAgent, KeptResponse, KeptSessi
 
 def merged(old: KeptSession, new: KeptSession) -> KeptSession:
     """Return the session to keep. A transcript that is still there outranks what was kept of it."""
-    fresh = {agent.id: agent for agent in new.agents}
-    files = {file for agent in new.agents for file in agent.files}
-    bereft = {agent.id for agent in old.agents if not agent.files <= files}
-    if old.has_main and not new.has_main:
-        bereft.add(MAIN)
+    bereft = _agents_that_lost_a_file(old, new)
     if not bereft:
         return new
-
-    # A fork's file repeats its parent's responses, and they pass for its own once the parent's file is gone.
-    taken = {response.id for agent in old.agents if agent.id in bereft for response in agent.responses}
-    agents = {}
-    for agent in old.agents:
-        if agent.id in bereft:
-            agents[agent.id] = _with_lost_file(agent, fresh.get(agent.id))
-        elif agent.id in fresh:
-            agents[agent.id] = _in_its_old_place(agent, _without(fresh[agent.id], taken))
-        elif not agent.files:
-            agents[agent.id] = agent
-    for agent in new.agents:
-        # An old spawn that has lost its file can come back under another id, with nothing to its name.
-        is_new = agent.responses or (agent.started or 0) > (old.last_at or 0)
-        if agent.id not in agents and is_new:
-            agents[agent.id] = _without(agent, taken)
-
     with_main = new if new.has_main and new.opened else old
     return replace(
         with_main,
         last_at=max(old.last_at or 0, new.last_at or 0) or None,
         teammates=tuple(dict.fromkeys([*old.teammates, *new.teammates])),
-        agents=tuple(agents.values()),
+        agents=(*_old_agents(old, new, bereft), *_new_agents(old, new, bereft)),
     )
+
+
+def _agents_that_lost_a_file(old: KeptSession, new: KeptSession) -> set[str]:
+    files = {file for agent in new.agents for file in agent.files}
+    ids = {agent.id for agent in old.agents if not agent.files <= files}
+    if old.has_main and not new.has_main:
+        ids.add(MAIN)
+    return ids
+
+
+def _responses_of(session: KeptSession, agents: set[str]) -> set[str]:
+    """A fork's file repeats its parent's responses, which would pass for its own once the parent's file is gone."""
+    return {response.id for agent in session.agents if agent.id in agents for response in agent.responses}
+
+
+def _old_agents(old: KeptSession, new: KeptSession, bereft: set[str]) -> Iterator[KeptAgent]:
+    fresh = {agent.id: agent for agent in new.agents}
+    taken = _responses_of(old, bereft)
+    for agent in old.agents:
+        if agent.id in bereft:
+            yield _with_lost_file(agent, fresh.get(agent.id))
+        elif agent.id in fresh:
+            yield _in_its_old_place(agent, _without(fresh[agent.id], taken))
+        elif not agent.files:
+            yield agent
+
+
+def _new_agents(old: KeptSession, new: KeptSession, bereft: set[str]) -> Iterator[KeptAgent]:
+    known = {agent.id for agent in old.agents}
+    taken = _responses_of(old, bereft)
+    for agent in new.agents:
+        # An old spawn that has lost its file can come back under another id, with nothing to its name.
+        is_new = agent.responses or (agent.started or 0) > (old.last_at or 0)
+        if agent.id not in known and is_new:
+            yield _without(agent, taken)
 
 
 def _with_lost_file(old: KeptAgent, new: KeptAgent | None) -> KeptAgent:
