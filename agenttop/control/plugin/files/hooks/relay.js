@@ -9,7 +9,7 @@ const END_TIMEOUT_MS = 5_000; // The user waits for this one to get the terminal
 const HOLD_TIMEOUT_MS = 600_000; // Claude Code allows no more.
 const MOST_FAILED_LOOKS = 20; // A few fail while a session starts or ends.
 
-const endings = new Map(); // The answers that end these agents in place of their next request.
+const endings = new Map(); // These agents get an ending in place of each request, until they have reported.
 let watch; // What agenttop asked us to watch. It is undefined while agenttop does not answer.
 let lastSeen = "";
 let lastHeld = "";
@@ -211,7 +211,6 @@ export function register(on) {
   on("turn.step", async function* ($, e, next) {
     if (!e.agentId) return yield* next(e);
     const answer = endings.get(e.agentId) ?? (await askUnderOrders($, "step", { agent_id: e.agentId }));
-    endings.delete(e.agentId);
     if (!answer.lastWords) return yield* next(e);
     const ending = { stopReason: "end_turn", usage: null };
     yield { kind: "text", index: 0, text: answer.lastWords };
@@ -221,6 +220,9 @@ export function register(on) {
 
   on("agent.report", async ($, e, next) => {
     const details = { agent_id: e.agentId, parent_id: e.parentAgentId, text: e.text };
+    const ending = endings.get(e.agentId);
+    endings.delete(e.agentId);
+    if (ending) return next({ ...e, text: ending.lastWords });
     const { text } = await askUnderOrders($, "report", details);
     return next(text ? { ...e, text } : e);
   });
