@@ -147,12 +147,15 @@ def _is_step(entry: Entry) -> bool:
 class Trail:
     """A trail holds one agent's entries. Those of a stored session are fetched when they are first asked for."""
 
-    def __init__(self, path: str, source: str | None, count: int, fetch: Callable[[], Sequence[Entry]]) -> None:
+    def __init__(
+        self, path: str, source: str | None, count: int, fetch: Callable[[], Sequence[Entry]], is_on_disk: bool = False
+    ) -> None:
         self.path = path
         # The trail is the first `count` entries of this owner in the file. It is None if they were put together.
         self.source = source
         self.count = count
         self._fetch = fetch
+        self._is_on_disk = is_on_disk
 
     def __eq__(self, other: object) -> bool:
         """Compare without fetching the entries, where the file and the count settle what they are."""
@@ -161,6 +164,11 @@ class Trail:
         if (self.path, self.source, self.count) != (other.path, other.source, other.count):
             return False
         return self.source is not None or self.entries == other.entries
+
+    @property
+    def needs_reading(self) -> bool:
+        """Say whether asking for the entries would open a file."""
+        return self._is_on_disk and "entries" not in vars(self)
 
     @cached_property
     def entries(self) -> Sequence[Entry]:

@@ -81,7 +81,7 @@ def unpack(data: bytes, fetch_entries: FetchEntries) -> CachedSession:
             return Bill(partial(_unpack_requests, requests), checksums)
         path, source, count, entries = fields
         if entries is None:
-            return Trail(path, source, count, partial(fetch_entries, path, source))
+            return Trail(path, source, count, partial(fetch_entries, path, source), is_on_disk=True)
         return Trail(path, source, count, partial(_unpack_entries, entries))
 
     return msgpack.decode(data, type=CachedSession, dec_hook=unpack_lazy_field)

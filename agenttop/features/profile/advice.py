@@ -62,30 +62,31 @@ class Advisor:
     ) -> Advice:
         """`others` gives the project's other sessions. It is called only if a shorter list of tools would pay.
 
-        `meanwhile` is other work of the caller's, which is done while a second process searches.
+        `meanwhile` is other work of the caller's, which is done while other processes search.
         """
         least = max(cost * _LEAST_SHARE, _LEAST_DOLLARS)
         is_long = is_long_work(self._agents)
         if is_long:
             self._what_if.prepare()
-        with run_aside(lambda: self._of_moved_work_and_models(least), list[Saving], is_long) as wait:
+        with (
+            run_aside(self._of_windows, list[Saving], is_long) as wait_for_windows,
+            run_aside(lambda: self._of_moved_work_and_models(least), list[Saving], is_long) as wait_for_the_rest,
+        ):
             lifetimes = self._in_files([*self._lifetimes_in_definitions(), *self._lifetimes_in_settings()])
             same_work = self._compatible(lifetimes, least)
             tool_lists = fewer_tools(self._types, self._what_if, self._profiler, self._catalog, others, least)
-            savings = [
-                *same_work,
-                *self._compatible(tool_lists, least),
-                *smaller_windows(self._agents, self._types, self._what_if, self._catalog),
-            ]
+            savings = [*same_work, *self._compatible(tool_lists, least)]
             meanwhile()
-            savings += wait()
+            savings += [*wait_for_windows(), *wait_for_the_rest()]
         return Advice(
             savings=_largest_first(saving for saving in savings if saving.saves >= least),
             together=self._saved_together(same_work),
         )
 
+    def _of_windows(self) -> list[Saving]:
+        return list(smaller_windows(self._agents, self._types, self._what_if, self._catalog))
+
     def _of_moved_work_and_models(self, least: float) -> list[Saving]:
-        """These searches are about half of the work, and need no samples, so another process can do them."""
         return [
             *delegations(self._types, self._what_if, self._profiler, least),
             *inlinings(self._agents, self._what_if),

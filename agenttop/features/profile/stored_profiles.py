@@ -15,6 +15,7 @@ from agenttop.model.session import Session
 from agenttop.model.types import Catalog
 from agenttop.sessions.all_sessions import other_sessions
 from agenttop.sessions.bodies import PROFILE_LOOKUPS
+from agenttop.sessions.bulk_entries import load_entries
 from agenttop.sessions.repository import SessionRepository
 from agenttop.sessions.store import Blob
 from agenttop.world import World
@@ -32,12 +33,14 @@ class ProfileCache:
     def samples(self, sessions: Sequence[Session]) -> list[SessionSample]:
         new = [session for session in sessions if session.path not in self._samples]
         stored = self._repository.store.get_many("samples", (session.path for session in new))
+        stamps = {session.path: self._stamp([session]) for session in new}
+        current = {path: decode_if_current(stored.get(path), stamp, list[Sample]) for path, stamp in stamps.items()}
+        load_entries(session for session in new if current[session.path] is None)
         for session in new:
-            stamp = self._stamp([session])
-            samples = decode_if_current(stored.get(session.path), stamp, list[Sample])
+            samples = current[session.path]
             if samples is None:
                 samples = self.profiler.of(session)
-                self._unsaved += stamped("samples", session.path, stamp, samples)
+                self._unsaved += stamped("samples", session.path, stamps[session.path], samples)
             self._samples[session.path] = [(session, sample) for sample in samples]
         self._save()
         return [placed for session in sessions for placed in self._samples[session.path]]
@@ -60,6 +63,7 @@ class ProfileCache:
         path = sessions[0].path
         advice = decode_if_current(self._repository.store.get("advice", path), stamp, Advice)
         if advice is None:
+            load_entries(sessions)
             advice = Advisor(sessions, catalog, self.profiler).advice(
                 cost, others, meanwhile=lambda: self.samples(sessions)
             )

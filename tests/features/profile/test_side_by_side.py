@@ -50,6 +50,9 @@ def test_forks_print_what_one_process_does(stage, history, words):
     forget()
     assert "$" in alone
     assert printed("-c", WITH_FORKS) == alone
+    forget()
+    stage.json("sessions", "--all")  # This stores the sessions without their entries.
+    assert printed("-c", WITH_FORKS) == alone
 
 
 def test_a_first_profile_of_many_sessions_reads_each_file_once(stage, history, monkeypatch):
