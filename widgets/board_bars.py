@@ -63,7 +63,7 @@ class BoardHeader(_Lines):
                 message = f"✗ Not updating: the reader failed. Restart agenttop. {board.failure}"
                 return [fit(line((message, "error")), width)]
             limits = (window_line(window, self._now, self._zone, width) for window in board.windows)
-            return [totals_line(rows, not board.is_whole, width, deleted), *limits]
+            return [totals_line(rows, not board.has_totals, width, deleted), *limits]
 
         self._board = board
         self._now = now

@@ -64,5 +64,6 @@ class Board(Record, frozen=True, kw_only=True):
     events: tuple[Event, ...] = ()  # They wait until the board is whole.
     here: frozenset[str] | None = None  # The paths of this project's sessions, once the first rows are on show.
     unread: int = 0  # How many sessions are in no row yet.
+    has_totals: bool = False  # No unread session can add to what was spent today or in the week.
     is_whole: bool = False  # All have been read and examined.
     failure: str | None = None  # Why the reader stopped.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -95,8 +96,11 @@ class BoardBuilder:
         self._inputs: object = None
         self._board = Board()
 
-    def board(self, sessions: Sequence[Session], unread: int = 0) -> Board:
-        """Return the board. Shares and warnings wait until no session is `unread`."""
+    def board(self, sessions: Sequence[Session], unread: int = 0, unread_until: float = math.inf) -> Board:
+        """Return the board. Shares and warnings wait until no session is `unread`.
+
+        The totals wait only for the last week's sessions. `unread_until` is when the newest unread one was written to.
+        """
         world = self._world
         now = world.clock()
         uses = latest_uses(world.state, str(world.claude_dir), now) if world.state else []
@@ -104,13 +108,14 @@ class BoardBuilder:
         is_spending = any(_may_have_burn_rate(session, now) for session in sessions)
         clock = now if is_spending else _whole_minute(now)
         sessions = [self._repository.with_holds(session, now) for session in sessions]
-        inputs = (unread, uses, clock, self._repository.registry, sessions)
+        has_totals = not unread or unread_until < now - _WEEK_SECONDS
+        inputs = (unread, has_totals, uses, clock, self._repository.registry, sessions)
         if inputs != self._inputs:
-            self._board = self._build(sessions, unread, uses, now)
+            self._board = self._build(sessions, unread, has_totals, uses, now)
             self._inputs = inputs
         return self._board
 
-    def _build(self, sessions: Sequence[Session], unread: int, uses: list[Use], now: float) -> Board:
+    def _build(self, sessions: Sequence[Session], unread: int, has_totals: bool, uses: list[Use], now: float) -> Board:
         self._summarised = {session.path: self._summarise(session) for session in sessions}
         is_whole = not unread
         counted = list(self._summarised.values()) if is_whole else []
@@ -119,9 +124,15 @@ class BoardBuilder:
         rows.sort(key=lambda row: need_for_attention(row, now))
         windows = tuple(use.window for use in window_uses)
         events = self._events(rows, now) if is_whole else ()
-        deleted = self._deleted.of(sessions, *self._period_starts(now)) if is_whole else ()
+        deleted = self._deleted.of(sessions, *self._period_starts(now)) if has_totals else ()
         return Board(
-            rows=tuple(rows), deleted=deleted, events=events, windows=windows, unread=unread, is_whole=is_whole
+            rows=tuple(rows),
+            deleted=deleted,
+            has_totals=has_totals,
+            events=events,
+            windows=windows,
+            unread=unread,
+            is_whole=is_whole,
         )
 
     def _period_starts(self, now: float) -> tuple[float, float]:

@@ -139,7 +139,7 @@ class BoardMonitor:
         self._scans.record_scan(time.thread_time() - started, all_watched, missed_an_event)
 
     def _publish(self) -> None:
-        board = self._builder.board(self._index.history(), self._index.unread)
+        board = self._builder.board(self._index.history(), self._index.unread, self._index.unread_until)
         board = replace(board, here=self._paths_in_this_project(board))
         if board != self._board or self._must_post:
             self._board = board

@@ -42,6 +42,11 @@ class SessionIndex:
         """The number of sessions that have yet to be read for the first time."""
         return len(self._files) - len(self._sessions)
 
+    @property
+    def unread_until(self) -> float:
+        """When the newest of the sessions that have yet to be read was written to, or 0 if there is none."""
+        return max([at for path, at in self._pending.items() if path not in self._sessions], default=0.0)
+
     def scan(self) -> bool:
         """Look at every file. Return True if a session that was up to date turns out to have changed."""
         self._files = self._repository.locator.sessions()
@@ -55,7 +60,7 @@ class SessionIndex:
             if path in self._pending:
                 continue
             if reader is None:
-                self._pending[path] = _written_at(path)
+                self._pending[path] = max(map(_written_at, files))
             elif reader.is_behind:
                 self._pending[path] = _written_at(path)
                 found_change = True
@@ -105,7 +110,9 @@ class SessionIndex:
                 self._open_readers(order[index : index + _READERS_OPENED_AT_ONCE])
             if _read_until(self._readers[path], deadline):
                 self._finish(path, batch)
-            if time.monotonic() > deadline or batch.is_full:
+            if batch.is_full:
+                batch.flush()
+            if time.monotonic() > deadline:
                 break
         batch.flush()
 

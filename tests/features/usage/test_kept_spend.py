@@ -14,8 +14,11 @@ from pathlib import Path
 import pytest
 from helpers import DAY, respond
 
+from agenttop.features.board.builder import BoardBuilder
+from agenttop.features.board.session_index import SessionIndex
 from agenttop.folders import cache_folder, data_folder
 from agenttop.sessions.history.file import FILE_NAME
+from agenttop.sessions.repository import SessionRepository
 
 EVERY_WAY = ("--all", "--by", "day", "--by", "project", "--by", "type", "--by", "model", "--by", "depth")
 
@@ -272,3 +275,15 @@ def test_until_includes_its_day_and_weeks_begin_on_monday(stage):
     assert "█" in stage.run("usage", "--by", "month").stdout
     assert "--since 30d" in stage.run("usage", "--since", "1m").stderr
     assert stage.run("usage", "--since", "1d", "--until", "2d").exit_code == 2
+
+
+@pytest.mark.parametrize(("days", "has_totals"), [(6, False), (8, True)])
+def test_the_boards_totals_wait_only_for_the_last_weeks_sessions(stage, days, has_totals):
+    script, _ = job(stage, ago=days * DAY)
+    for path in script.transcript.parent.rglob("*"):
+        os.utime(path, (time.time() - days * DAY,) * 2)
+    repository = SessionRepository(stage.world(time.time()))
+    index = SessionIndex(repository)
+    index.scan()
+    board = BoardBuilder(repository).board(index.history(), index.unread, index.unread_until)
+    assert (board.is_whole, board.has_totals) == (False, has_totals)
