@@ -73,15 +73,21 @@ class Patch:
             yield f"# Cannot be applied: {obstacle}."
             yield from map(_as_comment, _hunk_lines(diff.hunks))
             return
+        yield from self._applicable_lines(touch, outcome, name, title, gap)
+
+    def _applicable_lines(
+        self, touch: FileAccess, outcome: EditOutcome, name: str, title: str, gap: list[Hunk] | None
+    ) -> Iterator[str]:
+        path = touch.call.path
+        diff = outcome.diff
         spelling = self._spelling_of(path, diff)
         if gap:
             yield f"# Something else had changed {name} meanwhile, as the next edit shows."
             yield from _unified(name, spelling.respelt(gap) or gap)
         yield title
         first_read = self._first_reads.pop(path, None)
-        doubt = self._doubt(touch, diff, gap) or _spelling_doubt(touch, spelling, [*(gap or []), *diff.hunks])
-        if diff.creates and first_read and not read_an_empty_file(first_read.step, read_body):
-            doubt = "the file was there before, and how it went is not recorded"
+        doubt = self._doubt(touch, diff, gap) or _creation_doubt(diff, first_read)
+        doubt = doubt or _spelling_doubt(touch, spelling, [*(gap or []), *diff.hunks])
         if doubt:
             self.in_doubt += 1
             yield f"# May not apply: {doubt}."
@@ -112,6 +118,12 @@ class Patch:
         if gap is None:
             return "something else had changed this file meanwhile, and how is not recorded"
         return ""
+
+
+def _creation_doubt(diff: Diff, first_read: FileAccess | None) -> str:
+    if diff.creates and first_read and not read_an_empty_file(first_read.step, read_body):
+        return "the file was there before, and how it went is not recorded"
+    return ""
 
 
 def _spelling_doubt(touch: FileAccess, spelling: Spelling, hunks: Sequence[Hunk]) -> str:
