@@ -31,6 +31,8 @@ _LIKELY_LEADS = 8  # A teammate's lead is among the sessions that wrote last.
 class SessionRepository(SharedResources):
     """The way in to sessions, for commands, hooks and screens alike."""
 
+    _forked_reader: SessionReader | None = None
+
     def project(self, world: World | None = None) -> Project:
         return Project(world or self.world, self.header_cache)
 
@@ -153,8 +155,9 @@ class SessionRepository(SharedResources):
         reader.read_all(progress)
         session = reader.snapshot(reader.liveness(now), now)
         is_unkept = self.history is not None and self.history.lacking(reader.sightings())
-        if reader.has_unsaved_snapshot or is_unkept:
-            run_in_background(reader.save, reader.files.size)
+        if (reader.has_unsaved_snapshot or is_unkept) and run_in_background(reader.save, reader.files.size):
+            # To free the reader would copy every page that it shares with the fork, which takes a twentieth of `tree`.
+            self._forked_reader = reader
         return session
 
 

@@ -73,15 +73,19 @@ def decode_result(result: bytes) -> dict[str, bytes]:
     return msgpack.decode(result, type=dict[str, bytes])
 
 
-def run_in_background(job: Callable[[], object], size: int) -> None:
-    """Do the job before this process ends: in a fork if it concerns enough bytes of transcripts, and else now."""
+def run_in_background(job: Callable[[], object], size: int) -> bool:
+    """Do the job in a fork if it concerns enough bytes of transcripts, and else now. Say whether there was a fork.
+
+    This process waits for the fork before it ends.
+    """
     if _can_fork_for(size):
         import multiprocessing
 
         with suppress(OSError):
             multiprocessing.get_context("fork").Process(target=_run_quietly, args=(job,)).start()
-            return
+            return True
     job()
+    return False
 
 
 @contextmanager
