@@ -78,9 +78,7 @@ def _read_outdated(
     """Share the sessions among processes. A reader leaves `outdated` when it is used, which frees its entries."""
     sizes = {path: reader.files.size for path, reader in outdated.items()}
     own_share, *worker_shares = split_work(sizes)
-    world = repository.world
-    if repository.history and repository.history.fault:
-        world = replace(world, history=None)
+    world = _world_for_workers(repository)
     jobs = []
     for share in worker_shares:
         jobs.append(partial(_read_in_worker, world, {path: paths[path] for path in share}, with_entries))
@@ -95,14 +93,25 @@ def _read_outdated(
             done_bytes += sizes[read.session.path]
             if progress:
                 progress(done_bytes / total_bytes)
-        for result in results:
-            for path, packed in decode_result(result).items():
-                yield SessionReader(repository, path, packed).cached()
-                del outdated[path]
+        for session in _unpacked(repository, results):
+            yield session
+            del outdated[session.path]
 
     # What is left was given to a worker that failed, or that could not pack it.
     for read in _read_and_save(repository, outdated.values()):
         yield _without_entries(repository, read)
+
+
+def _world_for_workers(repository: SessionRepository) -> World:
+    if repository.history and repository.history.fault:
+        return replace(repository.world, history=None)
+    return repository.world
+
+
+def _unpacked(repository: SessionRepository, results: Iterable[bytes]) -> Iterator[Session]:
+    for result in results:
+        for path, packed in decode_result(result).items():
+            yield SessionReader(repository, path, packed).cached()
 
 
 def _read_and_save(

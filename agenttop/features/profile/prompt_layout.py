@@ -159,9 +159,7 @@ class PromptLayout:
     def _drop_conversation(self, compaction: Entry) -> None:
         """Only the head of the prompt stays cached. The messages that the compaction kept are sent anew."""
         self._before_compactions.append((compaction, [replace(piece) for piece in self._in_prompt]))
-        kept_turns = set()
-        if compaction.kept:
-            kept_turns = {turn for turn, start in enumerate(self._response_starts) if _keeps(compaction, start)}
+        kept_turns = self._turns_kept_by(compaction)
         self._preserved = [
             replace(piece)
             for piece in self._in_prompt
@@ -177,6 +175,11 @@ class PromptLayout:
         self._cut_to(self.head_tokens)
         self.rewritten.add(len(self.turns))
         self._is_restoring = True
+
+    def _turns_kept_by(self, compaction: Entry) -> set[int]:
+        if not compaction.kept:
+            return set()
+        return {turn for turn, start in enumerate(self._response_starts) if _keeps(compaction, start)}
 
     def _rewind(self, dropped: set[int]) -> None:
         """The user went back. The entries with these identities were paid for, but no later turn carries them."""

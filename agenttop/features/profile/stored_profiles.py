@@ -31,7 +31,10 @@ class ProfileCache:
         self._samples: dict[str, list[SessionSample]] = {}  # By path. A cache serves one reading of each session.
 
     def samples(self, sessions: Sequence[Session]) -> list[SessionSample]:
-        new = [session for session in sessions if session.path not in self._samples]
+        self._load_samples([session for session in sessions if session.path not in self._samples])
+        return [placed for session in sessions for placed in self._samples[session.path]]
+
+    def _load_samples(self, new: list[Session]) -> None:
         stored = self._repository.store.get_many("samples", (session.path for session in new))
         stamps = {session.path: self._stamp([session]) for session in new}
         current = {path: decode_if_current(stored.get(path), stamp, list[Sample]) for path, stamp in stamps.items()}
@@ -43,7 +46,6 @@ class ProfileCache:
                 self._unsaved += stamped("samples", session.path, stamps[session.path], samples)
             self._samples[session.path] = [(session, sample) for sample in samples]
         self._save()
-        return [placed for session in sessions for placed in self._samples[session.path]]
 
     def advice(self, sessions: Sequence[Session], cost: float, world: World, catalog: Catalog) -> Advice:
         """Return the advice for these sessions, which must be of that world's project."""
