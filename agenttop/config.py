@@ -18,6 +18,7 @@ _MOST_BYTES = 1 << 20
 _Dollars = Annotated[float, msgspec.Meta(ge=0, lt=1e9)]
 # A cache rate that the user leaves out is this many times the input rate.
 _USUAL_CACHE_FACTORS = {"cache_read": 0.1, "cache_write_5m": 1.25, "cache_write_1h": 2}
+_SHELL_SIGNS = frozenset("|&;<>$`")
 _PRICE_FORM = 'a price is a table [prices."MODEL"], with input and output in dollars per million tokens'
 
 
@@ -68,11 +69,28 @@ def _checked(content: Mapping[str, Any]) -> Config:
 
 
 def _command(value: object) -> tuple[str, ...]:
+    """Return a command's words. One that is written as a single text is split as a shell would split it."""
     advice = 'notify must be a list of a program and its arguments, such as ["notify-send", "-u", "critical"]'
-    command: tuple[str, ...] = _convert(value, tuple[str, ...], advice)
+    command: tuple[str, ...] = _words(value) if isinstance(value, str) else _convert(value, tuple[str, ...], advice)
     if command and not command[0].strip():
         raise ValueError(advice)
     return command
+
+
+def _words(command: str) -> tuple[str, ...]:
+    import shlex  # Few users need it.
+
+    if not _SHELL_SIGNS.isdisjoint(command):
+        raise ValueError(
+            "notify runs with no shell, and gets the title and the message as two more arguments. "
+            'For a shell, write ["sh", "-c", "COMMAND", "sh"], where they are $1 and $2'
+        )
+    if "\\" in command:  # A Windows path would lose them.
+        raise ValueError("notify must be a list of a program and its arguments if it has a backslash")
+    try:
+        return tuple(shlex.split(command))
+    except ValueError:
+        raise ValueError("notify has a quotation mark that is not closed") from None
 
 
 def _rates(model: str, value: object) -> Rates:

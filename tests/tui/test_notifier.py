@@ -7,7 +7,7 @@ import threading
 import pytest
 from helpers import START, sees
 
-from agenttop.config import Config
+from agenttop.config import Config, load_config
 from agenttop.tui.app import AgentTop
 from scripts.still import until
 
@@ -131,7 +131,24 @@ async def test_a_broken_command_is_reported_once(stage, monkeypatch, command, ca
     assert (len(reports), cause in reports[0], listener.told) == (1, True, [])
 
 
-@pytest.mark.parametrize("value", ['"notify-send"', "[1]", '[""]'])
+@pytest.mark.parametrize("value", ["true", "[1]", '[""]'])
 def test_a_command_that_is_no_list_of_words_is_refused(stage, value):
     stage.configure(f"notify = {value}")
     assert "notify must be a list" in stage.run("sessions").stderr
+
+
+@pytest.mark.parametrize(
+    ("value", "command"),
+    [('"say"', ("say",)), ("""'"/My Tools/say" -v low'""", ("/My Tools/say", "-v", "low")), ('""', ())],
+)
+def test_a_command_may_be_one_text(stage, value, command):
+    assert load_config(stage.configure(f"notify = {value}").parent).notify == command
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [("'say $1 | tee log'", "no shell"), (r"'C:\bin\say'", "backslash"), ("""'say "hi'""", "not closed")],
+)
+def test_a_text_that_would_be_misread_is_refused(stage, value, cause):
+    stage.configure(f"notify = {value}")
+    assert cause in stage.run("sessions").stderr
