@@ -85,6 +85,6 @@ def _figures(tally: Tally, width: int, room: int) -> Text:
         line(" ", counts(tally), cost),
         line(" ", counts(tally, separator=""), cost),
         line(" ", glyph(first_status), (f"{first_count}/{tally.agents}", "muted"), cost),
-        line(" ", glyph(first_status), cost),
+        line(" ", glyph(first_status), (str(first_count), first_status.value), cost),
     )
     return first_that_fits(choices, room)

@@ -115,3 +115,14 @@ async def test_undo_removes_a_settings_file_that_the_saving_made(stage):
         assert '"1h"' in path.read_text()
         await press(pilot, "a", "y")
         assert not path.exists()
+
+
+async def test_a_project_folder_that_links_into_the_config_folder_is_never_written(stage):
+    path = stage.define("lead", root=stage.home)
+    (stage.project / ".claude").symlink_to(stage.config)
+    before = path.read_bytes()
+    app = app_with_a_saving(stage)
+    async with app.run_test() as pilot:
+        await open_saving(app, pilot)
+        await press(pilot, "a", "y")
+        assert path.read_bytes() == before

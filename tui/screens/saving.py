@@ -97,7 +97,7 @@ class SavingScreen(SteadyScreen[None]):
         if self._is_applied:
             question = ConfirmScreen(f"Undo the change to {files}?", "The text will be as it was before.", "undo")
         else:
-            question = ConfirmScreen(f"Change {files}?", "Press a again to undo it.", "apply")
+            question = ConfirmScreen(f"Change {files}?", "You can undo it here until you quit agenttop.", "apply")
         self.app.push_screen(question, self._on_answer)
 
     def _on_answer(self, is_confirmed: bool | None) -> None:

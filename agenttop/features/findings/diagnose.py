@@ -20,7 +20,7 @@ from agenttop.features.findings.rules import (
     waste,
 )
 from agenttop.features.findings.rules.common import Family, RuleInput
-from agenttop.model.agent import WENT_WRONG, Status
+from agenttop.model.agent import MAIN, WENT_WRONG, Agent, Status
 from agenttop.model.finding import Finding, in_order
 from agenttop.model.session import Session
 from agenttop.model.shape import ran
@@ -46,7 +46,7 @@ _RULES = (
 class Problems(NamedTuple):
     """These are the ids of the agents that are worth a look, the most urgent first."""
 
-    serious: tuple[str, ...]  # They ask, went wrong or have a warning.
+    serious: tuple[str, ...]  # They ask, went wrong, were stopped or have a warning.
     noted: tuple[str, ...]  # They have only a note.
 
 
@@ -85,6 +85,15 @@ def problems(session: Session, findings: Sequence[Finding]) -> Problems:
     # A parent that was lost while it waited says less than the child that it waited for.
     wrong.sort(key=lambda agent: agent.status is Status.LOST and bool(agent.children))
     warned = [finding.agent for finding in findings if finding.agent and finding.severity != "note"]
-    serious = dict.fromkeys([*asking, *(agent.id for agent in wrong), *warned])
+    stopped = [agent.id for agent in session.subagents if _heads_a_stopped_branch(session, agent)]
+    serious = dict.fromkeys([*asking, *(agent.id for agent in wrong), *stopped, *warned])
     noted = dict.fromkeys(finding.agent for finding in findings if finding.agent and finding.agent not in serious)
     return Problems(tuple(serious), tuple(noted))
+
+
+def _heads_a_stopped_branch(session: Session, agent: Agent) -> bool:
+    """One stop ends a whole branch, so one visit is enough."""
+    if agent.status is not Status.STOPPED:
+        return False
+    parent = session.agents[agent.parent or MAIN]
+    return parent.id == MAIN or parent.status is not Status.STOPPED

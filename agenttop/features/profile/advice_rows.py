@@ -19,6 +19,7 @@ from agenttop.text.styled import Text
 
 NOTHING_PAYS = "No usual change of lifetime, window, tools, model or CLAUDE.md would save 1% here."
 _WIDEST = 100
+_AMOUNT_WIDTH = len("−$99.99 ")
 _KIND_WIDTH = len("answers may differ")
 
 
@@ -143,7 +144,7 @@ def _style(saving: Saving) -> str:
 
 
 def _left(saving: Saving, indent: str) -> Text:
-    amount = f"−{words.on_the_point(words.dollars(saving.saves))}".rjust(7)
+    amount = f"−{words.on_the_point(words.dollars(saving.saves))}".rjust(_AMOUNT_WIDTH)
     if saving.points is not None:
         amount += f" {points(saving.points):>8}"
     return line((indent, "muted"), (amount, f"{_style(saving)} strong"), " ", headline(saving))
