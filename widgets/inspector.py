@@ -100,8 +100,9 @@ class Inspector(Pane, Bound):
         if self.state.tab == "activity" and self.state.open_step is not None:
             title = line((f"{self.state.open_step + 1}/{len(agent.work.steps)} ", "note"), title)
         self.entitle(title, self._tabs)
-        if self._subtrees is None or self._subtrees.session is not session:
-            self._subtrees = Subtrees(session, frame.prices, self._subtrees)
+        catalog = frame.graph.catalog
+        if self._subtrees is None or self._subtrees.session is not session or self._subtrees.catalog is not catalog:
+            self._subtrees = Subtrees(session, frame.prices, catalog, self._subtrees)
         inspected = Inspected(
             state=self.state,
             frame=frame,

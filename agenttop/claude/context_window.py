@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from functools import cache
+from typing import TYPE_CHECKING
 
 from agenttop.cost import model_names
-from agenttop.model.agent import Agent
+from agenttop.model.agent import MAIN, Agent
 from agenttop.model.environment import Environment
+
+if TYPE_CHECKING:
+    from agenttop.model.types import Catalog
 
 USUAL_WINDOW = 200_000
 LONG_WINDOW = 1_000_000
@@ -51,8 +55,16 @@ def context_fill(agent: Agent) -> float | None:
     return size / window
 
 
-def compaction_point(agent: Agent, chosen_window: int | None, on_api_key: bool) -> int | None:
-    """Return the size at which Claude Code compacts. `chosen_window` is the user's `autoCompactWindow`."""
+def chosen_window(agent: Agent, catalog: Catalog) -> int | None:
+    """Return the `autoCompactWindow` that the user has set for this agent. Its definition comes before the settings."""
+    definition = catalog.find(agent.type) if agent.type and agent.type != MAIN else None
+    if definition and definition.compact_window:
+        return definition.compact_window
+    return catalog.settings.compact_window
+
+
+def compaction_point(agent: Agent, chosen: int | None, on_api_key: bool) -> int | None:
+    """Return the size at which Claude Code compacts. `chosen` is the user's `autoCompactWindow`."""
     window = context_window(agent)
     latest = agent.work.latest
     if window is None or latest is None:
@@ -60,7 +72,7 @@ def compaction_point(agent: Agent, chosen_window: int | None, on_api_key: bool) 
     usual = window
     if on_api_key and _is_long_by_itself(latest.model):
         usual = _WINDOW_ON_AN_API_KEY
-    point = point_under(min(chosen_window or usual, window))
+    point = point_under(min(chosen or usual, window))
     if _went_on_beyond(agent, point + _RESERVE):  # Something that we cannot see has raised the point.
         return window - _RESERVE
     return point

@@ -132,7 +132,7 @@ def test_the_reader_takes_any_value_in_any_field(data):
         assert all(sample.cost > 0 for sample in samples)
         assert sum(sample.cost for sample in samples) == pytest.approx(session.main.subtree.priced, abs=1e-6)
         shape = shapes(session, session.main)["main"]
-        nesting = partial(nesting_line, session, session.main, nesting_profiler(Prices({})))
+        nesting = partial(nesting_line, session, session.main, nesting_profiler(Prices({})), stage.catalog())
         report = tree_report(session, session.main, shape, nesting, findings, limit, 100, now)
         assert "\x1b" not in printed(report)
 

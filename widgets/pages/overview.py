@@ -21,6 +21,7 @@ from agenttop.model.paths import within
 from agenttop.model.session import Session
 from agenttop.model.shape import SubtreeShape, shapes
 from agenttop.model.tally import Tally
+from agenttop.model.types import Catalog
 from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.lines import Part, counts, joined, line, status_word
@@ -46,9 +47,10 @@ class Descendants(NamedTuple):
 class Subtrees:
     """This cache works out each subtree's figures once for a session's state. A page is drawn far more often."""
 
-    def __init__(self, session: Session, prices: Prices, earlier: Subtrees | None = None) -> None:
+    def __init__(self, session: Session, prices: Prices, catalog: Catalog, earlier: Subtrees | None = None) -> None:
         """`earlier` is the cache for the state before, from which the agents that have not changed are taken."""
         self.session = session
+        self.catalog = catalog
         self._profiler: Profiler = nesting_profiler(prices)
         if earlier and earlier.session.path == session.path and earlier._profiler.prices is prices:
             self._profiler = earlier._profiler
@@ -58,7 +60,7 @@ class Subtrees:
         if agent.id not in self._by_agent:
             descendants = list(self.session.subtree(agent))[1:]
             shape = shapes(self.session, agent)[agent.id]
-            nesting = nesting_line(self.session, agent, self._profiler)
+            nesting = nesting_line(self.session, agent, self._profiler, self.catalog)
             self._by_agent[agent.id] = Descendants(Tally.of_spawns(descendants), shape, nesting)
         return self._by_agent[agent.id]
 

@@ -75,16 +75,17 @@ def _markdown_report(
     session: Session, repository: SessionRepository, world: World, texts: Texts, with_content: bool
 ) -> Iterable[str]:
     profiles = ProfileCache(repository)
-    advice = profiles.advice([session], session.main.subtree.priced, world, world.definitions().load())
+    catalog = world.definitions().load()
+    advice = profiles.advice([session], session.main.subtree.priced, world, catalog)
     short_path = partial(words.short_path, project=world.root, home=world.home)
     excerpt = texts.excerpt if with_content else None
     profile_sections = [
         *markdown.cause_section(session, profiles.samples([session]), excerpt),
         *markdown.savings_section(advice, short_path),
     ]
-    _, findings = examine(repository, world, session, texts)
+    _, findings = examine(repository, world, session, texts, catalog=catalog)
     read = read_body if with_content else None
-    return markdown.report(session, findings, profile_sections, repository.prices, world.clock(), read)
+    return markdown.report(session, findings, profile_sections, repository.prices, catalog, world.clock(), read)
 
 
 def _export_trace(session: Session, texts: Texts, with_content: bool, output: Path | None, url: str | None) -> None:

@@ -25,6 +25,7 @@ from agenttop.model.session import Session
 from agenttop.model.shape import shapes
 from agenttop.model.tally import Tally, by_depth
 from agenttop.model.text import ReadBody, ReadExcerpt
+from agenttop.model.types import Catalog
 from agenttop.text import words
 from agenttop.text.safe import one_line, safe
 from agenttop.text.summary import caveats, damage_notes
@@ -37,6 +38,7 @@ def report(
     findings: Sequence[Finding],
     profile_sections: Iterable[str],
     prices: Prices,
+    catalog: Catalog,
     now: float,
     read: ReadBody | None,
 ) -> Iterator[str]:
@@ -46,7 +48,7 @@ def report(
     types = by_cause(agents, lambda agent: _code_cell(agent.type or "unknown"))
     blocks = [
         *_title_section(session, now),
-        *_agents_section(session, findings, prices, now),
+        *_agents_section(session, findings, prices, catalog, now),
         *profile_sections,
         *_cost_section("depth", levels),
         *_cost_section("type", types),
@@ -113,13 +115,15 @@ def _title_section(session: Session, now: float) -> Iterator[str]:
     yield " · ".join(fact for fact in facts if fact)
 
 
-def _agents_section(session: Session, findings: Sequence[Finding], prices: Prices, now: float) -> Iterator[str]:
+def _agents_section(
+    session: Session, findings: Sequence[Finding], prices: Prices, catalog: Catalog, now: float
+) -> Iterator[str]:
     main = session.main
     lines = [line.plain.rstrip() for line in agent_table(session, main, findings, _TREE_WIDTH, now)]
     shape = shapes(session, main)[main.id]
     if shape.depth:
         lines.append("")
-        fields = shape_fields(shape, nesting_line(session, main, nesting_profiler(prices)))
+        fields = shape_fields(shape, nesting_line(session, main, nesting_profiler(prices), catalog))
         lines.extend(f"{name:<8}{text.plain}" for name, text in fields.items())
     for note in (*damage_notes(session), *caveats(session)):
         lines += ["", note]

@@ -68,8 +68,11 @@ def guests_of(session: Session, host: Agent, is_guest: Callable[[Agent], bool]) 
     return family[1:]
 
 
-def inline(host: Agent, guests: list[Agent], profiler: Profiler) -> Inlined:
-    """Move the guests' work into the host. The host and every guest must have taken a turn."""
+def inline(host: Agent, guests: list[Agent], profiler: Profiler, window: int | None) -> Inlined:
+    """Move the guests' work into the host. The host and every guest must have taken a turn.
+
+    `window` is the host's `autoCompactWindow`, if the user has set one.
+    """
     children: dict[str | None, list[Agent]] = defaultdict(list)
     for guest in guests:
         children[guest.parent].append(guest)
@@ -85,7 +88,7 @@ def inline(host: Agent, guests: list[Agent], profiler: Profiler) -> Inlined:
 
     turns = _played(moves, real, emptied_turns(layout))
     courses[host.id] = Course(turns=turns)
-    room = max(compaction_point(host, None, on_api_key=False) or 0, *[turn.size for turn in real])
+    room = max(compaction_point(host, window, on_api_key=False) or 0, *[turn.size for turn in real])
     return Inlined(courses=courses, peak=max([turn.size for turn in turns]), room=room)
 
 

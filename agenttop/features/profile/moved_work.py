@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from agenttop.claude.context_window import chosen_window
 from agenttop.cost.model_names import bare_name
 from agenttop.features.profile.change_scope import AS_IT_WAS, ChangeScope, RunKey, Variants
 from agenttop.features.profile.changes import CannotForecast, Change
@@ -72,7 +73,7 @@ class MovedWork:
             guests = guests_of(session, host, is_guest)
             if not guests:
                 continue
-            inlined = inline(host, guests, self._profiler)
+            inlined = inline(host, guests, self._profiler, chosen_window(host, self._catalog))
             compacts_sooner = variants.get(RunKey(session.path, host.id), AS_IT_WAS).window is not None
             fits &= inlined.fits or compacts_sooner
             for agent_id, course in inlined.courses.items():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
+from agenttop.claude.context_window import chosen_window
 from agenttop.cost.prices import Prices
 from agenttop.features.profile.change_scope import RunKey, Variant
 from agenttop.features.profile.changes import CannotForecast
@@ -14,6 +15,7 @@ from agenttop.features.profile.replay import CacheReplay
 from agenttop.model.agent import Agent
 from agenttop.model.profile import ProfileLookups
 from agenttop.model.session import Session
+from agenttop.model.types import Catalog
 from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.lines import line
@@ -29,7 +31,7 @@ def nesting_profiler(prices: Prices) -> Profiler:
     return Profiler(prices, _NO_LOOKUPS)
 
 
-def nesting_line(session: Session, host: Agent, profiler: Profiler) -> Text:
+def nesting_line(session: Session, host: Agent, profiler: Profiler, catalog: Catalog) -> Text:
     """Say what the subtree would have cost as one agent, or why that cannot be said."""
     guests = guests_of(session, host, lambda _: True)
     recorded = [guest for guest in guests if turns_of(guest)]
@@ -39,7 +41,7 @@ def nesting_line(session: Session, host: Agent, profiler: Profiler) -> Text:
     if not recorded or not turns_of(host):
         return _not_known("no work is on record yet")
 
-    inlined = inline(host, recorded, profiler)
+    inlined = inline(host, recorded, profiler, chosen_window(host, catalog))
     if not inlined.fits:
         sizes = f"~{words.count(round(inlined.peak))} tokens would not fit in {words.count(round(inlined.room))}"
         return line(("needed", "strong"), f" here: as one agent, {sizes}")

@@ -22,7 +22,7 @@ from agenttop.model.agent import Agent
 from agenttop.model.finding import Finding
 from agenttop.model.session import Session
 from agenttop.model.shape import SubtreeShape, shapes
-from agenttop.model.types import DepthLimit
+from agenttop.model.types import Catalog, DepthLimit
 from agenttop.sessions.bodies import ALL_TEXTS
 from agenttop.sessions.repository import SessionRepository
 from agenttop.sessions.text_resolver import TextResolver
@@ -53,13 +53,14 @@ def tree(
     run = one_session(repository, transcript)
     root = agent_named(run, agent) if agent else run.main
     budget = budget or world.options.budget
+    catalog = world.definitions().load()
     if as_json:
-        _print_json(_examined(repository, world, run, root, ignore), budget)
+        _print_json(_examined(repository, world, run, root, ignore, catalog), budget)
         return
     from agenttop.features.profile.stored_nesting import nesting_of  # JSON starts sooner without it.
 
-    with nesting_of(repository, run, root) as nesting:
-        _print_table(_examined(repository, world, run, root, ignore), nesting, budget, world)
+    with nesting_of(repository, run, root, catalog) as nesting:
+        _print_table(_examined(repository, world, run, root, ignore, catalog), nesting, budget, world)
 
 
 class _Subtree(NamedTuple):
@@ -73,11 +74,11 @@ class _Subtree(NamedTuple):
 
 
 def _examined(
-    repository: SessionRepository, world: World, stored: Session, top: Agent, ignore: tuple[str, ...]
+    repository: SessionRepository, world: World, stored: Session, top: Agent, ignore: tuple[str, ...], catalog: Catalog
 ) -> _Subtree:
     session = TextResolver().of(stored)
     root = session.agents[top.id]
-    limit, findings = examine(repository, world, session, ALL_TEXTS, ignore)
+    limit, findings = examine(repository, world, session, ALL_TEXTS, ignore, catalog=catalog)
     return _Subtree(session, root, shapes(session, root), _about_subtree(findings, session, root), limit)
 
 

@@ -154,3 +154,12 @@ def test_commands_that_only_print_are_reading(command):
 @pytest.mark.parametrize("command", ["", "cat a > b", "ls; make", "find . -delete", 'echo "$(make)"', "git commit"])
 def test_other_commands_are_not(command):
     assert not only_reads(command)
+
+
+def test_work_must_fit_in_the_window_that_the_user_chose(stage):
+    record(stage, job([[task(f"part {n}", "checker", reads(1, n, lines=3000)) for n in range(3)]]))
+    assert "would not fit" not in nesting_line(stage)
+    stage.write(".claude/settings.json", {"autoCompactWindow": 100_000})
+    assert "would not fit in 67k" in nesting_line(stage)
+    assert "would not fit in 67k" in stage.run("export").stdout
+    assert "would not have fitted" in forecast(stage, "checker.inline=true")["notes"][0]

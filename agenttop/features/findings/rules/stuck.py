@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from agenttop.claude.context_window import compaction_point, context_size
+from agenttop.claude.context_window import chosen_window, compaction_point, context_size
 from agenttop.claude.tools import LOOK_ONLY, WAIT_BY_DESIGN
 from agenttop.features.findings.rules.common import RuleInput, and_others, as_note, by_cause, finding
 from agenttop.features.profile.prompt_cost import turns_of
@@ -130,10 +130,7 @@ def _has_passed(agent: Agent, limit: int) -> bool:
 
 
 def _compacted_at(evidence: RuleInput, agent: Agent) -> int:
-    window = evidence.catalog.settings.compact_window
-    definition = evidence.definition(agent)
-    if definition and definition.compact_window:
-        window = definition.compact_window
+    window = chosen_window(agent, evidence.catalog)
     return compaction_point(agent, window, evidence.session.on_api_key) or 0
 
 
