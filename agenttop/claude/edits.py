@@ -43,13 +43,18 @@ def output_of(step: Step, read: ReadBody) -> str:
     return read(replace(step.output, part="bare")) if step.output else ""
 
 
+def writes_whole_file(tool: str | None) -> bool:
+    """Say whether the tool replaces all of a file's text, and not a part of it."""
+    return tool == "Write"
+
+
 def edit_of(step: Step, read: ReadBody) -> Edit | None:
     """Return a call's change to a file, or None if the call is no longer on disk or does not say what it changes."""
     arguments = arguments_of(step, read)
     record = record_of(step, read)
     if step.tool == "NotebookEdit":
         return _notebook_edit(arguments, record) if arguments else None
-    if step.tool != "Write":
+    if not writes_whole_file(step.tool):
         return _replacing_edit(arguments, record)
     content = _text(record, "content")
     if content is None:

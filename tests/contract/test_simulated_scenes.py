@@ -1,15 +1,19 @@
 """The contract's offline half. Nothing here installs or starts Claude Code."""
 
 import json
+from pathlib import Path
 
 import pytest
 
+from agenttop.claude.transcripts import known_rows
 from contract import compare
 from contract.home import Home
 from contract.ledger import Bill, Ledger
 from contract.scenes import SCENES
 from contract.shapes import drift, shapes_in
 from contract.simulate import simulate
+
+ROOT = Path(__file__).parents[2]
 
 
 def acted(name, folder):
@@ -39,7 +43,7 @@ def test_a_difference_names_the_agent_the_field_and_both_values(tmp_path):
     status, unknown = compare.with_script(SCENES["stop"], reports)
     assert status == "'leaf': status: agenttop gives 'done', but the script has 'stopped'"
     assert "novelty" in unknown
-    assert "known.py" in unknown
+    assert unknown.endswith(Path(known_rows.__file__).relative_to(ROOT).as_posix())
 
 
 def test_the_ledger_is_held_against_tokens_totals_and_the_guard(tmp_path):

@@ -24,7 +24,7 @@ def test_each_change_is_kept_once_and_the_last_is_current_until_the_reset(tmp_pa
 
 def test_the_history_stays_small_and_survives_damage(tmp_path):
     hear(tmp_path, 1, NOW, dollars="much")
-    (path,) = tmp_path.glob("limits/*.jsonl")
+    (path,) = tmp_path.glob("limits/*.history")
     path.write_bytes(path.read_bytes() * 5000 + b'["5h", 4\n\xff\n7\n')
     hear(tmp_path, 2, NOW + 1)
     assert path.stat().st_size < 200_000

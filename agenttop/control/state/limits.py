@@ -156,7 +156,7 @@ def _path(state: str, config: str) -> str:
 
 
 def _history_path(state: str, config: str) -> str:
-    return f"{_path(state, config)}.jsonl"
+    return f"{_path(state, config)}.history"
 
 
 def _number_below(value: object, limit: float) -> float | None:

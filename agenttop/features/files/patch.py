@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 
-from agenttop.claude.edits import read_an_empty_file
+from agenttop.claude.edits import read_an_empty_file, writes_whole_file
 from agenttop.features.files import partial
 from agenttop.features.files.diffs import EditOutcome
 from agenttop.features.files.history import FileAccess, FileHistory, in_order
@@ -128,7 +128,7 @@ def _creation_doubt(diff: Diff, first_read: FileAccess | None) -> str:
 
 def _spelling_doubt(touch: FileAccess, spelling: Spelling, hunks: Sequence[Hunk]) -> str:
     """Unlike an edit, a Write need not keep a file's line ends or its byte order mark."""
-    rewrites = touch.call.name == "Write" and any(hunk.count(" ") or hunk.count("-") for hunk in hunks)
+    rewrites = writes_whole_file(touch.call.name) and any(hunk.count(" ") or hunk.count("-") for hunk in hunks)
     if spelling.respelt(hunks) is None or (rewrites and (spelling.has_crlf or spelling.has_mark)):
         return "the file has CRLF line ends or a byte order mark, and what became of them is not recorded"
     return ""
