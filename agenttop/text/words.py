@@ -13,6 +13,7 @@ from agenttop.model.usage import Spend
 _MINUTE = 60
 _HOUR = 60 * _MINUTE
 _DAY = 24 * _HOUR
+_HALF_A_PERCENT = 0.005
 
 
 def count(number: float) -> str:
@@ -94,7 +95,12 @@ def clock(at: float, zone: tzinfo | None, pattern: str = "%H:%M:%S") -> str:
 
 
 def percent(share: float | None) -> str:
-    return "" if share is None else f"{share:.0%}"
+    """Write a share in whole percent. One that would be rounded to nothing is written as <1%."""
+    if share is None:
+        return ""
+    if 0 < share <= _HALF_A_PERCENT:
+        return "<1%"
+    return f"{share:.0%}"
 
 
 def plural(number: int, noun: str, several: str = "") -> str:

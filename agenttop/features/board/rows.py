@@ -48,7 +48,6 @@ _GLYPH_AND_GAPS_WIDTH = 5
 _GAP_WIDTH = 2
 
 _LEAST_RATE = 0.001  # This is the smallest rate that can be written, in dollars a minute.
-_HALF_A_PERCENT = 0.005
 
 
 class BoardColumns(Record, frozen=True, kw_only=True):
@@ -153,8 +152,6 @@ def age_of(row: SessionSummary, now: float) -> str:
 def share_of(share: float) -> str:
     if not share:
         return ""
-    if share < _HALF_A_PERCENT:
-        return "<1%"
     return words.percent(share)
 
 

@@ -43,7 +43,6 @@ _POINTS_WIDTH = 10
 _NARROWEST_BAR = 6
 _WIDEST_BAR = 30
 _WIDEST_NAME = 52
-_LEAST_SHARE = 0.005  # A smaller one would be rounded to 0%.
 
 
 class _Caption(NamedTuple):
@@ -259,7 +258,7 @@ class ProfileItems:
         if is_path:
             name = fit_end(name, name_width - len(indent))
         dollars = words.lined_up(Spend(priced=cost, lower_bound=is_lower_bound)).rjust(8)
-        share = "<1%" if cost < _LEAST_SHARE * self._total else words.percent(cost / self._total)
+        share = words.percent(cost / self._total)
         left = fit(line((indent, "muted"), name), name_width)
         bar = solid_bar(min(1, cost / self._full_bar_cost), bar_width, bar_style)
         return fit(line(left, dollars, in_points, (f"{share:>4} ", "muted"), bar, note), width)
