@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta, tzinfo
+from datetime import date, datetime, timedelta, tzinfo
 from functools import cache
 from typing import NamedTuple
 
@@ -98,10 +98,13 @@ class Grouping:
                 return self._period_of(by, quarter_hour)
 
     def _period_of_quarter_hour(self, period: str, number: float) -> str:
-        """Name a month as in 2026-12, a day as in 2026-12-01, and a week by its Monday."""
-        day = datetime.fromtimestamp(number * _QUARTER_HOUR, self._question.zone).date()
-        if period == "month":
-            return day.isoformat()[:7]
-        if period == "week":
-            day -= timedelta(days=day.weekday())
-        return day.isoformat()
+        return period_of(period, datetime.fromtimestamp(number * _QUARTER_HOUR, self._question.zone).date())
+
+
+def period_of(period: str, day: date) -> str:
+    """Name a month as in 2026-12, a day as in 2026-12-01, and a week by its Monday."""
+    if period == "month":
+        return day.isoformat()[:7]
+    if period == "week":
+        day -= timedelta(days=day.weekday())
+    return day.isoformat()

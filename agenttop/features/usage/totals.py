@@ -2,12 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterable
+from datetime import date
 
-from agenttop.features.usage.grouping import PERIODS, Grouping, Key, Keys, Question
+from msgspec.structs import replace
+
+from agenttop.features.usage.grouping import PERIODS, Grouping, Key, Keys, Question, period_of
 from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.usage import Spend
 
+DETAIL = ("day", "project", "type", "model", "depth")
 _IN_ORDER = (*PERIODS, "depth")
 
 
@@ -58,6 +62,17 @@ def sum_of(parts: Collection[Totals]) -> Totals:
         skipped=sum([part.skipped for part in parts]),
         unpriced_models={model for part in parts for model in part.unpriced_models},
     )
+
+
+def regrouped(detailed: Totals, by: tuple[str, ...]) -> Totals:
+    """Join rows that are grouped in `DETAIL` into those of any groupings but "session"."""
+    rows = []
+    for row in detailed.rows:
+        keys = dict(zip(DETAIL, row.keys, strict=True))
+        day = date.fromisoformat(str(keys["day"]))
+        wanted = [keys[name] if name in keys else period_of(name, day) for name in by]
+        rows.append(Row(tuple(wanted), row.spend, row.is_gone))
+    return replace(detailed, rows=_joined(rows))
 
 
 def arranged(rows: list[Row], by: tuple[str, ...], root_of: Callable[[str], str]) -> list[Row]:
