@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+from agenttop.control.state import limits
 from contract import compare
 from contract.api import serving
 from contract.client import Client, Terminal
@@ -88,6 +89,17 @@ def _wait_out_the_window(watch: _Watch, window: Window) -> Iterator[str]:
         yield "Claude Code did not show that agents wait for the limit"
 
 
+def _readings_were_kept(visit: Visit, window: Window) -> Iterator[str]:
+    """Points are learnt from readings that have both the window and the session's dollars."""
+    readings = limits.history(str(visit.home.path / ".local/state/agenttop"), str(visit.home.config))
+    windows = {(reading.percent, reading.resets_at) for reading in readings}
+    if (window.fullest_percent, window.resets_at) not in windows:
+        yield f"no reading has the nearly full window and its reset: {sorted(windows)}"
+    dollars = [reading.dollars or 0 for reading in readings]
+    if not dollars or dollars[-1] <= dollars[0]:
+        yield f"the readings' dollars do not rise with the session's: {dollars}"
+
+
 def _play(visit: Visit) -> Iterator[str]:
     scene = _scene()
     ledger = Ledger()
@@ -113,6 +125,7 @@ def _play(visit: Visit) -> Iterator[str]:
         watch.terminal.watch(lambda: director.is_over, "finish the scene")
         client.leave(watch.terminal)
     yield from ledger.faults
+    yield from _readings_were_kept(visit, window)
     if window.refused:
         yield f"the limit refused {window.refused} requests"
     yield from compare.with_script(scene, visit.home.reports())

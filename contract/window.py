@@ -14,6 +14,8 @@ _SLOW_SECONDS = 4  # A nearly full window answers this slowly, so that a reading
 class Window:
     """A window is roomy until `fills_when` is true. It then serves only a few more requests before its reset."""
 
+    fullest_percent = round(100 * _NEARLY_FULL)
+
     def __init__(self, fills_when: Callable[[], bool], seconds: int, requests_left: int) -> None:
         self.resets_at = 0
         self.refused = 0

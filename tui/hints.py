@@ -135,12 +135,12 @@ def _in_tree(state: ViewState, frame: Frame) -> _Offer:
 
 
 def _offers_stop(state: ViewState, frame: Frame) -> bool:
-    """`x` is offered on any subagent at work, and with a guard for as long as the session works."""
+    """`x` is offered on any subagent at work, and with a guard or the plugin for as long as the session works."""
     agent = state.agent
     if agent and agent.parent and agent.status in ACTIVE:
         return True
     is_at_work = frame.session is not None and frame.session.main.status in ACTIVE
-    return is_at_work and bool(frame.graph.catalog.settings.hooks)
+    return is_at_work and (frame.plugin_obeys or bool(frame.graph.catalog.settings.hooks))
 
 
 def _problem_label(frame: Frame) -> str | None:

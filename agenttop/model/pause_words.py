@@ -20,10 +20,12 @@ NO_READING = (
 
 def held_notice(ordered: Sequence[str], session: str) -> str:
     """Say who is held, and how to release them. `ordered` has for each held agent whose pause holds it, if any."""
-    sentences = []
-    for top in sorted(set(ordered)):
-        count = ordered.count(top)
-        agents = "1 agent" if count == 1 else f"{count} agents"
-        state = "paused" if top else "paused until 5h resets"
-        sentences.append(f"{agents} {state}: agenttop pause {top or 'main'} {session[:8]} --lift")
-    return " · ".join(sentences)
+    if not ordered:
+        return ""
+    agents = "1 agent" if len(ordered) == 1 else f"{len(ordered)} agents"
+    state = "paused" if any(ordered) else "paused until 5h resets"
+    top = "main"  # One line has room for one command, and this one releases every branch.
+    if len(set(ordered)) == 1:
+        top = ordered[0] or top
+    # A narrow terminal cuts the line's end. Without `--lift`, what is left would be an order to pause.
+    return f"{agents} {state}: agenttop pause --lift {top} {session[:8]}"

@@ -89,12 +89,52 @@ def test_a_branch_is_held_and_shown_as_paused_until_it_is_released(run):
     hook = run.held(run.below, "guard")
     assert answer(run.start(run.other, "guard")) == {}
     assert run.statuses()["Below"] == "paused"
-    assert f"agenttop pause {run.lead.id}" in answer(run.start(run.main, "guard"))["systemMessage"]
+    assert f"agenttop pause --lift {run.lead.id}" in answer(run.start(run.main, "guard"))["systemMessage"]
     assert answer(run.start(run.main, "guard")) == {}
     assert "lift that one" in run.agenttop("pause", run.below.id, "--lift").stderr
     run.agenttop("pause", run.lead.id, "--lift")
     assert answer(hook) == {}
     assert run.statuses()["Below"] == "running"
+
+
+def test_several_paused_branches_are_told_with_one_command_that_releases_them_all(run):
+    run.agenttop("pause", run.lead.id)
+    run.agenttop("pause", run.other.id)
+    hooks = [run.held(run.below, "guard"), run.held(run.other, "guard")]
+    told = answer(run.start(run.main, "guard"))["systemMessage"]
+    before, command = told.split(": agenttop ")
+    assert before.endswith("2 agents paused")
+    assert run.stage.run(*command.split()).exit_code == 0
+    assert [answer(hook) for hook in hooks] == [{}, {}]
+
+
+def test_an_old_reading_holds_until_a_newer_one_falls(run):
+    run.stage.run("guard", "install", "--pause-at", "90")
+    then = time.time() - 3 * 3600
+    limits.keep(run.state, str(run.stage.config), [limits.Use("5h", 95, None, then + 4 * 3600, then)], then)
+    hook = run.held(run.below, "guard", "--pause-at", "90")
+    run.report_limit(30)
+    assert answer(hook) == {}
+
+
+@pytest.mark.parametrize("system", ["", "signal.__dict__.pop('alarm', None)"], ids=["as it is", "with no alarm"])
+def test_a_guard_that_hangs_is_ended_but_not_while_it_holds(system):
+    program = f"""
+import signal, time
+{system}
+from agenttop.control.guard import deadline
+deadline.PATIENCE_SECONDS = 1
+with deadline.armed():
+    with deadline.suspended():
+        with deadline.suspended():
+            pass
+        time.sleep(1.5)
+        print("held", flush=True)
+    time.sleep(50)
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=40)
+    assert ended.stdout == "held\n"
+    assert ended.returncode not in (0, 2)  # With 2, Claude Code would refuse the call.
 
 
 def test_a_held_agent_can_be_stopped(run):

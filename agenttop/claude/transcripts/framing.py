@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Literal
 
+from agenttop.claude.limit_notice import LIMIT_REACHED
 from agenttop.claude.tools import NO_SUCH_TOOL
 from agenttop.model.order_words import NOTICE
 
@@ -61,11 +62,6 @@ _PREFACES = (REMINDER, "<ide_opened_file>", "<ide_selection>")
 _PREFACE = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?</\1>\s*", re.S)
 _PLAN = re.compile(r"Implement the following plan:\s+#+ +(?P<heading>.+)")
 _TRAILER = re.compile(r"^agent(?:Id|_id): ([\w@-]+)(?: \(.*)?$", re.M)
-# As in "You've hit your 5-hour limit · resets 2:30pm (UTC)". A weekly limit names a day too.
-_LIMIT_REACHED = (
-    r"You've hit your [\w -]{0,30}limit"
-    r"(?: · resets (?P<reset>(?:\w{3} \d\d?,? (?:at )?)?[\d:]{1,5}[ap]m(?: \([\w/+-]{1,40}\))?))?"
-)
 
 
 def role_of(text: str) -> Literal["message", "command", "notice", "interrupt", "aside"]:
@@ -203,7 +199,7 @@ def refusal_in_our_words(error: str) -> str:
 
 
 def api_error_in_our_words(error: str) -> str:
-    if limit := re.match(_LIMIT_REACHED, error):
+    if limit := re.match(LIMIT_REACHED, error):
         reset = f", which resets {limit['reset']}" if limit["reset"] else ""
         return f"a usage limit{reset}"
     match = re.match(r"API Error: \d{3}\b", error)

@@ -6,13 +6,12 @@ import click
 
 from agenttop.claude.values import cause_of
 from agenttop.cli.common import fail, json_option, place_options, print_json, session_argument
-from agenttop.cli.reading import agent_named, locate, one_session
+from agenttop.control.guard.named_branch import branch_name, named_branch
 from agenttop.control.obedience import longest_hold, why_not_held
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
-from agenttop.model.stop_orders import NO_FOLDER, lack_of_id, order_over, stopping
+from agenttop.model.stop_orders import lack_of_id, order_over, stopping
 from agenttop.sessions.pause_orders import pause_branch, paused_in, release_branch, waits_for_the_limit
-from agenttop.sessions.text_resolver import TextResolver
 from agenttop.text import words
 from agenttop.text.safe import one_line
 from agenttop.world import World
@@ -31,18 +30,12 @@ def pause(
 
     AGENT is an id or the start of one. `main` stands for every subagent of the session.
     """
-    repository, world, transcript = locate(session, config_dir, project)
-    run = TextResolver().of(one_session(repository, transcript))
-    if not agent.strip():
-        fail("name an agent")
-    top = agent_named(run, agent)
-    if world.state is None:
-        fail(NO_FOLDER)
+    world, state, run, top = named_branch(agent, session, config_dir, project)
     change = _release if lift else _hold
     try:
-        sentences = change(world, world.state, run, top)
+        sentences = change(world, state, run, top)
     except OSError as error:
-        fail(f"cannot write in {world.state}: {cause_of(error)}")
+        fail(f"cannot write in {state}: {cause_of(error)}")
     if as_json:
         pausing = [] if lift else sorted(stopping(run, [top.id]))
         print_json({"session": run.id, "agent": top.id, "ordered": not lift, "pausing": pausing})
@@ -59,7 +52,7 @@ def _hold(world: World, state: str, run: Session, top: Agent) -> list[str]:
     pause_branch(world, state, run, top)
     count = words.plural(len(stopping(run, [top.id])), "agent")
     return [
-        f"Pausing {_branch_name(top)} at the next tool call: {count} at work.",
+        f"Pausing {branch_name(top)} at the next tool call: {count} at work.",
         f"`agenttop pause {top.id} {run.id[:8]} --lift` lets them go on.",
         f"One that is still held after {words.age(longest_hold(settings))} is stopped.",
     ]
@@ -75,11 +68,7 @@ def _release(world: World, state: str, run: Session, top: Agent) -> list[str]:
     if not is_paused and not is_waived:
         fail(f"{top.id} is not paused")
     release_branch(world, state, run, top)
-    sentences = [f"Released {_branch_name(top)}."]
+    sentences = [f"Released {branch_name(top)}."]
     if is_waived:
         sentences.append("--pause-at does not hold them again in this five-hour window.")
     return sentences
-
-
-def _branch_name(top: Agent) -> str:
-    return f'"{top.description}" and all below it' if top.parent else "every subagent"

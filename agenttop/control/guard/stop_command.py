@@ -6,13 +6,12 @@ import click
 
 from agenttop.claude.values import cause_of
 from agenttop.cli.common import fail, json_option, place_options, print_json, session_argument
-from agenttop.cli.reading import agent_named, locate, one_session
+from agenttop.control.guard.named_branch import branch_name, named_branch
 from agenttop.control.obedience import plugin_obeys, why_not_obeyed
 from agenttop.control.state import orders
 from agenttop.model.agent import Agent
 from agenttop.model.session import Session
-from agenttop.model.stop_orders import NO_FOLDER, lack_of_id, order_over, stopping
-from agenttop.sessions.text_resolver import TextResolver
+from agenttop.model.stop_orders import lack_of_id, order_over, stopping
 from agenttop.text import words
 from agenttop.text.safe import one_line
 
@@ -30,21 +29,15 @@ def stop(
 
     AGENT is an id or the start of one. `main` stands for every subagent of the session.
     """
-    repository, world, transcript = locate(session, config_dir, project)
-    run = TextResolver().of(one_session(repository, transcript))
-    if not agent.strip():
-        fail("name an agent")
-    top = agent_named(run, agent)
-    if world.state is None:
-        fail(NO_FOLDER)
+    world, state, run, top = named_branch(agent, session, config_dir, project)
     if obstacle := lack_of_id(top):
         fail(obstacle)
 
     if lift:
-        _lift_order(world.state, run, top, as_json)
+        _lift_order(state, run, top, as_json)
         return
     when = "now" if plugin_obeys(world, run.id) else "at the next tool call"
-    _give_order(world.state, run, top, when, as_json)
+    _give_order(state, run, top, when, as_json)
     if lack := why_not_obeyed(world, world.definitions().settings(), run.id):
         fail(f"the order stands, but nothing carries it out yet. {lack}")
 
@@ -58,9 +51,8 @@ def _give_order(state: str, run: Session, top: Agent, when: str, as_json: bool) 
     if as_json:
         print_json({"session": run.id, "agent": top.id, "ordered": True, "stopping": at_work})
         return
-    who = f'"{top.description}" and all below it' if top.parent else "every subagent"
     count = words.plural(len(at_work), "agent")
-    click.echo(one_line(f"Ordered {who} to stop {when}: {count} at work."))
+    click.echo(one_line(f"Ordered {branch_name(top)} to stop {when}: {count} at work."))
     click.echo(
         one_line(f"That holds for what it spawns later too, until `agenttop stop {top.id} {run.id[:8]} --lift`.")
     )

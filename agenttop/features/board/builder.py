@@ -103,7 +103,10 @@ class BoardBuilder:
         """
         world = self._world
         now = world.clock()
-        uses = latest_uses(world.state, str(world.claude_dir), now) if world.state else []
+        uses = []
+        is_billed_otherwise = bool(sessions) and not any(map(is_on_plan, sessions))
+        if world.state and not is_billed_otherwise:
+            uses = latest_uses(world.state, str(world.claude_dir), now)
         # A rate of spending changes with every second. All else that depends on the clock goes by the minute.
         is_spending = any(_may_have_burn_rate(session, now) for session in sessions)
         clock = now if is_spending else _whole_minute(now)
@@ -197,7 +200,8 @@ def _window_use(use: Use, sessions: list[_SummarisedSession]) -> _WindowUse:
     """Share a window among sessions and types. List prices stand in for what the limit counts, which is unpublished."""
     window_seconds = dict(WINDOWS.values())[use.name]
     since = use.starts_at or use.read_at - window_seconds
-    spent = {summarised.session.path: summarised.spending(use.name, since) for summarised in sessions}
+    on_plan = [summarised for summarised in sessions if is_on_plan(summarised.session)]
+    spent = {summarised.session.path: summarised.spending(use.name, since) for summarised in on_plan}
     total = sum([spending.total.priced for spending in spent.values()]) or 1.0
     types = _shares_by_type(spent.values(), total)
     window = LimitWindow(name=use.name, percent=use.percent, resets_at=use.resets_at, read_at=use.read_at, types=types)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from agenttop.claude.context_window import context_fill
+from agenttop.claude.limit_notice import LIMIT_REACHED
 from agenttop.cost.prices import Prices
 from agenttop.features.tree.paused_note import paused_note
 from agenttop.model.agent import ACTIVE, Agent, Status
 from agenttop.model.usage import Spend
 from agenttop.text import words
-from agenttop.text.lines import Column, Part, fit, glyph, line, spread
+from agenttop.text.lines import Column, Part, first_that_fits, fit, glyph, line, spread
 from agenttop.text.styled import Text
 
 USUAL_TASK = 36  # The screen reckons with this width, so that its columns do not come and go as agents arrive.
@@ -162,8 +164,7 @@ def agent_row(
     room = width - figures.cell_len - mark_text.cell_len
     if agent.status in (Status.RUNNING, Status.ASKING):
         left = _task_at_work(agent, task, mark_text, room, start.cell_len + _SHORTEST_TASK, now)
-    elif agent.status is Status.PAUSED:
-        note = paused_note(agent, prices, now, room - task.cell_len - 1)
+    elif note := _kept_note(agent, with_reason, prices, now, room - task.cell_len - 1):
         task = _cut(task, max(room - note.cell_len - 1, start.cell_len + _SHORTEST_TASK))
         left = line(task, mark_text, " ", note)
     elif room - task.cell_len >= _ROOM_FOR_NOTE:
@@ -171,6 +172,19 @@ def agent_row(
     else:
         left = line(_cut(task, room), mark_text)
     return spread(left, figures, width)
+
+
+def _kept_note(agent: Agent, with_reason: bool, prices: Prices | None, now: float, room: int) -> Text | None:
+    """Return the note to which the task gives way: that of a paused agent, or of one that failed on a limit."""
+    if agent.status is Status.PAUSED:
+        return paused_note(agent, prices, now, room)
+    if agent.status is not Status.FAILED or not with_reason or agent.inherited:
+        return None
+    limit = re.search(LIMIT_REACHED, agent.reason or "")
+    if limit is None or not limit["time"]:
+        return None
+    wordings = (limit[0], f"limit resets {limit['time']}")
+    return first_that_fits([line((wording, "failed")) for wording in wordings], room)
 
 
 def _task_at_work(agent: Agent, task: Text, marks: Text, room: int, least_task_width: int, now: float) -> Text:

@@ -7,10 +7,12 @@ from helpers import START, screen_text, sees
 from msgspec.structs import replace
 
 from agenttop.control.state.limits import keep, uses_in
+from agenttop.features.board.builder import BoardBuilder
 from agenttop.features.limits.watcher import LimitWatcher
 from agenttop.features.limits.weight import weight_for
 from agenttop.features.limits.wording import limits_line
 from agenttop.model.outlook import Outlook
+from agenttop.sessions.repository import SessionRepository
 from agenttop.tui.app import AgentTop
 from scripts.still import until
 
@@ -142,6 +144,35 @@ def test_a_failure_on_a_limit_keeps_its_reset_where_text_is_left_out(stage):
     child.fail("You've hit your weekly limit · resets Mar 4, 9pm (Europe/Oslo)")
     stage.script.play()
     assert "a usage limit, which resets Mar 4, 9pm (Europe/Oslo)" in stage.run("export").stdout
+
+
+@pytest.mark.anyio
+async def test_the_row_of_an_agent_that_failed_on_a_limit_keeps_the_reset_at_80_columns(stage):
+    child = stage.main.spawn("digger", "Dig through all of the till's code for faults", "Dig.")
+    child.fail("You've hit your 5-hour limit · resets 11:45pm (Europe/Oslo)")
+    async with (app := stage.app()).run_test(size=(80, 24)):
+        await sees(app, "limit resets 11:45pm")
+
+
+def bill_to_a_key(script):
+    with script.transcript.open("a") as transcript:
+        transcript.write('{"type":"api-request-route","provider":"firstParty","credential":"key"}\n')
+
+
+def test_the_board_gives_a_session_on_an_api_key_no_share_of_the_limit(stage):
+    on_plan = worked_lately(stage)
+    on_key, main = stage.session("Count the stock.", time.time() - 800, seed=5)
+    main.answer("Counted.")
+    on_key.play()
+    bill_to_a_key(on_key)
+
+    def board():
+        repository = SessionRepository(stage.world(time.time()))
+        return BoardBuilder(repository).board([repository.open(str(each.transcript)) for each in (on_plan, on_key)])
+
+    assert sorted(row.shares[0] for row in board().rows) == [0, 1]
+    bill_to_a_key(on_plan)
+    assert board().windows == ()
 
 
 @pytest.mark.anyio
