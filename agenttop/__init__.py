@@ -1,3 +1,3 @@
 """See inside Claude Code's nested subagents."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
