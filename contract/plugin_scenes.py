@@ -115,6 +115,29 @@ def _told_once(ledger: Ledger) -> Iterator[str]:
         yield "the parent was told by the guard as well"
 
 
+def _in_the_foreground(visit: Visit) -> Iterator[str]:
+    """Stop a branch that its parent waits for. Then run another session, while that order is still on file."""
+    visit.agenttop("install")
+    hung = Role(name="hung", type="reader", steps=(Read("rota.txt"), Order(MAIN), Hold(MAIN)), status="stopped")
+    scene = replace(_PLAIN, main=Role(name=MAIN, type=MAIN, steps=(Spawn((hung,)), Answer("It was stopped."))))
+    with visit.playing(scene) as (client, director, ledger):
+        ledger.ids[MAIN] = MAIN  # The API never learns the id of an agent that works in the foreground.
+        client.perform(scene, lambda: director.is_over)
+    yield from compare.with_statuses(scene, visit.home.reports())
+    if _ORDER not in ledger.heard_by_main:
+        yield "a parent in the foreground was not told that the user stopped the branch"
+    yield from visit.faults()
+
+    events = visit.home.path / "events"
+    program = visit.plugin_file("program.js")
+    noting = json.dumps(["sh", "-c", f'tee -a "{events}" | "$@"', "sh"])
+    program.write_text(program.read_text().replace("[", f"[...{noting}, ", 1))
+    reader = Role(name="reader", type="reader", steps=(Read("rota.txt"), Answer("Ada is first.")))
+    visit.play(replace(_PLAIN, main=Role(name=MAIN, type=MAIN, steps=(Spawn((reader,)), Answer("Ada it is.")))))
+    if '"agent_id"' in events.read_text():
+        yield "another session's order made the plugin start Python for an agent"
+
+
 def _with_guard(visit: Visit) -> Iterator[str]:
     """The guard and the plugin race to stop one branch, and only one of them says so."""
     visit.agenttop("install")
@@ -189,6 +212,7 @@ def _leftovers(home: Home) -> Iterator[str]:
 # Each yields what went wrong.
 PLUGIN_SCENES: dict[str, Callable[[Visit], Iterator[str]]] = {
     "plugin": _in_use,
+    "foreground": _in_the_foreground,
     "with-guard": _with_guard,
     "upkeep": _upkeep,
     "kept": _kept,

@@ -3,6 +3,7 @@
 MODS_SINCE = "2.1.287"  # The first release that runs a plugin's JavaScript.
 PROGRAM = "claude"
 MANIFEST_FOLDER = ".claude-plugin"
+CACHE_FOLDER = "plugins/cache"  # It has a copy of each marketplace's plugins, which no command removes.
 CONFIG_VARIABLE = "CLAUDE_CONFIG_DIR"
 SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"  # A shell call that Claude makes has it.
 

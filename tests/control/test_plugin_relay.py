@@ -51,6 +51,21 @@ def test_a_branch_is_ended_from_the_top_and_its_sibling_is_left(stage):
     assert relay(stage.script, "report", agents=AGENTS, agent_id="other", text="All.") == {}
 
 
+def test_a_parent_in_the_foreground_hears_the_reason(stage):
+    order(stage, "lead")
+    assert relay(stage.script, "error", agents=AGENTS, agent_id="lead", text="Cut.") == {"text": f"Cut.\n\n{NOTICE}"}
+    assert relay(stage.script, "error", agents=AGENTS, agent_id="other", text="Cut.") == {}
+
+
+def test_only_this_sessions_order_on_main_reaches_everyone(stage):
+    orders.give(stage.world().state, "another", "main", ["carried-over"])
+    assert relay(stage.script, "reach")["ordersFolder"] == {"everyone": False, "branches": ["carried-over"]}
+    order(stage, "main")
+    answer = relay(stage.script, "reach")
+    assert answer["ordersFolder"]["everyone"]
+    assert answer["pausesFolder"] == {"everyone": False, "branches": []}
+
+
 def test_an_order_on_main_ends_a_workflows_agent_but_no_compaction(stage):
     order(stage, "main", "in-workflow")
     assert relay(stage.script, "step", agents=AGENTS, agent_id="in-workflow") == {"lastWords": NOTICE}

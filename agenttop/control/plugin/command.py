@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 
 from agenttop.claude.file_names import SETTINGS_FOLDER
-from agenttop.claude.plugins import CONFIG_VARIABLE, MODS_SINCE
+from agenttop.claude.plugins import CACHE_FOLDER, CONFIG_VARIABLE, MODS_SINCE
 from agenttop.claude.releases import release_of
 from agenttop.claude.values import as_dict, as_list
 from agenttop.cli.common import fail, world_of
@@ -61,6 +61,8 @@ def uninstall(config_dir: str | None) -> None:
         fail(str(error))
     if was_installed:
         click.echo("Removed the plugin. Sessions that are open keep its commands until they end.")
+        if (copy := world.claude_dir / CACHE_FOLDER / bundle.NAME).exists():
+            click.echo(f"Claude Code keeps an unused copy until its own clean-up. You can delete it: {copy}")
     else:
         click.echo("The plugin is not installed.")
 

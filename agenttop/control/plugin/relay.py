@@ -21,10 +21,12 @@ _MODULES = {
     "top": "top",
     "tune": "tune",
     "measure": "measuring",
+    "reach": "reach",
     "change": "stopping",
     "spawn": "stopping",
     "step": "stopping",
     "report": "stopping",
+    "error": "stopping",
     "hold": "pausing",
     "held": "pausing",
 }

@@ -80,6 +80,16 @@ def on_report(event: Event) -> Answer:
     return {"text": f"{NOTICE}\n\n{event.text('text')}".rstrip()}
 
 
+def on_error(event: Event) -> Answer:
+    """Add the reason to what a parent hears that waited in the foreground. It gets no report, but only an error.
+
+    Claude Code's own words stay first, since they are how a transcript shows that the agent was stopped.
+    """
+    if not Roster(event).order_over(event.agent):
+        return {}
+    return {"text": f"{event.text('text')}\n\n{NOTICE}"}
+
+
 def _listed_agents(event: Event) -> list[_Agent]:
     listed = event.fields.get("agents")
     if not isinstance(listed, list):

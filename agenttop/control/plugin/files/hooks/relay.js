@@ -10,6 +10,8 @@ const HOLD_TIMEOUT_MS = 600_000; // Claude Code allows no more.
 const MOST_FAILED_LOOKS = 20; // A few fail while a session starts or ends.
 
 const endings = new Map(); // These agents get an ending in place of each request, until they have reported.
+const awaited = new Map(); // The agents that a parent waits for in the foreground, by the id of its call.
+const reaches = new Map(); // For each watched folder, whom its files name, and the listing that this holds for.
 let watch; // What agenttop asked us to watch. It is undefined while agenttop does not answer.
 let lastSeen = "";
 let lastHeld = "";
@@ -46,19 +48,38 @@ async function listFolder($, folder) {
   return $.fs.list(folder);
 }
 
-function listOrders($) {
-  return listFolder($, watch?.ordersFolder);
-}
-
 async function listAgents($) {
   const agents = await $.agent.list();
   return agents.map(({ id, parentId, status }) => ({ id, parentId, status }));
 }
 
-// Asks only while an order stands, so that the usual event starts no process.
+// Returns whom the files in a watched folder name, or nothing if it is empty. It asks only when they have changed.
+async function reachOf($, folder) {
+  const files = await listFolder($, watch?.[folder]);
+  if (files.length === 0) return undefined;
+  const listing = JSON.stringify([await $.session.id(), files]);
+  if (reaches.get(folder)?.listing === listing) return reaches.get(folder);
+  const answer = await ask($, "reach");
+  if (!answer[folder]) return { everyone: true }; // Nobody can be ruled out.
+  reaches.set(folder, { ...answer[folder], listing });
+  return reaches.get(folder);
+}
+
+// Says whether a file in the folder may concern one of these agents, or with none given, any that is listed.
+async function mayConcern($, folder, ids) {
+  const reach = await reachOf($, folder);
+  if (!reach) return false;
+  if (reach.everyone) return true;
+  const parents = new Map((await listAgents($)).map(({ id, parentId }) => [id, parentId]));
+  const lineage = new Set(ids ?? parents.keys());
+  for (const id of lineage) lineage.add(parents.get(id));
+  return reach.branches.some((id) => lineage.has(id));
+}
+
+// Asks only if an order may concern the event's agent, so that the usual event starts no process.
 async function askUnderOrders($, event, details) {
   try {
-    if ((await listOrders($)).length === 0) return {};
+    if (!(await mayConcern($, "ordersFolder", [details.agent_id, details.parent_id]))) return {};
     return await ask($, event, { ...details, agents: await listAgents($) });
   } catch (error) {
     await noteFault($, `${event}: ${error}`);
@@ -71,7 +92,7 @@ async function holdWhilePaused($, { agentId, tool, input }) {
   const call = { agent_id: agentId, tool_name: tool, tool_input: input };
   let answer = {};
   try {
-    if ((await listFolder($, watch?.pausesFolder)).length === 0) return answer;
+    if (!(await mayConcern($, "pausesFolder", [agentId]))) return answer;
     do {
       const details = { ...call, agents: await listAgents($), heldSince: answer.heldSince };
       answer = await ask($, "hold", details, HOLD_TIMEOUT_MS);
@@ -104,8 +125,8 @@ async function begin($) {
 async function look($) {
   if (watch.session !== (await $.session.id())) await begin($); // As after /clear.
   if (!watch) return;
-  const orders = await listOrders($);
-  if (orders.length > 0) {
+  if (await mayConcern($, "ordersFolder")) {
+    const orders = await listFolder($, watch.ordersFolder);
     const agents = await listAgents($);
     const seen = JSON.stringify([orders, agents]);
     if (seen !== lastSeen) {
@@ -160,6 +181,15 @@ function asStatusLineInput({ rateLimits, cost }) {
   return { rate_limits: Object.fromEntries(windows), cost: { total_cost_usd: cost?.usd } };
 }
 
+// Returns a tool's result as the model is to read it. Only the error of an agent that was waited for can change.
+async function withReason($, block) {
+  const agentId = awaited.get(block.tool_use_id);
+  awaited.delete(block.tool_use_id);
+  if (!agentId || !block.is_error || typeof block.content !== "string") return block;
+  const { text } = await askUnderOrders($, "error", { agent_id: agentId, text: block.content });
+  return text ? { ...block, content: text } : block;
+}
+
 export function register(on) {
   on("session.start", async ($, e, next) => {
     const { commands = [] } = await begin($);
@@ -196,7 +226,16 @@ export function register(on) {
 
   on("agent.spawn", async ($, e, next) => {
     const { deny } = await askUnderOrders($, "spawn", { agent_id: e.parentAgentId });
-    return deny ? { deny } : next(e);
+    if (deny) return { deny };
+    const started = await next(e);
+    if (started.agentId && !e.background) awaited.set(e.tool_use_id, started.agentId);
+    return started;
+  });
+
+  on("session.append", { door: "tool-result" }, async ($, e, next) => {
+    if (awaited.size === 0) return next(e);
+    const content = await Promise.all(e.message.content.map((block) => withReason($, block)));
+    return next({ ...e, message: { ...e.message, content } });
   });
 
   // This comes after the settings' hooks, so a guard that holds has done so by now.
