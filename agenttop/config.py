@@ -88,7 +88,7 @@ def _words(command: str) -> tuple[str, ...]:
     if "\\" in command:  # A Windows path would lose them.
         raise ValueError("notify must be a list of a program and its arguments if it has a backslash")
     try:
-        return tuple(shlex.split(command))
+        return tuple(shlex.split(command.replace("\N{NO-BREAK SPACE}", " ")))  # Web pages have those.
     except ValueError:
         raise ValueError("notify has a quotation mark that is not closed") from None
 

@@ -139,7 +139,7 @@ def test_a_command_that_is_no_list_of_words_is_refused(stage, value):
 
 @pytest.mark.parametrize(
     ("value", "command"),
-    [('"say"', ("say",)), ("""'"/My Tools/say" -v low'""", ("/My Tools/say", "-v", "low")), ('""', ())],
+    [('"say\xa0it"', ("say", "it")), ("""'"/My Tools/say" -v low'""", ("/My Tools/say", "-v", "low")), ('""', ())],
 )
 def test_a_command_may_be_one_text(stage, value, command):
     assert load_config(stage.configure(f"notify = {value}").parent).notify == command

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from helpers import screen_text
+from helpers import DAY, screen_text
 
 from agenttop.features.profile.advice import Advice
 from agenttop.features.profile.advice_rows import advice_items
@@ -41,3 +41,12 @@ async def test_a_narrow_types_pane_gives_every_status_a_count(stage):
         await press(pilot)
         row = screen_text(app)
         assert re.search(r"a-\S*[ *]+\W12", row), row
+
+
+@pytest.mark.anyio
+async def test_an_end_on_another_day_has_its_date(stage):
+    stage.main.wait(2 * DAY).answer("Done.")
+    app = stage.app(3 * DAY)
+    async with app.run_test(size=(160, 45)) as pilot:
+        await press(pilot)
+        assert re.search(r"time .* to \d{4}-\d\d-\d\d ", screen_text(app))

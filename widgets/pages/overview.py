@@ -34,6 +34,7 @@ from agenttop.widgets.paint import RenderContext
 _MAX_FILES = 200
 _MAX_ANCESTORS = 12
 _CENT = 0.01
+_DAY_AND_TIME = "%Y-%m-%d %H:%M:%S"
 
 
 class Descendants(NamedTuple):
@@ -161,8 +162,11 @@ def _session_notes(session: Session) -> Iterator[Block]:
 def _time_field(agent: Agent, context: RenderContext) -> Iterator[Block]:
     if agent.started is None:
         return
-    start = words.clock(agent.started, context.zone, "%Y-%m-%d %H:%M:%S")
-    end = "now" if agent.ended is None else words.clock(agent.ended, context.zone)
+    start = words.clock(agent.started, context.zone, _DAY_AND_TIME)
+    end = "now"
+    if agent.ended is not None:
+        first_day = start.partition(" ")[0]
+        end = words.clock(agent.ended, context.zone, _DAY_AND_TIME).removeprefix(f"{first_day} ")
     yield Field("time", f"{start} to {end}")
 
 
