@@ -1,12 +1,13 @@
 """Learns how many points of a limit a dollar takes. No plan's weights are published, so the user's readings decide.
 
 The readings are cut into stretches of a few points. Use elsewhere adds points with no dollars, so a stretch that is far
-from the usual one is left out. A line is fitted to the rest.
+from the usual one is left out. A line is fitted to the rest, with a break at each smaller jump.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from math import inf
 from statistics import fmean, linear_regression, median_low
 from typing import NamedTuple
@@ -20,6 +21,7 @@ _STRETCH_POINTS = 4  # A reading is a whole number, and its dollars lag by the r
 _LEAST_STRETCHES = 3
 _MOST_STRETCHES = 25  # Only the latest count, so that a change of plan is followed.
 _TOLERANCE = 1.5  # A stretch counts if its weight is within this factor of the median.
+_JUMP_POINTS = 1.5  # Rounding explains up to a point between two readings, and requests in flight a little more.
 _JITTER_POINTS = 2  # Parallel responses can arrive out of order. A larger fall is a new start.
 
 
@@ -70,7 +72,10 @@ def learn_weight(marks: Sequence[Mark]) -> float | None:
     if sum([_agrees(weight, usual) for weight in whole]) < _LEAST_STRETCHES:
         return None
     agreeing = [stretch for stretch in stretches if _agrees(_weight_of(stretch), usual)]
-    return _common_slope(_joined(agreeing))
+    runs = [part for run in _joined(agreeing) for part in _cut_at_jumps(run, usual)]
+    if not any(run[-1].dollars > run[0].dollars and _rise(run) > 0 for run in runs):
+        return usual
+    return _common_slope(runs)
 
 
 def _stretches(marks: Sequence[Mark]) -> Iterator[list[Mark]]:
@@ -115,6 +120,17 @@ def _joined(stretches: list[list[Mark]]) -> list[list[Mark]]:
         else:
             runs.append(list(stretch))
     return runs
+
+
+def _cut_at_jumps(run: list[Mark], usual: float) -> list[list[Mark]]:
+    """Cut the run wherever the limit moved by more or less than the dollars explain."""
+    parts = [[run[0]]]
+    for before, mark in pairwise(run):
+        explained = usual * (mark.dollars - before.dollars)
+        if abs(mark.percent - before.percent - explained) > _JUMP_POINTS:
+            parts.append([])
+        parts[-1].append(mark)
+    return parts
 
 
 def _common_slope(runs: list[list[Mark]]) -> float:

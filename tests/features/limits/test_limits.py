@@ -49,6 +49,12 @@ def test_the_weight_is_within_a_tenth_whatever_happens_elsewhere(stage, jumps, s
     assert weight_for(stage.world(), []) == pytest.approx(8, rel=0.1)
 
 
+def test_a_small_jump_between_readings_that_are_far_apart_is_not_taken_for_spend(stage):
+    for step, percent in enumerate([10, 15, 22, 27, 32]):
+        hear(stage, START + 60 * step, percent, 1 + step / 2)
+    assert weight_for(stage.world(), []) == pytest.approx(10, rel=0.02)
+
+
 def test_nothing_is_estimated_from_a_few_readings(stage):
     stage.main.say("Working.")
     now = fill(stage, steps=10)
