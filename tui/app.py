@@ -23,6 +23,7 @@ from agenttop.text.safe import one_line
 from agenttop.themes.textual_themes import STYLESHEET, THEMES
 from agenttop.tui import keys
 from agenttop.tui.compat import CompatApp
+from agenttop.tui.input_queue import InputQueue
 from agenttop.tui.notifier import Notifier
 from agenttop.tui.preferences import load_theme, save_theme
 from agenttop.tui.screens.steady import SteadyPalette
@@ -64,6 +65,7 @@ class AgentTop(CompatApp):
         self._has_frame = threading.Event()
         self._world = world
         self._notifier = Notifier(self, world)
+        self._input = InputQueue(self, self._deliver, self._is_reading)
         # Each screen is imported and made when it is first wanted, and then kept.
         self.main: MainScreen | None = None
         self.board: BoardScreen | None = None
@@ -135,15 +137,25 @@ class AgentTop(CompatApp):
             self.monitor.stop()
 
     async def on_event(self, event: events.Event) -> None:
-        """All input passes here, and goes on only to a screen that has its widgets."""
+        """All input passes here. It passes again, as forwarded, if no widget has taken it."""
         if isinstance(event, events.Key | events.MouseDown | events.AppFocus):
             self._notifier.restore_title()
+        if isinstance(event, events.InputEvent | events.Paste) and not event.is_forwarded:
+            await self._input.put(event)
+        else:
+            await self._deliver(event)
+
+    async def _deliver(self, event: events.Event) -> None:
+        """Hand an event to Textual. Input goes on only to a screen that has its widgets."""
         if isinstance(event, events.InputEvent):
             if self.is_closing:
                 return
             if not self.screen.is_mounted:
                 await AwaitMount(self.screen, [self.screen])
         await super().on_event(event)
+
+    def _is_reading(self) -> bool:
+        return self.main is not None and not self.monitor.is_idle()
 
     def _receive(self, frame: Frame) -> None:
         """Take a frame from the reader thread. Frames that the screen had no time for are passed over."""

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from textual.app import App
 from textual.command import CommandPalette
+from textual.message_pump import MessagePump
 
 if TYPE_CHECKING:
     from rich.traceback import Traceback
@@ -31,6 +32,14 @@ class CompatApp(App[None]):
     def is_closing(self) -> bool:
         """Once this holds, Textual mounts no more widgets and removes those that there are."""
         return self._exit or not self.is_running
+
+    @property
+    def has_messages_waiting(self) -> bool:
+        """Whether the app, a screen or a widget has a message or a callback that it has not begun to handle."""
+        pumps: list[MessagePump] = [self]
+        for screen in self.screen_stack:
+            pumps += screen.walk_children(with_self=True)
+        return any(pump.message_queue_size or pump._pending_message or pump._next_callbacks for pump in pumps)
 
     def write_to_terminal(self, sequence: str) -> None:
         """Send an escape sequence, in turn with what Textual draws."""

@@ -82,7 +82,9 @@ async def test_no_input_crashes_or_wedges_it(scratch_home, screen, seed):
             depth = len(app.screen_stack)
             await pilot.press("escape")
             await until(lambda depth=depth: len(app.screen_stack) < depth)
-        await press(pilot, "escape", "question_mark", "question_mark", "g")
+        if app.main.state.focus == "find":  # Elsewhere, escape can lead back to the board.
+            await press(pilot, "escape")
+        await press(pilot, "question_mark", "question_mark", "g")
         await sees(app, "Prompt and later messages")
 
 
@@ -113,6 +115,8 @@ async def test_two_enters_in_the_palette_run_one_command(scratch_home):
         at_once(app, key("enter"), key("enter"), key("enter"))
         await until(lambda: app.screen is app.main)
         await press(pilot)
+        assert app.main.state.zoomed  # The later enters were for the main screen.
+        await press(pilot, "escape")
         assert "Agents · by depth" in screen_text(app)
 
 
