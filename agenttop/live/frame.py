@@ -58,7 +58,7 @@ class Frame(Record, frozen=True, kw_only=True):
     replay: ReplayPosition | None = None
     lint: tuple[Finding, ...] = ()
     orders: frozenset[str] = frozenset()  # The user has ordered these agents to stop.
-    plugin_obeys: bool = False  # The plugin carries those orders out, so they need no guard.
+    plugin_obeys: bool = False  # The plugin runs in the session, so orders need no guard.
     stopping: frozenset[str] = frozenset()  # These agents are at or below an order, and have yet to stop.
     pauses: frozenset[str] = frozenset()  # The user has paused these agents.
     pausing: frozenset[str] = frozenset()  # These agents are at or below a pause, and still run.

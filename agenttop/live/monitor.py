@@ -311,7 +311,7 @@ class Monitor:
             prices=self._repository.prices,
             elsewhere=elsewhere,
         )
-        if orders and frame.session:
+        if frame.session:
             in_force = () if frame.replay else orders
             has_plugin = plugin_obeys(self._world, frame.session.id)
             frame = replace(frame, orders=orders, stopping=stopping(frame.session, in_force), plugin_obeys=has_plugin)

@@ -235,8 +235,18 @@ async def test_x_pauses_and_the_row_and_the_board_say_so(stage):
         holds.mark(state, stage.script.transcript.stem, Hold(worker.id, START + 20, worker.id))
         await sees(app, "paused 40s")
         assert "+$0." in screen_text(app)
+        await sees(app, "‖ paused for 40s")
         await press(pilot, "s")
         await sees(app, "‖ ")
         await sees(app, "1 paused")
         await press(pilot, "escape", "x", "p")
         assert not pauses.standing(state)
+
+
+@pytest.mark.anyio
+async def test_the_key_bar_offers_x_with_the_plugin_alone(stage, monkeypatch):
+    stage.main.spawn("worker", "Count the stamps", "Count")
+    monkeypatch.setattr(plugin_marks, "is_watching", lambda *_: True)
+    app = stage.app()
+    async with app.run_test(size=(80, 24)):
+        await sees(app, "x stop")

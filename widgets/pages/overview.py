@@ -18,6 +18,7 @@ from agenttop.features.tree.shape_lines import shape_fields
 from agenttop.model.agent import ACTIVE, Agent, Status
 from agenttop.model.finding import Finding
 from agenttop.model.paths import within
+from agenttop.model.pause_words import FOR_THE_LIMIT
 from agenttop.model.session import Session
 from agenttop.model.shape import SubtreeShape, shapes
 from agenttop.model.tally import Tally
@@ -201,6 +202,10 @@ def spend_line(spend: Spend, weight: float | None = None) -> Text:
 
 def _status(session: Session, agent: Agent, now: float) -> Text:
     status = line(status_word(agent.status))
+    if agent.status is Status.PAUSED and agent.paused_at:
+        held_for = words.duration(max(0, now - agent.paused_at))
+        cause = "until the 5h limit resets" if agent.doing and agent.reason == FOR_THE_LIMIT else None
+        return joined([line(status, f" for {held_for}"), cause, _status_detail(session, agent)])
     duration = words.duration(agent.seconds(now))
     if duration and agent.status not in (Status.REFUSED, Status.IDLE):
         elapsed = f" · {duration} so far" if agent.status in ACTIVE else f" after {duration}"

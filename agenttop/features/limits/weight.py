@@ -72,8 +72,13 @@ def learn_weight(marks: Sequence[Mark]) -> float | None:
     if sum([_agrees(weight, usual) for weight in whole]) < _LEAST_STRETCHES:
         return None
     agreeing = [stretch for stretch in stretches if _agrees(_weight_of(stretch), usual)]
-    runs = [part for run in _joined(agreeing) for part in _cut_at_jumps(run, usual)]
-    if not any(run[-1].dollars > run[0].dollars and _rise(run) > 0 for run in runs):
+    return _fitted_weight(agreeing, usual)
+
+
+def _fitted_weight(stretches: list[list[Mark]], usual: float) -> float:
+    """Fit a line between the jumps. If nothing rises between them, the usual weight is all that is known."""
+    runs = [part for run in _joined(stretches) for part in _cut_at_jumps(run, usual)]
+    if not any(0 < _weight_of(run) < inf for run in runs):
         return usual
     return _common_slope(runs)
 
