@@ -5,8 +5,8 @@ from __future__ import annotations
 import asyncio
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable
-from typing import NamedTuple
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, NamedTuple
 
 from textual import events
 from textual.widgets import Input
@@ -55,7 +55,8 @@ class InputQueue:
         await self._pass_on(event)
         if isinstance(event, events.Key | events.Paste | events.MouseDown | events.MouseUp):
             self._is_busy = True
-            self._app.run_worker(self._work_off, group=_GROUP)
+            work: Callable[[], Coroutine[None, None, Any]] = self._work_off
+            self._app.run_worker(work, group=_GROUP)
 
     async def _pass_on(self, event: events.Event) -> None:
         self._last_key = event.key if isinstance(event, events.Key) else ""
