@@ -90,11 +90,11 @@ class AgentTop(CompatApp):
             super().refresh_css(animate)
 
     def get_driver_class(self) -> type[Driver]:
-        if sys.platform == "win32":
-            return super().get_driver_class()
-        from agenttop.tui.terminal import TerminalDriver
+        if sys.platform != "win32":
+            from agenttop.tui.terminal import TerminalDriver
 
-        return TerminalDriver
+            return TerminalDriver
+        return super().get_driver_class()
 
     def get_default_screen(self) -> Screen[None]:
         return self._first_screen

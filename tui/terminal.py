@@ -13,7 +13,9 @@ from typing import IO, Any
 
 from textual.app import App
 
-from agenttop.tui.compat import CompatDriver
+assert sys.platform != "win32"  # This tells the type checker to skip the rest there.
+
+from agenttop.tui.compat import CompatDriver  # noqa: E402
 
 _FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
 _POLL_SECONDS = 0.5

@@ -78,7 +78,7 @@ def run_in_background(job: Callable[[], object], size: int) -> bool:
 
     This process waits for the fork before it ends.
     """
-    if _can_fork_for(size):
+    if sys.platform == "linux" and _can_fork_for(size):
         import multiprocessing
 
         with suppress(OSError):

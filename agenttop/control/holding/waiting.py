@@ -1,6 +1,7 @@
 """Waits while an agent is to be held, and keeps the mark that shows it as paused."""
 
 import select
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -78,7 +79,7 @@ def _show(place: Place, hold: Hold, is_new: bool) -> None:
 
 def _sleep_unless_abandoned(seconds: float) -> bool:
     """Sleep, and return True at once if nobody reads our answer any more, as when Claude Code was killed."""
-    if not hasattr(select, "poll"):  # Windows has none.
+    if sys.platform == "win32":  # It has no `poll`.
         time.sleep(seconds)
         return False
     output = select.poll()

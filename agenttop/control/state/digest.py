@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -81,7 +82,7 @@ class Digest(Generic[Summary]):
 
     def renew_in_background(self, wait: bool) -> None:
         """Renew it in a process of its own, which goes on if this one is cancelled. Only one does so at a time."""
-        if not (self._path and hasattr(os, "fork")):
+        if sys.platform == "win32" or not self._path:  # Windows has no fork.
             self.renew()
             return
         busy_mark = f"{self._path}.busy"
@@ -94,6 +95,7 @@ class Digest(Generic[Summary]):
             self.renew()
             return
         if child == 0:
+            os.setsid()
             self._renew_and_exit(busy_mark)
         if wait:
             os.waitpid(child, 0)
@@ -101,7 +103,6 @@ class Digest(Generic[Summary]):
 
     def _renew_and_exit(self, busy_mark: str) -> None:
         try:
-            os.setsid()
             for stream in (0, 1, 2):  # Claude Code waits until a hook's output is closed.
                 os.dup2(os.open(os.devnull, os.O_RDWR), stream)
             self.renew()
