@@ -32,6 +32,7 @@ class SharedResources:
         cache_folder = world.cache
         if cache_folder and world.is_in_config(cache_folder):
             cache_folder = None  # We never write under Claude Code's config folder.
+        self._cache_folder = cache_folder
         self.store = Store(cache_folder)
         self.header_cache = HeaderCache(self.store)
         self.locator = SessionLocator(world.claude_dir, self.header_cache)
@@ -50,7 +51,7 @@ class SharedResources:
             return None
         from agenttop.sessions.history.keeper import History
 
-        return History(self.world.history, self.world.claude_dir)
+        return History(self.world.history, self.world.claude_dir, self._cache_folder)
 
     def refresh_registry(self) -> None:
         """Read again which Claude Code processes have registered a session."""

@@ -86,8 +86,7 @@ def _totals(repository: SessionRepository, question: Question, everywhere: bool)
     """Ask the history, or else the transcripts alone."""
     if history := repository.history:
         try:
-            with progress_of("sessions") as progress:
-                return totals_from_history(repository, history, question, everywhere, progress)
+            return totals_from_history(repository, history, question, everywhere, progress_of)
         except HistoryFault as fault:
             history.fault = str(fault)
     return totals_of([(session, ()) for session in sessions_in(repository, everywhere)], question)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from functools import cached_property
 
 from msgspec import msgpack
@@ -23,19 +24,25 @@ from agenttop.sessions.store import Blob
 _MANY_SESSIONS = 200
 
 _Sums = dict[int, tuple[int, Totals]]  # For a batch's number, this has its revision and its totals for all time.
+_ProgressOf = Callable[[str], AbstractContextManager[Progress | None]]  # It is given the name of what is read.
 
 
 def totals_from_history(
-    repository: SessionRepository, history: History, question: Question, all_projects: bool, progress: Progress | None
+    repository: SessionRepository, history: History, question: Question, all_projects: bool, progress_of: _ProgressOf
 ) -> Totals:
     """Bring the history up to date, and add it up. This raises HistoryFault."""
     scope = everywhere if all_projects else repository.project().scope()
-    just_read = catch_up(repository, history, scope, question.since, progress)
+    with progress_of("sessions") as progress:
+        just_read = catch_up(repository, history, scope, question.since, progress)
     adder = _Adder(repository, history, scope, just_read, question)
     batches = history.file.batches()
-    parts = [
-        adder.totals_of(each) for each in batches if each.last_at >= question.since and each.first_at < question.until
-    ]
+    batches = [each for each in batches if each.last_at >= question.since and each.first_at < question.until]
+    parts = []
+    with progress_of("the history") as progress:
+        for batch in batches:
+            parts.append(adder.totals_of(batch))
+            if progress:
+                progress(len(parts) / len(batches))
     adder.save()
     return sum_of(parts)
 

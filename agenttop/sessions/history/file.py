@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -13,7 +13,7 @@ from zlib import crc32
 from msgspec import DecodeError, json
 
 from agenttop.sessions.history.records import KeptSession, pack, storable, unpack
-from agenttop.sessions.store import ensure_private_file
+from agenttop.sessions.history.soundness import Soundness
 
 FILE_NAME = "history.sqlite3"
 VERSION = 1
@@ -85,8 +85,9 @@ Merge = Callable[[KeptSession, KeptSession], KeptSession]
 class HistoryFile:
     """This is one config folder's part of the file. Each method is one transaction, and can raise HistoryFault."""
 
-    def __init__(self, folder: Path, claude_dir: Path) -> None:
+    def __init__(self, folder: Path, claude_dir: Path, cache: Path | None = None) -> None:
         self.path = folder / FILE_NAME
+        self._soundness = Soundness(self.path, cache)
         self._config = storable(os.path.normcase(os.path.realpath(claude_dir)))
 
     def on_disk(self, ids: Collection[str] | None = None) -> dict[str, Listed]:
@@ -183,30 +184,47 @@ class HistoryFile:
     def _transaction(self, writing: bool = False) -> Iterator[sqlite3.Connection]:
         """SQLite's journal undoes a transaction that a kill or a full disk cuts short."""
         try:
-            ensure_private_file(self.path)
+            if not os.path.lexists(self.path):
+                _create(self.path)
+            if not self.path.is_file():
+                raise OSError("it is not a file")
             with closing(sqlite3.connect(self.path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)) as db:
-                db.execute("BEGIN IMMEDIATE" if writing or _is_blank(db) else "BEGIN")
-                if _is_blank(db):
-                    _set_up(db)
+                db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
                 self._check_version(db)
+                self._soundness.check(db)
                 yield db
                 db.execute("COMMIT")
+                if writing:
+                    self._soundness.vouch()
         except (OSError, sqlite3.OperationalError) as error:
             raise HistoryFault(f"the history in {self.path} cannot be used ({error})") from None
-        except (sqlite3.DatabaseError, DecodeError) as error:
+        except (sqlite3.DatabaseError, DecodeError, UnicodeDecodeError) as error:
+            self._soundness.doubt()
             raise HistoryFault(f"the history in {self.path} is damaged ({error})") from None
 
     def _check_version(self, db: sqlite3.Connection) -> None:
         (application,) = db.execute("PRAGMA application_id").fetchone()
         (version,) = db.execute("PRAGMA user_version").fetchone()
         if application != _APPLICATION_ID:
-            raise HistoryFault(f"{self.path} is damaged, or is no history of agenttop's")
+            raise HistoryFault(f"{self.path} is damaged or empty, or is no history of agenttop's")
         if version > VERSION:
             raise HistoryFault(f"the history in {self.path} is from a newer release of agenttop")
 
 
-def _is_blank(db: sqlite3.Connection) -> bool:
-    return db.execute("SELECT 1 FROM sqlite_master").fetchone() is None
+def _create(path: Path) -> None:
+    """Make the file appear whole, so that an empty one is always a history that was lost, and never a new one."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_name(f"new-{_unique_number():x}.tmp")
+    try:
+        draft.touch(0o600)
+        with closing(sqlite3.connect(draft, isolation_level=None)) as db:
+            db.execute("BEGIN")
+            _set_up(db)
+            db.execute("COMMIT")
+        with suppress(FileExistsError):  # Unlike a rename, a link never replaces the file of a quicker process.
+            os.link(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _set_up(db: sqlite3.Connection) -> None:

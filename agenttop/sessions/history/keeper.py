@@ -32,8 +32,8 @@ class Sighting(NamedTuple):
 class History:
     """This is a config folder's history. After a fault it is left alone, and `fault` says why."""
 
-    def __init__(self, folder: Path, claude_dir: Path) -> None:
-        self.file = HistoryFile(folder, claude_dir)
+    def __init__(self, folder: Path, claude_dir: Path, cache: Path | None) -> None:
+        self.file = HistoryFile(folder, claude_dir, cache)
         self.fault = ""
         self._projects = os.path.realpath(projects_folder(claude_dir))
         self._are_ours: dict[str, bool] = {}

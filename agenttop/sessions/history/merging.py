@@ -26,10 +26,19 @@ def merged(old: KeptSession, new: KeptSession) -> KeptSession:
 
 def _agents_that_lost_a_file(old: KeptSession, new: KeptSession) -> set[str]:
     files = {file for agent in new.agents for file in agent.files}
-    ids = {agent.id for agent in old.agents if not agent.files <= files}
+    ids = {agent.id for agent in old.agents if agent.is_gone or not agent.files <= files}
     if old.has_main and not new.has_main:
         ids.add(MAIN)
+    if _began_again(old, new):
+        ids.add(MAIN)
     return ids
+
+
+def _began_again(old: KeptSession, new: KeptSession) -> bool:
+    """A main transcript that opens after the session last wrote is a new file in the place of a deleted one."""
+    if not (old.last_at and new.opened and new.opened > old.last_at):
+        return False
+    return _responses_of(old, {MAIN}).isdisjoint(_responses_of(new, {MAIN}))
 
 
 def _responses_of(session: KeptSession, agents: set[str]) -> set[str]:

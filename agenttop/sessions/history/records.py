@@ -6,12 +6,14 @@ never reorder or remove a field, and use no type that may change. A new field ne
 
 from zlib import crc32
 
-from msgspec import DecodeError, msgpack
-
-from agenttop.model.record import Record
+from msgspec import DecodeError, Struct, msgpack
 
 
-class KeptResponse(Record, frozen=True):
+class _Kept(Struct, frozen=True, array_like=True, gc=False):
+    """This is not the model's `Record`, whose encoding is free to change with the store."""
+
+
+class KeptResponse(_Kept, frozen=True):
     """This has all that a response's price and its identity depend on. `Request` explains the fields."""
 
     id: str
@@ -33,7 +35,7 @@ class KeptResponse(Record, frozen=True):
     route: str
 
 
-class KeptAgent(Record, frozen=True, kw_only=True):
+class KeptAgent(_Kept, frozen=True, kw_only=True):
     """This is an agent with its responses, those that a branch copied included. `Agent` explains most fields."""
 
     id: str
@@ -52,7 +54,7 @@ class KeptAgent(Record, frozen=True, kw_only=True):
     responses: tuple[KeptResponse, ...]
 
 
-class KeptSession(Record, frozen=True, kw_only=True):
+class KeptSession(_Kept, frozen=True, kw_only=True):
     """This is a session as its own files showed it. `Session` explains most fields."""
 
     id: str
@@ -79,9 +81,14 @@ def pack(session: KeptSession) -> bytes:
 
 def unpack(packed: bytes) -> KeptSession:
     """Decode a session. This raises msgspec's DecodeError if it is damaged."""
+    return _decode(verified(packed))
+
+
+def verified(packed: bytes) -> bytes:
+    """Return what follows the checksum. This raises msgspec's DecodeError if the two do not match."""
     if not isinstance(packed, bytes) or packed[:_CHECKSUM_BYTES] != _checksum(packed[_CHECKSUM_BYTES:]):
         raise DecodeError("a session's figures do not match their checksum")
-    return _decode(packed[_CHECKSUM_BYTES:])
+    return packed[_CHECKSUM_BYTES:]
 
 
 def _checksum(data: bytes) -> bytes:
