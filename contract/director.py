@@ -116,7 +116,8 @@ class Director:
             case Hold(role):
                 if not self._turn.wait_for(lambda: not self._parts[role].steps, _LONGEST_HOLD):
                     self._ledger.faults.append(f"{role!r} never took its last step, which {part.role.name!r} awaited")
-            case Order(role):
+            case Order(role, after):
+                self._turn.wait_for(lambda: any(bill.role == after for bill in self._ledger.bills), _LONGEST_HOLD)
                 if self._turn.wait_for(lambda: role in self._ledger.ids, _LONGEST_HOLD):
                     self._stop(self._ledger.ids[role])
                 else:

@@ -69,6 +69,7 @@ class Order:
     """The user runs `agenttop stop` on that agent, while this one waits for the API."""
 
     role: str
+    after: str = MAIN  # The order waits until this agent has had a response.
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ def _scene() -> Scene:
     """Here an `Order` is a pause. The sibling gives it too, so that it works on only once the pause stands."""
     leaf = _role("leaf", "reader", Order("branch"), _ROTA, _ROTA)
     branch = _role("branch", "deputy", Spawn((leaf,)), _ROTA)
-    sibling = _role("sibling", "reader", Order("branch"), _ROTA)
+    sibling = _role("sibling", "reader", Order("branch", after="leaf"), _ROTA)
     crew = tuple(_role(name, "reader", *[_ROTA] * _READS) for name in _CREW)
     main = _role(MAIN, MAIN, Spawn((branch, sibling)), Spawn(crew))
     return replace(SCENES["stop"], prepare=(), told=(), at_terminal=True, main=main)
