@@ -170,6 +170,6 @@ def saving_details(saving: Saving, short: Callable[[str], str]) -> list[Item]:
         return moved_work_details(saving, places_of(saving, short)[0])
     items = []
     for change, path, place in zip(saving.changes, saving.paths, places_of(saving, short), strict=True):
-        text = line(" " * 6, _as_written(change), ("  in ", "muted"), (place, "accent"))
+        text = line(" " * 7, _as_written(change), ("  in ", "muted"), (place, "accent"))
         items.append(plain_item(f"{change}/file", text, file=path or None))
     return items

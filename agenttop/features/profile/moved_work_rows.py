@@ -11,7 +11,7 @@ from agenttop.text import words
 from agenttop.text.items import Item, Place, plain_item
 from agenttop.text.lines import fit, line
 
-_INDENT = " " * 6
+_INDENT = " " * 7
 _MOST_FILES = 3
 _SENTENCE_WIDTH = 65
 
