@@ -66,4 +66,5 @@ class Board(Record, frozen=True, kw_only=True):
     unread: int = 0  # How many sessions are in no row yet.
     has_totals: bool = False  # No unread session can add to what was spent today or in the week.
     is_whole: bool = False  # All have been read and examined.
+    history_fault: str = ""  # Why the totals lack the sessions whose transcripts are gone.
     failure: str | None = None  # Why the reader stopped.

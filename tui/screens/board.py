@@ -13,6 +13,7 @@ from agenttop.features.board.monitor import BoardMonitor
 from agenttop.features.board.rows import board_heads, layout_for
 from agenttop.model.board import Board, SessionSummary
 from agenttop.text.lines import joined, line
+from agenttop.text.safe import one_line
 from agenttop.tui import keys
 from agenttop.tui.notifier import Notifier
 from agenttop.tui.screens.steady import SteadyScreen
@@ -60,6 +61,7 @@ class BoardScreen(SteadyScreen[None]):
         self.monitor = BoardMonitor(world, self._receive)
         self._board = Board()  # The one on show.
         self._latest = self._board  # The one that the reader thread made last.
+        self._has_warned = False
         self._has_board = threading.Event()
         self._all_read = asyncio.Event()
         self._shows_all_projects = True
@@ -125,9 +127,16 @@ class BoardScreen(SteadyScreen[None]):
         self._board = self._latest
         if self._watching_since is not None:
             self._notifier.tell(self._board.events, self._watching_since)
+        self._warn_of_history_fault()
         self._draw()
         if (self._board.is_whole and self._board.here is not None) or self._board.failure:
             self._all_read.set()
+
+    def _warn_of_history_fault(self) -> None:
+        if self._board.history_fault and not self._has_warned:
+            self._has_warned = True
+            warning = f"Only the transcripts on disk are counted, because {self._board.history_fault}."
+            self.notify(one_line(warning), severity="warning", timeout=30, markup=False)
 
     def _draw(self) -> None:
         board = self._board

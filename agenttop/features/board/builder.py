@@ -128,9 +128,11 @@ class BoardBuilder:
         windows = tuple(use.window for use in window_uses)
         events = self._events(rows, now) if is_whole else ()
         deleted = self._deleted.of(sessions, *self._period_starts(now)) if has_totals else ()
+        history = self._repository.history
         return Board(
             rows=tuple(rows),
             deleted=deleted,
+            history_fault=history.fault if history else "",
             has_totals=has_totals,
             events=events,
             windows=windows,
