@@ -132,3 +132,13 @@ def test_a_session_that_goes_on_after_its_transcript_was_deleted_keeps_its_spend
         respond(main, "Done.", output_tokens=7)
         script.play()
         assert output(stage) == expected
+
+
+def test_an_agent_keeps_its_type_when_only_its_sidecar_is_deleted(stage):
+    stage.main.spawn("worker", "child", "Work.").answer("Done.")
+    stage.script.play()
+    stage.script.transcript.write_text(stage.script.transcript.read_text().splitlines()[0] + "\n")  # No call names it.
+    assert [row["key"] for row in stage.json("usage")["rows"]] == ["worker"]
+    (sidecar,) = stage.config.rglob("*.meta.json")
+    sidecar.unlink()
+    assert [row["key"] for row in stage.json("usage")["rows"]] == ["worker"]

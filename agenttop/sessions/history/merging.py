@@ -14,7 +14,7 @@ def merged(old: KeptSession, new: KeptSession) -> KeptSession:
     """Return the session to keep. A transcript that is still there outranks what was kept of it."""
     bereft = _agents_that_lost_a_file(old, new)
     if not bereft:
-        return new
+        return _with_known_types(old, new)
     with_main = new if new.has_main and new.opened else old
     return replace(
         with_main,
@@ -22,6 +22,13 @@ def merged(old: KeptSession, new: KeptSession) -> KeptSession:
         teammates=tuple(dict.fromkeys([*old.teammates, *new.teammates])),
         agents=(*_old_agents(old, new, bereft), *_new_agents(old, new, bereft)),
     )
+
+
+def _with_known_types(old: KeptSession, new: KeptSession) -> KeptSession:
+    """Only its sidecar names the type of a workflow's agent, and that can be deleted before its transcript."""
+    types = {agent.id: agent.type for agent in old.agents}
+    agents = [agent if agent.type else replace(agent, type=types.get(agent.id)) for agent in new.agents]
+    return replace(new, agents=tuple(agents))
 
 
 def _agents_that_lost_a_file(old: KeptSession, new: KeptSession) -> set[str]:
