@@ -13,7 +13,7 @@ from agenttop.model.session import Session
 from agenttop.model.tally import worst
 from agenttop.text import words
 from agenttop.text.lines import Part, glyph, line, spread
-from agenttop.text.outline import Row
+from agenttop.text.outline import OutlineRow
 from agenttop.text.styled import Text
 from agenttop.widgets.paint import RenderContext
 from agenttop.widgets.tree_view import TreeView
@@ -86,10 +86,10 @@ class ActivityView(TreeView):
             return 0, len(matches)
         return matches.index(self.index) + 1, len(matches)
 
-    def is_linked(self, row: Row) -> bool:
+    def is_linked(self, row: OutlineRow) -> bool:
         return row.id == self.cursor
 
-    def row_text(self, row: Row, width: int) -> Text:
+    def row_text(self, row: OutlineRow, width: int) -> Text:
         assert self._agent is not None
         step = self._agent.work.steps[int(row.id)].with_excerpts(self._excerpt)
         children = self._children_by_call.get(step.id)

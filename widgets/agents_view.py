@@ -17,10 +17,10 @@ from agenttop.model.session import Session
 from agenttop.model.tally import Tally
 from agenttop.text import words
 from agenttop.text.lines import Part, counts, line, spread
-from agenttop.text.outline import Row, guide_within
+from agenttop.text.outline import OutlineRow, guide_within
 from agenttop.text.styled import Text
 from agenttop.widgets.below_marks import BelowMarks, below_marks, looks_well
-from agenttop.widgets.groups import WARM_UPS, Group, groups_of
+from agenttop.widgets.groups import WARM_UPS, AgentGroup, groups_of
 from agenttop.widgets.paint import RenderContext
 from agenttop.widgets.session_diff import changed_in_place, with_ancestors
 from agenttop.widgets.tree_view import TreeView, fold_mark
@@ -48,7 +48,7 @@ class AgentsView(TreeView, Bound):
         self.borrowed_width = 0  # The types pane gave up these cells for the tasks, so no column may take them.
         self._render_context = context
         self._transcripts = transcripts
-        self._groups: dict[str, Group] = {}
+        self._groups: dict[str, AgentGroup] = {}
         self._longest_task = 0  # In cells, with its indent.
         self._finding_marks: dict[str | None, Text] = {}
         self._below_marks: dict[str, BelowMarks] = {}
@@ -210,7 +210,7 @@ class AgentsView(TreeView, Bound):
     def starts_folded(self, key: str) -> bool:
         return key == WARM_UPS and self.state.find.matching is None
 
-    def is_linked(self, row: Row) -> bool:
+    def is_linked(self, row: OutlineRow) -> bool:
         node = self.state.inspected_type
         if node is None or self.state.frame is None or self.session is None:
             return row.id == self.cursor
@@ -239,7 +239,7 @@ class AgentsView(TreeView, Bound):
             self._cached_scale = _CachedScale(arguments, Scale(*arguments))
         return self._cached_scale.scale
 
-    def row_text(self, row: Row, width: int) -> Text:
+    def row_text(self, row: OutlineRow, width: int) -> Text:
         frame = self.state.frame
         assert frame is not None and frame.session is not None
         guide = guide_within(row, width // 3)
@@ -268,13 +268,13 @@ class AgentsView(TreeView, Bound):
         used = len(guide) + len(agent.description) + marks.cell_len + titles(self._columns(width)).cell_len
         return used + len(note) + 4 <= width  # The status glyph and the gaps take four cells.
 
-    def _tally(self, group: Group, frame: Frame, session: Session) -> Tally:
+    def _tally(self, group: AgentGroup, frame: Frame, session: Session) -> Tally:
         """Return a group's figures from the frame. The group itself is kept while its members change."""
         if self.state.by_depth:
             return frame.levels[group.members[0].depth]
         return Tally.of([session.agents[member.id] for member in group.members])
 
-    def _below_mark(self, row: Row, frame: Frame, session: Session) -> Text | None:
+    def _below_mark(self, row: OutlineRow, frame: Frame, session: Session) -> Text | None:
         agent = session.agents[row.id]
         if not agent.children or not (row.folded or looks_well(agent)):
             return None
@@ -304,7 +304,7 @@ def _visible_agents(session: Session, state: ViewState) -> set[str] | None:
     return with_ancestors(session, matching)
 
 
-def _group_row(row: Row, guide: str, name: str, tally: Tally, width: int) -> Text:
+def _group_row(row: OutlineRow, guide: str, name: str, tally: Tally, width: int) -> Text:
     left = line((guide, "faint"), (fold_mark(row), "muted"), (name, "strong"), " ", counts(tally))
     return spread(left, line(" ", (words.lined_up(tally.spend), "strong")), width)
 

@@ -12,7 +12,7 @@ from agenttop.text import words
 WARM_UPS = "group:warm-ups"
 
 
-class Group(NamedTuple):
+class AgentGroup(NamedTuple):
     """A group holds the agents of one depth, or the main agent's warm-ups."""
 
     name: str
@@ -26,10 +26,10 @@ def has_subagents(session: Session | None) -> bool:
     return any(agent.parent is not None and agent.kind != "warm-up" for agent in session.agents.values())
 
 
-def groups_of(session: Session, by_depth: bool) -> dict[str, Group]:
+def groups_of(session: Session, by_depth: bool) -> dict[str, AgentGroup]:
     """Return the session's groups, by the id of their rows."""
     if by_depth:
         levels = sorted(tally.by_depth(session).items())
-        return {f"group:{depth}": Group(name=f"depth {depth}", members=level) for depth, level in levels}
+        return {f"group:{depth}": AgentGroup(name=f"depth {depth}", members=level) for depth, level in levels}
     warm_ups = [agent for agent in session.children(session.main) if agent.kind == "warm-up"]
-    return {WARM_UPS: Group(name=words.plural(len(warm_ups), "warm-up"), members=warm_ups)}
+    return {WARM_UPS: AgentGroup(name=words.plural(len(warm_ups), "warm-up"), members=warm_ups)}

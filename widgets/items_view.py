@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from agenttop.text.items import Item
 from agenttop.text.lines import fit
-from agenttop.text.outline import Row
+from agenttop.text.outline import OutlineRow
 from agenttop.text.styled import Text
 from agenttop.widgets.tree_view import TreeView, fold_mark
 
@@ -65,6 +65,6 @@ class ItemsView(TreeView):
     def starts_folded(self, key: str) -> bool:
         return not self._items[key].is_open
 
-    def row_text(self, row: Row, width: int) -> Text:
+    def row_text(self, row: OutlineRow, width: int) -> Text:
         mark = fold_mark(row) if row.foldable or self._has_folds else ""
         return fit(self._items[row.id].draw(" " * row.level + mark, width), width)

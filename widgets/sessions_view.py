@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agenttop.features.board.rows import BoardColumns, age_of, board_row
 from agenttop.model.board import SessionSummary
-from agenttop.text.outline import Row
+from agenttop.text.outline import OutlineRow
 from agenttop.text.styled import Text
 from agenttop.widgets.tree_view import TreeView
 
@@ -66,7 +66,7 @@ class SessionsView(TreeView, can_focus=False):
         if self.ages(before) != self.ages(now):
             self.repaint()
 
-    def row_text(self, row: Row, width: int) -> Text:
+    def row_text(self, row: OutlineRow, width: int) -> Text:
         summary = self._summaries[row.id]
         drawn_from = (summary, self._columns, age_of(summary, self._now))
         cached = self._cached_rows.get(row.id)

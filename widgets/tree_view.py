@@ -14,14 +14,14 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from agenttop.text.lines import line
-from agenttop.text.outline import Row, flatten
+from agenttop.text.outline import OutlineRow, flatten
 from agenttop.text.styled import Text
 from agenttop.widgets.paint import Painter, console_of, palette_of
 
 _PAINTED_LINES = 256
 
 
-def fold_mark(row: Row) -> str:
+def fold_mark(row: OutlineRow) -> str:
     """Return the two cells that show whether a row is folded."""
     if not row.foldable:
         return "  "
@@ -47,7 +47,7 @@ class TreeView(ScrollView, Painter, can_focus=True, inherit_bindings=False):
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
-        self.rows: list[Row] = []
+        self.rows: list[OutlineRow] = []
         self.index = 0
         self.folds: dict[str, bool] = {}  # Kept by id, so that they outlast updates.
         self.placeholder: Sequence[Text] = ()
@@ -57,7 +57,7 @@ class TreeView(ScrollView, Painter, can_focus=True, inherit_bindings=False):
         self._strips: dict[int, Strip] = {}  # The lines in view, by row index.
         self._painted: LRUCache[tuple[Text, str, int], Strip] = LRUCache(_PAINTED_LINES)
 
-    def row_text(self, row: Row, width: int) -> Text:
+    def row_text(self, row: OutlineRow, width: int) -> Text:
         """Return the text of a row at the given width."""
         raise NotImplementedError
 
@@ -65,7 +65,7 @@ class TreeView(ScrollView, Painter, can_focus=True, inherit_bindings=False):
         """Return whether a row is folded until the user opens it."""
         return False
 
-    def is_linked(self, row: Row) -> bool:
+    def is_linked(self, row: OutlineRow) -> bool:
         """Return whether the row belongs to what is under the other pane's cursor."""
         return False
 
@@ -110,7 +110,7 @@ class TreeView(ScrollView, Painter, can_focus=True, inherit_bindings=False):
     def _clamped(self, index: int) -> int:
         return max(0, min(index, len(self.rows) - 1))
 
-    def _all_rows(self) -> list[Row]:
+    def _all_rows(self) -> list[OutlineRow]:
         """Return every row, as if nothing were folded."""
         return flatten(self._roots, self._children_of)
 
@@ -195,13 +195,13 @@ class TreeView(ScrollView, Painter, can_focus=True, inherit_bindings=False):
         elif move == "unfold_all":
             self._unfold_all()
 
-    def _fold_or_leave(self, row: Row) -> None:
+    def _fold_or_leave(self, row: OutlineRow) -> None:
         if row.foldable and not row.folded:
             self._toggle(row)
         elif row.parent is not None:
             self.reveal(row.parent)
 
-    def _unfold_or_enter(self, row: Row) -> None:
+    def _unfold_or_enter(self, row: OutlineRow) -> None:
         if not row.foldable:
             return
         if row.folded:
@@ -209,7 +209,7 @@ class TreeView(ScrollView, Painter, can_focus=True, inherit_bindings=False):
         else:
             self.move_to(self.index + 1)
 
-    def _toggle(self, row: Row) -> None:
+    def _toggle(self, row: OutlineRow) -> None:
         self.folds[row.id] = not row.folded
         self._lay_out()
         self.post_message(self.Folded())
@@ -219,7 +219,7 @@ class TreeView(ScrollView, Painter, can_focus=True, inherit_bindings=False):
         self._lay_out()
         self.move_to(self.index)
 
-    def _fold_all(self, cursor_row: Row) -> None:
+    def _fold_all(self, cursor_row: OutlineRow) -> None:
         """Fold every row, and move the cursor up to the one that hides it."""
         rows = {row.id: row for row in self._all_rows()}
         # A lone root stays open, or nothing would be left to see.

@@ -9,7 +9,7 @@ from agenttop.live.frame import Frame
 from agenttop.model.tally import Tally
 from agenttop.text import words
 from agenttop.text.lines import counts, first_that_fits, fit, glyph, line, spread
-from agenttop.text.outline import Row
+from agenttop.text.outline import OutlineRow
 from agenttop.text.styled import Text
 from agenttop.widgets.tree_view import TreeView, fold_mark
 from agenttop.widgets.view_state import Bound, ViewState
@@ -40,12 +40,12 @@ class TypesView(TreeView, Bound):
     def starts_folded(self, key: str) -> bool:
         return self._frame is not None and self._frame.types.nodes[key].folded
 
-    def is_linked(self, row: Row) -> bool:
+    def is_linked(self, row: OutlineRow) -> bool:
         assert self._frame is not None
         node = self._frame.types.nodes[row.id]
         return node.label == _linked_type(self.state) and not node.shadowed and bool(node.type or node.edge)
 
-    def row_text(self, row: Row, width: int) -> Text:
+    def row_text(self, row: OutlineRow, width: int) -> Text:
         frame = self._frame
         assert frame is not None
         node = frame.types.nodes[row.id]

@@ -14,7 +14,7 @@ from agenttop.config import FILE_NAME
 from agenttop.folders import preferences_folder
 
 
-class Entry(NamedTuple):
+class CommandEntry(NamedTuple):
     """An entry names a command, and holds its line in `--help`, so that the help imports no command."""
 
     name: str
@@ -24,38 +24,46 @@ class Entry(NamedTuple):
 
 COMMANDS_BY_JOB = {
     "Watch": (
-        Entry("watch", "agenttop.tui.command", "Open the live screen (the default)."),
-        Entry("demo", "agenttop.demo.command", "Watch a simulated run."),
-        Entry("sessions", "agenttop.features.board.command", "List this project's sessions."),
+        CommandEntry("watch", "agenttop.tui.command", "Open the live screen (the default)."),
+        CommandEntry("demo", "agenttop.demo.command", "Watch a simulated run."),
+        CommandEntry("sessions", "agenttop.features.board.command", "List this project's sessions."),
     ),
     "See what a run did": (
-        Entry("tree", "agenttop.features.tree.command", "Print a session's agents and findings."),
-        Entry("files", "agenttop.features.files.command", "Say who read and changed which files."),
-        Entry("trace", "agenttop.features.trace.command", "Show where a phrase came from."),
-        Entry("export", "agenttop.features.export.command", "Write a Markdown report or an OpenTelemetry trace."),
+        CommandEntry("tree", "agenttop.features.tree.command", "Print a session's agents and findings."),
+        CommandEntry("files", "agenttop.features.files.command", "Say who read and changed which files."),
+        CommandEntry("trace", "agenttop.features.trace.command", "Show where a phrase came from."),
+        CommandEntry(
+            "export", "agenttop.features.export.command", "Write a Markdown report or an OpenTelemetry trace."
+        ),
     ),
     "Spend less": (
-        Entry("profile", "agenttop.features.profile.command", "Say why a run cost that, and what would cost less."),
-        Entry("diff", "agenttop.features.diff.command", "Compare two sessions, to see whether a change helped."),
-        Entry("usage", "agenttop.features.usage.command", "Add up spend across sessions."),
+        CommandEntry(
+            "profile", "agenttop.features.profile.command", "Say why a run cost that, and what would cost less."
+        ),
+        CommandEntry("diff", "agenttop.features.diff.command", "Compare two sessions, to see whether a change helped."),
+        CommandEntry("usage", "agenttop.features.usage.command", "Add up spend across sessions."),
     ),
     "Design agents": (
-        Entry("init", "agenttop.features.planning.init_command", "Write a working set of nested definitions."),
-        Entry("types", "agenttop.features.planning.types_command", "Print which agent type may spawn which."),
-        Entry("lint", "agenttop.features.planning.lint_command", "Find faults in the definitions."),
-        Entry("plan", "agenttop.features.planning.plan_command", "Forecast a run's agents, tokens and dollars."),
+        CommandEntry("init", "agenttop.features.planning.init_command", "Write a working set of nested definitions."),
+        CommandEntry("types", "agenttop.features.planning.types_command", "Print which agent type may spawn which."),
+        CommandEntry("lint", "agenttop.features.planning.lint_command", "Find faults in the definitions."),
+        CommandEntry("plan", "agenttop.features.planning.plan_command", "Forecast a run's agents, tokens and dollars."),
     ),
     "Control a run": (
-        Entry("pause", "agenttop.control.guard.pause_command", "Hold an agent and all below it, or let them go on."),
-        Entry("stop", "agenttop.control.guard.stop_command", "Stop an agent and all below it."),
-        Entry("guard", "agenttop.control.guard.command", "Hold runs to limits on cost, agents and depth."),
-        Entry("check", "agenttop.features.check.command", "Exit with 1 if a run broke a limit."),
+        CommandEntry(
+            "pause", "agenttop.control.guard.pause_command", "Hold an agent and all below it, or let them go on."
+        ),
+        CommandEntry("stop", "agenttop.control.guard.stop_command", "Stop an agent and all below it."),
+        CommandEntry("guard", "agenttop.control.guard.command", "Hold runs to limits on cost, agents and depth."),
+        CommandEntry("check", "agenttop.features.check.command", "Exit with 1 if a run broke a limit."),
     ),
     "Set up": (
-        Entry("install", "agenttop.control.plugin.command", "Add agenttop to Claude Code, for /top and for stopping."),
-        Entry("uninstall", "agenttop.control.plugin.command", "Take agenttop's plugin out of Claude Code."),
-        Entry("statusline", "agenttop.control.statusline.command", "Show agents and cost in the status line."),
-        Entry("doctor", "agenttop.control.doctor", "Check the set-up, and print facts for a bug report."),
+        CommandEntry(
+            "install", "agenttop.control.plugin.command", "Add agenttop to Claude Code, for /top and for stopping."
+        ),
+        CommandEntry("uninstall", "agenttop.control.plugin.command", "Take agenttop's plugin out of Claude Code."),
+        CommandEntry("statusline", "agenttop.control.statusline.command", "Show agents and cost in the status line."),
+        CommandEntry("doctor", "agenttop.control.doctor", "Check the set-up, and print facts for a bug report."),
     ),
 }
 COMMANDS = {entry.name: entry for entries in COMMANDS_BY_JOB.values() for entry in entries}

@@ -19,7 +19,7 @@ from agenttop.claude.releases import CHECKED, release_of
 from agenttop.cli.common import fail, json_option, place_options, print_json
 from agenttop.cli.reading import sessions_in
 from agenttop.config import FILE_NAME, Config, ConfigError, load_config
-from agenttop.control.doctor_facts import ClaudeCode, Facts, Folders, GuardFacts, Plugin, PriceList, StatusLine
+from agenttop.control.doctor_facts import ClaudeCode, DoctorReport, Folders, GuardFacts, Plugin, PriceList, StatusLine
 from agenttop.control.guard.health import Health, health_of
 from agenttop.control.install.entries import is_our_status_line
 from agenttop.control.plugin import bundle
@@ -58,7 +58,7 @@ def doctor(config_dir: str | None, project: str | None, as_json: bool) -> None:
         click.echo("\n".join(one_line(f"{name:<15}{value}") for name, value in _lines(facts)))
 
 
-def _facts(world: World, config_fault: str | None) -> Facts:
+def _facts(world: World, config_fault: str | None) -> DoctorReport:
     repository = SessionRepository(world)
     settings = world.definitions().settings()
     sessions = sessions_in(repository, everywhere=True)
@@ -75,7 +75,7 @@ def _facts(world: World, config_fault: str | None) -> Facts:
         unknown += Counter(session.unknown)
         unpriced.update(map(_without_account, session.unpriced_models))
     own_prices = len(world.options.prices)
-    return Facts(
+    return DoctorReport(
         agenttop=__version__,
         python=platform.python_version(),
         system=f"{platform.system()} {platform.release()} {platform.machine()}",
@@ -164,7 +164,7 @@ def _without_account(name: str) -> str:
     return re.sub(r"\d{12}", "ACCOUNT", name)[:_MOST_NAME_CHARS]
 
 
-def _lines(facts: Facts) -> Iterator[tuple[str, str]]:
+def _lines(facts: DoctorReport) -> Iterator[tuple[str, str]]:
     """Yield the label and the text of each printed line."""
     yield "agenttop", f"{facts.agenttop}, on Python {facts.python} and {facts.system}"
     yield "packages", ", ".join(f"{name} {number}" for name, number in facts.packages.items())

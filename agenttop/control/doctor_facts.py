@@ -53,7 +53,7 @@ class PriceList(Struct):
     own_prices: int
 
 
-class Facts(Struct):
+class DoctorReport(Struct):
     """This is the whole report."""
 
     agenttop: str

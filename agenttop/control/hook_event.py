@@ -10,7 +10,7 @@ from agenttop.claude.tools import AGENT_TOOL, GIVEN_ANYWAY, STARTING_TOOLS
 from agenttop.control.state.folder import state_folder
 
 
-class Event:
+class HookEvent:
     """An event is one JSON object from Claude Code. A field that is absent or no text counts as empty."""
 
     def __init__(self, data: bytes, config: str | None, project: str | None) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from agenttop.config import Config, ConfigError, load_config
-from agenttop.control.hook_event import Event
+from agenttop.control.hook_event import HookEvent
 from agenttop.control.spending import Spending
 from agenttop.folders import preferences_folder
 from agenttop.model.agent import Agent
@@ -14,10 +14,10 @@ from agenttop.sessions.repository import SessionRepository
 from agenttop.world import World
 
 
-class Reading:
+class SessionReading:
     """A reading opens the session that an event comes from, once, when it is first asked about it."""
 
-    def __init__(self, event: Event) -> None:
+    def __init__(self, event: HookEvent) -> None:
         if not event.transcript:
             raise ValueError("the input has no transcript_path")
         self.event = event

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from agenttop.claude.tools import HAND_BACK_TOOL
-from agenttop.demo.setup import Setup
+from agenttop.demo.setup import SimulatedSetup
 from agenttop.demo.setup_text import filler
 
 SETTINGS = "1\tdatabase:\n2\t  host: db.internal\n3\t  pool: 20\n4\tgateway:\n5\t  timeout: 5\n6\t  retries: 2\n"
@@ -42,7 +42,7 @@ def furnish(project: Path) -> None:
         (agents / f"{name}.md").write_text(f"---\n{head}\n---\n\n{job} Report what you found, with its evidence.\n")
 
 
-def setups() -> dict[str, Setup]:
+def setups() -> dict[str, SimulatedSetup]:
     """Return each type's set-up. In auto mode every subagent also has the tool that hands back."""
     return {"main": _setup(_MAIN_TOOLS, filler(6000))} | {
         name: _setup(f"{tools}, {HAND_BACK_TOOL}", f"{job}\n\n{filler(1700)}")
@@ -50,6 +50,6 @@ def setups() -> dict[str, Setup]:
     }
 
 
-def _setup(tools: str, system: str) -> Setup:
+def _setup(tools: str, system: str) -> SimulatedSetup:
     names = re.sub(r"\(.*?\)", "", tools).split(", ")
-    return Setup(tools=tuple(sorted(names)), system=system, instructions=_CLAUDE_MD)
+    return SimulatedSetup(tools=tuple(sorted(names)), system=system, instructions=_CLAUDE_MD)

@@ -12,7 +12,7 @@ import orjson
 
 from agenttop.claude.layout import slug
 from agenttop.demo.cache import PromptCache
-from agenttop.demo.setup import Setup
+from agenttop.demo.setup import SimulatedSetup
 
 VERSION = "2.1.358"
 
@@ -41,7 +41,9 @@ class Script:
         self.pending: list[Write] = []
         self.registers_start = True
         self.cache = PromptCache()
-        self.setups: dict[str, Setup] = {}  # By agent type. The set-up of any other type is billed but not recorded.
+        self.setups: dict[
+            str, SimulatedSetup
+        ] = {}  # By agent type. The set-up of any other type is billed but not recorded.
 
     def uuid(self) -> str:
         return str(uuid.UUID(int=self.random.getrandbits(128), version=4))

@@ -13,7 +13,7 @@ from agenttop.model.record import Record
 CHARACTERS_A_TOKEN = 4
 
 
-class Setup(Record, frozen=True, kw_only=True):
+class SimulatedSetup(Record, frozen=True, kw_only=True):
     """A set-up is what an agent of one type is given before its prompt."""
 
     tools: tuple[str, ...]

@@ -14,7 +14,7 @@ from agenttop.features.tree.timeline import Timeline
 from agenttop.model.agent import MAIN
 from agenttop.model.event import Event
 from agenttop.model.finding import Finding
-from agenttop.model.outlook import Outlook
+from agenttop.model.outlook import LimitOutlook
 from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.tally import Tally, by_depth
@@ -62,7 +62,7 @@ class Frame(Record, frozen=True, kw_only=True):
     stopping: frozenset[str] = frozenset()  # These agents are at or below an order, and have yet to stop.
     pauses: frozenset[str] = frozenset()  # The user has paused these agents.
     pausing: frozenset[str] = frozenset()  # These agents are at or below a pause, and still run.
-    outlook: Outlook = Outlook()  # This says how a subscription's limits stand.
+    outlook: LimitOutlook = LimitOutlook()  # This says how a subscription's limits stand.
     project: str = ""
     prices: Prices = _LIST_PRICES
     newer: str | None = None  # This is the transcript of a session that began after this one.

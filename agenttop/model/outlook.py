@@ -21,7 +21,7 @@ class Gauge(Record, frozen=True, kw_only=True):
         return self.minutes_left is not None and self.minutes_left <= _SOON_MINUTES
 
 
-class Outlook(Record, frozen=True, kw_only=True):
+class LimitOutlook(Record, frozen=True, kw_only=True):
     """An outlook is all that the screen shows of the limits. It is empty on an API key."""
 
     gauges: tuple[Gauge, ...] = ()  # The five-hour limit comes first. The weekly one is here if it is the nearer.

@@ -9,7 +9,7 @@ from agenttop.model.record import Record
 _MAX_GUIDE = 48  # Characters. A chain can be thousands deep.
 
 
-class Row(Record, frozen=True, kw_only=True):
+class OutlineRow(Record, frozen=True, kw_only=True):
     """One visible node of a tree."""
 
     id: str
@@ -31,9 +31,9 @@ class _OpenRow(Record, frozen=True):
 
 def flatten(
     roots: Sequence[str], children: Callable[[str], Sequence[str]], is_folded: Callable[[str], bool] = lambda _: False
-) -> list[Row]:
+) -> list[OutlineRow]:
     """Return the visible rows from top to bottom. It keeps its own stack, since a chain can be too deep to recurse."""
-    rows: list[Row] = []
+    rows: list[OutlineRow] = []
     stack = [_OpenRow(None, iter(roots), None, "")]
     while stack:
         parent = stack[-1]
@@ -46,7 +46,9 @@ def flatten(
             folded = bool(below) and is_folded(key)
             is_last = key == parent.last_child
             guide = corner if is_last else branch
-            rows.append(Row(id=key, parent=parent.id, level=level, guide=guide, foldable=bool(below), folded=folded))
+            rows.append(
+                OutlineRow(id=key, parent=parent.id, level=level, guide=guide, foldable=bool(below), folded=folded)
+            )
             if below and not folded:
                 guide_start = parent.guide_start
                 if level:
@@ -58,7 +60,7 @@ def flatten(
     return rows
 
 
-def guide_within(row: Row, width: int) -> str:
+def guide_within(row: OutlineRow, width: int) -> str:
     """Return the row's branch lines or, if they are too long, its level and the end of them."""
     room = min(width, _MAX_GUIDE)
     if 2 * row.level <= room:

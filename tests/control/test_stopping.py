@@ -9,7 +9,7 @@ import pytest
 from helpers import respond, screen_text, sees
 
 from agenttop.control.guard.hook import answer_to
-from agenttop.control.session_reading import Reading
+from agenttop.control.session_reading import SessionReading
 from agenttop.model.guard import Guard
 from scripts.still import press
 
@@ -102,8 +102,8 @@ def test_a_branchs_cap_leaves_its_siblings_alone(tree):
 def test_far_from_the_cap_it_reads_nothing_and_still_catches_up_in_time(tree, monkeypatch):
     monkeypatch.setattr("agenttop.control.state.digest.Digest.renew_in_background", lambda *_, **__: None)
     readings = []
-    spending = Reading.spending
-    monkeypatch.setattr(Reading, "spending", lambda self: readings.append(1) or spending(self))
+    spending = SessionReading.spending
+    monkeypatch.setattr(SessionReading, "spending", lambda self: readings.append(1) or spending(self))
     monkeypatch.setattr(
         "agenttop.control.state.digest.Digest.age", 0
     )  # Only the calls count here, however slow the machine.

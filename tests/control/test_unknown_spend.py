@@ -6,7 +6,7 @@ import pytest
 
 from agenttop.claude import persistence
 from agenttop.control.guard.hook import answer_to
-from agenttop.control.session_reading import Reading
+from agenttop.control.session_reading import SessionReading
 from agenttop.model.guard import Guard
 
 CAP = Guard(max_cost=5)
@@ -67,7 +67,7 @@ def test_a_resumed_session_whose_transcript_no_longer_grows(stage, impatient):
 
 def test_a_reading_that_fails_refuses_spawns_and_nothing_else(stage, monkeypatch):
     stage.script.play()
-    monkeypatch.setattr(Reading, "spending", lambda _: 1 / 0)
+    monkeypatch.setattr(SessionReading, "spending", lambda _: 1 / 0)
     assert "ZeroDivisionError" in ask(stage)[0]
     refusal, message = ask(stage, tool="Bash", agent_id="a1")
     assert not refusal

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from agenttop.demo.actor import HAIKU
-from agenttop.demo.setup import Setup
+from agenttop.demo.setup import SimulatedSetup
 
 
 def rows(actor):
@@ -28,7 +28,7 @@ def test_a_cache_lasts_for_its_lifetime_from_its_last_use(stage, is_main, second
 
 
 def test_the_first_request_is_as_large_as_the_rows_before_it(stage):
-    stage.script.setups["worker"] = Setup(tools=("Read", "Skill"), system="s" * 2000, instructions="i" * 5000)
+    stage.script.setups["worker"] = SimulatedSetup(tools=("Read", "Skill"), system="s" * 2000, instructions="i" * 5000)
     child = stage.main.spawn("worker", "Work", "p" * 400).answer("Done.")
     (shape,) = (row["shape"] for row in rows(child) if "shape" in row)
     shown = "".join(row["rendered"][0]["content"] for row in rows(child) if "rendered" in row)
@@ -37,7 +37,7 @@ def test_the_first_request_is_as_large_as_the_rows_before_it(stage):
 
 
 def test_agents_on_one_model_share_their_tools_and_those_of_one_type_their_system_prompt(stage):
-    one, other = (Setup(tools=("Read",), system=letter * 2000, instructions="Be brief.") for letter in "ab")
+    one, other = (SimulatedSetup(tools=("Read",), system=letter * 2000, instructions="Be brief.") for letter in "ab")
     stage.script.setups |= {"one": one, "other": other}
     children = [stage.main.spawn(name, "Work", "Work.") for name in ("one", "other", "one")]
     children.append(stage.main.spawn("one", "Work", "Work.", HAIKU))

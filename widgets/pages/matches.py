@@ -15,7 +15,7 @@ from agenttop.widgets.pages.blocks import Line
 MAX_MATCHES = 10_000
 
 
-class Span(NamedTuple):
+class MatchSpan(NamedTuple):
     """A span is the part of a match that lies on one line. Its ends are columns."""
 
     match_number: int
@@ -27,7 +27,7 @@ class Matches(NamedTuple):
     """This record says where all the matches on a page are."""
 
     lines: Sequence[int] = ()  # The line on which each match starts.
-    spans: Mapping[int, list[Span]] = {}  # By line.
+    spans: Mapping[int, list[MatchSpan]] = {}  # By line.
 
 
 def find_matches(lines: Sequence[Line], pattern: re.Pattern[str]) -> Matches:
@@ -43,12 +43,12 @@ def find_matches(lines: Sequence[Line], pattern: re.Pattern[str]) -> Matches:
         return cell_len(texts[index][:chars_before])
 
     first_lines: list[int] = []
-    spans: dict[int, list[Span]] = {}
+    spans: dict[int, list[MatchSpan]] = {}
     matches = islice(pattern.finditer("\n".join(texts)), MAX_MATCHES)
     for number, match in enumerate(matches):
         first_line = line_at(match.start())
         first_lines.append(first_line)
         for index in range(first_line, line_at(match.end() - 1) + 1):
-            span = Span(number, column_at(index, match.start()), column_at(index, match.end()))
+            span = MatchSpan(number, column_at(index, match.start()), column_at(index, match.end()))
             spans.setdefault(index, []).append(span)
     return Matches(first_lines, spans)

@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 from agenttop.control.guard.caps_and_orders import Stop
-from agenttop.control.hook_event import Event
+from agenttop.control.hook_event import HookEvent
 from agenttop.control.spending import MAIN
 from agenttop.control.state import holds, pending_notices, plugin_marks
 from agenttop.model.order_words import REASON, UNFINISHED
@@ -25,7 +25,7 @@ def deny(reason: str) -> Answer:
     return {"hookSpecificOutput": decision}
 
 
-def stop_agent(event: Event, stop: Stop) -> Answer:
+def stop_agent(event: HookEvent, stop: Stop) -> Answer:
     """Refuse the call, end the agent that made it, and leave a notice for the agent that has to hear of that."""
     if event.state and not _is_told_by_the_plugin(event, stop):
         with suppress(OSError):
@@ -34,12 +34,12 @@ def stop_agent(event: Event, stop: Stop) -> Answer:
     return {"continue": False, "stopReason": f"{MARK}: {stop.reason}", **deny(stop.reason)}
 
 
-def _is_told_by_the_plugin(event: Event, stop: Stop) -> bool:
+def _is_told_by_the_plugin(event: HookEvent, stop: Stop) -> bool:
     """Return whether the plugin puts this reason into the agent's report, so that the parent would hear it twice."""
     return stop.reason == REASON and plugin_marks.is_watching(event.state, stop.session, time.time())
 
 
-def report_held_agents(event: Event) -> Answer:
+def report_held_agents(event: HookEvent) -> Answer:
     """Let the call through, and tell the user once who is held. A hook that holds can say nothing until it ends."""
     if not event.state or event.agent:
         return {}
@@ -52,7 +52,7 @@ def report_held_agents(event: Event) -> Answer:
     return {"systemMessage": f"{MARK}: {held_notice([hold.ordered for hold in held], event.session)}"}
 
 
-def report_stopped_agents(event: Event) -> Answer:
+def report_stopped_agents(event: HookEvent) -> Answer:
     """Let the call through, and tell its agent and the user of any notice that `stop_agent` left for that agent."""
     if not event.state:
         return {}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from agenttop.control.guard.fresh_spending import fresh_spending
-from agenttop.control.hook_event import Event
+from agenttop.control.hook_event import HookEvent
 from agenttop.control.spending import MAIN, Spending
 from agenttop.control.state import orders
 from agenttop.control.state.orders import Order
@@ -21,7 +21,7 @@ class Stop(NamedTuple):
     listener: str  # Who is told of it: for a cap the main conversation, and for an order its agent's parent.
 
 
-def find_stop(guard: Guard, event: Event, read_session: Callable[[], Spending]) -> Stop | None:
+def find_stop(guard: Guard, event: HookEvent, read_session: Callable[[], Spending]) -> Stop | None:
     """Return the reason why this call must not be made, if there is one. `read_session` is slow."""
     standing_orders = orders.standing(event.state) if event.state else []
     if not standing_orders and not guard.caps_cost:
@@ -32,7 +32,7 @@ def find_stop(guard: Guard, event: Event, read_session: Callable[[], Spending]) 
     return _check_orders(standing_orders, event, spending) or _check_caps(guard, event, spending)
 
 
-def _check_orders(standing: list[Order], event: Event, spending: Spending) -> Stop | None:
+def _check_orders(standing: list[Order], event: HookEvent, spending: Spending) -> Stop | None:
     """Return a stop if an order reaches the caller, or the agent that the main conversation wants to wake."""
     caller = event.caller(spending.teammate)
     ancestry = spending.ancestry(caller or event.agent_to_wake)
@@ -45,7 +45,7 @@ def _check_orders(standing: list[Order], event: Event, spending: Spending) -> St
     return None
 
 
-def _check_caps(guard: Guard, event: Event, spending: Spending) -> Stop | None:
+def _check_caps(guard: Guard, event: HookEvent, spending: Spending) -> Stop | None:
     """Return a stop if the session, or the branch that the call belongs to, has spent as much as its cap."""
     caller = event.caller(spending.teammate)
     for cap in spending.caps_over(caller or event.agent_to_wake, guard):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from agenttop.control.hook_event import Event
+from agenttop.control.hook_event import HookEvent
 from agenttop.control.spending import Spending
 from agenttop.control.state.digest import Digest
 from agenttop.model.guard import Guard
@@ -16,7 +16,7 @@ _RENEW_SECONDS = 5  # An older digest is used, and renewed in the background.
 _TRUST_SECONDS = 30  # An older digest is not used.
 
 
-def fresh_spending(guard: Guard, event: Event, read_session: Callable[[], Spending], has_orders: bool) -> Spending:
+def fresh_spending(guard: Guard, event: HookEvent, read_session: Callable[[], Spending], has_orders: bool) -> Spending:
     """Return the spending from the digest, which caches the last reading.
 
     The session is read now if the digest could give a wrong answer, and in the background if it soon could.

@@ -16,7 +16,7 @@ from agenttop.claude.tools import AGENT_TOOLS, SKILL_TOOL
 from agenttop.control.guard import answers, deadline
 from agenttop.control.guard.answers import MARK, Answer
 from agenttop.control.guard.caps_and_orders import find_stop
-from agenttop.control.hook_event import Event
+from agenttop.control.hook_event import HookEvent
 from agenttop.control.state import guard_marks, pauses, transcript_sizes
 from agenttop.control.state.folder import names_in
 from agenttop.model.guard import Guard
@@ -24,7 +24,7 @@ from agenttop.model.order_words import ASK_THE_USER
 from agenttop.text.safe import one_line
 
 if TYPE_CHECKING:
-    from agenttop.control.session_reading import Reading
+    from agenttop.control.session_reading import SessionReading
 
 _WORK_ALONE = "Do this work yourself, and do not try another subagent."
 
@@ -63,7 +63,7 @@ def _repeated_options(arguments: Sequence[str]) -> list[str]:
 
 def answer_to(guard: Guard, data: bytes, faults: list[str]) -> Answer:
     """Return the answer to one of Claude Code's events, and add to `faults` what the user should hear of."""
-    event = Event(data, guard.config_dir, guard.project)
+    event = HookEvent(data, guard.config_dir, guard.project)
     if not guard_marks.mark(event.project, event.session):
         # Claude Code copies this line into the transcript, where it stands in for the mark.
         print(f"{MARK}: ran, but cannot write to {guard_marks.FOLDER_NAME}", file=sys.stderr)
@@ -77,7 +77,7 @@ def answer_to(guard: Guard, data: bytes, faults: list[str]) -> Answer:
     return answers.report_stopped_agents(event) or answers.report_held_agents(event)
 
 
-def _hold(guard: Guard, event: Event, faults: list[str]) -> Answer | None:
+def _hold(guard: Guard, event: HookEvent, faults: list[str]) -> Answer | None:
     """Wait while the caller is paused. This comes before the checks, since a wait outdates them."""
     if not event.state or (guard.pause_at is None and not names_in(pauses.folder(event.state))):
         return None
@@ -96,7 +96,7 @@ class _CallCheck:
     Each check returns the answer that refuses the call, or None if it has nothing against it.
     """
 
-    def __init__(self, guard: Guard, event: Event, faults: list[str]) -> None:
+    def __init__(self, guard: Guard, event: HookEvent, faults: list[str]) -> None:
         self.guard = guard
         self.event = event
         self.faults = faults
@@ -107,10 +107,10 @@ class _CallCheck:
         return self._check_transcript_is_written() or self._check_caps_and_orders() or self._check_spawn_limits()
 
     @cached_property
-    def _reading(self) -> Reading:
-        from agenttop.control.session_reading import Reading
+    def _reading(self) -> SessionReading:
+        from agenttop.control.session_reading import SessionReading
 
-        return Reading(self.event)
+        return SessionReading(self.event)
 
     def _check_transcript_is_written(self) -> Answer | None:
         """Refuse to start an agent under a cap if Claude Code writes no transcript to count its spend from."""
@@ -184,7 +184,7 @@ class _CallCheck:
         return not self._reading.is_forked_skill(self.event.text("tool_input", "skill"))
 
 
-def _note_transcript_size(event: Event) -> None:
+def _note_transcript_size(event: HookEvent) -> None:
     if event.state and event.prompt_id:
         with suppress(OSError):
             transcript_sizes.note_size(event.state, event.transcript, event.prompt_id)

@@ -5,10 +5,10 @@ import time
 from agenttop.control.guard import answers, deadline
 from agenttop.control.guard.answers import Answer
 from agenttop.control.guard.caps_and_orders import Stop
-from agenttop.control.holding.facts import Facts, facts_of
+from agenttop.control.holding.facts import HoldingFacts, facts_of
 from agenttop.control.holding.turns import take_turn
-from agenttop.control.holding.waiting import Place, wait
-from agenttop.control.hook_event import Event
+from agenttop.control.holding.waiting import TreePosition, wait
+from agenttop.control.hook_event import HookEvent
 from agenttop.control.state import limits, pauses, plugin_marks
 from agenttop.model.guard import Guard
 from agenttop.model.pause_words import LONGEST_HOLD_SECONDS, SHORTEST_HOLDING_TIMEOUT, TOO_LONG
@@ -19,7 +19,7 @@ _SECONDS_TO_ANSWER = 8  # After its timeout Claude Code lets a call go on, so th
 _THE_LIMIT = ""  # This is the cause of a hold that is under no pause.
 
 
-def hold_call(guard: Guard, event: Event, state: str) -> Answer | None:
+def hold_call(guard: Guard, event: HookEvent, state: str) -> Answer | None:
     """Return once the call may go on, or with the answer that stops an agent that can be held no longer."""
     started = time.time()
     if not pauses.standing(state) and not _is_full(guard.pause_at, event):
@@ -30,9 +30,9 @@ def hold_call(guard: Guard, event: Event, state: str) -> Answer | None:
         return _hold_if_due(guard, event, state, started)
 
 
-def _hold_if_due(guard: Guard, event: Event, state: str, started: float) -> Answer | None:
+def _hold_if_due(guard: Guard, event: HookEvent, state: str, started: float) -> Answer | None:
     for most_seconds in (_TRUST_SECONDS, _FRESH_SECONDS):
-        call = _Call(guard, event, state, facts_of(event, most_seconds))
+        call = _HeldCall(guard, event, state, facts_of(event, most_seconds))
         if not event.caller(call.facts.teammate) or call.cause() is None:
             return None
     seconds = min(LONGEST_HOLD_SECONDS, call.facts.hook_seconds - _SECONDS_TO_ANSWER)
@@ -43,12 +43,12 @@ def _hold_if_due(guard: Guard, event: Event, state: str, started: float) -> Answ
     return answers.stop_agent(event, Stop(TOO_LONG, call.place.session, agent, listener=parent))
 
 
-class _Call:
+class _HeldCall:
     """A call knows what holds it at each moment."""
 
-    def __init__(self, guard: Guard, event: Event, state: str, facts: Facts) -> None:
+    def __init__(self, guard: Guard, event: HookEvent, state: str, facts: HoldingFacts) -> None:
         self.facts = facts
-        self.place = Place(state, facts.session, facts.ancestry(event.caller(facts.teammate)))
+        self.place = TreePosition(state, facts.session, facts.ancestry(event.caller(facts.teammate)))
         self._event = event
         self._pause_at = None if facts.on_api_key else guard.pause_at
         self._has_met_the_limit = False
@@ -74,7 +74,7 @@ class _Call:
         return self._has_met_the_limit and not take_turn(self.place.state, now)
 
 
-def _is_full(pause_at: float | None, event: Event) -> bool:
+def _is_full(pause_at: float | None, event: HookEvent) -> bool:
     if pause_at is None:
         return False
     use = limits.five_hour_use(event.state, event.claude_dir, time.time())

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 
 from agenttop.control.guard.admissions import admit
-from agenttop.control.session_reading import Reading
+from agenttop.control.session_reading import SessionReading
 from agenttop.model.guard import Guard
 from agenttop.model.types import DEFAULT_TYPE
 
 
-def broken_limit(guard: Guard, reading: Reading, faults: list[str]) -> str | None:
+def broken_limit(guard: Guard, reading: SessionReading, faults: list[str]) -> str | None:
     """Return the reason why the spawn is refused, if there is one."""
     # One check that cannot be made does not cancel the others. The count comes last, since it admits the spawn.
     for check in (_check_allowlist, _check_depth, _check_count):
@@ -22,7 +22,7 @@ def broken_limit(guard: Guard, reading: Reading, faults: list[str]) -> str | Non
     return None
 
 
-def _check_allowlist(guard: Guard, reading: Reading, _: list[str]) -> str | None:
+def _check_allowlist(guard: Guard, reading: SessionReading, _: list[str]) -> str | None:
     event = reading.event
     if not guard.allowlists or not event.agent_type:
         return None
@@ -38,7 +38,7 @@ def _check_allowlist(guard: Guard, reading: Reading, _: list[str]) -> str | None
     return f"{caller.name} may spawn only {', '.join(caller.declared)}, not {child}."
 
 
-def _check_depth(guard: Guard, reading: Reading, _: list[str]) -> str | None:
+def _check_depth(guard: Guard, reading: SessionReading, _: list[str]) -> str | None:
     if guard.max_depth is None:
         return None
     depth = _callers_depth(reading) + 1
@@ -47,13 +47,13 @@ def _check_depth(guard: Guard, reading: Reading, _: list[str]) -> str | None:
     return f"this subagent would be at depth {depth}, and the limit is {guard.max_depth}."
 
 
-def _callers_depth(reading: Reading) -> int:
+def _callers_depth(reading: SessionReading) -> int:
     if reading.caller:
         return reading.caller.depth
     return 1 if reading.event.agent else 0  # A subagent that is not on disk yet is at least at depth 1.
 
 
-def _check_count(guard: Guard, reading: Reading, faults: list[str]) -> str | None:
+def _check_count(guard: Guard, reading: SessionReading, faults: list[str]) -> str | None:
     if guard.max_agents is None:
         return None
     call = reading.event.call or os.urandom(8).hex()

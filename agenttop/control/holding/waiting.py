@@ -17,7 +17,7 @@ _LONGEST_LOOK_SECONDS = 2.5  # Looks grow this rare, so that hundreds of held ag
 _STANDARD_OUTPUT = 1
 
 
-class Place(NamedTuple):
+class TreePosition(NamedTuple):
     """A place is where an agent stands in its session."""
 
     state: str
@@ -40,7 +40,7 @@ class Place(NamedTuple):
         return any(map(self.is_reached_by, orders.standing(self.state)))
 
 
-def wait(place: Place, cause: Callable[[], str | None], since: float, until: float) -> Ending:
+def wait(place: TreePosition, cause: Callable[[], str | None], since: float, until: float) -> Ending:
     """Wait until nothing holds the agent, or until that time.
 
     `cause` returns what `Hold.ordered` is to say, or None once the agent may go on. A stop order releases the agent
@@ -67,7 +67,7 @@ def wait(place: Place, cause: Callable[[], str | None], since: float, until: flo
     return "released"
 
 
-def _show(place: Place, hold: Hold, is_new: bool) -> None:
+def _show(place: TreePosition, hold: Hold, is_new: bool) -> None:
     """Leave or renew the mark. The agent stays held even if that fails, as on a full disk."""
     if not is_new:
         with suppress(OSError):

@@ -18,7 +18,7 @@ from agenttop.text.safe import one_line
 from agenttop.world import World
 
 
-class Change(NamedTuple):
+class SettingsEdit(NamedTuple):
     """A change holds a file's text from before and after an edit."""
 
     old: str
@@ -50,7 +50,7 @@ def prepare_for_our_path(target: Path) -> None:
         click.echo(one_line(f"Added {target.name} to {excludes}, since it holds a path of this machine."))
 
 
-def edit(edits: Mapping[Path, Callable[[str], str]]) -> dict[Path, Change]:
+def edit(edits: Mapping[Path, Callable[[str], str]]) -> dict[Path, SettingsEdit]:
     """Apply each edit to its file's text, and return the changes. No file is written unless all can be edited."""
     changes = {}
     try:
@@ -58,7 +58,7 @@ def edit(edits: Mapping[Path, Callable[[str], str]]) -> dict[Path, Change]:
             old = read_text(path)
             new = apply_edit(old)
             if new != old:
-                changes[path] = Change(old, new)
+                changes[path] = SettingsEdit(old, new)
         for path, change in changes.items():
             write_atomically(path.resolve(), change.new)
     except (OSError, ValueError, RecursionError) as error:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from agenttop.config import ConfigError, load_config
-from agenttop.control.hook_event import Event
+from agenttop.control.hook_event import HookEvent
 from agenttop.control.plugin.relay import Answer
 from agenttop.folders import preferences_folder
 from agenttop.sessions.history.file import HistoryFault
@@ -13,7 +13,7 @@ from agenttop.sessions.repository import SessionRepository
 from agenttop.world import World
 
 
-def on_end(event: Event) -> Answer:
+def on_end(event: HookEvent) -> Answer:
     try:
         options = load_config(preferences_folder())
     except ConfigError:

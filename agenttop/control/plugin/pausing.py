@@ -6,8 +6,8 @@ It holds a call and not a request, because Claude Code ends an agent as stalled 
 import time
 
 from agenttop.control.holding.facts import facts_of
-from agenttop.control.holding.waiting import Place, wait
-from agenttop.control.hook_event import Event
+from agenttop.control.holding.waiting import TreePosition, wait
+from agenttop.control.hook_event import HookEvent
 from agenttop.control.plugin.relay import Answer
 from agenttop.control.plugin.stopping import Roster
 from agenttop.control.state import holds
@@ -18,11 +18,11 @@ _FRESH_SECONDS = 2
 _SECONDS_A_RUN = 8 * 60  # Claude Code ends a plugin's process after ten minutes, so the plugin then asks again.
 
 
-def on_hold(event: Event) -> Answer:
+def on_hold(event: HookEvent) -> Answer:
     """Answer once the call may go on. `heldSince` in the answer asks the plugin to come back with that."""
     if not event.state or event.only_ends_work:
         return {}
-    place = Place(event.state, event.session, Roster(event).ancestry(event.agent))
+    place = TreePosition(event.state, event.session, Roster(event).ancestry(event.agent))
     now = time.time()
     since = event.fields.get("heldSince")
     if not isinstance(since, float | int):
@@ -38,7 +38,7 @@ def on_hold(event: Event) -> Answer:
     return {"deny": TOO_LONG_NOTICE, "lastWords": TOO_LONG_NOTICE}
 
 
-def on_held(event: Event) -> Answer:
+def on_held(event: HookEvent) -> Answer:
     """Return the line that stands under Claude Code's prompt. It covers those that the guard holds too."""
     held = holds.held_in(event.state, event.session, time.time())
     return {"text": held_notice([hold.ordered for hold in held.values()], event.session)}

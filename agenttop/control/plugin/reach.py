@@ -1,13 +1,13 @@
 """Tells the plugin whom the orders on file name, so that it starts no process for any other agent."""
 
-from agenttop.control.hook_event import Event
+from agenttop.control.hook_event import HookEvent
 from agenttop.control.plugin.relay import Answer
 from agenttop.control.spending import MAIN
 from agenttop.control.state import orders, pauses
 from agenttop.control.state.orders import Order
 
 
-def on_reach(event: Event) -> Answer:
+def on_reach(event: HookEvent) -> Answer:
     """Answer for each folder that the plugin watches. It asks again when that folder changes."""
     if not event.state:
         return {}

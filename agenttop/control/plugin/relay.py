@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 
-from agenttop.control.hook_event import Event
+from agenttop.control.hook_event import HookEvent
 from agenttop.control.state import plugin_marks
 from agenttop.control.state.folder import write
 
@@ -37,7 +37,7 @@ def main() -> None:
     if sys.stdin.isatty():
         sys.exit("agenttop: `relay` is for the plugin; see `agenttop install --help`")
     try:
-        event = Event(sys.stdin.buffer.read(), None, None)
+        event = HookEvent(sys.stdin.buffer.read(), None, None)
     except ValueError as error:
         sys.exit(f"agenttop: {error}")
     answer: Answer = {}
@@ -48,15 +48,15 @@ def main() -> None:
     print(json.dumps(answer))
 
 
-def _answer_to(event: Event) -> Answer:
+def _answer_to(event: HookEvent) -> Answer:
     if event.name not in _MODULES:  # A session can still be running another release's JavaScript.
         return {}
     module = import_module(f"{__package__}.{_MODULES[event.name]}")
-    handler: Callable[[Event], Answer] = getattr(module, f"on_{event.name}")
+    handler: Callable[[HookEvent], Answer] = getattr(module, f"on_{event.name}")
     return handler(event)
 
 
-def _keep_fault(event: Event, fault: str) -> None:
+def _keep_fault(event: HookEvent, fault: str) -> None:
     if event.state:
         with suppress(OSError):
             write(plugin_marks.fault_path(event.state, event.session), fault.encode(errors="replace"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from pathlib import Path
 
-from agenttop.control.hook_event import Event
+from agenttop.control.hook_event import HookEvent
 from agenttop.control.plugin import bundle
 from agenttop.control.plugin.relay import Answer
 from agenttop.control.state import holds, orders, pauses, plugin_marks
@@ -14,7 +14,7 @@ _LOOK_EVERY_MS = 500
 _TOP = {"name": "top", "description": "Open agenttop on this session", "immediate": True}
 
 
-def on_start(event: Event) -> Answer:
+def on_start(event: HookEvent) -> Answer:
     with suppress(OSError):  # The files that are there still work.
         bundle.refresh(Path(event.claude_dir))
     answer: Answer = {"commands": [_TOP]}

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from agenttop.claude.plugins import ENDED_STATUSES, stopping_call
-from agenttop.control.hook_event import Event
+from agenttop.control.hook_event import HookEvent
 from agenttop.control.plugin.relay import Answer
 from agenttop.control.spending import MAIN
 from agenttop.control.state import orders
@@ -22,7 +22,7 @@ class _Agent(NamedTuple):
 class Roster:
     """A roster holds the agents that an event lists against the standing orders."""
 
-    def __init__(self, event: Event) -> None:
+    def __init__(self, event: HookEvent) -> None:
         self.agents = {agent.id: agent for agent in _listed_agents(event)}
         self._session = event.session
         self._orders = orders.standing(event.state) if event.state else []
@@ -45,7 +45,7 @@ class Roster:
         return any(agent == order.agent or agent in order.below for order in self._orders)
 
 
-def on_change(event: Event) -> Answer:
+def on_change(event: HookEvent) -> Answer:
     """End every agent that is under an order. Parents go first, since a child's end would wake them."""
     roster = Roster(event)
     to_end = [agent.id for agent in roster.agents.values() if not agent.has_ended and roster.order_over(agent.id)]
@@ -53,7 +53,7 @@ def on_change(event: Event) -> Answer:
     return {"calls": [stopping_call(agent) for agent in to_end]}
 
 
-def on_spawn(event: Event) -> Answer:
+def on_spawn(event: HookEvent) -> Answer:
     """Refuse a new agent below one that is under an order."""
     order = Roster(event).order_over(event.agent)
     if order is None:
@@ -61,7 +61,7 @@ def on_spawn(event: Event) -> Answer:
     return {"deny": f"agenttop: {REASON} {order.how_to_lift} {ASK_THE_USER}"}
 
 
-def on_step(event: Event) -> Answer:
+def on_step(event: HookEvent) -> Answer:
     """End a workflow's agent before its next request. Claude Code lists none of those, and has no call that ends one.
 
     A compaction is an unlisted agent too, and must go on. So only an agent that an order names is ended.
@@ -72,7 +72,7 @@ def on_step(event: Event) -> Answer:
     return {"lastWords": NOTICE}
 
 
-def on_report(event: Event) -> Answer:
+def on_report(event: HookEvent) -> Answer:
     """Put the reason before the report of an agent under an order. Claude Code does not say who wanted it stopped."""
     roster = Roster(event)
     if not roster.order_over(event.agent) and not roster.order_over(event.text("parent_id")):
@@ -80,7 +80,7 @@ def on_report(event: Event) -> Answer:
     return {"text": f"{NOTICE}\n\n{event.text('text')}".rstrip()}
 
 
-def on_error(event: Event) -> Answer:
+def on_error(event: HookEvent) -> Answer:
     """Add the reason to what a parent hears that waited in the foreground. It gets no report, but only an error.
 
     Claude Code's own words stay first, since they are how a transcript shows that the agent was stopped.
@@ -90,7 +90,7 @@ def on_error(event: Event) -> Answer:
     return {"text": f"{event.text('text')}\n\n{NOTICE}"}
 
 
-def _listed_agents(event: Event) -> list[_Agent]:
+def _listed_agents(event: HookEvent) -> list[_Agent]:
     listed = event.fields.get("agents")
     if not isinstance(listed, list):
         raise ValueError("the input has no list of agents")

@@ -6,7 +6,7 @@ import os
 import shlex
 from collections.abc import Iterator
 
-from agenttop.control.hook_event import Event
+from agenttop.control.hook_event import HookEvent
 from agenttop.control.install.settings_file import program
 from agenttop.control.plugin.relay import Answer
 
@@ -15,7 +15,7 @@ _SIDE_BY_SIDE_COLUMNS = 161  # Each half then has 80, beside the border.
 _FOLDER_VARIABLES = ("XDG_STATE_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME")
 
 
-def on_top(event: Event) -> Answer:
+def on_top(event: HookEvent) -> Answer:
     """Return the programs to try in turn, and what to print if none works."""
     arguments = ["--config-dir", event.claude_dir, "--project", event.project]
     if os.path.exists(event.transcript):  # There is none before the first prompt.

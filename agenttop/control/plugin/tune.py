@@ -7,7 +7,7 @@ import subprocess
 
 from agenttop.claude.layout import session_id
 from agenttop.config import Config
-from agenttop.control.hook_event import Event
+from agenttop.control.hook_event import HookEvent
 from agenttop.control.install.settings_file import program
 from agenttop.control.plugin.relay import Answer
 from agenttop.sessions.repository import SessionRepository
@@ -22,7 +22,7 @@ Propose the few changes to the definitions that are most worth making, each with
 Say which could change the agents' work. Edit nothing until the user agrees."""
 
 
-def on_tune(event: Event) -> Answer:
+def on_tune(event: HookEvent) -> Answer:
     wish = event.text("text").partition(_ARGUMENTS_LABEL)[2].strip()
     first_word, _, rest = wish.partition(" ")
     if _SESSION_ID.fullmatch(first_word.lower()):
@@ -37,7 +37,7 @@ def on_tune(event: Event) -> Answer:
     return {"text": "\n\n".join(parts)}
 
 
-def _session_to_tune(event: Event) -> tuple[str, str]:
+def _session_to_tune(event: HookEvent) -> tuple[str, str]:
     """Return a session's id, and words for it. A session that was opened only to ask has nothing to show."""
     repository = SessionRepository(World.here(event.claude_dir, event.project, Config()))
     last_times = repository.project().last_times()
@@ -56,7 +56,7 @@ def _has_subagents(repository: SessionRepository, transcript: str) -> bool:
     return any(session_id(path) != session for path in repository.locator.files_of(transcript))
 
 
-def _output_of(event: Event, *arguments: str) -> str:
+def _output_of(event: HookEvent, *arguments: str) -> str:
     """Return what the command prints, errors included, under the command itself."""
     done = subprocess.run(
         [*program(), *arguments, "--config-dir", event.claude_dir, "--project", event.project],

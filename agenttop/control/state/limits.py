@@ -31,7 +31,7 @@ class Use(NamedTuple):
     read_at: float
 
 
-class Reading(NamedTuple):
+class LimitReading(NamedTuple):
     """A reading is a use as one session heard it, with what that session had cost by then."""
 
     name: str
@@ -101,11 +101,11 @@ def keep(state: str, config: str, uses: list[Use], now: float, transcript: str =
     write(_path(state, config), json.dumps(list(latest.values())).encode())
     session = name_for(transcript)[-8:]
     cost = _number_below(dollars, _MOST_DOLLARS)
-    readings = [Reading(use.name, use.percent, use.resets_at, use.read_at, session, cost) for use in news]
+    readings = [LimitReading(use.name, use.percent, use.resets_at, use.read_at, session, cost) for use in news]
     _add_to_history(_history_path(state, config), readings)
 
 
-def history(state: str, config: str) -> list[Reading]:
+def history(state: str, config: str) -> list[LimitReading]:
     """Return the kept readings of this config folder's account, the oldest first. Damaged ones are left out."""
     readings = []
     for row in read(_history_path(state, config)).splitlines():
@@ -113,7 +113,7 @@ def history(state: str, config: str) -> list[Reading]:
             name, percent, resets_at, read_at, session, dollars = json.loads(row)
             resets_at = _number_below(resets_at, _LATEST_TIME)
             dollars = _number_below(dollars, _MOST_DOLLARS)
-            readings.append(Reading(str(name), float(percent), resets_at, float(read_at), str(session), dollars))
+            readings.append(LimitReading(str(name), float(percent), resets_at, float(read_at), str(session), dollars))
         except (ValueError, TypeError):
             continue
     return readings
@@ -124,7 +124,7 @@ def history_stamp(state: str, config: str) -> list[int]:
     return stamp_of(_history_path(state, config))
 
 
-def _add_to_history(path: str, readings: list[Reading]) -> None:
+def _add_to_history(path: str, readings: list[LimitReading]) -> None:
     rows = "".join([f"{json.dumps(reading)}\n" for reading in readings])
     if append(path, rows.encode()) > _MOST_HISTORY_BYTES:
         kept = read(path).splitlines(keepends=True)

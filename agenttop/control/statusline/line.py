@@ -9,7 +9,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from agenttop.control.hook_event import Event
+from agenttop.control.hook_event import HookEvent
 from agenttop.control.state import holds, limits, plugin_marks
 from agenttop.control.state.digest import Digest
 from agenttop.control.state.folder import stamp_of
@@ -33,7 +33,7 @@ def main(arguments: Sequence[str]) -> None:
     """Print one line. This always returns, and a fault is shown in the line."""
     try:
         options = _parse_options(arguments)
-        event = Event(sys.stdin.buffer.read(), options.get("--config-dir"), options.get("--project"))
+        event = HookEvent(sys.stdin.buffer.read(), options.get("--config-dir"), options.get("--project"))
         parts = _parts(event)
     except Exception as error:
         parts = {"problem": _narrow(f"agenttop: {error or type(error).__name__}")}
@@ -81,7 +81,7 @@ def fitted(parts: dict[str, str], width: int) -> str:
     return line
 
 
-def _parts(event: Event) -> dict[str, str]:
+def _parts(event: HookEvent) -> dict[str, str]:
     """Return the text of each part of the line, by its name."""
     now = time.time()
     uses = limits.uses_in(event.fields.get("rate_limits"), now)
@@ -105,7 +105,7 @@ def _parts(event: Event) -> dict[str, str]:
     return parts
 
 
-def _paused(event: Event, now: float) -> str:
+def _paused(event: HookEvent, now: float) -> str:
     """Say who is held and how to release them, unless the plugin does."""
     held = holds.held_in(event.state, event.session, now)
     if not held or plugin_marks.is_watching(event.state, event.session, now):
@@ -113,7 +113,7 @@ def _paused(event: Event, now: float) -> str:
     return _narrow(held_notice([hold.ordered for hold in held.values()], event.session))
 
 
-def _current_summary(event: Event) -> StatusSummary:
+def _current_summary(event: HookEvent) -> StatusSummary:
     def read() -> StatusSummary:
         from agenttop.control.statusline.parts import status_parts
 

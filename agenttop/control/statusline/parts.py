@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from agenttop.claude.layout import subagents_folder
-from agenttop.control.hook_event import Event
-from agenttop.control.session_reading import Reading
+from agenttop.control.hook_event import HookEvent
+from agenttop.control.session_reading import SessionReading
 from agenttop.control.state.folder import stamp_of
 from agenttop.control.statusline.summary import StatusSummary
 from agenttop.cost.prices import Prices
@@ -24,9 +24,9 @@ _MOST_WATCHED = 64  # This many agents' transcripts are checked for changes on e
 _MOST_NAME_CHARS = 24
 
 
-def status_parts(event: Event) -> StatusSummary:
+def status_parts(event: HookEvent) -> StatusSummary:
     """Read the session, and return what the line says of it."""
-    reading = Reading(event)
+    reading = SessionReading(event)
     # These stamps come before the reading, so that a change during it outdates the summary.
     watched = {path: stamp_of(path) for path in (event.transcript, subagents_folder(event.transcript))}
     session = reading.session

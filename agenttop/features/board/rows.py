@@ -13,23 +13,23 @@ from agenttop.text.lines import Column, Part, fit, line, spread
 from agenttop.text.styled import Text, cell_len
 
 
-class _Look(NamedTuple):
+class _StateLook(NamedTuple):
     """How a state is drawn."""
 
     glyph: str
     style: str
 
 
-_LOOKS: dict[State, _Look] = {
-    "asking": _Look("?", "asking"),
-    "paused": _Look("‖", "paused"),
-    "working": _Look("●", "running"),
-    "recent": _Look("●", "muted"),
-    "idle": _Look("○", "idle"),
-    "failed": _Look("✗", "failed"),
-    "lost": _Look("†", "lost"),
-    "ended": _Look("·", "muted"),
-    "quiet": _Look("·", "muted"),
+_LOOKS: dict[State, _StateLook] = {
+    "asking": _StateLook("?", "asking"),
+    "paused": _StateLook("‖", "paused"),
+    "working": _StateLook("●", "running"),
+    "recent": _StateLook("●", "muted"),
+    "idle": _StateLook("○", "idle"),
+    "failed": _StateLook("✗", "failed"),
+    "lost": _StateLook("†", "lost"),
+    "ended": _StateLook("·", "muted"),
+    "quiet": _StateLook("·", "muted"),
 }
 
 TIME = Column("time", 4)

@@ -10,14 +10,14 @@ from agenttop.model.session import Session
 _ENDINGS = ("turn-end", "error", "interrupt")
 
 
-class Turn(NamedTuple):
+class PromptTurn(NamedTuple):
     """A turn runs from a prompt to the last answer, through any wait for subagents in the background."""
 
     started: float
     ended: float
 
 
-def finished_turn(session: Session) -> Turn | None:
+def finished_turn(session: Session) -> PromptTurn | None:
     """Return the last turn of a session at rest, unless the user interrupted it or it is about to go on."""
     started: float | None = None
     answered_at: float | None = None
@@ -34,7 +34,7 @@ def finished_turn(session: Session) -> Turn | None:
             started = entry.at
     if started is None or answered_at is None or _awaited_a_child(session, answered_at):
         return None
-    return Turn(started, answered_at)
+    return PromptTurn(started, answered_at)
 
 
 def _may_be_the_answer(entry: Entry) -> bool:

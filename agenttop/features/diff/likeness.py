@@ -26,7 +26,7 @@ _WORD = re.compile(r"[^\W\d_]{3,}|\d+")
 _FILLER = frozenset(re.findall(r"\w+", "the and for with that this from into then are you your each all its not any"))
 
 
-class _Candidate(NamedTuple):
+class _PossibleMatch(NamedTuple):
     """A possible match sorts before another if it is more alike, or else nearer in spawn order."""
 
     negative_cosine: float
@@ -56,7 +56,7 @@ def most_alike(olds: Sequence[Vector], news: Sequence[Vector]) -> dict[int, int]
             new = news[new_index]
             cosine = sum([old[stem] * new[stem] for stem in old.keys() & new.keys()])
             if cosine >= _LEAST_COSINE:
-                candidates.append(_Candidate(-round(cosine, 6), abs(old_index - new_index), old_index, new_index))
+                candidates.append(_PossibleMatch(-round(cosine, 6), abs(old_index - new_index), old_index, new_index))
 
     matches: dict[int, int] = {}
     taken: set[int] = set()

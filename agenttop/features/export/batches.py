@@ -15,14 +15,14 @@ _ATTRIBUTE_BYTES = 32
 _TRUNCATED_MARK = {"agenttop.truncated": True}
 
 
-class Batch(NamedTuple):
+class SpanBatch(NamedTuple):
     """A batch holds the spans of one request."""
 
     spans: list[Span]
     truncated: int  # So many of them had their text cut.
 
 
-def batches(trace: SpanTrace) -> Iterator[Batch]:
+def batches(trace: SpanTrace) -> Iterator[SpanBatch]:
     """Yield the spans in order, in batches that are within the limits on bytes and on spans."""
     room = REQUEST_BYTES - _FRAME_BYTES - _attributes_size(trace.resource)
     spans: list[Span] = []
@@ -32,7 +32,7 @@ def batches(trace: SpanTrace) -> Iterator[Batch]:
         size = _size(span)
         is_full = used + size > room or len(spans) == _REQUEST_SPANS
         if spans and is_full:
-            yield Batch(spans=spans, truncated=truncated)
+            yield SpanBatch(spans=spans, truncated=truncated)
             spans = []
             used = 0
             truncated = 0
@@ -43,7 +43,7 @@ def batches(trace: SpanTrace) -> Iterator[Batch]:
             truncated += 1
         used += size
     if spans:
-        yield Batch(spans=spans, truncated=truncated)
+        yield SpanBatch(spans=spans, truncated=truncated)
 
 
 def _size(span: Span) -> int:

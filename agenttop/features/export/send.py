@@ -18,7 +18,7 @@ from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import SpanContext, SpanKind, Status, StatusCode, TraceFlags
 
 from agenttop import __version__
-from agenttop.features.export.batches import REQUEST_BYTES, Batch, batches
+from agenttop.features.export.batches import REQUEST_BYTES, SpanBatch, batches
 from agenttop.features.export.endpoint import origin
 from agenttop.features.export.replies import RecordingSession, Reply
 from agenttop.features.export.settings import Warn
@@ -42,7 +42,7 @@ class _Delivery:
     rejection_reason: str = ""
     failure: str | None = None
 
-    def add(self, batch: Batch, reply: Reply) -> None:
+    def add(self, batch: SpanBatch, reply: Reply) -> None:
         rejected = min(reply.rejected, len(batch.spans))
         self.accepted += len(batch.spans) - rejected
         self.rejected += rejected

@@ -124,9 +124,9 @@ def _touched_path(
 
 
 def _print_patch(session: Session, root: Agent, touches: dict[str, list[FileAccess]], zone: tzinfo | None) -> None:
-    from agenttop.features.files.patch import Patch
+    from agenttop.features.files.patch import EditsPatch
 
-    patch = Patch(session, zone)
+    patch = EditsPatch(session, zone)
     _print_patch_lines(patch.lines(touches, root))
     if not patch.edits:
         say(f"no change to a file is recorded. {SHELL_NOTE}")

@@ -21,7 +21,7 @@ from agenttop.text import words
 from agenttop.text.safe import one_line, safe
 
 
-class Patch:
+class EditsPatch:
     """A patch yields its lines, and counts as it goes the edits that are not exact."""
 
     def __init__(self, session: Session, zone: tzinfo | None) -> None:

@@ -19,7 +19,7 @@ LARGE_CONTEXT = 100_000  # Tokens.
 _RECENT_TURNS = 10  # The next request is taken to be like these.
 
 
-class Outlook(NamedTuple):
+class NextRequestCost(NamedTuple):
     """An outlook holds the dollars that a request will cost, as things are and after a compaction."""
 
     size: int  # The tokens in the context.
@@ -35,7 +35,7 @@ class Outlook(NamedTuple):
         return self.carried - self.carried_after
 
 
-def outlook(agent: Agent, prices: Prices) -> Outlook | None:
+def outlook(agent: Agent, prices: Prices) -> NextRequestCost | None:
     """Return the agent's outlook, if its context is large, cached and priced."""
     size = context_size(agent) or 0
     if size < LARGE_CONTEXT:
@@ -60,7 +60,7 @@ def outlook(agent: Agent, prices: Prices) -> Outlook | None:
     carried = size * rates.cache_read / MILLION
     summary = SUMMARY_TOKENS * rates.output / MILLION
     refill = (LEFT_TOKENS + READ_AGAIN_TOKENS) * write_rate(rates_after, lifetime) / MILLION
-    return Outlook(
+    return NextRequestCost(
         size=size,
         expiry=expiry,
         carried=carried,

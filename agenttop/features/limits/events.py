@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from agenttop.features.limits.wording import full_in
 from agenttop.model.event import Event
-from agenttop.model.outlook import Outlook
+from agenttop.model.outlook import LimitOutlook
 from agenttop.model.session import Session
 
 
-def limit_events(outlook: Outlook, session: Session | None) -> tuple[Event, ...]:
+def limit_events(outlook: LimitOutlook, session: Session | None) -> tuple[Event, ...]:
     """Return an event for each limit that will soon be full. Each is told once in its window."""
     if session is None:
         return ()

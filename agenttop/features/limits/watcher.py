@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from math import ceil
 
 from agenttop.control.state.limits import FIVE_HOURS, WEEK, Use, history, history_stamp, latest_uses
-from agenttop.features.limits.weight import FULL_PERCENT, Mark, is_on_plan, learn_weight, marks_of
+from agenttop.features.limits.weight import FULL_PERCENT, SpendAtReading, is_on_plan, learn_weight, marks_of
 from agenttop.features.usage.grouping import usage_by
-from agenttop.model.outlook import Gauge, Outlook
+from agenttop.model.outlook import Gauge, LimitOutlook
 from agenttop.model.session import Session
 from agenttop.world import World
 
@@ -23,22 +23,22 @@ class LimitWatcher:
     def __init__(self, world: World) -> None:
         self._world = world
         self._stamp: list[int] = []
-        self._marks: dict[str, list[Mark]] = {}
+        self._marks: dict[str, list[SpendAtReading]] = {}
         self._weights: dict[str, float | None] = {}
         self._spent_inputs: object = None
         self._spent = 0.0
 
-    def outlook(self, session: Session | None, now: float) -> Outlook:
+    def outlook(self, session: Session | None, now: float) -> LimitOutlook:
         state = self._world.state
         if not state or session is None or not is_on_plan(session):
-            return Outlook()
+            return LimitOutlook()
         config = str(self._world.claude_dir)
         self._learn(state, config)
         uses = {use.name: use for use in latest_uses(state, config, now)}
         if FIVE_HOURS in uses and WEEK in uses and not self._is_nearer(uses[WEEK], uses[FIVE_HOURS]):
             del uses[WEEK]
         gauges = [self._gauge(uses[name], session, now) for name in (FIVE_HOURS, WEEK) if name in uses]
-        return Outlook(gauges=tuple(gauges), weight=self._weights.get(FIVE_HOURS))
+        return LimitOutlook(gauges=tuple(gauges), weight=self._weights.get(FIVE_HOURS))
 
     def _learn(self, state: str, config: str) -> None:
         stamp = history_stamp(state, config)
@@ -90,7 +90,7 @@ class LimitWatcher:
         return self._spent
 
 
-def _dollars_a_second(marks: Sequence[Mark], now: float) -> float:
+def _dollars_a_second(marks: Sequence[SpendAtReading], now: float) -> float:
     """The pace goes by dollars, so that a jump from elsewhere does not pass for a rate."""
     recent = [mark for mark in marks if now - mark.at <= _PACE_SECONDS]
     if not recent or now - recent[0].at < _LEAST_PACE_SECONDS:

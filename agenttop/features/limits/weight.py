@@ -12,7 +12,7 @@ from math import inf
 from statistics import fmean, linear_regression, median_low
 from typing import NamedTuple
 
-from agenttop.control.state.limits import FIVE_HOURS, Reading, history
+from agenttop.control.state.limits import FIVE_HOURS, LimitReading, history
 from agenttop.model.session import Session
 from agenttop.world import World
 
@@ -25,7 +25,7 @@ _JUMP_POINTS = 1.5  # Rounding explains up to a point between two readings, and 
 _JITTER_POINTS = 2  # Parallel responses can arrive out of order. A larger fall is a new start.
 
 
-class Mark(NamedTuple):
+class SpendAtReading(NamedTuple):
     """A mark is one reading, with the dollars that all the reporting sessions had spent by then."""
 
     at: float
@@ -46,7 +46,7 @@ def weight_for(world: World, sessions: Iterable[Session]) -> float | None:
     return learn_weight(marks_of(history(world.state, str(world.claude_dir)), FIVE_HOURS))
 
 
-def marks_of(readings: Iterable[Reading], name: str) -> list[Mark]:
+def marks_of(readings: Iterable[LimitReading], name: str) -> list[SpendAtReading]:
     """Return a mark for each reading of the window with this name."""
     last_costs: dict[str, float] = {}
     total = 0.0
@@ -58,11 +58,11 @@ def marks_of(readings: Iterable[Reading], name: str) -> list[Mark]:
         total += max(0.0, reading.dollars - last_costs.get(reading.session, reading.dollars))
         last_costs[reading.session] = reading.dollars
         if reading.name == name:
-            marks.append(Mark(reading.read_at, reading.percent, reading.resets_at, total))
+            marks.append(SpendAtReading(reading.read_at, reading.percent, reading.resets_at, total))
     return marks
 
 
-def learn_weight(marks: Sequence[Mark]) -> float | None:
+def learn_weight(marks: Sequence[SpendAtReading]) -> float | None:
     """Return the points a dollar, or None until enough stretches agree."""
     stretches = [stretch for stretch in _stretches(marks) if _rise(stretch) > 0][-_MOST_STRETCHES:]
     whole = [_weight_of(stretch) for stretch in stretches if _rise(stretch) >= _STRETCH_POINTS]
@@ -75,7 +75,7 @@ def learn_weight(marks: Sequence[Mark]) -> float | None:
     return _fitted_weight(agreeing, usual)
 
 
-def _fitted_weight(stretches: list[list[Mark]], usual: float) -> float:
+def _fitted_weight(stretches: list[list[SpendAtReading]], usual: float) -> float:
     """Fit a line between the jumps. If nothing rises between them, the usual weight is all that is known."""
     runs = [part for run in _joined(stretches) for part in _cut_at_jumps(run, usual)]
     if not any(0 < _weight_of(run) < inf for run in runs):
@@ -83,9 +83,9 @@ def _fitted_weight(stretches: list[list[Mark]], usual: float) -> float:
     return _common_slope(runs)
 
 
-def _stretches(marks: Sequence[Mark]) -> Iterator[list[Mark]]:
+def _stretches(marks: Sequence[SpendAtReading]) -> Iterator[list[SpendAtReading]]:
     """Yield stretches that each begin with the last one's end, unless the count began again between them."""
-    stretch: list[Mark] = []
+    stretch: list[SpendAtReading] = []
     for mark in marks:
         if stretch and _begins_again(stretch[-1], mark):
             yield stretch
@@ -98,16 +98,16 @@ def _stretches(marks: Sequence[Mark]) -> Iterator[list[Mark]]:
         yield stretch
 
 
-def _begins_again(before: Mark, mark: Mark) -> bool:
+def _begins_again(before: SpendAtReading, mark: SpendAtReading) -> bool:
     is_full = mark.percent >= FULL_PERCENT  # A full limit no longer follows the spend.
     return is_full or mark.resets_at != before.resets_at or mark.percent < before.percent - _JITTER_POINTS
 
 
-def _rise(stretch: list[Mark]) -> float:
+def _rise(stretch: list[SpendAtReading]) -> float:
     return stretch[-1].percent - stretch[0].percent
 
 
-def _weight_of(stretch: list[Mark]) -> float:
+def _weight_of(stretch: list[SpendAtReading]) -> float:
     dollars = stretch[-1].dollars - stretch[0].dollars
     return _rise(stretch) / dollars if dollars else inf
 
@@ -116,9 +116,9 @@ def _agrees(weight: float, usual: float) -> bool:
     return weight < inf and usual / _TOLERANCE <= weight <= usual * _TOLERANCE
 
 
-def _joined(stretches: list[list[Mark]]) -> list[list[Mark]]:
+def _joined(stretches: list[list[SpendAtReading]]) -> list[list[SpendAtReading]]:
     """Join the stretches that follow one another into runs."""
-    runs: list[list[Mark]] = []
+    runs: list[list[SpendAtReading]] = []
     for stretch in stretches:
         if runs and runs[-1][-1] is stretch[0]:
             runs[-1] += stretch[1:]
@@ -127,7 +127,7 @@ def _joined(stretches: list[list[Mark]]) -> list[list[Mark]]:
     return runs
 
 
-def _cut_at_jumps(run: list[Mark], usual: float) -> list[list[Mark]]:
+def _cut_at_jumps(run: list[SpendAtReading], usual: float) -> list[list[SpendAtReading]]:
     """Cut the run wherever the limit moved by more or less than the dollars explain."""
     parts = [[run[0]]]
     for before, mark in pairwise(run):
@@ -138,7 +138,7 @@ def _cut_at_jumps(run: list[Mark], usual: float) -> list[list[Mark]]:
     return parts
 
 
-def _common_slope(runs: list[list[Mark]]) -> float:
+def _common_slope(runs: list[list[SpendAtReading]]) -> float:
     """Fit one slope to all runs by least squares. Each is centred, so what happened between them does not count."""
     dollars = []
     percents = []

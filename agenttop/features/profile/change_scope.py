@@ -43,7 +43,7 @@ class RunKey(NamedTuple):
     agent_id: str
 
 
-class _Run(NamedTuple):
+class _AgentInSession(NamedTuple):
     """A run is an agent that made requests, with its session."""
 
     session: Session
@@ -59,13 +59,13 @@ class ChangeScope:
 
     def __init__(self, sessions: Sequence[Session], catalog: Catalog, prices: Prices) -> None:
         self._catalog = catalog
-        self._runs_by_type: dict[tuple[str | None, bool], list[_Run]] = {}
+        self._runs_by_type: dict[tuple[str | None, bool], list[_AgentInSession]] = {}
         self._unrecorded: list[Agent] = []  # These ran, but their transcripts are missing.
         for session in sessions:
             for agent in session.agents.values():
                 if agent.work.requests:
                     is_main = agent.parent is None
-                    self._runs_by_type.setdefault((agent.type, is_main), []).append(_Run(session, agent))
+                    self._runs_by_type.setdefault((agent.type, is_main), []).append(_AgentInSession(session, agent))
                 elif agent.ran and agent.own.lower_bound:
                     self._unrecorded.append(agent)
         agents = [run.agent for runs in self._runs_by_type.values() for run in runs]
@@ -101,13 +101,13 @@ class ChangeScope:
         if text not in self.notes:
             self.notes.append(text)
 
-    def _vary(self, runs: list[_Run], **fields: object) -> None:
+    def _vary(self, runs: list[_AgentInSession], **fields: object) -> None:
         """Set these fields in each run's variant."""
         for session, agent in runs:
             key = RunKey(session.path, agent.id)
             self._variants[key] = replace(self._variants.get(key, AS_IT_WAS), **fields)
 
-    def _runs_named_by(self, change: Change) -> list[_Run]:
+    def _runs_named_by(self, change: Change) -> list[_AgentInSession]:
         runs = []
         for runs_of_type in self._runs_by_type.values():
             if change.names(runs_of_type[0].agent):
@@ -129,7 +129,7 @@ class ChangeScope:
         if not change.is_to_a_definition:
             self.note(f"No one file makes the change {change}: it takes a definition.")
 
-    def _change_tools(self, change: Change, runs: list[_Run]) -> None:
+    def _change_tools(self, change: Change, runs: list[_AgentInSession]) -> None:
         self._note_if_in_no_file(change)
         used = {tool_of(tool) for run in runs for tool in run.agent.work.tools}
         lacking = used - change.tools - set(GIVEN_ANYWAY)
@@ -137,7 +137,7 @@ class ChangeScope:
             self.note(f"{change.type} used {', '.join(sorted(lacking))}, so its work would differ.")
         self._vary(runs, tools=change.tools)
 
-    def _change_lifetime(self, change: Change, runs: list[_Run], changes: Sequence[Change]) -> None:
+    def _change_lifetime(self, change: Change, runs: list[_AgentInSession], changes: Sequence[Change]) -> None:
         """A variable comes before a setting, and a setting before a definition."""
         for other in changes:
             if change.is_to_a_definition and other.type == EVERY_SUBAGENT and other.key == "cacheTtl":
@@ -152,7 +152,7 @@ class ChangeScope:
                 return
         self._vary(runs, lifetime=change.value)
 
-    def _change_window(self, change: Change, runs: list[_Run], changes: Sequence[Change]) -> None:
+    def _change_window(self, change: Change, runs: list[_AgentInSession], changes: Sequence[Change]) -> None:
         """The change for `main` is the setting, which also reaches each subagent that has no window of its own."""
         if change.type != MAIN:
             self._note_if_in_no_file(change)
@@ -174,7 +174,7 @@ class ChangeScope:
             return True
         return any(change.key == "autoCompactWindow" and change.names(agent) for change in changes)
 
-    def _change_model(self, change: Change, runs: list[_Run], model_changes: Sequence[Change]) -> None:
+    def _change_model(self, change: Change, runs: list[_AgentInSession], model_changes: Sequence[Change]) -> None:
         named = None if change.is_inherit else self._model_named(change.value)
         for run in runs:
             if run.agent.parent and self._catalog.settings.forces_model:
@@ -184,21 +184,21 @@ class ChangeScope:
             else:
                 self._move_with_heirs(run, named or self._parents_model(run), model_changes)
 
-    def _parents_model(self, run: _Run) -> str | None:
+    def _parents_model(self, run: _AgentInSession) -> str | None:
         latest = run.session.agents[run.agent.parent or run.agent.id].work.latest
         if latest is None or not latest.model:
             return None
         self.note(f"inherit is taken to be {latest.model}, on which the parent ran.")
         return latest.model
 
-    def _move_with_heirs(self, run: _Run, model: str | None, model_changes: Sequence[Change]) -> None:
+    def _move_with_heirs(self, run: _AgentInSession, model: str | None, model_changes: Sequence[Change]) -> None:
         """Move the agent to the model, and with it all those below it that inherit its model."""
         heirs = [run.agent]
         while heirs:
             heir = heirs.pop()
             if model:
                 self._note_tokeniser(heir, model)
-            self._vary([_Run(run.session, heir)], model=model)
+            self._vary([_AgentInSession(run.session, heir)], model=model)
             heirs += [child for child in run.session.children(heir) if self._inherits(child, heir, model_changes)]
 
     def _model_named(self, name: str) -> str:

@@ -31,7 +31,7 @@ from agenttop.features.profile.json_output import profile_json
 from agenttop.features.profile.profiler import Profiler
 from agenttop.features.profile.result import ProfileResult
 from agenttop.features.profile.stored_profiles import ProfileCache
-from agenttop.features.profile.what_if import Forecast, WhatIf
+from agenttop.features.profile.what_if import WhatIf, WhatIfResult
 from agenttop.features.usage.grouping import usage_by
 from agenttop.model.agent import Agent
 from agenttop.model.record import Record
@@ -239,7 +239,7 @@ def _catalog_for(selection: _Selection) -> Catalog:
     return replace(catalog, types=types, settings=settings)
 
 
-def _forecast(changes: Sequence[Change], sessions: list[Session], catalog: Catalog, profiler: Profiler) -> Forecast:
+def _forecast(changes: Sequence[Change], sessions: list[Session], catalog: Catalog, profiler: Profiler) -> WhatIfResult:
     try:
         return WhatIf(sessions, catalog, profiler).forecast(changes)
     except CannotForecast as error:
@@ -282,7 +282,7 @@ def _print_result(result: ProfileResult, world: World, as_json: bool, folded: bo
 
 
 def _print_patch(
-    changes: Sequence[Change], forecast: Forecast | None, advice: Advice, catalog: Catalog, world: World
+    changes: Sequence[Change], forecast: WhatIfResult | None, advice: Advice, catalog: Catalog, world: World
 ) -> None:
     """Print a diff of the changes that were asked for, or of the advice that keeps the work the same."""
     from agenttop.features.profile.patch import make_patch

@@ -17,7 +17,7 @@ class WouldDisclose(ValueError):
         super().__init__("a diff would show lines that may hold a secret")
 
 
-class _Row(NamedTuple):
+class _DiffLine(NamedTuple):
     """A row is one line of the diff, which may or may not be shown."""
 
     mark: Literal[" ", "-", "+"]
@@ -44,21 +44,21 @@ def hunks(old: Sequence[str], new: Sequence[str], private: Collection[int]) -> l
     return lines
 
 
-def _rows(old: Sequence[str], new: Sequence[str], private: Collection[int]) -> Iterator[_Row]:
+def _rows(old: Sequence[str], new: Sequence[str], private: Collection[int]) -> Iterator[_DiffLine]:
     for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
         if tag == "equal":
             for index in range(old_start, old_end):
-                yield _Row(" ", old[index], index, new_start + index - old_start, index in private)
+                yield _DiffLine(" ", old[index], index, new_start + index - old_start, index in private)
             continue
         for index in range(old_start, old_end):
             if index in private:
                 raise WouldDisclose
-            yield _Row("-", old[index], index, new_start, False)
+            yield _DiffLine("-", old[index], index, new_start, False)
         for index in range(new_start, new_end):
-            yield _Row("+", new[index], old_end, index, False)
+            yield _DiffLine("+", new[index], old_end, index, False)
 
 
-def _shown(rows: Sequence[_Row]) -> set[int]:
+def _shown(rows: Sequence[_DiffLine]) -> set[int]:
     """Return the indexes of the changed rows and their context, which ends at the first private line."""
     changed = [index for index, row in enumerate(rows) if row.mark != " "]
     shown = set(changed)
@@ -72,7 +72,7 @@ def _shown(rows: Sequence[_Row]) -> set[int]:
     return shown
 
 
-def _header(hunk: Sequence[_Row]) -> str:
+def _header(hunk: Sequence[_DiffLine]) -> str:
     old = _span(hunk[0].old_index, sum(row.mark != "+" for row in hunk))
     new = _span(hunk[0].new_index, sum(row.mark != "-" for row in hunk))
     return f"@@ -{old} +{new} @@\n"
@@ -83,7 +83,7 @@ def _span(index: int, count: int) -> str:
     return f"{index + 1},{count}" if count else f"{index},0"
 
 
-def _line(row: _Row) -> str:
+def _line(row: _DiffLine) -> str:
     if row.text.endswith("\n"):
         return row.mark + row.text
     return f"{row.mark}{row.text}\n\\ No newline at end of file\n"

@@ -10,7 +10,7 @@ from agenttop.features.profile.labels import label_of, part_name
 from agenttop.features.profile.moved_work_rows import sentence_for
 from agenttop.features.profile.output_totals import output_totals, overhead_requests
 from agenttop.features.profile.result import ProfileResult
-from agenttop.features.profile.savings import Reading, Saving
+from agenttop.features.profile.savings import ReadingStretch, Saving
 from agenttop.model.profile import Miss, Sample
 from agenttop.model.session import Session
 from agenttop.sessions.bodies import read_excerpt
@@ -148,7 +148,7 @@ def _saving(saving: Saving) -> dict[str, Any]:
     }
 
 
-def _stretch(reading: Reading) -> dict[str, Any]:
+def _stretch(reading: ReadingStretch) -> dict[str, Any]:
     return {
         "session": reading.session or None,
         "agent": reading.agent,

@@ -14,7 +14,7 @@ from agenttop.features.profile.groups import typed_messages
 from agenttop.features.profile.moved_work import Delegation
 from agenttop.features.profile.profiler import Profiler
 from agenttop.features.profile.samples import input_samples
-from agenttop.features.profile.savings import EditableType, Reading, Saving
+from agenttop.features.profile.savings import EditableType, ReadingStretch, Saving
 from agenttop.features.profile.stretches import Stretch
 from agenttop.features.profile.what_if import WhatIf
 from agenttop.model.agent import MAIN, Agent
@@ -46,7 +46,7 @@ def delegations(types: Sequence[EditableType], what_if: WhatIf, profiler: Profil
         )
 
 
-def _costliest_readings(found: list[Delegation], what_if: WhatIf, profiler: Profiler) -> list[Reading]:
+def _costliest_readings(found: list[Delegation], what_if: WhatIf, profiler: Profiler) -> list[ReadingStretch]:
     """Each reading takes replays of its own, so the samples choose which are priced."""
     carried = []
     for delegation in found:
@@ -61,7 +61,7 @@ def _costliest_readings(found: list[Delegation], what_if: WhatIf, profiler: Prof
     return sorted(readings, key=lambda reading: -reading.carrying_cost)
 
 
-def _reading(delegation: Delegation, stretch: Stretch, what_if: WhatIf, profiler: Profiler) -> Reading:
+def _reading(delegation: Delegation, stretch: Stretch, what_if: WhatIf, profiler: Profiler) -> ReadingStretch:
     session = delegation.session
     agent = delegation.agent
     course = delegate(profiler.layout(agent), [stretch], delegation.reader)
@@ -70,7 +70,7 @@ def _reading(delegation: Delegation, stretch: Stretch, what_if: WhatIf, profiler
         return what_if.added_by({delegation.key: Variant(course=course)})
 
     first = stretch.calls[0]
-    return Reading(
+    return ReadingStretch(
         session=session.id if what_if.moved_work.has_many_sessions else "",
         agent=agent.id,
         turn=sum([message.at <= first.at for message in typed_messages(session)]),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from textwrap import wrap
 
 from agenttop.features.profile.changes import Change
-from agenttop.features.profile.savings import Reading, Saving
+from agenttop.features.profile.savings import ReadingStretch, Saving
 from agenttop.model.agent import MAIN
 from agenttop.text import words
 from agenttop.text.items import Item, Place, plain_item
@@ -53,7 +53,7 @@ def moved_work_details(saving: Saving, place: str) -> list[Item]:
     return items
 
 
-def _reading_items(key: str, reading: Reading) -> list[Item]:
+def _reading_items(key: str, reading: ReadingStretch) -> list[Item]:
     place = Place(agent=reading.agent, tab="activity", step=reading.first_call)
     when = f"turn {reading.turn}" if reading.agent == MAIN else f"agent {reading.agent[:8]}"
     costs = (

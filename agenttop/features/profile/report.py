@@ -17,7 +17,7 @@ from agenttop.features.profile.labels import ESTIMATES, agent_name, label_of, pa
 from agenttop.features.profile.prompt_cost import MILLION
 from agenttop.features.profile.result import ProfileResult
 from agenttop.features.profile.rows import OUTPUT_ROW, OVERHEAD_ROW, ProfileItems
-from agenttop.features.profile.what_if import Forecast
+from agenttop.features.profile.what_if import WhatIfResult
 from agenttop.model.profile import CAUSES
 from agenttop.model.session import Session
 from agenttop.model.usage import Spend
@@ -101,7 +101,7 @@ def _window_line(result: ProfileResult, window: Use, world: World) -> Text:
     return joined(parts)
 
 
-def _forecast_lines(result: ProfileResult, forecast: Forecast) -> Iterator[Text]:
+def _forecast_lines(result: ProfileResult, forecast: WhatIfResult) -> Iterator[Text]:
     whole = result.whole
     new_cost = whole.priced + forecast.added_dollars
     added = new_cost - whole.priced  # A difference too small to move the total is none, and has no sign.

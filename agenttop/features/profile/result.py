@@ -6,7 +6,7 @@ from agenttop.control.state.limits import Use
 from agenttop.features.profile.advice import Advice
 from agenttop.features.profile.changes import Change
 from agenttop.features.profile.groups import Grouping, SessionSample
-from agenttop.features.profile.what_if import Forecast
+from agenttop.features.profile.what_if import WhatIfResult
 from agenttop.model.agent import Agent
 from agenttop.model.record import Record
 from agenttop.model.session import Session
@@ -27,7 +27,7 @@ class ProfileResult(Record, frozen=True, kw_only=True):
     is_for_project: bool  # Advice is for this project's sessions, or for all if it has none.
     undefined_types: list[str]  # These ran in this project's sessions, and their definitions were not found.
     changes: tuple[Change, ...]
-    forecast: Forecast | None
+    forecast: WhatIfResult | None
     weight: float | None = None  # The points of the five-hour limit that a dollar takes.
     window: Use | None = None  # The five-hour window, if that is what was asked about.
 

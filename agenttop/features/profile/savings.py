@@ -16,7 +16,7 @@ class EditableType(Record, frozen=True, kw_only=True):
     agents: list[Agent]
 
 
-class Reading(Record, frozen=True, kw_only=True):
+class ReadingStretch(Record, frozen=True, kw_only=True):
     """A reading is one long stretch of calls that a subagent could have made."""
 
     session: str  # The session's id, where the advice is for several.
@@ -39,7 +39,7 @@ class Saving(Record, frozen=True, kw_only=True):
     runs: int = 0  # For tools, how many stored runs finished, and used no other.
     compactions: int = 0  # For a window, how many times the agents would have compacted at it.
     stretches: int = 0  # For delegating, how many stretches of reading would be handed over.
-    readings: tuple[Reading, ...] = ()  # The costliest of those.
+    readings: tuple[ReadingStretch, ...] = ()  # The costliest of those.
     model: str | None = None  # For a change of model, the one that its alias is taken for.
 
     @property

@@ -16,7 +16,7 @@ from agenttop.model.session import Session
 from agenttop.model.types import Catalog
 
 
-class Forecast(Record, frozen=True, kw_only=True):
+class WhatIfResult(Record, frozen=True, kw_only=True):
     """A forecast is what some changes would add to the cost, with what it assumes."""
 
     added_dollars: float
@@ -44,7 +44,7 @@ class WhatIf:
         """Do now the work that all forecasts share, so that processes which are forked later do not each repeat it."""
         _ = self._replay
 
-    def forecast(self, changes: Sequence[Change], reads_again: bool = False) -> Forecast:
+    def forecast(self, changes: Sequence[Change], reads_again: bool = False) -> WhatIfResult:
         """Forecast the changes, all made together, or raise CannotForecast.
 
         `reads_again` allows for the files that an agent reads once more after a compaction, and for a long answer
@@ -60,7 +60,7 @@ class WhatIf:
         compactions = self._windows.apply(variants, reads_again)
         if any(variant.window for variant in variants.values()):
             self._scope.note(compactions_note(compactions))
-        return Forecast(
+        return WhatIfResult(
             added_dollars=self._replay.difference(variants), notes=self._scope.notes, compactions=compactions, fits=fits
         )
 

@@ -20,8 +20,8 @@ from agenttop.cli.reading import (
     until_option,
 )
 from agenttop.features.usage.from_history import totals_from_history
-from agenttop.features.usage.grouping import GROUPINGS, Key, Question
-from agenttop.features.usage.totals import Row, Totals, arranged, totals_of
+from agenttop.features.usage.grouping import GROUPINGS, Key, UsageQuery
+from agenttop.features.usage.totals import Totals, UsageRow, arranged, totals_of
 from agenttop.model.usage import Spend
 from agenttop.sessions.all_sessions import read_separately
 from agenttop.sessions.history.file import HistoryFault
@@ -58,7 +58,7 @@ def usage(
     world = world_of(config_dir, project)
     now = world.clock()
     by = tuple(dict.fromkeys(by))
-    question = Question(by, since(now) if since else 0, until(now) if until else math.inf, world.zone)
+    question = UsageQuery(by, since(now) if since else 0, until(now) if until else math.inf, world.zone)
     if question.until <= question.since:
         raise click.UsageError("--until must be later than --since")
 
@@ -82,7 +82,7 @@ def usage(
     print_lines(lambda width: usage_report(by, rows, names, totals, everywhere, width))
 
 
-def _totals(repository: SessionRepository, question: Question, everywhere: bool) -> Totals:
+def _totals(repository: SessionRepository, question: UsageQuery, everywhere: bool) -> Totals:
     """Ask the history, or else the transcripts alone."""
     if history := repository.history:
         try:
@@ -92,13 +92,13 @@ def _totals(repository: SessionRepository, question: Question, everywhere: bool)
     return totals_of([(session, ()) for session in sessions_in(repository, everywhere)], question)
 
 
-def _keys_of(grouping: str, by: tuple[str, ...], rows: list[Row]) -> set[Key]:
+def _keys_of(grouping: str, by: tuple[str, ...], rows: list[UsageRow]) -> set[Key]:
     if grouping not in by:
         return set()
     return {row.keys[by.index(grouping)] for row in rows}
 
 
-def _row_json(row: Row, by: tuple[str, ...], titles: dict[Key, str]) -> dict[str, object]:
+def _row_json(row: UsageRow, by: tuple[str, ...], titles: dict[Key, str]) -> dict[str, object]:
     keys = dict(zip(by, row.keys, strict=True))
     document: dict[str, object] = {"key": row.keys[0], "keys": keys}
     if "session" in keys:

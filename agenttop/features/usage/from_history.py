@@ -10,7 +10,7 @@ from functools import cached_property
 
 from msgspec import msgpack
 
-from agenttop.features.usage.grouping import PERIODS, Question
+from agenttop.features.usage.grouping import PERIODS, UsageQuery
 from agenttop.features.usage.totals import DETAIL, Totals, regrouped, sum_of, totals_of
 from agenttop.model.session import Session
 from agenttop.sessions.history.catching_up import catch_up
@@ -28,7 +28,7 @@ _ProgressOf = Callable[[str], AbstractContextManager[Progress | None]]  # It is 
 
 
 def totals_from_history(
-    repository: SessionRepository, history: History, question: Question, all_projects: bool, progress_of: _ProgressOf
+    repository: SessionRepository, history: History, question: UsageQuery, all_projects: bool, progress_of: _ProgressOf
 ) -> Totals:
     """Bring the history up to date, and add it up. This raises HistoryFault."""
     scope = everywhere if all_projects else repository.project().scope()
@@ -56,14 +56,14 @@ class _Adder:
         history: History,
         scope: Scope,
         just_read: Mapping[str, Session],
-        question: Question,
+        question: UsageQuery,
     ) -> None:
         self._repository = repository
         self._file = history.file
         self._scope = scope
         self._just_read = just_read
         self._question = question
-        self._in_detail = Question(DETAIL, zone=question.zone)
+        self._in_detail = UsageQuery(DETAIL, zone=question.zone)
         self._key = str(repository.world.claude_dir)
         self._sums_name = _name_of_sums(repository, question, scope is everywhere)
         stored = repository.store.get("usage", self._key, self._sums_name)
@@ -91,7 +91,7 @@ class _Adder:
         by = self._question.by
         # A first reading is slow enough as it is, so it leaves the detail to a later question.
         if "session" in by or len(self._just_read) > _MANY_SESSIONS:
-            return self._add_up(batch, Question(by, zone=self._question.zone))
+            return self._add_up(batch, UsageQuery(by, zone=self._question.zone))
         name = f"{self._details_name} {batch.number}"
         if stored := self._repository.store.get("usage", self._key, name):
             revision, detailed = msgpack.decode(stored, type=tuple[int, Totals])
@@ -107,12 +107,12 @@ class _Adder:
     def _details_name(self) -> str:
         return _name_of_sums(self._repository, self._in_detail, self._scope is everywhere)
 
-    def _add_up(self, batch: Batch, question: Question) -> Totals:
+    def _add_up(self, batch: Batch, question: UsageQuery) -> Totals:
         numbers = self._file.in_batch(batch, question.since, question.until, self._scope)
         return totals_of(recall(self._repository, self._file, numbers, self._scope, self._just_read), question)
 
 
-def _name_of_sums(repository: SessionRepository, question: Question, all_projects: bool) -> str:
+def _name_of_sums(repository: SessionRepository, question: UsageQuery, all_projects: bool) -> str:
     """Name all that a batch's sums depend on, besides its sessions."""
     facts: list[object] = [question.by, repository.price_stamp]
     if not all_projects:

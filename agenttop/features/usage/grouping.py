@@ -21,7 +21,7 @@ Key = str | int
 Keys = tuple[Key, ...]  # A row has one key for each grouping.
 
 
-class Question(NamedTuple):
+class UsageQuery(NamedTuple):
     """A question says what a row is, and which time counts: from `since`, up to but without `until`."""
 
     by: tuple[str, ...]
@@ -36,7 +36,7 @@ class Question(NamedTuple):
 
 def usage_by(sessions: Iterable[Session], by: str, since: float, zone: tzinfo | None) -> dict[Key, Spend]:
     """Return the spend of each row of one grouping."""
-    grouping = Grouping(Question((by,), since, zone=zone))
+    grouping = Grouping(UsageQuery((by,), since, zone=zone))
     spends: dict[Key, list[Spend]] = {}
     for session in sessions:
         for agent in session.agents.values():
@@ -48,7 +48,7 @@ def usage_by(sessions: Iterable[Session], by: str, since: float, zone: tzinfo | 
 class Grouping:
     """A grouping says which rows an agent's spend belongs to. A project's key is the folder where a session began."""
 
-    def __init__(self, question: Question) -> None:
+    def __init__(self, question: UsageQuery) -> None:
         self._question = question
         self._is_dated = any(by in PERIODS for by in question.by)
         self._goes_by_request = question.is_limited or self._is_dated or "model" in question.by

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from agenttop.features.usage.totals import Row, Totals
+from agenttop.features.usage.totals import Totals, UsageRow
 from agenttop.model.usage import Spend
 from agenttop.text import words
 from agenttop.text.lines import Part, line, solid_bar, table
@@ -20,7 +20,7 @@ Names = Mapping[str, Mapping[str, str]]  # For a grouping, this has the label of
 
 
 def usage_report(
-    by: tuple[str, ...], rows: Sequence[Row], names: Names, totals: Totals, everywhere: bool, width: int
+    by: tuple[str, ...], rows: Sequence[UsageRow], names: Names, totals: Totals, everywhere: bool, width: int
 ) -> Iterator[Text]:
     total = Spend.sum(row.spend for row in rows)
     has_long_names = "session" in by or len(by) > 1
@@ -45,7 +45,7 @@ def usage_report(
 
 
 def _table(
-    by: tuple[str, ...], rows: Sequence[Row], names: Names, total: Spend, shows_tokens: bool, width: int
+    by: tuple[str, ...], rows: Sequence[UsageRow], names: Names, total: Spend, shows_tokens: bool, width: int
 ) -> list[Text]:
     token_titles = ["input", "output", "read", "written"] if shows_tokens else []
     titles = [*by, "requests", *token_titles, "cost", "share"]
@@ -65,7 +65,7 @@ def _table(
     return table(titles, cells, width, left=sorted(range(len(by)), key=longest_label))
 
 
-def _labels(row: Row, by: tuple[str, ...], names: Names) -> list[Part]:
+def _labels(row: UsageRow, by: tuple[str, ...], names: Names) -> list[Part]:
     return [names.get(grouping, {}).get(str(key), str(key)) for grouping, key in zip(by, row.keys, strict=True)]
 
 
@@ -79,7 +79,7 @@ def _figures(spend: Spend, total: Spend, shows_tokens: bool) -> list[Part]:
     return [*cells, (words.lined_up(spend), "strong"), (share, "muted")]
 
 
-def _with_bars(lines: Sequence[Text], rows: Sequence[Row], width: int) -> Iterator[Text]:
+def _with_bars(lines: Sequence[Text], rows: Sequence[UsageRow], width: int) -> Iterator[Text]:
     """Draw each row's cost in the room that the table leaves. The costliest row fills it."""
     start = max([text.cell_len for text in lines], default=0) + 1
     room = min(_WIDEST_BAR, width - start)
@@ -91,7 +91,7 @@ def _with_bars(lines: Sequence[Text], rows: Sequence[Row], width: int) -> Iterat
             yield line(text, " " * (start - text.cell_len), solid_bar(row.spend.priced / highest, room, "accent"))
 
 
-def _caveats(total: Spend, rows: Sequence[Row], totals: Totals) -> Iterator[str]:
+def _caveats(total: Spend, rows: Sequence[UsageRow], totals: Totals) -> Iterator[str]:
     if any(row.is_gone for row in rows):
         yield f"{_GONE_MARK} Some or all of the row's transcripts are gone. agenttop kept their figures."
     if totals.branches:

@@ -6,7 +6,7 @@ from datetime import date
 
 from msgspec.structs import replace
 
-from agenttop.features.usage.grouping import PERIODS, Grouping, Key, Keys, Question, period_of
+from agenttop.features.usage.grouping import PERIODS, Grouping, Key, Keys, UsageQuery, period_of
 from agenttop.model.record import Record
 from agenttop.model.session import Session
 from agenttop.model.usage import Spend
@@ -15,7 +15,7 @@ DETAIL = ("day", "project", "type", "model", "depth")
 _IN_ORDER = (*PERIODS, "depth")
 
 
-class Row(Record, frozen=True):
+class UsageRow(Record, frozen=True):
     """A row is the spend that has these keys."""
 
     keys: Keys
@@ -26,14 +26,14 @@ class Row(Record, frozen=True):
 class Totals(Record, frozen=True, kw_only=True):
     """These are the rows, with the counts that the notes below them need."""
 
-    rows: list[Row]
+    rows: list[UsageRow]
     sessions: int
     branches: int
     skipped: int
     unpriced_models: set[str]
 
 
-def totals_of(sessions: Iterable[tuple[Session, Container[str]]], question: Question) -> Totals:
+def totals_of(sessions: Iterable[tuple[Session, Container[str]]], question: UsageQuery) -> Totals:
     """Add up sessions, each of which comes with the ids of the agents whose transcripts are gone."""
     grouping = Grouping(question)
     rows = []
@@ -41,7 +41,9 @@ def totals_of(sessions: Iterable[tuple[Session, Container[str]]], question: Ques
     for session, gone_agents in sessions:
         own_rows = []
         for agent in session.agents.values():
-            own_rows += [Row(keys, spend, agent.id in gone_agents) for keys, spend in grouping.shares(session, agent)]
+            own_rows += [
+                UsageRow(keys, spend, agent.id in gone_agents) for keys, spend in grouping.shares(session, agent)
+            ]
         rows += own_rows
         if own_rows or _wrote_in(session, question):
             counted.append(session)
@@ -71,11 +73,11 @@ def regrouped(detailed: Totals, by: tuple[str, ...]) -> Totals:
         keys = dict(zip(DETAIL, row.keys, strict=True))
         day = date.fromisoformat(str(keys["day"]))
         wanted = [keys[name] if name in keys else period_of(name, day) for name in by]
-        rows.append(Row(tuple(wanted), row.spend, row.is_gone))
+        rows.append(UsageRow(tuple(wanted), row.spend, row.is_gone))
     return replace(detailed, rows=_joined(rows))
 
 
-def arranged(rows: list[Row], by: tuple[str, ...], root_of: Callable[[str], str]) -> list[Row]:
+def arranged(rows: list[UsageRow], by: tuple[str, ...], root_of: Callable[[str], str]) -> list[UsageRow]:
     """Join each project's folders, and sort. Periods and depths come in order, and all else by falling cost."""
     if "project" in by:
         at = by.index("project")
@@ -85,7 +87,7 @@ def arranged(rows: list[Row], by: tuple[str, ...], root_of: Callable[[str], str]
         for length in range(1, len(by) + 1):
             costs[row.keys[:length]] += row.spend.priced
 
-    def place(row: Row) -> list[tuple[float, Key]]:
+    def place(row: UsageRow) -> list[tuple[float, Key]]:
         ranks = []
         for index, key in enumerate(row.keys):
             # Without rounding, the order of adding would decide a tie.
@@ -96,20 +98,20 @@ def arranged(rows: list[Row], by: tuple[str, ...], root_of: Callable[[str], str]
     return sorted(rows, key=place)
 
 
-def _with_key(row: Row, index: int, key: Key) -> Row:
-    return Row((*row.keys[:index], key, *row.keys[index + 1 :]), row.spend, row.is_gone)
+def _with_key(row: UsageRow, index: int, key: Key) -> UsageRow:
+    return UsageRow((*row.keys[:index], key, *row.keys[index + 1 :]), row.spend, row.is_gone)
 
 
-def _wrote_in(session: Session, question: Question) -> bool:
+def _wrote_in(session: Session, question: UsageQuery) -> bool:
     if session.last_at is None:
         return not question.is_limited
     return session.last_at >= question.since and (session.main.started or 0) < question.until
 
 
-def _joined(rows: list[Row]) -> list[Row]:
+def _joined(rows: list[UsageRow]) -> list[UsageRow]:
     """Return one row for all that have the same keys."""
     spends: dict[Keys, list[Spend]] = defaultdict(list)
     for row in rows:
         spends[row.keys].append(row.spend)
     gone = {row.keys for row in rows if row.is_gone}
-    return [Row(keys, Spend.sum(parts), keys in gone) for keys, parts in spends.items()]
+    return [UsageRow(keys, Spend.sum(parts), keys in gone) for keys, parts in spends.items()]

@@ -7,7 +7,7 @@ import pytest
 from helpers import START, respond
 
 from agenttop.demo.actor import HAIKU, SONNET
-from agenttop.demo.setup import Setup
+from agenttop.demo.setup import SimulatedSetup
 from agenttop.features.diff.align import align
 from agenttop.sessions.bodies import read_body
 
@@ -188,7 +188,7 @@ def test_an_unpriced_model_is_null_and_named(runs):
 
 
 def setup(tools=TOOLS, system="Work well."):
-    return Setup(tools=tools, system=system, instructions="Be brief.")
+    return SimulatedSetup(tools=tools, system=system, instructions="Be brief.")
 
 
 @pytest.mark.parametrize(

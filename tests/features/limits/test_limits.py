@@ -11,7 +11,7 @@ from agenttop.features.board.builder import BoardBuilder
 from agenttop.features.limits.watcher import LimitWatcher
 from agenttop.features.limits.weight import weight_for
 from agenttop.features.limits.wording import limits_line
-from agenttop.model.outlook import Outlook
+from agenttop.model.outlook import LimitOutlook
 from agenttop.sessions.repository import SessionRepository
 from agenttop.tui.app import AgentTop
 from scripts.still import until
@@ -85,7 +85,7 @@ def test_the_week_shows_only_when_it_is_nearer(stage):
 def test_a_session_on_an_api_key_has_none_of_this(stage):
     now = fill(stage)
     session = replace(stage.read(now), on_api_key=True)
-    assert LimitWatcher(stage.world(now)).outlook(session, now) == Outlook()
+    assert LimitWatcher(stage.world(now)).outlook(session, now) == LimitOutlook()
     assert weight_for(stage.world(), [session]) is None
 
 

@@ -3,7 +3,7 @@
 import pytest
 from helpers import respond
 
-from agenttop.demo.setup import Setup
+from agenttop.demo.setup import SimulatedSetup
 from agenttop.model.types import FORCE_VARIABLE, MODEL_VARIABLE
 
 
@@ -88,7 +88,7 @@ def test_a_floor_is_below_the_set_up_of_an_agent_that_shares_its_siblings_cache(
     chain.write("CLAUDE.md", rules)
     chain.define("twin", tools="Read", model="sonnet")
     unseen = floor(chain, "twin")
-    chain.script.setups = {"c": Setup(tools=("Read",), system="Read well. " * 200, instructions=rules)}
+    chain.script.setups = {"c": SimulatedSetup(tools=("Read",), system="Read well. " * 200, instructions=rules)}
     for name in ("first", "second"):
         chain.main.collect(chain.main.spawn("c", name, "Go.").answer("Done."))
     chain.main.answer("Done.").close()

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from agenttop.demo.setup import Setup
+from agenttop.demo.setup import SimulatedSetup
 from agenttop.features.trace.chains import Tracer
 from agenttop.features.trace.phrase import Phrase
 from agenttop.sessions.bodies import matching_rows, read_body
@@ -138,7 +138,9 @@ def test_the_number_of_a_line_is_not_in_the_file(stage):
 
 @pytest.mark.parametrize(("where", "label"), [("instructions", "CLAUDE.md"), ("system", "system prompt")])
 def test_instructions_are_an_origin(stage, where, label):
-    stage.script.setups["worker"] = replace(Setup(tools=(), system="Work.", instructions="Be kind."), **{where: FACT})
+    stage.script.setups["worker"] = replace(
+        SimulatedSetup(tools=(), system="Work.", instructions="Be kind."), **{where: FACT}
+    )
     stage.main.collect(stage.main.spawn("worker", "Child", "Go.").answer(FACT))
     assert chains(stage) == [("instructions", ["Child"])]
     assert stage.json("trace", "45 seconds")["chains"][0]["origin"]["label"] == label

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from math import ceil
 
-from agenttop.features.findings.large_context import Outlook, outlook
+from agenttop.features.findings.large_context import NextRequestCost, outlook
 from agenttop.features.findings.rules.common import RuleInput, as_note, finding
 from agenttop.model.finding import Finding
 from agenttop.model.session import seems_live
@@ -34,7 +34,7 @@ def long_context(evidence: RuleInput) -> Iterator[Finding]:
     yield found if ahead.size >= WARNING_SIZE else as_note(found)
 
 
-def _describe(ahead: Outlook, now: float) -> str:
+def _describe(ahead: NextRequestCost, now: float) -> str:
     usual = ahead.carried + ahead.new
     after = words.dollars(ahead.carried_after + ahead.new)
     costs = f"The next request costs about {words.dollars(usual)}"
