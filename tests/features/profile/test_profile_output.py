@@ -38,7 +38,7 @@ def total(found, field, **wanted):
 
 
 def write_a_poem(main):
-    blocks = [THOUGHT, text(2600), call("Write", "w", file_path="/poem.txt", content="v" * 4600), call("Bash", "b")]
+    blocks = [THOUGHT, text(2600), call("Write", "w", file_path="poem.txt", content="v" * 4600), call("Bash", "b")]
     billed(main, blocks, output=8000, written=1000, effort="high")
     result(main, "w")
     result(main, "b")
@@ -63,7 +63,7 @@ def test_the_report_keeps_writing_apart_from_carrying_down_to_a_response(stage):
     assert "wrote 8k tokens" in lines[1]
     assert "carried for 8k" in lines[1]
     names = [line.split("$")[0].rstrip() for line in lines[2:7]]
-    assert names == ["  thinking", "    before Write /poem.txt", "  edits", "  text", "  other calls"]
+    assert names == ["  thinking", "    before Write poem.txt", "  edits", "  text", "  other calls"]
 
 
 def test_thinking_that_is_not_sent_back_is_not_carried(stage):
