@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from agenttop.claude.tools import TEAM_LEAD
 from agenttop.claude.transcripts.repair import decoded, records_on
-from agenttop.claude.transcripts.schema import RARE_FIELDS, RareFields, seconds_of, times_in
+from agenttop.claude.transcripts.schema import RARE_FIELDS, RareFields, may_have_a_time, seconds_of, times_in
 from agenttop.claude.values import Signature, open_regular, read_at
 from agenttop.sessions.header_cache import TranscriptHeader
 from agenttop.sessions.tail import Rewritten, Tail
@@ -61,7 +61,7 @@ def ends_before(path: str, moment: float) -> bool:
             if times := times_in(data, start):
                 return max(times) < moment
             if length >= size:
-                break
+                return not may_have_a_time(data)  # Many files are empty, or hold only a summary.
     finally:
         os.close(file)
     return False

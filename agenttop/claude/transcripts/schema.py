@@ -333,6 +333,11 @@ def times_in(rows: bytes, start: int) -> list[float]:
     return [datetime.fromisoformat(text.decode()).timestamp() for text in _RAW_TIME.findall(rows, start)]
 
 
+def may_have_a_time(rows: bytes) -> bool:
+    """Say whether raw rows name a time at all, in any spacing."""
+    return b'"timestamp"' in rows
+
+
 def seconds_of(time: Time) -> float:
     """Return the seconds since 1970, or 0 for no time or one that cannot be right."""
     if time is None:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
 
-from agenttop.claude.layout import SIDECAR, session_id
+from agenttop.claude.layout import SIDECAR, checkout_of, session_id
 from agenttop.model.session import Session
 from agenttop.sessions.all_sessions import read_separately
 from agenttop.sessions.history.file import HistoryFault, Listed
@@ -74,15 +73,11 @@ def _bearing_on(repository: SessionRepository, sessions: SessionPaths, since: fl
     if any(header.teammate for header in headers):
         return sessions  # Only its lead's transcript says whose teammate it is.
     first_messages = {header.uuid for header in headers if header.uuid}
-    for path in _beside(repository, recent).intersection(sessions):
-        if repository.header_cache.of(path).uuid in first_messages:
-            recent[path] = sessions[path]
+    checkouts = {checkout_of(os.path.dirname(path)) for path in recent}
+    for path, files in sessions.items():
+        if checkout_of(os.path.dirname(path)) in checkouts and repository.header_cache.of(path).uuid in first_messages:
+            recent[path] = files
     return recent
-
-
-def _beside(repository: SessionRepository, transcripts: Iterable[str]) -> set[str]:
-    one_of_each_folder = {os.path.dirname(path): path for path in transcripts}
-    return {path for transcript in one_of_each_folder.values() for path in repository.locator.neighbours(transcript)}
 
 
 def _wrote_since(files: list[str], since: float) -> bool:
