@@ -2,6 +2,7 @@
 
 import ntpath
 import posixpath
+from functools import lru_cache
 
 
 def within(folder: str, path: str) -> str:
@@ -23,6 +24,7 @@ def _is_inside(folder: str, path: str) -> bool:
     return path.startswith(folder)
 
 
+@lru_cache(maxsize=1024)  # Agents come back to the same files again and again.
 def absolute(folder: str, path: str) -> str:
     """Return one spelling for one file, as far as that can be told without its disk. Links are not followed."""
     if path.startswith("~/"):  # Whose home it was is not recorded.

@@ -18,6 +18,8 @@ from agenttop.sessions.repository import SessionRepository
 from agenttop.sessions.workers import decode_result, run_in_workers, split_work
 from agenttop.world import World
 
+_SESSION_BYTES = 64 << 10  # To assemble and store even a tiny session takes as long as to read this much.
+
 
 class _ReadSession(NamedTuple):
     """A session that has just been read, and its form in the store."""
@@ -76,7 +78,7 @@ def _read_outdated(
     with_entries: bool,
 ) -> Iterator[Session]:
     """Share the sessions among processes. A reader leaves `outdated` when it is used, which frees its entries."""
-    sizes = {path: reader.files.size for path, reader in outdated.items()}
+    sizes = {path: reader.files.size + _SESSION_BYTES for path, reader in outdated.items()}
     own_share, *worker_shares = split_work(sizes)
     world = _world_for_workers(repository)
     jobs = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Literal
 
 from msgspec.structs import replace
@@ -86,6 +87,7 @@ def add_request(requests: dict[str, Request], request: Request) -> None:
     requests[request.id] = request
 
 
+@lru_cache(maxsize=64)
 def _bedrock_id(requested: str) -> str:
     """Bedrock's reply names the bare model. Only the id that was asked for has the region, which sets the price."""
     return requested[:NAME_CHARS] if is_on_bedrock(requested) else ""

@@ -45,6 +45,8 @@ _RECORD = Decoder(_Record)
 def changed_by_shell(output: Raw, record: Raw, cwd: str) -> list[str]:
     """Return the absolute paths that a shell call's result names as changed."""
     names = [*_in_record(record), *_in_output(output)]
+    if not names:  # Nearly every result has none.
+        return []
     return list(dict.fromkeys(absolute(cwd, name) for name in names if name))
 
 
