@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from agenttop.sessions.history.keeper import Sighting
 
 _BATCH_BYTES = 4 << 20  # About this much is written to the store at once.
-_BATCH_SESSIONS = 150  # Short turns at the history spare other processes a wait.
+_BATCH_SESSIONS = 500  # Each turn at the history waits for the disk, but a long one holds up other processes.
 _WORTH_RESUMING_BYTES = 8 << 20  # A smaller session that has ended is stored without its files' entries.
 
 
@@ -47,7 +47,10 @@ class SaveBatch:
 
         A reader that is made from the packed session holds no entries, which saves most of the memory.
         """
-        self._sightings += reader.sightings()
+        sightings = reader.sightings()
+        if reader.has_unsaved_snapshot:
+            sightings = [sighting.without_session() for sighting in sightings]
+        self._sightings += sightings
         blobs = reader.take_unsaved(with_files=is_live or reader.files.size > _WORTH_RESUMING_BYTES)
         self._blobs += blobs
         self._bytes += sum([len(blob.data) for blob in blobs])

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -22,11 +23,17 @@ from agenttop.sessions.store import code_stamp
 
 
 class Sighting(NamedTuple):
-    """This is a session as its own files show it, with those files."""
+    """This is a session as its own files show it. Its figures are taken only if the history lacks them."""
 
-    session: Session
+    id: str
+    path: str
     stamp: int
-    files: dict[str, str]  # It maps each transcript to the agent that its name or its team gives it to.
+    figures: Callable[[], KeptSession]
+
+    def without_session(self) -> Sighting:
+        """Take the figures now, so that the session and its entries can be freed."""
+        kept = self.figures()
+        return self._replace(figures=lambda: kept)
 
 
 class History:
@@ -43,11 +50,12 @@ class History:
         statuses = [agent.status.value for agent in session.agents.values()] if session.liveness.live else None
         stamp = stamp_of(files.checksum, session.main.work.environment, statuses)
         transcripts = [path for path in files.on_disk if not path.endswith(SIDECAR)]
-        return Sighting(session, stamp, {path: files.owners.get(path) or agent_of(path) for path in transcripts})
+        owners = {path: files.owners.get(path) or agent_of(path) for path in transcripts}
+        return Sighting(storable(session.id), session.path, stamp, partial(_kept_session, session, owners))
 
     def lacking(self, sightings: Iterable[Sighting]) -> list[Sighting]:
         """Return those that belong in the history, and that it does not have as they are now."""
-        ours = {storable(each.session.id): each for each in sightings if self._is_ours(each.session.path)}
+        ours = {each.id: each for each in sightings if self._is_ours(each.path)}
         if self.fault or not ours:
             return []
         try:
@@ -58,7 +66,7 @@ class History:
         return [each for key, each in ours.items() if key not in listed or listed[key].stamp != each.stamp]
 
     def keep(self, sightings: Iterable[Sighting]) -> None:
-        updates = [Update(_kept_session(each), each.stamp) for each in self.lacking(sightings)]
+        updates = [Update(each.figures(), each.stamp) for each in self.lacking(sightings)]
         if not updates:
             return
         try:
@@ -79,18 +87,18 @@ def stamp_of(files: int, environment: Environment, live_statuses: list[str] | No
     return crc32(ascii((files, environment, live_statuses)).encode(), code_stamp())
 
 
-def _kept_session(sighting: Sighting) -> KeptSession:
-    session = sighting.session
+def _kept_session(session: Session, owners: dict[str, str]) -> KeptSession:
+    """`owners` maps each transcript to the agent that its name or its team gives it to."""
     files: dict[str, set[str]] = defaultdict(set)
-    for path, owner in sighting.files.items():
+    for path, owner in owners.items():
         files[owner].add(path)
     for agent in session.agents.values():
-        if agent.work.trail.path in sighting.files:  # Early releases wrote subagents into the main transcript.
+        if agent.work.trail.path in owners:  # Early releases wrote subagents into the main transcript.
             files[agent.id].add(agent.work.trail.path)
     return KeptSession(
         id=storable(session.id),
         place=storable(os.path.basename(os.path.dirname(session.path))),
-        has_main=session.path in sighting.files,
+        has_main=session.path in owners,
         cwd=session.cwd and storable(session.cwd),
         opened=session.opened,
         last_at=session.last_at,
