@@ -26,7 +26,7 @@ class CostPane(Pane, Bound):
         self._cost_rows = cost_rows
         self._shown: object = None
         self._shown_path = ""
-        self._updater = CatchUpWorker(self, self._is_stale, self._update)
+        self._updater = CatchUpWorker(self, self._is_stale, self._update, self._may_lag)
 
     def on_mount(self) -> None:
         self.entitle(line("Cost"))
@@ -49,6 +49,13 @@ class CostPane(Pane, Bound):
 
     def _is_stale(self) -> bool:
         return self._version() not in (None, self._shown) and self.size.width > 0
+
+    def _may_lag(self) -> bool:
+        """Return whether the rows on show are of this session, so that at most they are a little out of date."""
+        frame = self.state.frame
+        if frame is None or frame.session is None:
+            return False
+        return frame.details_may_lag and frame.session.path == self._shown_path
 
     async def _update(self) -> None:
         frame = self.state.frame

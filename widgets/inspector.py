@@ -112,7 +112,9 @@ class Inspector(Pane, Bound):
             context=self.render_context,
         )
         if content := TABS[self.state.tab].content(inspected):
-            self._show((session.path, agent.id, self.state.tab, content.part), content.version, content.page)
+            subject = (session.path, agent.id, self.state.tab, content.part)
+            may_lag = frame.details_may_lag and self.state.tab == "overview"
+            self._show(subject, content.version, content.page, may_lag)
         else:
             self._switch_to(self.activity)
             self.activity.update(session, agent, self.state.now)
@@ -128,9 +130,9 @@ class Inspector(Pane, Bound):
         self._tabs = Text()
         self.entitle(line(title))
 
-    def _show(self, subject: object, version: object, page: Page) -> None:
+    def _show(self, subject: object, version: object, page: Page, may_lag: bool = False) -> None:
         self._switch_to(self.text)
-        self.text.show(subject, version, page)
+        self.text.show(subject, version, page, may_lag)
 
     def _switch_to(self, view: TextView | ActivityView) -> None:
         """Show a view in place of the other, and hand it the focus if the other had it."""

@@ -53,11 +53,16 @@ class TextView(ScrollView, Painter, can_focus=True, inherit_bindings=False):
         self._current_match = 0
         self._wanted = _Request()
         self._shown = _Request()
-        self._updater = CatchUpWorker(self, self._is_stale, self._update)
+        self._version_may_lag = False
+        self._updater = CatchUpWorker(self, self._is_stale, self._update, self._may_lag)
 
-    def show(self, subject: object, version: object, page: Page) -> None:
-        """Show a page. A new subject starts at its top or first match, and an unchanged version costs nothing."""
+    def show(self, subject: object, version: object, page: Page, may_lag: bool = False) -> None:
+        """Show a page. A new subject starts at its top or first match, and an unchanged version costs nothing.
+
+        With `may_lag`, a new version of the page on show can follow a moment later.
+        """
         self.page = page
+        self._version_may_lag = may_lag
         width = self.scrollable_content_region.width - 1  # There is a margin on the left.
         self._wanted = _Request(subject, version, width, palette_of(self), self.pattern)
         if self.size.width > 2:
@@ -65,10 +70,14 @@ class TextView(ScrollView, Painter, can_focus=True, inherit_bindings=False):
 
     def show_again(self) -> None:
         """Lay the page out again if the width, the theme or the search has changed."""
-        self.show(self._wanted.subject, self._wanted.version, self.page)
+        self.show(self._wanted.subject, self._wanted.version, self.page, self._version_may_lag)
 
     def _is_stale(self) -> bool:
         return self._wanted != self._shown
+
+    def _may_lag(self) -> bool:
+        """Return whether the page may lag, and nothing but its version has changed."""
+        return self._version_may_lag and self._wanted._replace(version=self._shown.version) == self._shown
 
     async def _update(self) -> None:
         wanted = self._wanted

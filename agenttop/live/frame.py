@@ -21,6 +21,7 @@ from agenttop.model.tally import Tally, by_depth
 from agenttop.model.types import Catalog, DepthLimit
 
 _LIST_PRICES = Prices({})
+_CHEAP_REQUESTS = 200  # Up to this many, every pane follows every write.
 
 
 class ReplayPosition(Record, frozen=True):
@@ -71,6 +72,13 @@ class Frame(Record, frozen=True, kw_only=True):
     events: tuple[Event, ...] = ()  # These hold now, and may have been told already.
     progress: float | None = None  # This is the share that is read, while files are still being read.
     failure: str | None = None  # This says why the reader stopped.
+
+    @property
+    def details_may_lag(self) -> bool:
+        """This is true if the session is so long that the panes which go through all of it may follow its rows."""
+        if self.session is None or self.replay or self.progress is not None:
+            return False
+        return self.session.main.subtree.requests > _CHEAP_REQUESTS
 
     @property
     def faulty_types(self) -> list[str]:

@@ -11,10 +11,16 @@ from agenttop.model.session import Session
 from agenttop.model.types import Catalog, DepthLimit
 from agenttop.sessions.bodies import ALL_TEXTS
 
-_CHEAP_AGENTS = 500  # Up to this many agents, the findings never lag.
+# Up to this many agents and requests, the findings never lag.
+_CHEAP_AGENTS = 500
+_CHEAP_REQUESTS = 1000
 _DELAY_FACTOR = 20  # The findings wait this many times as long as they last took.
 _LEAST_DELAY_SECONDS = 0.1
 _MOST_DELAY_SECONDS = 3.0
+
+
+def _is_large(session: Session) -> bool:
+    return len(session.agents) > _CHEAP_AGENTS or session.main.subtree.requests > _CHEAP_REQUESTS
 
 
 class FindingsCache:
@@ -35,7 +41,7 @@ class FindingsCache:
             self._path = session.path
             self._findings = []
             self.due_at = None
-        if may_lag and len(session.agents) > _CHEAP_AGENTS and self._has_all_their_agents(session):
+        if may_lag and _is_large(session) and self._has_all_their_agents(session):
             if self.due_at is None:
                 self.due_at = time.monotonic() + self._delay()
             if time.monotonic() < self.due_at:
