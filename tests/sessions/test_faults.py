@@ -106,6 +106,8 @@ async def test_a_chain_2000_deep(stage):
     agents = stage.json("tree")["agents"]
     assert (agents[-1]["depth"], agents[0]["subtree"]["requests"], agents[0]["shape"]["depth"]) == (2000, 2000, 2000)
     async with app.run_test() as pilot:
+        # On Windows, 4,000 files can take longer to read than `press` waits.
+        await until(lambda: app.main.frame and app.main.frame.progress is None, seconds=120)
         await press(pilot, "G", "w", "w", "d", "d")
         assert "● level 2000" in screen_text(app)
 
