@@ -20,7 +20,7 @@ def errors_of(stage, command, to):
 def test_it_is_shown_on_a_terminal_and_wiped(stage, command):
     master, slave = pty.openpty()
     errors_of(stage, command, slave)
-    _, shown, *_, wiped, _ = os.read(master, 4096).decode().split("\r")
+    *_, shown, wiped, _ = os.read(master, 4096).decode().split("\r")
     os.close(master)
     os.close(slave)
     assert (shown[:8], shown[-1], wiped) == ("Reading ", "%", " " * len(shown))
