@@ -7,7 +7,6 @@ import os
 import re
 import select
 import subprocess
-import termios
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -89,6 +88,8 @@ class Terminal:
     """What is left running ends with the isolation's first process."""
 
     def __init__(self, command: list[str], home: Home, variables: dict[str, str]) -> None:
+        import termios  # Windows has none, and must get as far as being told that the test needs Linux.
+
         self._keyboard, screen = os.openpty()
         self._shown = b""
         termios.tcsetwinsize(screen, (40, 120))
