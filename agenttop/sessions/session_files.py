@@ -7,6 +7,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
+from itertools import accumulate
 from typing import TYPE_CHECKING
 from zlib import crc32
 
@@ -122,10 +123,9 @@ class SessionFiles:
 
     def read_to_end(self, paths: list[str], progress: Callable[[float], object] | None = None) -> None:
         """Read all that is pending in these files. `progress` is called with the share that is done."""
-        total = max(1, sum(map(self.unread_bytes, paths)))
-        done = 0
-        for path in paths:
-            done += self.unread_bytes(path)
+        sizes = list(map(self.unread_bytes, paths))
+        total = max(1, sum(sizes))
+        for path, done in zip(paths, accumulate(sizes), strict=True):
             while path in self.pending:
                 self.read_piece(path)
                 if progress:

@@ -44,7 +44,8 @@ def stamp_of(path: str) -> list[int]:
 
 def name_for(text: str) -> str:
     """Return a file name that stands for the text, and that cannot lead out of its folder."""
-    readable = "".join([char for char in text[-60:] if char.isascii() and char.isalnum()])
+    ascii_end = text[-60:].encode("ascii", "ignore").decode()
+    readable = "".join(filter(str.isalnum, ascii_end))
     checksum = crc32(text.encode(errors="surrogatepass"))
     return f"{readable}-{checksum:08x}"
 
