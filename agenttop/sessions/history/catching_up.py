@@ -73,11 +73,16 @@ def _bearing_on(repository: SessionRepository, sessions: SessionPaths, since: fl
     if any(header.teammate for header in headers):
         return sessions  # Only its lead's transcript says whose teammate it is.
     first_messages = {header.uuid for header in headers if header.uuid}
-    checkouts = {checkout_of(os.path.dirname(path)) for path in recent}
-    for path, files in sessions.items():
-        if checkout_of(os.path.dirname(path)) in checkouts and repository.header_cache.of(path).uuid in first_messages:
-            recent[path] = files
+    for path in _beside(recent, sessions):
+        if repository.header_cache.of(path).uuid in first_messages:
+            recent[path] = sessions[path]
     return recent
+
+
+def _beside(some: SessionPaths, sessions: SessionPaths) -> list[str]:
+    """Return the sessions that lie in the same project as one of these, or in one of its worktrees."""
+    checkouts = {checkout_of(os.path.dirname(path)) for path in some}
+    return [path for path in sessions if checkout_of(os.path.dirname(path)) in checkouts]
 
 
 def _wrote_since(files: list[str], since: float) -> bool:
