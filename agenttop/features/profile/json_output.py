@@ -62,25 +62,29 @@ def _branch(samples: list[SessionSample]) -> dict[str, Any]:
 
 
 def _item(session: Session, sample: Sample) -> dict[str, Any]:
-    return {
+    item = {
         "agent": sample.agent,
         "type": session.agents[sample.agent].type,
         "cause": sample.cause,
         "part": sample.part,
         "call": sample.call,
-        "label": label_of(session, sample, read_excerpt),
+        "label": _label(session, sample),
         "path": sample.path or None,
         "cost_usd": round(sample.cost, 9),
-        **_response_fields(sample),
-        **_output_fields([sample]),
     }
+    if sample.cause == "output":
+        writing = sample.writing
+        item["request"] = writing and writing.request
+        item["overhead"] = writing and writing.overhead
+        item.update(_output_fields([sample]))
+    return item
 
 
-def _response_fields(sample: Sample) -> dict[str, Any]:
-    if sample.cause != "output":
-        return {}
-    writing = sample.writing
-    return {"request": writing and writing.request, "overhead": writing and writing.overhead}
+def _label(session: Session, sample: Sample) -> str:
+    """Name output by its part. To quote each response would read every one of them from the disk again."""
+    if sample.cause == "output":
+        return part_name(sample)
+    return label_of(session, sample, read_excerpt)
 
 
 def _output_fields(samples: list[Sample]) -> dict[str, Any]:

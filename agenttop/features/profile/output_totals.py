@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -25,7 +24,7 @@ class OutputTotals(NamedTuple):
 
 def output_totals(samples: Iterable[Sample]) -> OutputTotals:
     tokens = cost = written_tokens = writing_cost = 0.0
-    efforts: Counter[str] = Counter()
+    efforts: dict[str, int] = {}  # JSON calls this for each response, and a Counter is slow to make.
     lower_bound = False
     for sample in samples:
         tokens += sample.tokens
@@ -34,14 +33,15 @@ def output_totals(samples: Iterable[Sample]) -> OutputTotals:
             written_tokens += writing.tokens
             writing_cost += writing.cost
             lower_bound |= writing.lower_bound
-            efforts[writing.effort] += round(writing.tokens)
+            if writing.effort:
+                efforts[writing.effort] = efforts.get(writing.effort, 0) + round(writing.tokens)
     return OutputTotals(
         written_tokens=written_tokens,
         carried_tokens=max(0.0, tokens - written_tokens),
         writing_cost=writing_cost,
         carrying_cost=max(0.0, cost - writing_cost),
         lower_bound=lower_bound,
-        efforts=[effort for effort, _ in efforts.most_common() if effort],
+        efforts=sorted(efforts, key=efforts.__getitem__, reverse=True),
     )
 
 
