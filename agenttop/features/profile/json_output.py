@@ -62,7 +62,7 @@ def _branch(samples: list[SessionSample]) -> dict[str, Any]:
 
 
 def _item(session: Session, sample: Sample) -> dict[str, Any]:
-    item = {
+    item: dict[str, Any] = {
         "agent": sample.agent,
         "type": session.agents[sample.agent].type,
         "cause": sample.cause,
