@@ -119,7 +119,8 @@ def test_damage_is_found_before_a_new_session_is_written(stage, spoil):
     assert "damaged" in stage.run("tree").stderr
     assert output(stage) == 1000
     assert history().read_bytes() == spoiled
-    assert os.listdir(data_folder()) == [history().name]
+    # On Windows the cache's folder lies beside the history.
+    assert [path.name for path in data_folder().iterdir() if path.is_file()] == [history().name]
 
 
 def test_a_session_that_goes_on_after_its_transcript_was_deleted_keeps_its_spend(stage):
