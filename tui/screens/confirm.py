@@ -50,6 +50,7 @@ class ConfirmScreen(SteadyScreen[bool]):
         self.query_one(TextView).show("question", None, lambda _: self._lines)
         hints = [Hint("y", self._verb, "answer(True)")]
         if self._alternative:
+            self.query_one(Pane).add_class("with-alternative")  # It needs the room to explain both choices.
             hints = [Hint("s", self._verb, "stop"), Hint("p", self._alternative.verb, "alternative")]
         self.query_one(KeyBar).update([*hints, Hint("esc", "cancel", "answer(False)")])
 
