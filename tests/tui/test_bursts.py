@@ -1,6 +1,7 @@
 """Keys that arrive in one read do what the same keys do when they are typed apart."""
 
 import asyncio
+import re
 
 import pytest
 from helpers import screen_text
@@ -40,7 +41,9 @@ async def outcome(home, names, at_once):
         else:
             await press(pilot, *names)
         state = app.main.state
-        return state.agent_row, state.find.query, state.report, screen_text(app)
+        # The tip of a scrollbar is not compared: under Wine whether it is drawn varies from run to run.
+        text = re.sub("[▁-▇]│", " │", screen_text(app))
+        return state.agent_row, state.find.query, state.report, text
 
 
 @pytest.mark.parametrize("burst", BURSTS)
